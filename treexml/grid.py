@@ -1,0 +1,31 @@
+"""Tables of plain text that line up in a terminal, Chinese included."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+
+from treexml.errors import printable
+
+
+def width(text: str) -> int:
+    """How many cells of a terminal a text takes."""
+    if text.isascii():
+        return len(text)
+    shown = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in shown)
+
+
+def grid(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> str:
+    """Columns are aligned to the right, but for those in `left`."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        padding = " " * (widths[column] - width(cell))
+        return cell + padding if column in left else padding + cell
+
+    return "\n".join("  ".join(map(padded, range(len(row)), row)).rstrip() for row in cells)
+
+
+def amount(weight: float) -> str:
+    """A number of rows, which weights and missing values may make fractional."""
+    return f"{weight:.2g}" if weight < 0.1 else f"{weight:.2f}".rstrip("0").rstrip(".")

@@ -1,0 +1,33 @@
+"""The largest inputs that treexml takes. docs/limits.md gives the reasons."""
+
+from typing import NamedTuple
+
+from treexml.errors import LimitError
+
+
+class Limit(NamedTuple):
+    most: int
+    unit: str
+    advice: str
+
+    def error(self, file: str | None = None, line: int | None = None) -> LimitError:
+        message = f"past the limit of {self.most:,} {self.unit}; {self.advice}"
+        return LimitError(message, file, line)
+
+    def check(self, amount: float, file: str | None = None, line: int | None = None) -> None:
+        if amount > self.most:
+            raise self.error(file, line)
+
+
+_SMALLER_TREE = "build a smaller tree with --max-depth or --min-leaf"
+
+DEPTH = Limit(2_000, "levels of depth in a tree", _SMALLER_TREE)
+NODES = Limit(2_000_000, "nodes in a tree", _SMALLER_TREE)
+COUNTS = Limit(100_000_000, "counts (nodes or values, times classes)", _SMALLER_TREE)
+MODEL_BYTES = Limit(2**29, "bytes in a model or schema file", _SMALLER_TREE)
+ATTRIBUTES = Limit(100_000, "attributes", "remove some columns")
+CLASSES = Limit(1_000, "classes", "merge some, or choose another column with --target")
+LINE_LENGTH = Limit(2**24, "characters in a line", "check that this is a text file of rows")
+DECOMPRESSED_BYTES = Limit(
+    2**31, "bytes of decompressed data", "if you trust the file, unpack it to ARFF or CSV first"
+)
