@@ -1,0 +1,59 @@
+"""ARFF files, block by block."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from treexml.dataset import Attribute, Dataset
+from treexml.read.arff.decoder import RowDecoder
+from treexml.read.arff.header import Header
+from treexml.read.arff.rows import read_rows
+from treexml.read.source import Block, Text
+
+PLAIN_READER_PAYS_FROM = 2**18  # Characters; below this, importing PyArrow takes longer.
+_THREADS = min(4, os.cpu_count() or 1)
+_START = re.compile(r"(?:[\0- ]++|%.*+)*+@(?:relation|attribute)[\0- ]", re.IGNORECASE)
+
+
+def is_arff(text: Text) -> bool:
+    return _START.match(text.peek()) is not None
+
+
+def read_body(text: Text, header: Header) -> Iterator[Dataset]:
+    """The rows after the header, in one part or more."""
+    decoder = RowDecoder(len(header.attributes))
+    for block, part in _with_plain_rows(text.blocks(), header.attributes):
+        if part is None:
+            part = read_rows(block, header.attributes, decoder, text)
+        yield replace(
+            part, source=text.name, relation=header.relation, declared_target=header.target
+        )
+
+
+def _with_plain_rows(
+    blocks: Iterator[Block], attributes: tuple[Attribute, ...]
+) -> Iterator[tuple[Block, Dataset | None]]:
+    """Each block, with its rows if the fast reader could take them. That runs a few ahead."""
+    for block in blocks:
+        if len(block.text) >= PLAIN_READER_PAYS_FROM:
+            break
+        yield block, None
+    else:
+        return
+
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    from treexml.read.arff.plain import read_plain_rows
+
+    ahead: deque[tuple[Block, Future[Dataset | None]]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for later in chain([block], blocks):
+            ahead.append((later, pool.submit(read_plain_rows, later, attributes)))
+            if len(ahead) > _THREADS:
+                block, rows = ahead.popleft()
+                yield block, rows.result()
+        for block, rows in ahead:
+            yield block, rows.result()

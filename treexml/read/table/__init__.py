@@ -1,0 +1,1 @@
+"""Tables that declare no domains: delimited text, Parquet and frames. These import PyArrow."""
