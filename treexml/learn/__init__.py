@@ -1,0 +1,1 @@
+"""Learning a `Tree` from a `Dataset`. docs/learners.md gives the rules."""

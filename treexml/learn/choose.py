@@ -1,0 +1,97 @@
+"""Rating every feature at a node, and choosing one to split on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.dataset import Array
+from treexml.jit import inner_kernel, kernel
+from treexml.learn.criteria import rate_branches
+from treexml.learn.cuts import Sweep, best_cut, threshold_code
+from treexml.learn.nodes import total
+from treexml.learn.settings import EQUAL, Rules
+from treexml.learn.table import Lists, Table
+from treexml.learn.tallies import tally_list
+
+
+class Ratings(NamedTuple):
+    """By feature, per unit of the node's weight."""
+
+    gain: Array  # Negative if the feature is no candidate.
+    split_information: Array
+    cut: Array
+
+
+class Room(NamedTuple):
+    """Arrays that every node uses in turn."""
+
+    ratings: Ratings
+    sweep: Sweep
+    list_tally: Array
+
+
+@kernel
+def make_room(table: Table) -> Room:
+    n_features, n_classes = len(table.n_values), table.n_classes
+    most_values = 1
+    for n_values in table.n_values:
+        most_values = max(most_values, n_values)
+    ratings = Ratings(np.zeros(n_features), np.zeros(n_features), np.zeros(n_features, np.int64))
+    sweep = Sweep(np.zeros(len(table.classes)), np.zeros(n_classes), np.zeros(n_classes))
+    return Room(ratings, sweep, np.zeros((most_values, n_classes)))
+
+
+@inner_kernel
+def rate_features(
+    table: Table, rules: Rules, n_rows: int, counts: Array, tally: Array, lists: Lists, room: Room
+) -> None:
+    ratings, sweep, weight = room.ratings, room.sweep, total(counts)
+    for feature in range(len(table.n_values)):
+        place, n_values = table.place[feature], table.n_values[feature]
+        if not table.is_listed[feature]:
+            branches = tally[table.slots[place] : table.slots[place] + n_values]
+            gain, split = rate_branches(branches, weight, rules.min_leaf, sweep.left, table.xlogx)
+        elif lists.starts[place] == lists.starts[place + 1]:
+            gain, split = -1.0, 0.0
+        else:
+            entries = lists.entries[lists.starts[place] : lists.starts[place + 1]]
+            if n_values:
+                n_used = tally_list(table, entries, counts, sweep.weight_of, room.list_tally)
+                branches = room.list_tally[:n_used]
+                gain, split = rate_branches(
+                    branches, weight, rules.min_leaf, sweep.left, table.xlogx
+                )
+            else:
+                zero_code = table.zero_codes[place]
+                cut = best_cut(table, rules, entries, zero_code, n_rows, counts, sweep)
+                gain, split = cut.gain, cut.split_information
+                if gain >= 0:
+                    ratings.cut[feature] = threshold_code(table, place, cut.below, cut.above)
+        ratings.gain[feature] = gain / weight
+        ratings.split_information[feature] = split / weight
+
+
+@inner_kernel
+def highest_gain(ratings: Ratings) -> int:
+    """ID3's choice, or -1."""
+    chosen, to_beat = -1, 0.0
+    for feature in range(len(ratings.gain)):
+        if ratings.gain[feature] >= to_beat:
+            chosen, to_beat = feature, ratings.gain[feature] + EQUAL
+    return chosen
+
+
+@inner_kernel
+def highest_ratio(ratings: Ratings, in_mean: Array) -> int:
+    """C4.5's choice, or -1: the highest gain ratio among the features of at least mean gain."""
+    gains, n_gains = 0.0, 0
+    for feature in range(len(in_mean)):
+        if in_mean[feature] and ratings.gain[feature] >= 0:
+            gains += ratings.gain[feature]
+            n_gains += 1
+    chosen, best = -1, 0.0
+    for feature in range(len(in_mean) if n_gains else 0):
+        gain, split = ratings.gain[feature], ratings.split_information[feature]
+        if gain >= gains / n_gains - 0.001 and split > 0 and gain / split > best + EQUAL:
+            chosen, best = feature, gain / split
+    return chosen

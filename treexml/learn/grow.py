@@ -1,0 +1,151 @@
+"""Growing a tree, depth first, from a stack of nodes that wait to be split."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml import limits
+from treexml.dataset import Array
+from treexml.jit import BUDGET, DONE, STEPS, Meter, inner_kernel, kernel
+from treexml.learn.choose import Room, highest_gain, highest_ratio, make_room, rate_features
+from treexml.learn.criteria import fill_logs
+from treexml.learn.nodes import (
+    CUT,
+    FEATURE,
+    FIRST_CHILD,
+    N_CHILDREN,
+    Nodes,
+    add_classes,
+    errors,
+    total,
+    with_room,
+)
+from treexml.learn.partition import find_branches, largest_part, partition, partition_lists
+from treexml.learn.settings import EQUAL, Rules
+from treexml.learn.table import Lists, Table
+from treexml.learn.tallies import add_rows, subtract
+
+GROWN, STOPPED, TOO_DEEP, TOO_LARGE = range(4)
+_MOST_DEPTH, _MOST_COUNTS = limits.DEPTH.most, limits.COUNTS.most
+
+
+class Task(NamedTuple):
+    """A node to split.
+
+    The largest of some siblings is split last, and inherits its parent's tally: by then, the
+    others have taken their rows out of it. If it is to be a leaf, `family_tally` is empty.
+    """
+
+    node: int
+    depth: int
+    rows: Array
+    weights: Array
+    lists: Lists
+    family_tally: Array
+    inherits: bool
+
+
+@kernel
+def grow(
+    table: Table, rules: Rules, rows: Array, weights: Array, lists: Lists, meter: Meter
+) -> tuple[Nodes, int]:
+    """The nodes, and how the growth ended. This reorders `rows` and uses up `lists`."""
+    fill_logs(table.xlogx)
+    room, branch_of = make_room(table), np.zeros(len(table.classes), np.int32)
+    nodes = Nodes(np.zeros((1, 4), np.int64), np.zeros((1, table.n_classes)))
+    n_nodes, outcome = 1, GROWN
+    add_classes(table.classes, rows, weights, nodes.counts[0])
+    tasks = [Task(0, 0, rows, weights, lists, np.zeros((0, table.n_classes)), len(rows) < 0)]
+    waiting = root_weight = total(nodes.counts[0])
+    while tasks and outcome == GROWN:
+        task = tasks.pop()
+        counts = nodes.counts[task.node]
+        waiting -= total(counts)
+        tally = _tally(table, task)
+        feature = _choose(table, rules, task, counts, tally, room)
+        if feature >= 0:
+            n_children = table.n_values[feature] or 2
+            if task.depth == _MOST_DEPTH or (n_nodes + n_children) * len(counts) > _MOST_COUNTS:
+                outcome = TOO_DEEP if task.depth == _MOST_DEPTH else TOO_LARGE
+                break
+            nodes = with_room(nodes, n_nodes + n_children)
+            link = nodes.links[task.node]
+            link[FEATURE], link[CUT] = feature, room.ratings.cut[feature]
+            link[FIRST_CHILD], link[N_CHILDREN] = n_nodes, n_children
+            n_nodes += n_children
+            waiting += _split(table, rules, task, nodes, tally, branch_of, tasks)
+        meter[STEPS] += len(task.rows) * (2 + len(table.n_values)) + tally.size
+        meter[DONE] = 1 - waiting / root_weight
+        if meter[STEPS] > meter[BUDGET]:
+            outcome = STOPPED
+    return Nodes(nodes.links[:n_nodes], nodes.counts[:n_nodes]), outcome
+
+
+@inner_kernel
+def _may_split(rules: Rules, counts: Array, depth: int) -> bool:
+    is_large = total(counts) >= 2 * rules.min_leaf - EQUAL
+    return is_large and depth < rules.max_depth and errors(counts) >= EQUAL
+
+
+@kernel
+def _tally(table: Table, task: Task) -> Array:
+    if task.inherits:
+        return task.family_tally
+    tally = np.zeros((table.n_slots, table.n_classes))
+    add_rows(table, task.rows, task.weights, 1.0, tally)
+    subtract(task.family_tally, tally)
+    return tally
+
+
+@inner_kernel
+def _choose(table: Table, rules: Rules, task: Task, counts: Array, tally: Array, room: Room) -> int:
+    if not _may_split(rules, counts, task.depth):
+        return -1
+    for i in range(len(task.rows) if len(table.zero_codes) else 0):
+        room.sweep.weight_of[task.rows[i]] = task.weights[i]
+    rate_features(table, rules, len(task.rows), counts, tally, task.lists, room)
+    if rules.by_ratio:
+        return highest_ratio(room.ratings, table.in_mean)
+    return highest_gain(room.ratings)
+
+
+@kernel
+def _split(
+    table: Table,
+    rules: Rules,
+    task: Task,
+    nodes: Nodes,
+    tally: Array,
+    branch_of: Array,
+    tasks: list[Task],
+) -> float:
+    """Count the node's children, and add a task for each that may split. Give their weight."""
+    link, depth = nodes.links[task.node], task.depth + 1
+    branches = find_branches(table, link, task.rows)
+    for i in range(len(branches) if len(table.zero_codes) else 0):
+        branch_of[task.rows[i]] = branches[i]
+    parts = partition(link, branches, task.rows, task.weights)
+    wanted, largest = np.zeros(link[N_CHILDREN], np.int64), largest_part(parts)
+    for branch in range(len(wanted)):
+        span = slice(parts.starts[branch], parts.starts[branch + 1])
+        counts = nodes.counts[link[FIRST_CHILD] + branch]
+        add_classes(table.classes, parts.rows[span], parts.weights[span], counts)
+        wanted[branch] = _may_split(rules, counts, depth)
+    family_tally = tally[: len(tally) * wanted[largest]]
+    lists = partition_lists(table, task.lists, branch_of, parts, wanted, largest)
+    bottom, waiting = len(tasks), 0.0
+    for branch in range(len(wanted) - 1, -1, -1):
+        child, span = (
+            link[FIRST_CHILD] + branch,
+            slice(parts.starts[branch], parts.starts[branch + 1]),
+        )
+        rows, weights = parts.rows[span], parts.weights[span]
+        if wanted[branch]:
+            is_heir = branch == largest
+            tasks.append(Task(child, depth, rows, weights, lists.pop(), family_tally, is_heir))
+            waiting += total(nodes.counts[child])
+            if is_heir:
+                tasks[bottom], tasks[-1] = tasks[-1], tasks[bottom]
+        elif len(family_tally):
+            add_rows(table, rows, weights, -1.0, family_tally)
+    return waiting

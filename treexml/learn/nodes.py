@@ -1,0 +1,59 @@
+"""The tree while it grows. Siblings are neighbours, and come after their parent."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.dataset import Array
+from treexml.jit import inner_kernel, kernel
+
+# The columns of `Nodes.links`. CUT is the highest code that goes left at a numeric feature.
+FEATURE, CUT, FIRST_CHILD, N_CHILDREN = range(4)
+
+
+class Nodes(NamedTuple):
+    links: Array
+    counts: Array  # Nodes x classes.
+
+
+@kernel
+def with_room(nodes: Nodes, needed: int) -> Nodes:
+    if needed <= len(nodes.links):
+        return nodes
+    links = np.zeros((2 * needed, nodes.links.shape[1]), np.int64)
+    counts = np.zeros((2 * needed, nodes.counts.shape[1]))
+    for node in range(len(nodes.links)):
+        copy(nodes.links[node], links[node])
+        copy(nodes.counts[node], counts[node])
+    return Nodes(links, counts)
+
+
+@inner_kernel
+def copy(source: Array, destination: Array) -> None:
+    """As assigning to a slice, which takes Numba seconds to compile."""
+    for i in range(len(source)):
+        destination[i] = source[i]
+
+
+@inner_kernel
+def total(weights: Array) -> float:
+    """As `sum`, in an order that is the same compiled and not."""
+    found = 0.0
+    for weight in weights:
+        found += weight
+    return found
+
+
+@inner_kernel
+def errors(counts: Array) -> float:
+    """The weight outside the largest class."""
+    largest = 0.0
+    for count in counts:
+        largest = max(largest, count)
+    return total(counts) - largest
+
+
+@inner_kernel
+def add_classes(classes: Array, rows: Array, weights: Array, counts: Array) -> None:
+    for i in range(len(rows)):
+        counts[classes[rows[i]]] += weights[i]

@@ -1,0 +1,177 @@
+"""C4.5's collapsing, and its pruning by estimated errors with subtree raising."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.dataset import Array
+from treexml.jit import BUDGET, STEPS, Meter, inner_kernel, kernel
+from treexml.learn.nodes import (
+    FEATURE,
+    FIRST_CHILD,
+    N_CHILDREN,
+    Nodes,
+    add_classes,
+    copy,
+    errors,
+    total,
+)
+from treexml.learn.partition import find_branches, partition
+from treexml.learn.settings import EQUAL, Rules
+from treexml.learn.table import Table
+
+_LEEWAY = 0.1 + EQUAL  # The simpler tree wins unless it makes this many more errors.
+
+
+class Subtrees(NamedTuple):
+    """What is known of each pruned subtree."""
+
+    errors: Array  # Estimated.
+    shares_rows: Array  # Whether it tests a feature that has missing values.
+
+
+@kernel
+def collapse(nodes: Nodes) -> None:
+    """Make a leaf of each subtree that gets no fewer training rows wrong than a leaf would."""
+    as_grown = np.zeros(len(nodes.links))
+    for node in range(len(as_grown) - 1, -1, -1):
+        link, as_leaf = nodes.links[node], errors(nodes.counts[node])
+        below = as_grown[link[FIRST_CHILD] : link[FIRST_CHILD] + link[N_CHILDREN]]
+        as_grown[node] = total(below) if len(below) else as_leaf
+        if as_grown[node] >= as_leaf - 0.001:
+            link[N_CHILDREN] = 0
+
+
+@inner_kernel
+def estimated_errors(counts: Array, rules: Rules) -> float:
+    """The upper confidence limit of a leaf's errors."""
+    n, e = total(counts), errors(counts)
+    if n < EQUAL:
+        return 0.0
+    if e >= 1:
+        return e + _added_errors(n, e, rules.z)
+    at_zero: float = n * (1 - rules.confidence ** (1 / n))
+    return e + at_zero + e * (_added_errors(n, 1.0, rules.z) - at_zero)
+
+
+@inner_kernel
+def _added_errors(n: float, e: float, z: float) -> float:
+    if e + 0.5 >= n:
+        return max(n - e, 0.0)
+    rate = (e + 0.5) / n
+    spread = z * math.sqrt(rate * (1 - rate) / n + z * z / (4 * n * n))
+    return n * (rate + z * z / (2 * n) + spread) / (1 + z * z / n) - e
+
+
+@kernel
+def prune(
+    table: Table, rules: Rules, nodes: Nodes, rows: Array, weights: Array, meter: Meter
+) -> None:
+    """Each node is visited twice: to count its rows and hand them down, then to be judged."""
+    links, counts = nodes
+    subtrees = Subtrees(np.zeros(len(links)), np.zeros(len(links), np.int64))
+    visits = [(0, rows, weights)]  # A second visit has the node's number inverted.
+    while visits and meter[STEPS] <= meter[BUDGET]:
+        node, rows, weights = visits.pop()
+        meter[STEPS] += len(rows)
+        if node < 0:
+            if _judge(table, rules, nodes, subtrees, (~node, rows, weights), meter):
+                visits.append((~node, rows, weights))
+            continue
+        for k in range(table.n_classes):
+            counts[node, k] = 0
+        add_classes(table.classes, rows, weights, counts[node])
+        if links[node, N_CHILDREN]:
+            visits.append((~node, rows, weights))
+            _hand_down(table, links[node], rows, weights, visits)
+        else:
+            subtrees.errors[node] = estimated_errors(counts[node], rules)
+
+
+@kernel
+def _hand_down(
+    table: Table, link: Array, rows: Array, weights: Array, visits: list[tuple[int, Array, Array]]
+) -> None:
+    parts = partition(link, find_branches(table, link, rows), rows, weights)
+    for branch in range(link[N_CHILDREN]):
+        span = slice(parts.starts[branch], parts.starts[branch + 1])
+        visits.append((link[FIRST_CHILD] + branch, parts.rows[span], parts.weights[span]))
+
+
+@kernel
+def _judge(
+    table: Table,
+    rules: Rules,
+    nodes: Nodes,
+    subtrees: Subtrees,
+    visit: tuple[int, Array, Array],
+    meter: Meter,
+) -> bool:
+    """Keep the subtree, make it a leaf, or raise its heaviest branch and say so."""
+    node = visit[0]
+    link = nodes.links[node]
+    heaviest, most, as_tree = 0, 0.0, 0.0
+    subtrees.shares_rows[node] = table.has_missing[link[FEATURE]]
+    for child in range(link[FIRST_CHILD], link[FIRST_CHILD] + link[N_CHILDREN]):
+        as_tree += subtrees.errors[child]
+        subtrees.shares_rows[node] |= subtrees.shares_rows[child]
+        if total(nodes.counts[child]) > most - EQUAL:
+            heaviest, most = child, total(nodes.counts[child])
+    as_leaf = as_branch = estimated_errors(nodes.counts[node], rules)
+    if nodes.links[heaviest, N_CHILDREN]:
+        as_branch = _errors_if_raised(table, rules, nodes, subtrees, visit, heaviest, meter)
+    subtrees.errors[node] = as_tree
+    if as_leaf < min(as_tree, as_branch) + _LEEWAY:
+        link[N_CHILDREN], subtrees.errors[node], subtrees.shares_rows[node] = 0, as_leaf, 0
+    elif as_branch < as_tree + _LEEWAY:
+        copy(nodes.links[heaviest], link)
+        return True
+    return False
+
+
+@kernel
+def _errors_if_raised(
+    table: Table,
+    rules: Rules,
+    nodes: Nodes,
+    subtrees: Subtrees,
+    visit: tuple[int, Array, Array],
+    child: int,
+    meter: Meter,
+) -> float:
+    """The estimated errors of a child's subtree, given all the rows of its parent.
+
+    Where no row is shared between branches, the child's own rows would land where they did before.
+    Then only its siblings' rows are sent down, which keeps long thin trees quick to prune.
+    """
+    parent, rows, weights = visit
+    adds_only = not subtrees.shares_rows[parent]
+    if adds_only:
+        link = nodes.links[parent]
+        rows, weights = _outside(find_branches(table, link, rows), child - link[FIRST_CHILD], visit)
+    found, counts = 0.0, np.zeros(table.n_classes)
+    visits = [(child, rows, weights)]
+    while visits:
+        node, rows, weights = visits.pop()
+        meter[STEPS] += 5 + len(rows)
+        if not len(rows):
+            found += subtrees.errors[node] if adds_only else 0.0
+        elif nodes.links[node, N_CHILDREN]:
+            _hand_down(table, nodes.links[node], rows, weights, visits)
+        else:
+            for k in range(len(counts)):
+                counts[k] = nodes.counts[node, k] if adds_only else 0.0
+            add_classes(table.classes, rows, weights, counts)
+            found += estimated_errors(counts, rules)
+    return found
+
+
+@kernel
+def _outside(branches: Array, branch: int, visit: tuple[int, Array, Array]) -> tuple[Array, Array]:
+    _, rows, weights = visit
+    other_rows, other_weights, n = np.empty(len(rows), np.int32), np.empty(len(rows)), 0
+    for i in range(len(rows)):
+        other_rows[n], other_weights[n] = rows[i], weights[i]
+        n += branches[i] != branch
+    return other_rows[:n], other_weights[:n]
