@@ -1,0 +1,1 @@
+"""The model file: writing it, loading it and checking it. docs/format.md describes it."""

@@ -1,0 +1,120 @@
+"""The XSD for one set of attribute domains: schemas/treexml.xsd, plus an element per attribute."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from lxml import etree
+
+from treexml.dataset import Attribute
+from treexml.document.names import HEADER, ROOT, escape_member, escape_name, escape_value
+from treexml.document.parse import Element
+from treexml.document.write import DECLARATION
+from treexml.errors import OptionError
+
+XS = "http://www.w3.org/2001/XMLSchema"
+VERSIONS = ("1.0", "1.1")
+
+
+def _shared_types() -> Element:
+    package = os.path.dirname(os.path.dirname(__file__))
+    path = os.path.join(package, "schemas", "treexml.xsd")
+    if not os.path.exists(path):  # In a checkout, the folder stands beside the package.
+        path = os.path.join(os.path.dirname(package), "schemas", "treexml.xsd")
+    with open(path, "rb") as file:
+        parser = etree.XMLParser(remove_blank_text=True, remove_comments=True)
+        return etree.fromstring(file.read(), parser)
+
+
+def _add(parent: Element, tag: str, **attributes: str) -> Element:
+    return etree.SubElement(parent, f"{{{XS}}}{tag}", attributes)
+
+
+def schema_element(
+    features: Sequence[Attribute],
+    classes: Sequence[str],
+    version: str = "1.0",
+    partial: bool = False,
+) -> Element:
+    """`features` are the attributes that a branch may test. See `Splits` for `partial`."""
+    if version not in VERSIONS:
+        raise OptionError(f"the XSD version must be {' or '.join(VERSIONS)}")
+    schema = _shared_types()
+    counts = _add(_add(schema, "simpleType", name="counts"), "restriction", base="weights")
+    _add(counts, "length", value=str(len(classes)))
+    may_be_alone = partial or any(len(feature.values) == 1 for feature in features)
+    root_type = _node_type(schema, "top", least=1)
+    branch_type = _node_type(schema, "branch", least=1 if may_be_alone else 2)
+    if version == "1.1":
+        from treexml.document.assertions import HEADER_FIRST, assertions
+
+        for test in assertions(features, classes, partial):
+            _add(root_type, "assert", test=test)
+            _add(branch_type, "assert", test=test)
+        _add(root_type, "assert", test=HEADER_FIRST)
+
+    root = _add(schema, "element", name=ROOT, type="top")
+    _siblings_differ(root, ROOT)
+    _constrain(root, "unique", "one-header", HEADER, "@version")
+    # The wildcards admit every global element. A key that nothing has keeps these two out.
+    _constrain(root, "key", "only-branches-nest", f".//{ROOT}|.//*/{HEADER}", "@never")
+    for feature in features:
+        _declare(schema, feature)
+    return schema
+
+
+def schema_bytes(schema: Element) -> bytes:
+    etree.indent(schema)
+    return DECLARATION + etree.tostring(schema, encoding="UTF-8", xml_declaration=False) + b"\n"
+
+
+def testable(attributes: Iterable[Attribute]) -> list[Attribute]:
+    return [a for a in attributes if (a.values if a.kind == "nominal" else a.kind != "string")]
+
+
+def _node_type(schema: Element, name: str, least: int) -> Element:
+    node = _add(schema, "complexType", name=name, mixed="true")
+    # A choice among all elements would say the same, but takes libxml2 quadratic time to compile.
+    children = _add(node, "sequence", minOccurs="0")
+    _add(children, "any", namespace="##local", minOccurs=str(least), maxOccurs="unbounded")
+    _add(node, "attribute", name="counts", type="counts")
+    return node
+
+
+def _declare(schema: Element, feature: Attribute) -> None:
+    name = escape_name(feature.name)
+    element = _add(schema, "element", name=name)
+    content = _add(_add(element, "complexType", mixed="true"), "complexContent")
+    tests = _add(content, "extension", base="branch")
+    if feature.kind == "nominal":
+        _enumerate(_add(tests, "attribute", name="value"), map(escape_value, feature.values))
+        group = _add(_add(_add(tests, "attribute", name="in"), "simpleType"), "restriction")
+        _enumerate(_add(_add(group, "simpleType"), "list"), map(escape_member, feature.values))
+        _add(group, "minLength", value="1")
+    else:
+        for key in ("le", "gt"):
+            _add(
+                tests,
+                "attribute",
+                name=key,
+                type="instant" if feature.kind == "date" else "decimal",
+            )
+    keys = "@value|@in" if feature.kind == "nominal" else "@le|@gt"
+    _constrain(element, "key", f"{name}.has-one-test", ".", keys)
+    _siblings_differ(element, name)
+
+
+def _enumerate(parent: Element, values: Iterable[str]) -> None:
+    restriction = _add(_add(parent, "simpleType"), "restriction", base="xs:string")
+    for value in values:
+        _add(restriction, "enumeration", value=value)
+
+
+def _siblings_differ(element: Element, name: str) -> None:
+    for key, field in (("value", "@value|@in"), ("le", "@le"), ("gt", "@gt")):
+        _constrain(element, "unique", f"{name}.each-{key}-once", "*", field)
+
+
+def _constrain(element: Element, kind: str, name: str, selector: str, field: str) -> None:
+    constraint = _add(element, kind, name=name)
+    _add(constraint, "selector", xpath=selector)
+    _add(constraint, "field", xpath=field)
