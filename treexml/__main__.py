@@ -1,0 +1,3 @@
+from treexml.cli import main
+
+main()

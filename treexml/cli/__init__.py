@@ -1,0 +1,76 @@
+"""The command line. Nothing outside this package prints."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from types import FrameType
+
+import click
+
+from treexml import progress
+from treexml.cli import checking, learning, predicting, showing
+from treexml.cli.console import TerminalListener, say
+from treexml.errors import OptionError, TreeXMLError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="treexml")
+def treexml() -> None:
+    """Decision trees from ARFF and CSV files, saved as readable, validated XML."""
+
+
+for command in (
+    *(learning.build, learning.cv, learning.gains, learning.info),
+    *(predicting.predict, predicting.evaluate),
+    *(checking.validate, checking.schema),
+    *(showing.show, showing.ask, showing.export),
+):
+    treexml.add_command(command)
+
+
+def _leave(number: int, _: FrameType | None) -> None:
+    raise SystemExit(128 + number)  # Unwinding removes any half-written file.
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        with (
+            progress.listening(TerminalListener()),
+            treexml.make_context("treexml", arguments) as c,
+        ):
+            treexml.invoke(c)
+        sys.stdout.flush()
+    except click.exceptions.Exit as exit_:
+        return exit_.exit_code
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except TreeXMLError as error:
+        say(*str(error).split("\n"))
+        return 2 if isinstance(error, OptionError) else 1
+    except MemoryError:
+        say("there is not enough memory for this input; try fewer rows or columns")
+        return 1
+    except OSError as error:
+        # Python would try once more to flush what is left, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 141
+        say(f"{error.filename or 'standard output'}: {error.strerror}")
+        return 1
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _leave)
+    # A large tree is many small objects and no cycles; looking for some takes a third of the time.
+    gc.set_threshold(100_000, 20, 20)
+    status = _run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
