@@ -76,7 +76,8 @@ class RowDecoder:
     def _rows(self, layout: int) -> Iterator[Any]:
         attributes = (f"@attribute a{index} string" for index in range(self._width))
         lines = chain(["@relation r"], attributes, ["@data"], iter(lambda: self._row, None))
-        return iter(arff.load(lines, return_type=layout)["data"])
+        rows: Iterator[Any] = arff.load(lines, return_type=layout)["data"]
+        return rows
 
     @cached_property
     def _dense(self) -> Iterator[list[str | None]]:

@@ -54,7 +54,10 @@ def parquet_parts(source: Source) -> Iterator[Dataset]:
     with _parquet(source) as file:
         first_row = 1
         for batch in file.iter_batches(_CELLS_PER_PART // max(1, file.metadata.num_columns) + 1):
-            yield as_it_is(pa.Table.from_batches([batch]), source.name, first_row, exact=True)
+            part = as_it_is(pa.Table.from_batches([batch]), source.name, first_row, exact=True)
+            # A later part may have other values, so no domain can be declared.
+            attributes = (replace(a, kind="string") if a.is_coded else a for a in part.attributes)
+            yield replace(part, attributes=tuple(attributes))
             first_row += len(batch)
         if first_row == 1:
             yield as_it_is(file.schema_arrow.empty_table(), source.name)

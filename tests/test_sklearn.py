@@ -1,0 +1,63 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import treexml
+from tests.helpers import SAMPLES
+from treexml.sklearn import TreeClassifier
+
+LOANS = treexml.read(SAMPLES / "loans.arff")
+COLUMNS = {attribute.name: LOANS.column(attribute.name) for attribute in LOANS.attributes}
+
+
+@parametrize_with_checks([TreeClassifier(name) for name in ("c45", "id3", "compact")])
+def test_it_keeps_scikit_learns_conventions(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_frame_with_text_dates_and_holes_gives_the_files_tree(library, tmp_path):
+    frame = library.DataFrame({name: COLUMNS[name] for name in list(COLUMNS)[:-1]})
+    y = library.DataFrame(COLUMNS)["decision"]
+    classifier = pickle.loads(pickle.dumps(TreeClassifier().fit(frame, y)))
+    classifier.model_.save(tmp_path / "loans.xml")
+    saved, wanted = treexml.load(tmp_path / "loans.xml"), treexml.build(LOANS)
+    assert (saved.target, saved.n_leaves) == ("decision", wanted.n_leaves)
+    order = [wanted.classes.index(label) for label in classifier.classes_]
+    np.testing.assert_allclose(
+        classifier.predict_proba(frame), wanted.predict_proba(LOANS)[:, order]
+    )
+
+
+def test_an_index_is_no_feature():
+    frame = pd.DataFrame({"x": ["a"] * 8}, index=pd.Index([0] * 4 + [1] * 4, name="leak"))
+    assert TreeClassifier().fit(frame, frame.index).model_.n_leaves == 1
+
+
+def test_lists_may_mix_text_numbers_and_none():
+    rows = [["a", 1], ["a", 2], ["a", 8], ["a", 9.5], [None, None]]
+    classifier = TreeClassifier("id3").fit(rows, [False, False, True, True, True])
+    assert classifier.predict([["new", 1.5], ["a", 8.5]]).tolist() == [False, True]
+
+
+def test_weights_shift_the_answer():
+    classifier = TreeClassifier().fit([[0]] * 3, ["a", "a", "b"], sample_weight=[1, 1, 6])
+    assert classifier.predict_proba([[0]]).tolist() == [[0.25, 0.75]]
+
+
+def test_it_works_in_a_pipeline_and_a_grid_search():
+    frame = pd.DataFrame(COLUMNS)
+    grid = {"treeclassifier__max_depth": [0, 3]}
+    search = GridSearchCV(
+        make_pipeline(OneHotEncoder(), TreeClassifier()), grid, cv=3, error_score="raise"
+    )
+    search.fit(frame[["employment", "late payments"]], frame["decision"])
+    assert search.best_params_ == {"treeclassifier__max_depth": 3}
+    assert search.best_score_ > 0.5
