@@ -128,7 +128,7 @@ def schema(
     ignore: Sequence[str] = (),
     version: str = "1.0",
 ) -> bytes:
-    """The self-contained XSD, version 1.0 or 1.1, for trees over a model's or data set's domains."""
+    """The self-contained XSD, 1.0 or 1.1, for trees over a model's or a data set's domains."""
     if isinstance(source, Model):
         attributes, index, partial = source.attributes, source.tree.target, source.tree.bare
     else:

@@ -229,7 +229,8 @@ class Matcher:
         self._exact = {text: index for index, text in enumerate(self.texts)}
 
     @cached_property
-    def _loose(self) -> dict[str | float, int | None]:
+    def loose(self) -> dict[str | float, int | None]:
+        """The text that each `loose_key` finds, or None where several share the key."""
         found: dict[str | float, int | None] = {}
         for index, text in enumerate(self.texts):
             key = loose_key(text)
@@ -238,7 +239,7 @@ class Matcher:
 
     def find(self, text: str) -> int | None:
         exact = self._exact.get(text)
-        return self._loose.get(loose_key(text)) if exact is None else exact
+        return self.loose.get(loose_key(text)) if exact is None else exact
 
     def column(self, name: str, source: str | None, line: int | None) -> int:
         """As `find`, for the name of a column that must be there."""

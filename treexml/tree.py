@@ -75,6 +75,15 @@ class Tree:
         return tuple(sorted({condition.attribute for condition in self.conditions.values()}))
 
     @cached_property
+    def has_gaps(self) -> bool:
+        """Whether some test has no branch for a value, as may be so in a bare tree."""
+        splits = ([self.conditions[c] for c in children] for children in self.children if children)
+        return any(
+            sum(len(c.values) for c in split) < len(self.attributes[split[0].attribute].values)
+            for split in splits
+        )
+
+    @cached_property
     def _parents(self) -> Array:
         return np.array(self.parents)
 

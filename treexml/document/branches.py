@@ -137,5 +137,5 @@ def _check_labels(tree: Tree, outline: Outline, splits: Splits) -> None:
         report.add(
             outline.elements[leaf],
             f"this leaf is labelled {quoted(tree.classes[label])}, but {reason}"
-            f" {quoted(tree.classes[answers[leaf]])}; to override that, delete its counts attribute",
+            f" {quoted(tree.classes[answers[leaf]])}; to override that, delete its counts",
         )

@@ -60,6 +60,11 @@ def unescape(text: str) -> str:
     return "" if text == EMPTY else _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
 
 
+def fits_xml(text: str) -> bool:
+    """Whether XML can hold a text as it is."""
+    return not re.search(r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", text)
+
+
 def xpath_literal(text: str) -> str:
     """A text as an XPath 1.0 expression. That language has no escapes."""
     if "'" not in text:

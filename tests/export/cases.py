@@ -1,0 +1,194 @@
+"""Models, each with the records that an export is most likely to get wrong."""
+
+import itertools
+import math
+import random
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import NamedTuple
+
+import treexml
+from tests.helpers import SAMPLES, load_text, quote, read_text
+
+AWKWARD = [
+    *("it's", 'say "hi"', "back\\slash", "ends\\", "天气", "a b", " a b ", "Case", "case", "?"),
+    *(
+        "<&>",
+        "]]>",
+        "two\nlines",
+        "tab\t",
+        "'); DROP TABLE records; --",
+        "`tick`",
+        "%s",
+        "{{steps}}",
+    ),
+    *("${env:HOME}", "</script><img src=x onerror=alert(1)>", "_x0041_", "😀", "1", "NULL"),
+]
+
+
+class Case(NamedTuple):
+    model: treexml.Model
+    records: list[dict]
+    as_text: bool = False
+
+    def kinds(self):
+        kinds = {attribute.name: attribute.kind for attribute in self.model.attributes}
+        return {name: "nominal" if self.as_text else kinds[name] for name in self.records[0]}
+
+
+def _model(attributes, branches, classes=("a", "b", "c")):
+    declared = "".join(
+        f'<attribute name="{name}" type="{kind if isinstance(kind, str) else "nominal"}">'
+        + "".join(f"<value>{value}</value>" for value in kind if not isinstance(kind, str))
+        + "</attribute>"
+        for name, kind in (attributes | {"class": classes}).items()
+    )
+    header = f'<treexml-model version="1" target="class">{declared}</treexml-model>'
+    return load_text(f"<root>{header}{branches}</root>")
+
+
+def _every(**columns):
+    return [dict(zip(columns, row, strict=True)) for row in itertools.product(*columns.values())]
+
+
+def _chain(name, limits):
+    """One leaf per limit, and the classes take turns, so a neighbouring leaf is a wrong answer."""
+    leaves = [f'<{name} le="{limit}">{"abc"[i % 3]}</{name}>' for i, limit in enumerate(limits)]
+    opened = "".join(f'{leaf}<{name} gt="{t}">' for leaf, t in zip(leaves, limits, strict=True))
+    return opened + "abc"[len(limits) % 3] + f"</{name}>" * len(limits)
+
+
+def missing_and_unseen():
+    data = treexml.read(SAMPLES / "loans.arff")
+    names, chance = [a.name for a in data.attributes[:-1]], random.Random(1)
+    rows = itertools.islice(zip(*map(data.column, names), strict=True), 150)
+    records = [dict(zip(names, row, strict=True)) for row in rows]
+    for record in records[50:]:
+        for name in chance.sample(names, chance.randrange(len(names) + 1)):
+            record[name] = (
+                "unheard of" if isinstance(record[name], str) and chance.random() < 0.5 else None
+            )
+    return Case(treexml.build(data), records)
+
+
+def thresholds():
+    chance = random.Random(2)
+    limits = {round(chance.gauss(0, 3), 4) for _ in range(40)} | {
+        chance.random() for _ in range(20)
+    }
+    limits |= {0.0, -1.0, 1.0, 0.5, 1e-7, 1e-300, -1e300, 1e22, 1e23, 2.0**53, 0.1 + 0.2}
+    spelt = [treexml.values.format_number(limit) for limit in sorted(limits)]
+    near = [math.nextafter(t, end) for t in limits if t for end in (-math.inf, t, math.inf)]
+    return Case(_model({"x": "numeric"}, _chain("x", spelt)), _every(x=[*near, 0.0, -0.0, None]))
+
+
+def dates():
+    limits = ["1969-12-31T23:59:59Z", "2024-02-29T00:00:00Z", "2024-03-31T02:30:00.9996Z"]
+    moments = [datetime.fromisoformat(limit) for limit in limits]
+    steps = [timedelta(microseconds=n) for n in (-1, 0, 1, 3600_000000, -3600_000000)]
+    records = _every(
+        day=[*(m + s for m in moments for s in steps), datetime(1900, 1, 1, tzinfo=UTC), None]
+    )
+    return Case(_model({"day": "date"}, _chain("day", limits)), records)
+
+
+def measures_as_text():
+    """As they stand in a table that was imported from CSV without types."""
+    numbers = f'<day gt="2024-02-29T00:00:00Z">{_chain("x", ["-0.561", "0.561", "1000"])}</day>'
+    branches = f'<day le="2024-02-29T00:00:00Z" counts="0 0 9">c</day>{numbers}'
+    days = ["2024-02-29", "2024-03-01", "2024-02-29 00:01", "2024-02-29T01:00:00+01:00"]
+    days += [
+        "2024-02-28T23:30:00-01:00",
+        "2024-02-29T00:00:00.5Z",
+        "2024-02-29T02:00+01:00",
+        "",
+        "?",
+        "NA",
+    ]
+    spelt = ["0.561", "0.5610", "0.562", "-.5", "+7", "1e3", "1.1E+3", "-1e-2", "", "?", "NaN"]
+    records = _every(day=days, x=["0"]) + _every(day=["2025-01-01"], x=spelt)
+    return Case(_model({"day": "date", "x": "numeric"}, branches), records, as_text=True)
+
+
+def ties_empty_leaves_and_groups():
+    branches = """
+        <u in="p r"><v value="y" counts="0 2 2">b</v><v value="n" counts="0 0 0">b</v></u>
+        <u value="q"><v value="y" counts="3 0 0">a</v><v value="n" counts="0 0 3">c</v></u>
+        <u value="s"><v value="y" counts="0 0 0">c</v><v value="n" counts="0 0 0">c</v></u>
+        <u value="t"><v value="y" counts="0 1 0">b</v><v value="n" counts="0 0 1.0000003">c</v></u>
+    """
+    model = _model({"u": list("pqrst"), "v": list("yn")}, branches)
+    return Case(model, _every(u=[*"pqrstz", None], v=[*"ynz", None]))
+
+
+def two_tied_classes():
+    branches = '<v value="y" counts="0 2">a</v><v value="n" counts="2 0">z</v>'
+    return Case(_model({"v": list("yn")}, branches, ("z", "a")), _every(v=["y", "n", None]))
+
+
+def single_leaf():
+    return Case(
+        treexml.build(read_text("x,class\n1,b\n1,a\n1,a\n", "t.csv")), _every(x=[1.0, None])
+    )
+
+
+def single_class():
+    return Case(
+        _model({"x": "numeric"}, '<x le="1">a</x><x gt="1">a</x>', ["a"]), _every(x=[1.0, None])
+    )
+
+
+def awkward_text():
+    names = ['a "b" `c`', "it's\\", "天气 %s", "select"]
+    labels = ["o'clock", 'a "b"\\', "是", "<b>&", "$x"]
+    chance, domain = random.Random(3), ",".join(map(quote, AWKWARD))
+    header = "".join(f"@attribute {quote(name)} {{{domain}}}\n" for name in names)
+    header += f"@attribute '类 别' {{{','.join(map(quote, labels))}}}\n@data\n"
+    rows = [[chance.choice(AWKWARD) for _ in names] for _ in range(120)]
+    body = "".join(",".join(map(quote, [*row, chance.choice(labels)])) + "\n" for row in rows)
+    model = treexml.build(read_text(header + body), algorithm="id3")
+    return Case(model, [dict(zip(names, row, strict=True)) for row in [*rows, [None] * 4]])
+
+
+def loose_spellings():
+    domain = ["TRUE", "1", "2.5", "Ab", "aB"]
+    branches = "".join(f'<v value="{v}">{"abcab"[i]}</v>' for i, v in enumerate(domain))
+    spelt = [*domain, "true", " True ", "1.0", " 2.5", "ab", "AB", "", "?", "3"]
+    return Case(_model({"v": domain}, branches), _every(v=spelt))
+
+
+def bare_with_gaps():
+    model = load_text("""<root>
+        <u value="p"><v value="x">a</v><v value="y">b</v></u>
+        <u value="q"><v value="y">a</v><v value="z">c</v></u></root>""")
+    return Case(model, _every(u=["p", "q", None], v=[*"xyz", None]))
+
+
+def deep():
+    model = _model({"x": "numeric"}, _chain("x", range(1000)))
+    return Case(model, _every(x=[0.0, 1.0, 500.0, 999.0, 1000.0, None]))
+
+
+def large():
+    chance = random.Random(4)
+
+    def record(holes):
+        values = {f"x{i}": round(chance.random(), 4) for i in range(6)}
+        values |= {f"v{i}": chance.choice("pqr") for i in range(4)}
+        return {name: None if chance.random() < holes else value for name, value in values.items()}
+
+    lines = [",".join(map(str, [*record(0).values(), chance.choice("abcde")])) for _ in range(6000)]
+    data = read_text("\n".join([",".join([*record(0), "class"]), *lines]), "t.csv")
+    model = treexml.build(data, algorithm="id3")
+    assert model.n_leaves > 3000
+    return Case(model, [record(holes) for holes in [0] * 30 + [0.2] * 10 + [1]])
+
+
+CASES = {
+    make.__name__: cache(make)
+    for make in (
+        *(missing_and_unseen, thresholds, dates, ties_empty_leaves_and_groups, two_tied_classes),
+        *(single_leaf, single_class, awkward_text, loose_spellings, bare_with_gaps, deep, large),
+        measures_as_text,
+    )
+}

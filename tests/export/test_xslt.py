@@ -1,0 +1,33 @@
+import pytest
+
+from tests import needs
+from tests.export.engines import transform
+from tests.helpers import JAVA, load_text
+
+MODEL = load_text(
+    '<root><top_x0020_speed le="9007199254740992">slow</top_x0020_speed>'
+    '<top_x0020_speed gt="9007199254740992">fast</top_x0020_speed></root>'
+)
+
+
+@pytest.fixture(
+    params=[("xsltproc", "--nonet"), ("java", JAVA / "Transform.java")], ids=lambda p: p[0]
+)
+def labels(request):
+    command = [needs.program(request.param[0]), request.param[1]]
+    return lambda records: [
+        row[0] for row in transform(command, MODEL.export("xslt"), f"<all>{records}</all>")
+    ]
+
+
+def test_a_value_may_be_an_element_a_field_or_an_attribute(labels):
+    records = """<r><top_x0020_speed> 1e20 </top_x0020_speed></r> <r top_x0020_speed="1e20"/>
+        <r><field name="top speed">1e20</field></r> <r><field name="Top Speed">Inf</field></r>
+        <r/>"""
+    assert labels(records) == ["fast"] * 4 + ["slow"]
+
+
+def test_a_decimal_is_rounded_to_a_double_before_it_is_compared(labels):
+    texts = ["9007199254740992.5", "9007199254740993", "9007199254740993.0000001", "-inf", "1e-999"]
+    wanted = ["fast" if float(text) > 2**53 else "slow" for text in texts]
+    assert labels("".join(f'<r top_x0020_speed="{text}"/>' for text in texts)) == wanted

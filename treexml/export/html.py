@@ -1,0 +1,71 @@
+"""One offline page: templates/page.html, with its style, its scripts and the tree as JSON."""
+
+import base64
+import hashlib
+import html
+import json
+from typing import Any
+
+from treexml.errors import counted
+from treexml.export import template, words
+from treexml.tree import TIE, Tree
+
+
+def render(tree: Tree) -> str:
+    style = template.read("page.css")
+    script = "\n".join(map(template.read, ("classify.js", "outline.js", "form.js")))
+    size = f"{counted(len(tree.leaves), 'leaf', 'leaves')}, depth {max(tree.depths)}"
+    target = words.text(tree.attributes[tree.target].name)
+    return template.fill(
+        "page.html",
+        title=html.escape(f"{words.text(tree.relation)}: {target}" if tree.relation else target),
+        size=size if tree.bare else f"{size}, from {counted(round(tree.weights[0], 2), 'row')}",
+        # With < escaped, no text can end the script element.
+        data=json.dumps(_data(tree), separators=(",", ":")).replace("<", "\\u003c"),
+        style=style,
+        script=script,
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+    )
+
+
+def embedded(tree: Tree) -> str:
+    """The page in a frame of its own, for a notebook."""
+    return (
+        '<iframe title="Decision tree" sandbox="allow-scripts" style="width: 100%; height: 32rem;'
+        f' border: 1px solid #8886" srcdoc="{html.escape(render(tree))}"></iframe>'
+    )
+
+
+def _hash(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _data(tree: Tree) -> dict[str, Any]:
+    place = {index: position for position, index in enumerate(tree.tested)}
+
+    def described(node: int) -> dict[str, Any]:
+        held = [[k, p] for k, p in enumerate(tree.probabilities[node].tolist()) if p]
+        found = {"parent": tree.parents[node], "label": tree.labels[node], "held": held}
+        if not (tree.bare or node in tree.uncounted):
+            found["rows"] = float(tree.weights[node])
+        if not node:
+            return found | {"text": "All records"}
+        condition = tree.conditions[node]
+        return found | {
+            "text": words.phrase(tree, condition),
+            "share": float(tree.shares[node]),
+            "attribute": place[condition.attribute],
+            condition.operator: condition.values or condition.threshold,
+        }
+
+    return {
+        "tie": TIE,
+        "target": words.text(tree.attributes[tree.target].name),
+        "classes": list(map(words.text, tree.classes)),
+        "attributes": [
+            {"name": words.text(a.name), "kind": a.kind, "values": list(map(words.text, a.values))}
+            for a in (tree.attributes[index] for index in tree.tested)
+        ],
+        "nodes": list(map(described, range(len(tree)))),
+    }

@@ -1,0 +1,24 @@
+"""How far another engine can follow the loose matching of values, where no value is exact."""
+
+from typing import NamedTuple
+
+from treexml.dataset import Attribute, Matcher
+
+
+class Spellings(NamedTuple):
+    """The code of each value that a loose match can find."""
+
+    words: dict[str, int]  # Without outer spaces. The engine is to ignore case.
+    numbers: dict[float, int]  # Values such as 1, which 1.0 matches too.
+
+
+def loose_spellings(attribute: Attribute) -> Spellings:
+    found = Spellings({}, {})
+    for key, code in Matcher(attribute.values).loose.items():
+        if code is None:
+            continue
+        if isinstance(key, str):
+            found.words[attribute.values[code].strip()] = code
+        else:
+            found.numbers[key] = code
+    return found
