@@ -10,8 +10,17 @@ from treexml.learn.criteria import rate_branches
 from treexml.learn.cuts import Sweep, best_cut, threshold_code
 from treexml.learn.nodes import total
 from treexml.learn.settings import EQUAL, Rules
-from treexml.learn.table import Lists, Table
+from treexml.learn.table import MOST_TALLIED_VALUES, Lists, Table
 from treexml.learn.tallies import tally_list
+
+
+class Site(NamedTuple):
+    """What is known of the node at hand."""
+
+    n_rows: int
+    counts: Array  # By class.
+    tally: Array
+    lists: Lists
 
 
 class Ratings(NamedTuple):
@@ -28,23 +37,34 @@ class Room(NamedTuple):
     ratings: Ratings
     sweep: Sweep
     list_tally: Array
+    list_codes: Array
+    route: Array
 
 
 @kernel
 def make_room(table: Table) -> Room:
     n_features, n_classes = len(table.n_values), table.n_classes
-    most_values = 1
+    most_values = MOST_TALLIED_VALUES
     for n_values in table.n_values:
         most_values = max(most_values, n_values)
     ratings = Ratings(np.zeros(n_features), np.zeros(n_features), np.zeros(n_features, np.int64))
     sweep = Sweep(np.zeros(len(table.classes)), np.zeros(n_classes), np.zeros(n_classes))
-    return Room(ratings, sweep, np.zeros((most_values, n_classes)))
+    tally, codes = np.zeros((most_values, n_classes)), np.zeros(most_values, np.int64)
+    return Room(ratings, sweep, tally, codes, np.zeros(most_values, np.int8))
 
 
 @inner_kernel
-def rate_features(
-    table: Table, rules: Rules, n_rows: int, counts: Array, tally: Array, lists: Lists, room: Room
-) -> None:
+def choose_feature(table: Table, rules: Rules, site: Site, room: Room) -> int:
+    """The feature, or -1. This leaves a number's cut in `room.ratings`."""
+    _rate_features(table, rules, site, room)
+    if rules.by_ratio:
+        return _highest_ratio(room.ratings, table.in_mean)
+    return _highest_gain(room.ratings)
+
+
+@inner_kernel
+def _rate_features(table: Table, rules: Rules, site: Site, room: Room) -> None:
+    n_rows, counts, tally, lists = site
     ratings, sweep, weight = room.ratings, room.sweep, total(counts)
     for feature in range(len(table.n_values)):
         place, n_values = table.place[feature], table.n_values[feature]
@@ -56,7 +76,9 @@ def rate_features(
         else:
             entries = lists.entries[lists.starts[place] : lists.starts[place + 1]]
             if n_values:
-                n_used = tally_list(table, entries, counts, sweep.weight_of, room.list_tally)
+                n_used = tally_list(
+                    table, entries, counts, sweep.weight_of, room.list_tally, room.list_codes
+                )
                 branches = room.list_tally[:n_used]
                 gain, split = rate_branches(
                     branches, weight, rules.min_leaf, sweep.left, table.xlogx
@@ -72,7 +94,7 @@ def rate_features(
 
 
 @inner_kernel
-def highest_gain(ratings: Ratings) -> int:
+def _highest_gain(ratings: Ratings) -> int:
     """ID3's choice, or -1."""
     chosen, to_beat = -1, 0.0
     for feature in range(len(ratings.gain)):
@@ -82,7 +104,7 @@ def highest_gain(ratings: Ratings) -> int:
 
 
 @inner_kernel
-def highest_ratio(ratings: Ratings, in_mean: Array) -> int:
+def _highest_ratio(ratings: Ratings, in_mean: Array) -> int:
     """C4.5's choice, or -1: the highest gain ratio among the features of at least mean gain."""
     gains, n_gains = 0.0, 0
     for feature in range(len(in_mean)):

@@ -36,6 +36,13 @@ def information(counts: Array, logs: Array) -> float:
 
 
 @inner_kernel
+def split_in_two(weight: float, known: float, left: float, logs: Array) -> float:
+    """The split information of two branches, with the unknown weight as a third."""
+    split = xlogx(weight, logs) - xlogx(weight - known, logs)
+    return split - (xlogx(left, logs) + xlogx(known - left, logs))
+
+
+@inner_kernel
 def rate_branches(
     branches: Array, weight: float, min_leaf: float, known: Array, logs: Array
 ) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from treexml.dataset import Array
 from treexml.jit import inner_kernel
-from treexml.learn.criteria import BITS_PER_NAT, information, xlogx
+from treexml.learn.criteria import BITS_PER_NAT, information, split_in_two
 from treexml.learn.nodes import copy, total
 from treexml.learn.settings import EQUAL, Rules
 from treexml.learn.table import ROW_BITS, ROW_MASK, Table, last_at_most
@@ -22,6 +22,7 @@ class Sweep(NamedTuple):
 class Cut(NamedTuple):
     gain: float  # -1 if there is no cut.
     split_information: float
+    left_weight: float
     below: int  # The codes on either side.
     above: int
 
@@ -52,22 +53,21 @@ def best_cut(
     if rules.by_ratio:
         least = max(least, min(0.1 * known / len(counts), 25.0))
         if n_rows - n_missing < 2 * least - EQUAL:
-            return Cut(-1.0, 0.0, 0, 0)
+            return Cut(-1.0, 0.0, 0.0, 0, 0)
 
     has_zeros = len(entries) < n_rows
-    floor = EQUAL * weight if rules.by_ratio else -1.0
+    floor = EQUAL * weight if rules.prices_cuts else -1.0
     gain, n_cuts, weight_below, below, above = _sweep(
         table, entries[n_missing:], zero_code if has_zeros else -1, sweep, (least, floor, weight)
     )
     if below < 0:
-        return Cut(-1.0, 0.0, 0, 0)
-    if rules.by_ratio:
+        return Cut(-1.0, 0.0, 0.0, 0, 0)
+    if rules.prices_cuts:
         gain -= math.log(n_cuts) * BITS_PER_NAT  # The price of choosing among the cuts.
         if gain <= EQUAL * weight:
-            return Cut(-1.0, 0.0, 0, 0)
-    split = xlogx(weight, logs) - xlogx(weight - known, logs)
-    split -= xlogx(weight_below, logs) + xlogx(known - weight_below, logs)
-    return Cut(max(gain, 0.0), split, below, above)
+            return Cut(-1.0, 0.0, 0.0, 0, 0)
+    split = split_in_two(weight, known, weight_below, logs)
+    return Cut(max(gain, 0.0), split, weight_below, below, above)
 
 
 @inner_kernel

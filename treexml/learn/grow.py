@@ -7,7 +7,9 @@ import numpy as np
 from treexml import limits
 from treexml.dataset import Array
 from treexml.jit import BUDGET, DONE, STEPS, Meter, inner_kernel, kernel
-from treexml.learn.choose import Room, highest_gain, highest_ratio, make_room, rate_features
+from treexml.learn.choose import Site, choose_feature, make_room
+from treexml.learn.compact.bins import Bins
+from treexml.learn.compact.choose import choose_halves
 from treexml.learn.criteria import fill_logs
 from treexml.learn.nodes import (
     CUT,
@@ -16,9 +18,11 @@ from treexml.learn.nodes import (
     N_CHILDREN,
     Nodes,
     add_classes,
+    copy,
     errors,
     total,
     with_room,
+    with_route,
 )
 from treexml.learn.partition import find_branches, largest_part, partition, partition_lists
 from treexml.learn.settings import EQUAL, Rules
@@ -43,42 +47,70 @@ class Task(NamedTuple):
     lists: Lists
     family_tally: Array
     inherits: bool
+    frequencies: Array  # What the ancestors hand down to the compact learner.
 
 
 @kernel
 def grow(
-    table: Table, rules: Rules, rows: Array, weights: Array, lists: Lists, meter: Meter
+    table: Table, rules: Rules, bins: Bins | None, rows: Array, lists: Lists, meter: Meter
 ) -> tuple[Nodes, int]:
-    """The nodes, and how the growth ended. This reorders `rows` and uses up `lists`."""
+    """The nodes, and how the growth ended. With `bins`, every split is the compact learner's."""
     fill_logs(table.xlogx)
     room, branch_of = make_room(table), np.zeros(len(table.classes), np.int32)
-    nodes = Nodes(np.zeros((1, 4), np.int64), np.zeros((1, table.n_classes)))
-    n_nodes, outcome = 1, GROWN
-    add_classes(table.classes, rows, weights, nodes.counts[0])
-    tasks = [Task(0, 0, rows, weights, lists, np.zeros((0, table.n_classes)), len(rows) < 0)]
+    nodes = Nodes(np.zeros((1, 4), np.int64), np.zeros((1, table.n_classes)), np.zeros(1, np.int8))
+    tasks = [_root_task(table, rows, lists, meter)]
+    add_classes(table.classes, tasks[0].rows, tasks[0].weights, nodes.counts[0])
+    n_nodes, n_routed, outcome = 1, 1, GROWN
     waiting = root_weight = total(nodes.counts[0])
-    while tasks and outcome == GROWN:
+    while tasks and outcome == GROWN and _may_split(rules, nodes.counts[0], 0):
         task = tasks.pop()
-        counts = nodes.counts[task.node]
-        waiting -= total(counts)
-        tally = _tally(table, task)
-        feature = _choose(table, rules, task, counts, tally, room)
+        site = Site(len(task.rows), nodes.counts[task.node], _tally(table, task), task.lists)
+        waiting -= total(site.counts)
+        for i in range(len(task.rows) if len(table.zero_codes) else 0):
+            room.sweep.weight_of[task.rows[i]] = task.weights[i]
+        if bins is None:
+            feature, frequencies = choose_feature(table, rules, site, room), task.frequencies
+        else:
+            feature, frequencies = choose_halves(table, rules, bins, site, task.frequencies, room)
         if feature >= 0:
-            n_children = table.n_values[feature] or 2
-            if task.depth == _MOST_DEPTH or (n_nodes + n_children) * len(counts) > _MOST_COUNTS:
+            cut, n_children = room.ratings.cut[feature], table.n_values[feature] or 2
+            if bins is not None and table.n_values[feature]:
+                nodes = with_route(nodes, n_routed, room.route[:n_children])
+                cut, n_routed, n_children = n_routed, n_routed + n_children, 2
+            if task.depth == _MOST_DEPTH or (n_nodes + n_children) * table.n_classes > _MOST_COUNTS:
                 outcome = TOO_DEEP if task.depth == _MOST_DEPTH else TOO_LARGE
                 break
             nodes = with_room(nodes, n_nodes + n_children)
             link = nodes.links[task.node]
-            link[FEATURE], link[CUT] = feature, room.ratings.cut[feature]
+            link[FEATURE], link[CUT] = feature, cut
             link[FIRST_CHILD], link[N_CHILDREN] = n_nodes, n_children
             n_nodes += n_children
-            waiting += _split(table, rules, task, nodes, tally, branch_of, tasks)
-        meter[STEPS] += len(task.rows) * (2 + len(table.n_values)) + tally.size
+            waiting += _split(
+                table, rules, task, nodes, (site.tally, frequencies), branch_of, tasks
+            )
+        meter[STEPS] += site.n_rows * (2 + len(table.n_values)) + site.tally.size + frequencies.size
         meter[DONE] = 1 - waiting / root_weight
         if meter[STEPS] > meter[BUDGET]:
             outcome = STOPPED
-    return Nodes(nodes.links[:n_nodes], nodes.counts[:n_nodes]), outcome
+    return Nodes(nodes.links[:n_nodes], nodes.counts[:n_nodes], nodes.routes), outcome
+
+
+@kernel
+def rows_and_weights(table: Table, chosen: Array) -> tuple[Array, Array]:
+    rows, weights = np.empty(len(chosen), np.int32), np.empty(len(chosen))
+    for i in range(len(chosen)):
+        rows[i], weights[i] = chosen[i], table.weights[chosen[i]]
+    return rows, weights
+
+
+@kernel
+def _root_task(table: Table, chosen: Array, lists: Lists, meter: Meter) -> Task:
+    if meter[BUDGET] < np.inf:  # Growing uses the lists up, and this call may be made again.
+        entries = np.empty(len(lists.entries), np.int64)
+        copy(lists.entries, entries)
+        lists = Lists(entries, lists.starts)
+    (rows, weights), nothing = rows_and_weights(table, chosen), np.zeros((0, table.n_classes))
+    return Task(0, 0, rows, weights, lists, nothing, len(rows) < 0, nothing)
 
 
 @inner_kernel
@@ -97,31 +129,19 @@ def _tally(table: Table, task: Task) -> Array:
     return tally
 
 
-@inner_kernel
-def _choose(table: Table, rules: Rules, task: Task, counts: Array, tally: Array, room: Room) -> int:
-    if not _may_split(rules, counts, task.depth):
-        return -1
-    for i in range(len(task.rows) if len(table.zero_codes) else 0):
-        room.sweep.weight_of[task.rows[i]] = task.weights[i]
-    rate_features(table, rules, len(task.rows), counts, tally, task.lists, room)
-    if rules.by_ratio:
-        return highest_ratio(room.ratings, table.in_mean)
-    return highest_gain(room.ratings)
-
-
 @kernel
 def _split(
     table: Table,
     rules: Rules,
     task: Task,
     nodes: Nodes,
-    tally: Array,
+    legacy: tuple[Array, Array],
     branch_of: Array,
     tasks: list[Task],
 ) -> float:
     """Count the node's children, and add a task for each that may split. Give their weight."""
-    link, depth = nodes.links[task.node], task.depth + 1
-    branches = find_branches(table, link, task.rows)
+    (tally, frequencies), link, depth = legacy, nodes.links[task.node], task.depth + 1
+    branches = find_branches(table, nodes, task.node, task.rows)
     for i in range(len(branches) if len(table.zero_codes) else 0):
         branch_of[task.rows[i]] = branches[i]
     parts = partition(link, branches, task.rows, task.weights)
@@ -135,14 +155,14 @@ def _split(
     lists = partition_lists(table, task.lists, branch_of, parts, wanted, largest)
     bottom, waiting = len(tasks), 0.0
     for branch in range(len(wanted) - 1, -1, -1):
-        child, span = (
-            link[FIRST_CHILD] + branch,
-            slice(parts.starts[branch], parts.starts[branch + 1]),
-        )
+        child = link[FIRST_CHILD] + branch
+        span = slice(parts.starts[branch], parts.starts[branch + 1])
         rows, weights = parts.rows[span], parts.weights[span]
         if wanted[branch]:
             is_heir = branch == largest
-            tasks.append(Task(child, depth, rows, weights, lists.pop(), family_tally, is_heir))
+            tasks.append(
+                Task(child, depth, rows, weights, lists.pop(), family_tally, is_heir, frequencies)
+            )
             waiting += total(nodes.counts[child])
             if is_heir:
                 tasks[bottom], tasks[-1] = tasks[-1], tasks[bottom]

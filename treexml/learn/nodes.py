@@ -7,13 +7,15 @@ import numpy as np
 from treexml.dataset import Array
 from treexml.jit import inner_kernel, kernel
 
-# The columns of `Nodes.links`. CUT is the highest code that goes left at a numeric feature.
+# The columns of `Nodes.links`. At a numeric feature, CUT is the highest code that goes left. At a
+# nominal one it is where the split's route starts, or 0 for one branch per value.
 FEATURE, CUT, FIRST_CHILD, N_CHILDREN = range(4)
 
 
 class Nodes(NamedTuple):
     links: Array
     counts: Array  # Nodes x classes.
+    routes: Array  # For splits into groups of values: the branch of each value.
 
 
 @kernel
@@ -25,7 +27,17 @@ def with_room(nodes: Nodes, needed: int) -> Nodes:
     for node in range(len(nodes.links)):
         copy(nodes.links[node], links[node])
         copy(nodes.counts[node], counts[node])
-    return Nodes(links, counts)
+    return Nodes(links, counts, nodes.routes)
+
+
+@kernel
+def with_route(nodes: Nodes, start: int, route: Array) -> Nodes:
+    routes = nodes.routes
+    if start + len(route) > len(routes):
+        routes = np.zeros(2 * (start + len(route)), np.int8)
+        copy(nodes.routes, routes)
+    copy(route, routes[start:])
+    return Nodes(nodes.links, nodes.counts, routes)
 
 
 @inner_kernel

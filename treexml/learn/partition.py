@@ -6,7 +6,7 @@ import numpy as np
 
 from treexml.dataset import Array
 from treexml.jit import inner_kernel, kernel
-from treexml.learn.nodes import CUT, FEATURE, N_CHILDREN, copy, total
+from treexml.learn.nodes import CUT, FEATURE, N_CHILDREN, Nodes, copy, total
 from treexml.learn.settings import EQUAL
 from treexml.learn.table import ROW_MASK, Lists, Table, read_codes
 
@@ -21,14 +21,20 @@ class Parts(NamedTuple):
 
 
 @kernel
-def find_branches(table: Table, link: Array, rows: Array) -> Array:
+def find_branches(table: Table, nodes: Nodes, node: int, rows: Array) -> Array:
     """The branch of each row at a node, or -1 where its value is missing."""
-    branches = np.empty(len(rows), np.int32)
-    read_codes(table, link[FEATURE], rows, branches)
-    if not table.n_values[link[FEATURE]]:
-        cut = link[CUT]
+    branches, feature, cut = (
+        np.empty(len(rows), np.int32),
+        nodes.links[node, FEATURE],
+        nodes.links[node, CUT],
+    )
+    read_codes(table, feature, rows, branches)
+    if not table.n_values[feature]:
         for i in range(len(rows)):
             branches[i] = min(branches[i], 0) + (branches[i] > cut)
+    elif cut:
+        for i in range(len(rows)):
+            branches[i] = nodes.routes[cut + branches[i]] if branches[i] >= 0 else -1
     return branches
 
 

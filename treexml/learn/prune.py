@@ -32,15 +32,15 @@ class Subtrees(NamedTuple):
 
 
 @kernel
-def collapse(nodes: Nodes) -> None:
-    """Make a leaf of each subtree that gets no fewer training rows wrong than a leaf would."""
+def collapse(nodes: Nodes, price: float) -> None:
+    """Make a leaf of each subtree that does not save `price` training errors per extra leaf."""
     as_grown = np.zeros(len(nodes.links))
     for node in range(len(as_grown) - 1, -1, -1):
-        link, as_leaf = nodes.links[node], errors(nodes.counts[node])
+        link, as_leaf = nodes.links[node], errors(nodes.counts[node]) + price
         below = as_grown[link[FIRST_CHILD] : link[FIRST_CHILD] + link[N_CHILDREN]]
         as_grown[node] = total(below) if len(below) else as_leaf
         if as_grown[node] >= as_leaf - 0.001:
-            link[N_CHILDREN] = 0
+            link[N_CHILDREN], as_grown[node] = 0, min(as_grown[node], as_leaf)
 
 
 @inner_kernel
@@ -69,7 +69,7 @@ def prune(
     table: Table, rules: Rules, nodes: Nodes, rows: Array, weights: Array, meter: Meter
 ) -> None:
     """Each node is visited twice: to count its rows and hand them down, then to be judged."""
-    links, counts = nodes
+    links, counts = nodes.links, nodes.counts
     subtrees = Subtrees(np.zeros(len(links)), np.zeros(len(links), np.int64))
     visits = [(0, rows, weights)]  # A second visit has the node's number inverted.
     while visits and meter[STEPS] <= meter[BUDGET]:
@@ -84,16 +84,22 @@ def prune(
         add_classes(table.classes, rows, weights, counts[node])
         if links[node, N_CHILDREN]:
             visits.append((~node, rows, weights))
-            _hand_down(table, links[node], rows, weights, visits)
+            hand_down(table, nodes, node, rows, weights, visits)
         else:
             subtrees.errors[node] = estimated_errors(counts[node], rules)
 
 
 @kernel
-def _hand_down(
-    table: Table, link: Array, rows: Array, weights: Array, visits: list[tuple[int, Array, Array]]
+def hand_down(
+    table: Table,
+    nodes: Nodes,
+    node: int,
+    rows: Array,
+    weights: Array,
+    visits: list[tuple[int, Array, Array]],
 ) -> None:
-    parts = partition(link, find_branches(table, link, rows), rows, weights)
+    link = nodes.links[node]
+    parts = partition(link, find_branches(table, nodes, node, rows), rows, weights)
     for branch in range(link[N_CHILDREN]):
         span = slice(parts.starts[branch], parts.starts[branch + 1])
         visits.append((link[FIRST_CHILD] + branch, parts.rows[span], parts.weights[span]))
@@ -148,8 +154,8 @@ def _errors_if_raised(
     parent, rows, weights = visit
     adds_only = not subtrees.shares_rows[parent]
     if adds_only:
-        link = nodes.links[parent]
-        rows, weights = _outside(find_branches(table, link, rows), child - link[FIRST_CHILD], visit)
+        branch = child - nodes.links[parent, FIRST_CHILD]
+        rows, weights = _outside(find_branches(table, nodes, parent, rows), branch, visit)
     found, counts = 0.0, np.zeros(table.n_classes)
     visits = [(child, rows, weights)]
     while visits:
@@ -158,7 +164,7 @@ def _errors_if_raised(
         if not len(rows):
             found += subtrees.errors[node] if adds_only else 0.0
         elif nodes.links[node, N_CHILDREN]:
-            _hand_down(table, nodes.links[node], rows, weights, visits)
+            hand_down(table, nodes, node, rows, weights, visits)
         else:
             for k in range(len(counts)):
                 counts[k] = nodes.counts[node, k] if adds_only else 0.0

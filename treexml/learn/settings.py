@@ -7,7 +7,8 @@ from treexml import limits
 from treexml.errors import OptionError, quoted
 from treexml.values import format_number
 
-ALGORITHMS = ("c45", "id3", "compact")
+_MIN_LEAF = {"c45": 2, "id3": 0, "compact": 1}
+ALGORITHMS = tuple(_MIN_LEAF)
 EQUAL = 1e-6  # Weights and gains this close are equal.
 
 
@@ -16,8 +17,8 @@ class Rules(NamedTuple):
 
     min_leaf: float
     max_depth: int
-    by_ratio: bool  # C4.5's choice of split, or else the highest gain.
-    collapse: bool
+    by_ratio: bool  # C4.5's choice of split and its collapsing, or else the highest gain.
+    prices_cuts: bool  # Whether a number pays for having many cuts to choose from.
     confidence: float  # 0 for no pruning.
     z: float  # The normal quantile of 1 - confidence.
 
@@ -49,12 +50,12 @@ class Settings:
         confidence = (self.confidence or 0.25) if is_c45 and self.prune else 0.0
         past_limit = limits.DEPTH.most + 1
         return Rules(
-            min_leaf=float(self.min_leaf or (2 if is_c45 else 0)),
+            min_leaf=float(self.min_leaf or _MIN_LEAF[self.algorithm]),
             max_depth=past_limit
             if self.max_depth is None
             else min(int(self.max_depth), past_limit),
             by_ratio=is_c45,
-            collapse=is_c45,
+            prices_cuts=self.algorithm != "id3",
             confidence=float(confidence),
             z=normal_quantile(1 - confidence) if confidence else 0.0,
         )

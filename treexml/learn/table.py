@@ -20,7 +20,7 @@ from treexml.learn.roles import Training
 ROW_BITS = 32  # An entry of a list is code << ROW_BITS | row.
 ROW_MASK = 2**ROW_BITS - 1
 NO_CODE = -2
-_MOST_TALLIED_VALUES = 127
+MOST_TALLIED_VALUES = 127
 _LOG_TABLE_SIZE = 2**16
 
 
@@ -106,7 +106,7 @@ def make_table(training: Training) -> Table:
     features = features_of(training)
     n_values = np.array([len(data.attributes[i].values) for i in features], np.int64)
     is_sparse = np.array([isinstance(data.columns[i], SparseColumn) for i in features], bool)
-    is_listed = (n_values == 0) | (n_values > _MOST_TALLIED_VALUES) | is_sparse
+    is_listed = (n_values == 0) | (n_values > MOST_TALLIED_VALUES) | is_sparse
     tallied = [data.array(i) for i, flag in zip(features, is_listed, strict=True) if not flag]
     listed = [
         _listed(data.attributes[i], data.columns[i], n_rows)

@@ -25,18 +25,22 @@ def subtract(tally: Array, part: Array) -> None:
 
 
 @inner_kernel
-def tally_list(table: Table, entries: Array, counts: Array, weight_of: Array, tally: Array) -> int:
+def tally_list(
+    table: Table, entries: Array, counts: Array, weight_of: Array, tally: Array, codes: Array
+) -> int:
     """Tally a listed nominal feature, and give the number of rows of `tally` that are used.
 
-    Row 0 is the first value, which is never listed. The others are the values that are present.
+    Row 0 is the first value, which is never listed. The others are the values that are present,
+    and `codes` gets the code of each.
     """
     copy(counts, tally[0])
-    last = previous = 0
+    last = codes[0] = 0
     for entry in entries:
         code, row = entry >> ROW_BITS, entry & ROW_MASK
         tally[0, table.classes[row]] -= weight_of[row]
-        if code > previous:
-            last, previous = last + 1, code
+        if code > codes[last]:
+            last += 1
+            codes[last] = code
             for k in range(len(counts)):
                 tally[last, k] = 0
         if code > 0:

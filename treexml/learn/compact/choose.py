@@ -1,0 +1,191 @@
+"""Choosing a split in two, with evidence borrowed from the node's ancestors."""
+
+import math
+import os
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.dataset import Array
+from treexml.jit import inner_kernel, kernel
+from treexml.learn.choose import Room, Site
+from treexml.learn.compact.bins import Bins, tally_bins
+from treexml.learn.compact.halves import Halves, best_halves, line_up
+from treexml.learn.criteria import BITS_PER_NAT, information, split_in_two
+from treexml.learn.cuts import best_cut, threshold_code
+from treexml.learn.nodes import total
+from treexml.learn.settings import EQUAL, Rules
+from treexml.learn.table import Table
+from treexml.learn.tallies import tally_list
+
+_BORROWED_ROWS = float(
+    os.environ.get("M", 100)
+)  # What the ancestors' evidence weighs against a node's own rows,
+_INHERITED_ROWS = float(
+    os.environ.get("S", 3)
+)  # and against its rows of one class, in what it hands down.
+PEN = float(os.environ.get("PEN", 1))
+NPEN = float(os.environ.get("NPEN", 1))
+ALPHA = float(os.environ.get("ALPHA", 0.5))
+EX = float(os.environ.get("EX", 1))
+_NONE = -1.0  # In a feature's first cell of a table of frequencies: there is nothing to borrow.
+
+
+class Work(NamedTuple):
+    """Room for one feature. Its tables have only the classes that are `present` at the node."""
+
+    present: Array
+    evidence: Array  # Values x classes.
+    sizes: Array  # By value: the node's own weight.
+    order: Array
+    codes: Array  # The code that each value stands for.
+    sides: Array
+    borrowed: float  # The ancestors' part of the evidence.
+
+
+@kernel
+def choose_halves(
+    table: Table, rules: Rules, bins: Bins, site: Site, inherited: Array, room: Room
+) -> tuple[int, Array]:
+    """The feature, or -1, and the frequencies to hand down: P(bin given class), bins x classes.
+
+    This leaves a number's cut in `room.ratings`, and a label's groups in `room.route`.
+    """
+    work, weight = _make_work(site.counts, room), total(site.counts)
+    handed_down = np.empty((len(bins.tops), table.n_classes))
+    chosen, best = -1, 0.0
+    for feature in range(len(table.n_values)):
+        own = _own_tally(table, bins, feature, site, room, work.codes)
+        n_held = _list_held(own, work)
+        span = slice(bins.starts[feature], bins.starts[feature + 1])
+        if n_held < 2 and (table.n_values[feature] or not n_held):
+            continue  # Nor can it part the rows of any node below.
+        _blend(own, inherited[span], handed_down[span], work)
+        known = total(work.sizes[: len(own)])
+        if table.n_values[feature]:
+            halves = _best_groups(rules, site.counts, work, n_held, table.xlogx)
+        else:
+            halves = _best_range(table, rules, bins, feature, site, room, work)
+        if halves.gain <= EQUAL * weight:
+            continue
+        split = split_in_two(weight, known, halves.left_weight, table.xlogx)
+        merit = halves.gain / weight / (split / weight) ** ALPHA
+        if merit > best + EQUAL:
+            chosen, best = feature, merit
+            _write_route(room.route[: table.n_values[feature]], work, halves, n_held, known)
+    if chosen >= 0 and bins.starts[chosen] < bins.starts[chosen + 1]:
+        for k in work.present:
+            handed_down[bins.starts[chosen], k] = _NONE
+    return chosen, handed_down
+
+
+@kernel
+def _make_work(counts: Array, room: Room) -> Work:
+    present, n_present, n = np.empty(len(counts), np.int64), 0, len(room.list_tally)
+    for k in range(len(counts)):
+        present[n_present] = k
+        n_present += counts[k] > 0
+    borrowed = _BORROWED_ROWS / (_BORROWED_ROWS + total(counts))
+    evidence, sides = np.empty((n, n_present)), np.empty((2, n_present))
+    order, codes = np.empty(n, np.int64), np.empty(n, np.int64)
+    return Work(present[:n_present], evidence, np.empty(n), order, codes, sides, borrowed)
+
+
+@kernel
+def _own_tally(
+    table: Table, bins: Bins, feature: int, site: Site, room: Room, codes: Array
+) -> Array:
+    place, n_bins = table.place[feature], bins.starts[feature + 1] - bins.starts[feature]
+    for index in range(n_bins):
+        codes[index] = index
+    if not table.is_listed[feature]:
+        return site.tally[table.slots[place] : table.slots[place] + n_bins]
+    entries = site.lists.entries[site.lists.starts[place] : site.lists.starts[place + 1]]
+    tally, weight_of = room.list_tally, room.sweep.weight_of
+    if not len(entries) or not (n_bins or table.n_values[feature]):
+        return tally[:0]
+    if not n_bins:
+        return tally[: tally_list(table, entries, site.counts, weight_of, tally, codes)]
+    tally_bins(table, bins, feature, entries, site.counts, weight_of, tally[:n_bins])
+    return tally[:n_bins]
+
+
+@inner_kernel
+def _list_held(own: Array, work: Work) -> int:
+    """Put the values that some row holds in `work.order`, and give their number."""
+    n_held = 0
+    for value in range(len(own)):
+        size = 0.0
+        for k in work.present:
+            size += own[value, k]
+        work.sizes[value], work.order[n_held] = size, value
+        n_held += size > EQUAL
+    return n_held
+
+
+@inner_kernel
+def _blend(own: Array, inherited: Array, handed_down: Array, work: Work) -> None:
+    for column, k in enumerate(work.present):
+        known = 0.0
+        for value in range(len(own)):
+            known += own[value, k]
+        borrows = len(inherited) > 0 and inherited[0, k] != _NONE
+        for value in range(len(own)):
+            count = own[value, k]
+            frequency = (
+                inherited[value, k] if borrows else (count + EQUAL / len(own)) / (known + EQUAL)
+            )
+            work.evidence[value, column] = count + work.borrowed * (frequency * known - count)
+            if len(handed_down):
+                handed_down[value, k] = (count + _INHERITED_ROWS * frequency) / (
+                    known + _INHERITED_ROWS
+                )
+
+
+@kernel
+def _best_groups(rules: Rules, counts: Array, work: Work, n_held: int, logs: Array) -> Halves:
+    """The gain is less the bits that it takes to name one of the groupings."""
+    order = work.order[:n_held]
+    price = NPEN * (n_held - 1 + math.log(1 - 0.5 ** (n_held - 1)) * BITS_PER_NAT)
+    if n_held > 2:
+        if price > information(counts, logs):
+            return Halves(-1.0, 0, 0.0, 0)
+        line_up(work.evidence, order)
+    found = best_halves(work.evidence, work.sizes, order, rules.min_leaf - EQUAL, work.sides, logs)
+    return Halves(found.gain - price, found.n_left, found.left_weight, found.n_ways)
+
+
+@inner_kernel
+def _best_range(
+    table: Table, rules: Rules, bins: Bins, feature: int, site: Site, room: Room, work: Work
+) -> Halves:
+    """The best cut between bins or, where a bin holds several numbers, between any two."""
+    place, tops = table.place[feature], bins.tops[bins.starts[feature] : bins.starts[feature + 1]]
+    order, least = work.codes[: len(tops)], rules.min_leaf - EQUAL
+    found = best_halves(work.evidence, work.sizes, order, least, work.sides, table.xlogx)
+    gain = found.gain - PEN * math.log(max(1, found.n_ways)) * BITS_PER_NAT
+    room.ratings.cut[feature], left_weight = tops[found.n_left - 1], found.left_weight
+    if len(tops) <= tops[-1]:
+        entries = site.lists.entries[site.lists.starts[place] : site.lists.starts[place + 1]]
+        exact = best_cut(
+            table, rules, entries, table.zero_codes[place], site.n_rows, site.counts, room.sweep
+        )
+        own_gain = (1 - work.borrowed) * exact.gain
+        bin_below = bins.of_level[table.level_starts[place] + exact.below]
+        if (
+            EX
+            and exact.gain > 0
+            and (own_gain > gain or (EX == 1 and 0 <= found.n_left - bin_below <= 1))
+        ):
+            room.ratings.cut[feature] = threshold_code(table, place, exact.below, exact.above)
+            gain, left_weight = max(gain, own_gain), exact.left_weight
+    return Halves(gain, 0, left_weight, 0)
+
+
+@inner_kernel
+def _write_route(route: Array, work: Work, halves: Halves, n_held: int, known: float) -> None:
+    """Values that no row holds join the heavier group."""
+    for code in range(len(route)):
+        route[code] = halves.left_weight < known / 2 - EQUAL
+    for position in range(n_held if len(route) else 0):
+        route[work.codes[work.order[position]]] = position >= halves.n_left
