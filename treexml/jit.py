@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import cache
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -27,8 +28,9 @@ PLAIN_STEPS = 300_000  # Plain Python takes these in about the time that Numba t
 
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
 _modules: set[str] = set()
-_loaded: dict[Callable[..., Any], Callable[..., Any]] = {}
-_plain_steps_taken: dict[Callable[..., Any], float] = {}
+# By kernel and argument types:
+_loaded: dict[tuple[Any, ...], Callable[..., Any]] = {}
+_plain_steps_taken: dict[tuple[Any, ...], float] = {}
 _lock = threading.Lock()
 
 
@@ -47,24 +49,38 @@ def inner_kernel(function: _F) -> _F:
 def run(title: str, steps: float, function: Callable[..., _R], *arguments: Any) -> _R:
     """Call a kernel with `arguments` and a meter. It should take about `steps` steps.
 
-    The kernel must leave its arguments fit for a second call: if plain Python runs past its
-    budget, the job starts again compiled.
+    If plain Python runs past its budget, the job starts again compiled.
     """
     mode = os.environ.get("TREEXML_COMPILE", "auto")
-    taken = _plain_steps_taken.get(function, 0)
+    if mode == "never":
+        return function(*arguments, np.array([0, np.inf, 0.0]))
+    job = (function, *map(type, arguments))
+    taken = _plain_steps_taken.get(job, 0)
     # Many small jobs, such as the folds of a cross-validation, add up to a large one.
-    is_small = function not in _loaded and steps <= PLAIN_STEPS and taken <= 10 * PLAIN_STEPS
-    if mode == "never" or (mode != "always" and is_small):
-        meter = np.array([0, np.inf if mode == "never" else 2 * PLAIN_STEPS, 0.0])
+    is_small = job not in _loaded and steps <= PLAIN_STEPS and taken <= 10 * PLAIN_STEPS
+    if is_small and mode != "always":
+        originals = [(array, array.copy()) for array in _writable_arrays(arguments)]
+        meter = np.array([0, 2 * PLAIN_STEPS, 0.0])
         result = function(*arguments, meter)
-        _plain_steps_taken[function] = taken + meter[STEPS]
+        _plain_steps_taken[job] = taken + meter[STEPS]
         if meter[STEPS] <= meter[BUDGET]:
             return result
+        for array, original in originals:
+            array[...] = original
     meter = np.array([0, np.inf, 0.0])
-    compiled = _compiled(function, (*arguments, meter))
+    with _lock:
+        if job not in _loaded:
+            _loaded[job] = _load(function, (*arguments, meter))
     if steps <= 10 * PLAIN_STEPS:
-        return compiled(*arguments, meter)
-    return _watched(title, lambda: compiled(*arguments, meter), meter)
+        return cast(_R, _loaded[job](*arguments, meter))
+    return _watched(title, lambda: cast(_R, _loaded[job](*arguments, meter)), meter)
+
+
+def _writable_arrays(arguments: tuple[Any, ...]) -> list[NDArray[Any]]:
+    items = (
+        item for given in arguments for item in (given if isinstance(given, tuple) else [given])
+    )
+    return [item for item in items if isinstance(item, np.ndarray) and item.flags.writeable]
 
 
 def _watched(title: str, call: Callable[[], _R], meter: Meter) -> _R:
@@ -81,13 +97,6 @@ def _watched(title: str, call: Callable[[], _R], meter: Meter) -> _R:
         return job.result()
 
 
-def _compiled(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[..., _R]:
-    with _lock:
-        if function not in _loaded:
-            _loaded[function] = _load(function, arguments)
-        return _loaded[function]
-
-
 def _load(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[..., _R]:
     import numba
     from numba.core import event
@@ -97,18 +106,15 @@ def _load(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[.
         helper, allocates = _unregistered.pop()
         register_jitable(_nrt=allocates, error_model="numpy", no_cfunc_wrapper=True)(helper)
 
-    # Numba's cache notices changes to this file and to the closure, but not to other files.
-    sources = _digest(function.__module__.rpartition(".")[0])
-
-    def entry(*values: Any) -> Any:
-        assert sources
-        return function(*values)
-
-    entry.__qualname__ = f"{function.__name__}_{sources:x}"
+    # Numba's cache notices changes to the kernel's own file only, so the name covers the others.
+    # A wrapper could carry it too, but each level of calls has all below it optimised again.
+    entry = FunctionType(function.__code__, function.__globals__)
+    entry.__qualname__ = f"{function.__name__}_{_digest(function.__module__.split('.')[1]):x}"
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        compiled = numba.njit(entry, nogil=True, cache=True)
+        compiled = numba.njit(entry, cache=True, **options)
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
-        compiled = numba.njit(entry, nogil=True)
+        compiled = numba.njit(entry, **options)
 
     class Announcer(event.Listener):  # type: ignore[misc]
         def on_start(self, started: Any) -> None:
@@ -119,7 +125,7 @@ def _load(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[.
             pass
 
     with event.install_listener("numba:compile", Announcer()):
-        compiled.compile((numba.typeof(arguments),))
+        compiled.compile(tuple(map(numba.typeof, arguments)))
     return cast(Callable[..., _R], compiled)
 
 
@@ -128,7 +134,7 @@ def _digest(package: str) -> int:
     import zlib
 
     digest = 1
-    for name in sorted(name for name in _modules if name.startswith(package)):
+    for name in sorted(name for name in _modules if name.split(".")[1] == package):
         with open(str(sys.modules[name].__file__), "rb") as source:
             digest = zlib.crc32(source.read(), digest)
     return digest

@@ -77,9 +77,12 @@ class TerminalListener(progress.Listener):
 
     def __init__(self) -> None:
         self._is_busy = False
+        self._said: set[str] = set()
 
     def notice(self, message: str) -> None:
-        say(message)
+        if message not in self._said:
+            self._said.add(message)
+            say(message)
 
     @contextmanager
     def task(self, title: str) -> Iterator[progress.Update]:

@@ -41,6 +41,12 @@ class Room(NamedTuple):
     route: Array
 
 
+def features_in_mean(table: Table) -> Array:
+    """Which features' gains make up C4.5's mean gain: not those of many values, unless all are."""
+    found: Array = (0.3 * len(table.classes) - table.n_values > EQUAL) | (table.n_values == 0)
+    return found if found.any() else ~found
+
+
 @kernel
 def make_room(table: Table) -> Room:
     n_features, n_classes = len(table.n_values), table.n_classes
@@ -54,16 +60,8 @@ def make_room(table: Table) -> Room:
 
 
 @inner_kernel
-def choose_feature(table: Table, rules: Rules, site: Site, room: Room) -> int:
+def choose_feature(table: Table, rules: Rules, in_mean: Array, site: Site, room: Room) -> int:
     """The feature, or -1. This leaves a number's cut in `room.ratings`."""
-    _rate_features(table, rules, site, room)
-    if rules.by_ratio:
-        return _highest_ratio(room.ratings, table.in_mean)
-    return _highest_gain(room.ratings)
-
-
-@inner_kernel
-def _rate_features(table: Table, rules: Rules, site: Site, room: Room) -> None:
     n_rows, counts, tally, lists = site
     ratings, sweep, weight = room.ratings, room.sweep, total(counts)
     for feature in range(len(table.n_values)):
@@ -91,6 +89,7 @@ def _rate_features(table: Table, rules: Rules, site: Site, room: Room) -> None:
                     ratings.cut[feature] = threshold_code(table, place, cut.below, cut.above)
         ratings.gain[feature] = gain / weight
         ratings.split_information[feature] = split / weight
+    return _highest_ratio(ratings, in_mean) if rules.by_ratio else _highest_gain(ratings)
 
 
 @inner_kernel

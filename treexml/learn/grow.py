@@ -18,7 +18,6 @@ from treexml.learn.nodes import (
     N_CHILDREN,
     Nodes,
     add_classes,
-    copy,
     errors,
     total,
     with_room,
@@ -26,7 +25,7 @@ from treexml.learn.nodes import (
 )
 from treexml.learn.partition import find_branches, largest_part, partition, partition_lists
 from treexml.learn.settings import EQUAL, Rules
-from treexml.learn.table import Lists, Table
+from treexml.learn.table import Lists, Rows, Table
 from treexml.learn.tallies import add_rows, subtract
 
 GROWN, STOPPED, TOO_DEEP, TOO_LARGE = range(4)
@@ -50,16 +49,32 @@ class Task(NamedTuple):
     frequencies: Array  # What the ancestors hand down to the compact learner.
 
 
+def check_outcome(outcome: int, source: str) -> None:
+    if outcome in (TOO_DEEP, TOO_LARGE):
+        raise (limits.DEPTH if outcome == TOO_DEEP else limits.COUNTS).error(source, 1)
+
+
 @kernel
 def grow(
-    table: Table, rules: Rules, bins: Bins | None, rows: Array, lists: Lists, meter: Meter
+    table: Table,
+    rules: Rules,
+    in_mean: Array | None,
+    bins: Bins | None,
+    rows: Rows,
+    lists: Lists,
+    meter: Meter,
 ) -> tuple[Nodes, int]:
-    """The nodes, and how the growth ended. With `bins`, every split is the compact learner's."""
+    """The nodes, and how the growth ended. This reorders `rows`, and uses `lists` up.
+
+    Give `in_mean` to choose splits as ID3 and C4.5 do, or `bins` to choose as the compact learner
+    does. Numba does not compile what belongs to the one that is None.
+    """
     fill_logs(table.xlogx)
     room, branch_of = make_room(table), np.zeros(len(table.classes), np.int32)
     nodes = Nodes(np.zeros((1, 4), np.int64), np.zeros((1, table.n_classes)), np.zeros(1, np.int8))
-    tasks = [_root_task(table, rows, lists, meter)]
-    add_classes(table.classes, tasks[0].rows, tasks[0].weights, nodes.counts[0])
+    nothing = np.zeros((0, table.n_classes))
+    tasks = [Task(0, 0, rows.numbers, rows.weights, lists, nothing, False, nothing)]
+    add_classes(table.classes, rows.numbers, rows.weights, nodes.counts[0])
     n_nodes, n_routed, outcome = 1, 1, GROWN
     waiting = root_weight = total(nodes.counts[0])
     while tasks and outcome == GROWN and _may_split(rules, nodes.counts[0], 0):
@@ -68,10 +83,11 @@ def grow(
         waiting -= total(site.counts)
         for i in range(len(task.rows) if len(table.zero_codes) else 0):
             room.sweep.weight_of[task.rows[i]] = task.weights[i]
-        if bins is None:
-            feature, frequencies = choose_feature(table, rules, site, room), task.frequencies
-        else:
-            feature, frequencies = choose_halves(table, rules, bins, site, task.frequencies, room)
+        feature, frequencies = -1, task.frequencies
+        if in_mean is not None:
+            feature = choose_feature(table, rules, in_mean, site, room)
+        if bins is not None:
+            feature, frequencies = choose_halves(table, rules, bins, site, frequencies, room)
         if feature >= 0:
             cut, n_children = room.ratings.cut[feature], table.n_values[feature] or 2
             if bins is not None and table.n_values[feature]:
@@ -93,24 +109,6 @@ def grow(
         if meter[STEPS] > meter[BUDGET]:
             outcome = STOPPED
     return Nodes(nodes.links[:n_nodes], nodes.counts[:n_nodes], nodes.routes), outcome
-
-
-@kernel
-def rows_and_weights(table: Table, chosen: Array) -> tuple[Array, Array]:
-    rows, weights = np.empty(len(chosen), np.int32), np.empty(len(chosen))
-    for i in range(len(chosen)):
-        rows[i], weights[i] = chosen[i], table.weights[chosen[i]]
-    return rows, weights
-
-
-@kernel
-def _root_task(table: Table, chosen: Array, lists: Lists, meter: Meter) -> Task:
-    if meter[BUDGET] < np.inf:  # Growing uses the lists up, and this call may be made again.
-        entries = np.empty(len(lists.entries), np.int64)
-        copy(lists.entries, entries)
-        lists = Lists(entries, lists.starts)
-    (rows, weights), nothing = rows_and_weights(table, chosen), np.zeros((0, table.n_classes))
-    return Task(0, 0, rows, weights, lists, nothing, len(rows) < 0, nothing)
 
 
 @inner_kernel

@@ -19,7 +19,7 @@ from treexml.learn.nodes import (
 )
 from treexml.learn.partition import find_branches, partition
 from treexml.learn.settings import EQUAL, Rules
-from treexml.learn.table import Table
+from treexml.learn.table import Rows, Table
 
 _LEEWAY = 0.1 + EQUAL  # The simpler tree wins unless it makes this many more errors.
 
@@ -32,9 +32,10 @@ class Subtrees(NamedTuple):
 
 
 @kernel
-def collapse(nodes: Nodes, price: float) -> None:
+def collapse(nodes: Nodes, price: float, meter: Meter) -> None:
     """Make a leaf of each subtree that does not save `price` training errors per extra leaf."""
     as_grown = np.zeros(len(nodes.links))
+    meter[STEPS] += nodes.counts.size
     for node in range(len(as_grown) - 1, -1, -1):
         link, as_leaf = nodes.links[node], errors(nodes.counts[node]) + price
         below = as_grown[link[FIRST_CHILD] : link[FIRST_CHILD] + link[N_CHILDREN]]
@@ -65,19 +66,23 @@ def _added_errors(n: float, e: float, z: float) -> float:
 
 
 @kernel
-def prune(
-    table: Table, rules: Rules, nodes: Nodes, rows: Array, weights: Array, meter: Meter
-) -> None:
+def prune(table: Table, rules: Rules, nodes: Nodes, every: Rows, meter: Meter) -> None:
     """Each node is visited twice: to count its rows and hand them down, then to be judged."""
     links, counts = nodes.links, nodes.counts
     subtrees = Subtrees(np.zeros(len(links)), np.zeros(len(links), np.int64))
-    visits = [(0, rows, weights)]  # A second visit has the node's number inverted.
+    visits = [(0, every.numbers, every.weights)]  # A second visit has the node's number inverted.
     while visits and meter[STEPS] <= meter[BUDGET]:
         node, rows, weights = visits.pop()
         meter[STEPS] += len(rows)
         if node < 0:
-            if _judge(table, rules, nodes, subtrees, (~node, rows, weights), meter):
-                visits.append((~node, rows, weights))
+            visit = (~node, rows, weights)
+            heaviest = _sum_up(table, nodes, subtrees, ~node)
+            as_branch = math.inf
+            if links[heaviest, N_CHILDREN]:
+                as_branch = _errors_if_raised(table, rules, nodes, subtrees, visit, heaviest, meter)
+            if _judge(rules, nodes, subtrees, ~node, as_branch):
+                copy(links[heaviest], links[~node])
+                visits.append(visit)
             continue
         for k in range(table.n_classes):
             counts[node, k] = 0
@@ -105,35 +110,28 @@ def hand_down(
         visits.append((link[FIRST_CHILD] + branch, parts.rows[span], parts.weights[span]))
 
 
-@kernel
-def _judge(
-    table: Table,
-    rules: Rules,
-    nodes: Nodes,
-    subtrees: Subtrees,
-    visit: tuple[int, Array, Array],
-    meter: Meter,
-) -> bool:
-    """Keep the subtree, make it a leaf, or raise its heaviest branch and say so."""
-    node = visit[0]
-    link = nodes.links[node]
-    heaviest, most, as_tree = 0, 0.0, 0.0
-    subtrees.shares_rows[node] = table.has_missing[link[FEATURE]]
+@inner_kernel
+def _sum_up(table: Table, nodes: Nodes, subtrees: Subtrees, node: int) -> int:
+    """Fill in what is known of a subtree from its branches, and give the heaviest of those."""
+    link, heaviest, most = nodes.links[node], 0, 0.0
+    subtrees.errors[node], subtrees.shares_rows[node] = 0, table.has_missing[link[FEATURE]]
     for child in range(link[FIRST_CHILD], link[FIRST_CHILD] + link[N_CHILDREN]):
-        as_tree += subtrees.errors[child]
+        subtrees.errors[node] += subtrees.errors[child]
         subtrees.shares_rows[node] |= subtrees.shares_rows[child]
         if total(nodes.counts[child]) > most - EQUAL:
             heaviest, most = child, total(nodes.counts[child])
-    as_leaf = as_branch = estimated_errors(nodes.counts[node], rules)
-    if nodes.links[heaviest, N_CHILDREN]:
-        as_branch = _errors_if_raised(table, rules, nodes, subtrees, visit, heaviest, meter)
-    subtrees.errors[node] = as_tree
+    return heaviest
+
+
+@inner_kernel
+def _judge(rules: Rules, nodes: Nodes, subtrees: Subtrees, node: int, as_branch: float) -> bool:
+    """Keep the subtree, make it a leaf, or say that its heaviest branch should take its place."""
+    as_leaf, as_tree = estimated_errors(nodes.counts[node], rules), float(subtrees.errors[node])
     if as_leaf < min(as_tree, as_branch) + _LEEWAY:
-        link[N_CHILDREN], subtrees.errors[node], subtrees.shares_rows[node] = 0, as_leaf, 0
-    elif as_branch < as_tree + _LEEWAY:
-        copy(nodes.links[heaviest], link)
-        return True
-    return False
+        nodes.links[node, N_CHILDREN] = subtrees.shares_rows[node] = 0
+        subtrees.errors[node] = as_leaf
+        return False
+    return as_branch < as_tree + _LEEWAY
 
 
 @kernel

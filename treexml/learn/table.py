@@ -32,7 +32,6 @@ class Table(NamedTuple):
     n_values: Array  # 0 for a number.
     is_listed: Array
     place: Array  # Its position among the tallied features, or among the listed ones.
-    in_mean: Array  # Whether its gain counts towards C4.5's mean gain.
     has_missing: Array
     # Tallied features:
     codes: Array  # Rows x features.
@@ -53,6 +52,16 @@ class Table(NamedTuple):
 class Lists(NamedTuple):
     entries: Array
     starts: Array
+
+
+class Rows(NamedTuple):
+    numbers: Array
+    weights: Array
+
+
+def rows_where(table: Table, chosen: Array | bool = True) -> Rows:
+    numbers = np.flatnonzero(np.broadcast_to(chosen, len(table.classes)))
+    return Rows(numbers.astype(np.int32), table.weights[numbers])
 
 
 def features_of(training: Training) -> list[int]:
@@ -119,8 +128,6 @@ def make_table(training: Training) -> Table:
     has_missing = np.empty(len(features), bool)
     has_missing[~is_listed] = [column.min() < 0 for column in tallied]
     has_missing[is_listed] = [column.cells.min(initial=0) < 0 for column in listed]
-    has_few_values = 0.3 * n_rows - n_values > 1e-6
-    in_mean = has_few_values | (n_values == 0)
     cells, cell_starts = _joined([column.cells for column in listed], np.int32)
     cell_rows, cell_row_starts = _joined([column.rows for column in listed], np.int32)
     levels, level_starts = _joined([column.levels for column in listed], np.float64)
@@ -131,7 +138,6 @@ def make_table(training: Training) -> Table:
         n_values=n_values,
         is_listed=is_listed,
         place=np.where(is_listed, np.cumsum(is_listed), np.cumsum(~is_listed)) - 1,
-        in_mean=in_mean if in_mean.any() else ~in_mean,
         has_missing=has_missing,
         codes=_by_row(tallied, n_rows),
         slots=slot_ends - n_values[~is_listed],

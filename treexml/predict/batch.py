@@ -68,7 +68,10 @@ def _plan(tree: Tree) -> Plan:
         links[position] = columns[attribute], len(order), len(children), route
         order += children
     shares, probabilities = tree.shares[order], tree.probabilities[order]
-    return Plan(links, thresholds, np.array(routes, np.int32), shares, probabilities)
+    plan = Plan(links, thresholds, np.array(routes, np.int32), shares, probabilities)
+    for array in plan:
+        array.flags.writeable = False
+    return plan
 
 
 @kernel

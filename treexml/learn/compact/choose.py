@@ -1,7 +1,6 @@
 """Choosing a split in two, with evidence borrowed from the node's ancestors."""
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -18,16 +17,8 @@ from treexml.learn.settings import EQUAL, Rules
 from treexml.learn.table import Table
 from treexml.learn.tallies import tally_list
 
-_BORROWED_ROWS = float(
-    os.environ.get("M", 100)
-)  # What the ancestors' evidence weighs against a node's own rows,
-_INHERITED_ROWS = float(
-    os.environ.get("S", 3)
-)  # and against its rows of one class, in what it hands down.
-PEN = float(os.environ.get("PEN", 1))
-NPEN = float(os.environ.get("NPEN", 1))
-ALPHA = float(os.environ.get("ALPHA", 0.5))
-EX = float(os.environ.get("EX", 1))
+_BORROWED_ROWS = 100.0  # What the ancestors' evidence weighs against a node's own rows,
+_INHERITED_ROWS = 3.0  # and against its rows of one class, in what it hands down.
 _NONE = -1.0  # In a feature's first cell of a table of frequencies: there is nothing to borrow.
 
 
@@ -39,6 +30,7 @@ class Work(NamedTuple):
     sizes: Array  # By value: the node's own weight.
     order: Array
     codes: Array  # The code that each value stands for.
+    positions: Array
     sides: Array
     borrowed: float  # The ancestors' part of the evidence.
 
@@ -69,7 +61,7 @@ def choose_halves(
         if halves.gain <= EQUAL * weight:
             continue
         split = split_in_two(weight, known, halves.left_weight, table.xlogx)
-        merit = halves.gain / weight / (split / weight) ** ALPHA
+        merit = halves.gain / math.sqrt(weight * split)
         if merit > best + EQUAL:
             chosen, best = feature, merit
             _write_route(room.route[: table.n_values[feature]], work, halves, n_held, known)
@@ -88,7 +80,8 @@ def _make_work(counts: Array, room: Room) -> Work:
     borrowed = _BORROWED_ROWS / (_BORROWED_ROWS + total(counts))
     evidence, sides = np.empty((n, n_present)), np.empty((2, n_present))
     order, codes = np.empty(n, np.int64), np.empty(n, np.int64)
-    return Work(present[:n_present], evidence, np.empty(n), order, codes, sides, borrowed)
+    sizes, positions = np.empty(n), np.empty(n)
+    return Work(present[:n_present], evidence, sizes, order, codes, positions, sides, borrowed)
 
 
 @kernel
@@ -142,15 +135,15 @@ def _blend(own: Array, inherited: Array, handed_down: Array, work: Work) -> None
                 )
 
 
-@kernel
+@inner_kernel
 def _best_groups(rules: Rules, counts: Array, work: Work, n_held: int, logs: Array) -> Halves:
     """The gain is less the bits that it takes to name one of the groupings."""
     order = work.order[:n_held]
-    price = NPEN * (n_held - 1 + math.log(1 - 0.5 ** (n_held - 1)) * BITS_PER_NAT)
+    price = n_held - 1 + math.log(1 - 0.5 ** float(n_held - 1)) * BITS_PER_NAT
     if n_held > 2:
         if price > information(counts, logs):
             return Halves(-1.0, 0, 0.0, 0)
-        line_up(work.evidence, order)
+        line_up(work.evidence, order, work.sides, work.positions)
     found = best_halves(work.evidence, work.sizes, order, rules.min_leaf - EQUAL, work.sides, logs)
     return Halves(found.gain - price, found.n_left, found.left_weight, found.n_ways)
 
@@ -163,7 +156,7 @@ def _best_range(
     place, tops = table.place[feature], bins.tops[bins.starts[feature] : bins.starts[feature + 1]]
     order, least = work.codes[: len(tops)], rules.min_leaf - EQUAL
     found = best_halves(work.evidence, work.sizes, order, least, work.sides, table.xlogx)
-    gain = found.gain - PEN * math.log(max(1, found.n_ways)) * BITS_PER_NAT
+    gain = found.gain - math.log(max(1, found.n_ways)) * BITS_PER_NAT
     room.ratings.cut[feature], left_weight = tops[found.n_left - 1], found.left_weight
     if len(tops) <= tops[-1]:
         entries = site.lists.entries[site.lists.starts[place] : site.lists.starts[place + 1]]
@@ -172,11 +165,7 @@ def _best_range(
         )
         own_gain = (1 - work.borrowed) * exact.gain
         bin_below = bins.of_level[table.level_starts[place] + exact.below]
-        if (
-            EX
-            and exact.gain > 0
-            and (own_gain > gain or (EX == 1 and 0 <= found.n_left - bin_below <= 1))
-        ):
+        if exact.gain > 0 and (own_gain > gain or 0 <= found.n_left - bin_below <= 1):
             room.ratings.cut[feature] = threshold_code(table, place, exact.below, exact.above)
             gain, left_weight = max(gain, own_gain), exact.left_weight
     return Halves(gain, 0, left_weight, 0)

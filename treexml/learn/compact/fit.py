@@ -4,45 +4,57 @@ import math
 
 import numpy as np
 
-from treexml import jit
+from treexml import jit, limits
 from treexml.dataset import Array
-from treexml.jit import Meter, kernel
-from treexml.learn.compact.bins import Bins, make_bins
-from treexml.learn.grow import GROWN, grow, rows_and_weights
+from treexml.jit import STEPS, Meter, kernel
+from treexml.learn.compact.bins import make_bins
+from treexml.learn.grow import check_outcome, grow
 from treexml.learn.nodes import FIRST_CHILD, N_CHILDREN, Nodes, add_classes, total
 from treexml.learn.prune import collapse, hand_down
 from treexml.learn.settings import EQUAL, Rules
-from treexml.learn.table import ROW_MASK, Lists, Table
+from treexml.learn.table import ROW_MASK, Lists, Rows, Table, rows_where, sorted_lists
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 5_000  # Rows; further folds would cost more than they tell.
 # What a leaf may cost, in training rows that it must put right. None is a whole number, to tie.
-_PRICES = np.array([0.4, 0.9, 1.4, 1.9, 2.9, 4.9, 9.1, 20.1, 45.1, 100.1, 220.1, 500.1])
-_SIZE_PENALTY = 0.01
-CURVES = []
+_PRICES = (0.4, 0.9, 1.4, 1.9, 2.9, 4.9, 9.1, 20.1, 45.1, 100.1, 220.1, 500.1)
+_SIZE_PENALTY = 0.012  # The error rate that is worth e times fewer leaves.
+_SMOOTHING = (0.2, 0.6, 0.2)  # A few folds make a noisy curve, so neighbouring prices vote too.
 
 
-def fit_compact(
-    table: Table, rules: Rules, lists: Lists, prunes: bool, steps: float
-) -> tuple[Nodes, int]:
-    bins, n_rows = make_bins(table), len(table.classes)
+def fit_compact(table: Table, rules: Rules, prunes: bool, steps: float, source: str) -> Nodes:
+    bins, lists, n_rows = make_bins(table), sorted_lists(table), len(table.classes)
+    limits.COUNTS.check(len(bins.tops) * table.n_classes, source, 1)
+    steps *= 2 * _FOLDS
 
-    def learn(held_out: Array, price: float) -> tuple[Nodes, int, Array]:
-        kept = np.append(0, np.cumsum(is_kept := ~held_out[lists.entries & ROW_MASK]))
-        own = Lists(lists.entries[is_kept], kept[lists.starts])
-        rows = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-        return jit.run("Learning", 2 * _FOLDS * steps, _learn, table, rules, bins, own, rows, price)
+    def grown(chosen: Array) -> Nodes:
+        is_kept = chosen[lists.entries & ROW_MASK]
+        own = Lists(lists.entries[is_kept], np.append(0, np.cumsum(is_kept))[lists.starts])
+        rows = rows_where(table, chosen)
+        nodes, outcome = jit.run("Growing", steps, grow, table, rules, None, bins, rows, own)
+        check_outcome(outcome, source)
+        return nodes
 
-    price = -1.0
-    if prunes:
-        fold_of = _folds(table)
-        n_folds = min(_FOLDS, n_rows, math.ceil(_ENOUGH_HELD_OUT * _FOLDS / n_rows))
-        wrong, leaves = np.mean([learn(fold_of == fold, 0.0)[2] for fold in range(n_folds)], axis=0)
-        rates = wrong * n_folds / max(table.weights[fold_of < n_folds].sum(), EQUAL)
-        CURVES.append((rates, leaves))
-        costs = rates + _SIZE_PENALTY * leaves
-        price = float(_PRICES[np.argmax(costs < costs.min() + EQUAL)])
-    return learn(np.zeros(n_rows, bool), price)[:2]
+    def pruned(nodes: Nodes, price: float) -> Nodes:
+        nodes = nodes._replace(links=nodes.links.copy())
+        jit.run("Pruning", steps, collapse, nodes, price)
+        return nodes
+
+    def scores(held_out: Array) -> list[tuple[float, float]]:
+        nodes, rows = grown(~held_out), rows_where(table, held_out)
+        wrong = jit.run("Pruning", steps, _held_out_errors, table, nodes, rows)
+        leaves = (_leaves(pruned(nodes, price).links) for price in _PRICES)
+        return [(math.fsum(wrong[found]), math.log(len(found))) for found in leaves]
+
+    whole = grown(np.ones(n_rows, bool))
+    if not prunes or len(whole.links) == 1:
+        return whole
+    fold_of = _folds(table)
+    n_folds = min(_FOLDS, n_rows, math.ceil(_ENOUGH_HELD_OUT * _FOLDS / n_rows))
+    wrong, log_leaves = np.mean([scores(fold_of == fold) for fold in range(n_folds)], axis=0).T
+    rates = wrong * n_folds / max(table.weights[fold_of < n_folds].sum(), EQUAL)
+    costs = np.convolve(np.pad(rates + _SIZE_PENALTY * log_leaves, 1, "edge"), _SMOOTHING, "valid")
+    return pruned(whole, _PRICES[np.argmax(costs < costs.min() + EQUAL)])
 
 
 def _folds(table: Table) -> Array:
@@ -59,37 +71,23 @@ def _folds(table: Table) -> Array:
     return folds
 
 
-@kernel
-def _learn(
-    table: Table,
-    rules: Rules,
-    bins: Bins,
-    lists: Lists,
-    rows: tuple[Array, Array],
-    price: float,
-    meter: Meter,
-) -> tuple[Nodes, int, Array]:
-    """Also gives, for each of the prices, the held-out errors and the log of the leaves."""
-    nodes, outcome = grow(table, rules, bins, rows[0], lists, meter)
-    scores = np.zeros((2, len(_PRICES)))
-    if outcome == GROWN and len(rows[1]):
-        wrong = _held_out_errors(table, nodes, rows[1])
-        for index in range(len(_PRICES)):
-            pruned = Nodes(nodes.links.copy(), nodes.counts, nodes.routes)
-            collapse(pruned, _PRICES[index])
-            scores[0, index], scores[1, index] = _score(pruned.links, wrong)
-    if outcome == GROWN and price > 0:
-        collapse(nodes, price)
-    return nodes, outcome, scores
+def _leaves(links: Array) -> Array:
+    """Those that can still be reached. Every split is in two."""
+    found, level = [], np.zeros(1, np.int64)
+    while len(level):
+        is_leaf = links[level, N_CHILDREN] == 0
+        found.append(level[is_leaf])
+        level = np.add.outer(links[level[~is_leaf], FIRST_CHILD], (0, 1)).ravel()
+    return np.concatenate(found)
 
 
 @kernel
-def _held_out_errors(table: Table, nodes: Nodes, held_out: Array) -> Array:
+def _held_out_errors(table: Table, nodes: Nodes, held_out: Rows, meter: Meter) -> Array:
     """The weight that each node would get wrong as a leaf."""
-    wrong, (rows, weights) = np.zeros(len(nodes.links)), rows_and_weights(table, held_out)
-    visits = [(0, rows, weights)]
+    wrong, visits = np.zeros(len(nodes.links)), [(0, held_out.numbers, held_out.weights)]
     while visits:
         node, rows, weights = visits.pop()
+        meter[STEPS] += len(rows)
         counts, label = np.zeros(table.n_classes), 0
         add_classes(table.classes, rows, weights, counts)
         for k in range(len(counts)):
@@ -98,15 +96,3 @@ def _held_out_errors(table: Table, nodes: Nodes, held_out: Array) -> Array:
         if nodes.links[node, N_CHILDREN] and len(rows):
             hand_down(table, nodes, node, rows, weights, visits)
     return wrong
-
-
-@kernel
-def _score(links: Array, wrong: Array) -> tuple[float, float]:
-    errors, n_leaves, waiting = 0.0, 0, [0]
-    while waiting:
-        node = waiting.pop()
-        for branch in range(links[node, N_CHILDREN]):
-            waiting.append(links[node, FIRST_CHILD] + branch)
-        if not links[node, N_CHILDREN]:
-            errors, n_leaves = errors + wrong[node], n_leaves + 1
-    return errors, math.log(n_leaves)

@@ -1,17 +1,13 @@
 """The best way to part a feature's values in two, from values x classes tables."""
 
 import math
-import os
 from typing import NamedTuple
 
-import numpy as np
-
 from treexml.dataset import Array
-from treexml.jit import inner_kernel, kernel
+from treexml.jit import inner_kernel
 from treexml.learn.criteria import information
+from treexml.learn.nodes import total
 from treexml.learn.settings import EQUAL
-
-_TURNS = int(os.environ.get("TURNS", 4))
 
 
 class Halves(NamedTuple):
@@ -48,48 +44,45 @@ def best_halves(
     return Halves(best.gain, best.n_left, best.left_weight, n_ways)
 
 
-@kernel
-def line_up(evidence: Array, values: Array) -> None:
-    """Sort `values` along the main axis on which their class shares differ.
+@inner_kernel
+def line_up(evidence: Array, values: Array, sides: Array, positions: Array) -> None:
+    """Sort `values` by their class shares, along the axis from the mean to the one that stands out.
 
     With two classes, the best of all groupings is a cut of this order.
     """
-    n_values, n_classes = len(values), evidence.shape[1]
-    offsets, sizes, mean = np.zeros((n_values, n_classes)), np.zeros(n_values), np.zeros(n_classes)
-    weight = 0.0
-    for i in range(n_values):
-        for k in range(n_classes):
-            sizes[i] += evidence[values[i], k]
-            mean[k] += evidence[values[i], k]
-        weight += sizes[i]
-    farthest, most = 0, 0.0
-    for i in range(n_values):
-        spread = 0.0
-        for k in range(n_classes):
-            offsets[i, k] = evidence[values[i], k] / sizes[i] - mean[k] / weight
-            spread += sizes[i] * offsets[i, k] * offsets[i, k]
-        if spread > most + EQUAL:
-            farthest, most = i, spread
-    positions = np.zeros(n_values)
-    positions[farthest] = 1
-    for _ in range(1 + _TURNS * (n_classes > 2)):
-        _turn(offsets, sizes, positions, mean)
-    given = values.copy()
-    for i, ranked in enumerate(np.argsort(positions, kind="mergesort")):
-        values[i] = given[ranked]
+    mean, axis = sides[0], sides[1]
+    for k in range(len(mean)):
+        mean[k] = axis[k] = 0
+        for value in values:
+            mean[k] += evidence[value, k]
+    weight, most, length = total(mean), 0.0, 1.0
+    for value in values:
+        size, square = total(evidence[value]), 0.0
+        for k in range(len(mean)):
+            offset = evidence[value, k] / size - mean[k] / weight
+            square += offset * offset
+        if size * square > most + EQUAL:
+            most, length = size * square, math.sqrt(square)
+            for k in range(len(mean)):
+                axis[k] = evidence[value, k] / size - mean[k] / weight
+    for value in values:
+        position = 0.0
+        for k in range(len(mean)):
+            position += evidence[value, k] * axis[k]
+        # Rounding keeps values with equal shares in their declared order.
+        positions[value] = math.floor(position / total(evidence[value]) / length / EQUAL + 0.5)
+    _sort(values, positions)
 
 
 @inner_kernel
-def _turn(offsets: Array, sizes: Array, positions: Array, axis: Array) -> None:
-    """One step of power iteration. Rounding keeps equal values in their declared order."""
-    length = 1e-100
-    for k in range(len(axis)):
-        axis[k] = 0
-        for i in range(len(sizes)):
-            axis[k] += sizes[i] * positions[i] * offsets[i, k]
-        length += abs(axis[k])
-    for i in range(len(sizes)):
-        position = 0.0
-        for k in range(len(axis)):
-            position += offsets[i, k] * axis[k] / length
-        positions[i] = math.floor(position / EQUAL + 0.5)
+def _sort(values: Array, keys: Array) -> None:
+    """Shellsort by key and then by value. NumPy's sorts take Numba seconds to compile."""
+    gap = len(values)
+    while gap > 1:
+        gap = gap // 3 + 1
+        for end in range(gap, len(values)):
+            i, value = end, values[end]
+            while i >= gap and (keys[values[i - gap]], values[i - gap]) > (keys[value], value):
+                values[i] = values[i - gap]
+                i -= gap
+            values[i] = value
