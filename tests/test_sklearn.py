@@ -17,7 +17,16 @@ LOANS = treexml.read(SAMPLES / "loans.arff")
 COLUMNS = {attribute.name: LOANS.column(attribute.name) for attribute in LOANS.attributes}
 
 
-@parametrize_with_checks([TreeClassifier(name) for name in ("c45", "id3", "compact")])
+def expected_failures(estimator):
+    reason = "compact's cross-validation holds a weighted row out whole, but its copies one by one"
+    checks = (f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse"))
+    return dict.fromkeys(checks, reason) if estimator.algorithm == "compact" else {}
+
+
+@parametrize_with_checks(
+    [TreeClassifier(name) for name in ("c45", "id3", "compact")],
+    expected_failed_checks=expected_failures,
+)
 def test_it_keeps_scikit_learns_conventions(estimator, check):
     check(estimator)
 

@@ -81,9 +81,9 @@ def _groups(nodes: Nodes, top: int, n_values: int) -> list[tuple[tuple[int, ...]
             found.append((values.tolist(), node, ~node if label is None else label))
     merged: dict[int, tuple[list[int], int]] = {}
     may_merge = len({key for _, _, key in found}) > 1
-    for values, node, key in found:
+    for members, node, key in found:
         group, keeper = merged.setdefault(key if may_merge else node, ([], node))
-        group += values
+        group += members
         if keeper != node:
             nodes.counts[keeper] += nodes.counts[node]
     return sorted((tuple(sorted(group)), node) for group, node in merged.values())
