@@ -25,8 +25,8 @@ def _leads(weight: str, n_classes: int, label: str, classes: str) -> str:
     weights = f"(for $k in 1 to {n_classes} return {weight})"
     return (
         f"(every $all in sum({weights}), $most in max({weights}) satisfies $all eq 0 or {label} ="
-        f" {classes}[min(for $k in 1 to {n_classes} return"
-        f" if (({weight}) ge $most - {TIE:f} * $all) then $k else ())])"
+        f" subsequence({classes}, min(for $k in 1 to {n_classes} return"
+        f" if (({weight}) ge $most - {TIE:f} * $all) then $k else ()), 1))"
     )
 
 

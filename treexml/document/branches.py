@@ -7,7 +7,7 @@ import numpy as np
 
 from treexml import limits
 from treexml.document.header import WEIGHT
-from treexml.document.names import escape_label, unescape
+from treexml.document.names import HEADER, escape_label, unescape
 from treexml.document.parse import Element, line_of
 from treexml.document.report import own_text
 from treexml.document.splits import Splits
@@ -55,6 +55,8 @@ def walk(root: Element, branches: list[Element], splits: Splits) -> Outline:
             report.add(element, "counts stand on leaves only, and this has branches; delete them")
         conditions = splits.read(children)
         below = [(e, node, c, depth + 1) for e, c in zip(children, conditions, strict=True)]
+        if not all(conditions):  # What a misplaced header holds is no branch.
+            below = [entry for entry in below if entry[0].tag != HEADER]
         waiting += below if conditions[0] and conditions[0].operator == "gt" else below[::-1]
     return outline
 

@@ -94,11 +94,15 @@ def _schema_faults(schema: etree.XMLSchema, root: Element) -> list[tuple[int, st
             return []
     except etree.XMLSchemaValidateError:  # Its log says why.
         pass
-    faults = []
+    faults: list[tuple[int, str]] = []
     for entry in cast(Any, schema.error_log):
+        line = entry.line or 1
+        # A bad value also upsets each identity constraint that reads it, which is no news.
+        if entry.type_name == "SCHEMAV_CVC_IDC" and faults and faults[-1][0] == line:
+            continue
         message = re.sub(r"\[facet '\w+'\] ", "", entry.message).rstrip(".\n")
         message = re.sub(r"^Element '([^']*)'(?:, attribute '([^']*)')?:", _subject, message)
-        faults.append((entry.line or 1, f"the schema does not allow this {message}"))
+        faults.append((line, f"the schema does not allow this {message}"))
     return faults
 
 

@@ -53,10 +53,8 @@ def schema_element(
         _add(root_type, "assert", test=HEADER_FIRST)
 
     root = _add(schema, "element", name=ROOT, type="top")
-    _siblings_differ(root, ROOT)
+    _constrain_children(root, ROOT, barred=ROOT)
     _constrain(root, "unique", "one-header", HEADER, "@version")
-    # The wildcards admit every global element. A key that nothing has keeps these two out.
-    _constrain(root, "key", "only-branches-nest", f".//{ROOT}|.//*/{HEADER}", "@never")
     for feature in features:
         _declare(schema, feature)
     return schema
@@ -75,7 +73,9 @@ def _node_type(schema: Element, name: str, least: int) -> Element:
     node = _add(schema, "complexType", name=name, mixed="true")
     # A choice among all elements would say the same, but takes libxml2 quadratic time to compile.
     children = _add(node, "sequence", minOccurs="0")
-    _add(children, "any", namespace="##local", minOccurs=str(least), maxOccurs="unbounded")
+    for _ in range(least - 1):  # libxml2 takes a wildcard's minOccurs="2" for 1.
+        _add(children, "any", namespace="##local")
+    _add(children, "any", namespace="##local", maxOccurs="unbounded")
     _add(node, "attribute", name="counts", type="counts")
     return node
 
@@ -100,7 +100,7 @@ def _declare(schema: Element, feature: Attribute) -> None:
             )
     keys = "@value|@in" if feature.kind == "nominal" else "@le|@gt"
     _constrain(element, "key", f"{name}.has-one-test", ".", keys)
-    _siblings_differ(element, name)
+    _constrain_children(element, name, barred=f"{ROOT}|{HEADER}")
 
 
 def _enumerate(parent: Element, values: Iterable[str]) -> None:
@@ -109,7 +109,9 @@ def _enumerate(parent: Element, values: Iterable[str]) -> None:
         _add(restriction, "enumeration", value=value)
 
 
-def _siblings_differ(element: Element, name: str) -> None:
+def _constrain_children(element: Element, name: str, barred: str) -> None:
+    # The wildcards admit every global element. A key that nothing has keeps the `barred` ones out.
+    _constrain(element, "key", f"{name}.holds-only-branches", barred, "@never")
     for key, field in (("value", "@value|@in"), ("le", "@le"), ("gt", "@gt")):
         _constrain(element, "unique", f"{name}.each-{key}-once", "*", field)
 

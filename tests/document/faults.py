@@ -1,0 +1,81 @@
+"""A valid model, and one way to break it for each kind of fault in docs/validation.md."""
+
+from typing import NamedTuple
+
+VALID = """\
+<?xml version="1.0" encoding="UTF-8"?>
+<root>
+  <treexml-model version="1" relation="weather" target="play" algorithm="c45">
+    <attribute name="outlook" type="nominal"><value>sunny</value><value>overcast</value><value>rainy</value></attribute>
+    <attribute name="humidity" type="numeric"/>
+    <attribute name="windy" type="nominal"><value>TRUE</value><value>FALSE</value></attribute>
+    <attribute name="play" type="nominal"><value>yes</value><value>no</value></attribute>
+  </treexml-model>
+  <outlook value="sunny">
+    <humidity le="75" counts="2 0">yes</humidity>
+    <humidity gt="75" counts="0 3">no</humidity>
+  </outlook>
+  <outlook value="overcast" counts="4 0">yes</outlook>
+  <outlook value="rainy">
+    <windy value="TRUE" counts="0 2">no</windy>
+    <windy value="FALSE" counts="3 0">yes</windy>
+  </outlook>
+</root>
+"""  # noqa: E501
+OVERCAST = '  <outlook value="overcast" counts="4 0">yes</outlook>\n'
+SECOND_HEADER = (
+    '<treexml-model version="1" target="a"><attribute name="a" type="numeric"/></treexml-model>'
+)
+CALM = '<windy value="FALSE" counts="3 0">yes</windy>'
+
+
+class Edit(NamedTuple):
+    old: str
+    new: str
+    line: int
+    message: str
+
+    def applied(self):
+        assert self.old in VALID
+        return VALID.replace(self.old, self.new, 1)
+
+
+FAULTS = {
+    "Unknown attribute": Edit(CALM, CALM.replace("windy", "wndy"), 16, "did you mean 'windy'"),
+    "Test of the target": Edit(CALM, '<play value="no">no</play>', 16, "'play' is the target"),
+    "Value outside its domain": Edit(
+        'value="sunny"', 'value="Sunny day"', 9, "(declared: sunny, overcast, rainy)"
+    ),
+    "Group member outside its domain": Edit(
+        'value="rainy"', 'in="rainy snowy"', 14, "'snowy' is not a value of 'outlook'"
+    ),
+    "Branch without a test": Edit(' le="75"', "", 10, "has no test"),
+    "Branch with two tests": Edit(' le="75"', ' le="75" gt="70"', 10, "has le= and gt="),
+    "Wrong kind of test": Edit('value="TRUE"', 'le="1"', 15, "'windy' is nominal"),
+    "Malformed threshold": Edit('le="75"', 'le="7.5e1"', 10, "must be a plain number"),
+    "Stray XML attribute": Edit('le="75"', 'le="75" note="x"', 10, "no XML attribute 'note'"),
+    "Header inside the tree": Edit(
+        CALM, f"{CALM}{SECOND_HEADER}", 16, "a header must be the first element"
+    ),
+    "Duplicate branch": Edit(OVERCAST, OVERCAST * 2, 14, "a second branch for 'overcast'"),
+    "Branch without siblings": Edit(CALM, "", 15, "no branch for 'FALSE'"),
+    "Malformed counts": Edit('"2 0"', '"2 -1"', 10, "must be plain numbers"),
+    "Too few or too many counts": Edit('"2 0"', '"2"', 10, "give one per class (yes, no)"),
+    "Broken header": Edit('type="numeric"', 'type="real"', 5, "has the type 'real'"),
+    "Undeclared target": Edit('target="play"', 'target="plya"', 3, "did you mean 'play'"),
+    "Later format version": Edit('version="1" ', 'version="2" ', 3, "upgrade treexml"),
+    "Label outside its domain": Edit(">no</windy>", ">nope</windy>", 15, "not a class of 'play'"),
+    "Leaf without a label": Edit(">no</windy>", "/>", 15, "neither a label nor branches"),
+    "Label beside branches": Edit('"rainy">', '"rainy">yes', 14, "stands beside branches"),
+    "Counts beside branches": Edit('"rainy">', '"rainy" counts="3 2">', 14, "on leaves only"),
+    "Absent branch": Edit(OVERCAST, "", 9, "no branch for 'overcast'"),
+    "Overlapping groups": Edit(
+        'value="rainy"', 'in="rainy sunny"', 14, "second branch for 'sunny'"
+    ),
+    "Siblings that test different attributes": Edit(
+        OVERCAST, OVERCAST + CALM, 14, "siblings must test one attribute"
+    ),
+    "Thresholds that do not pair": Edit('gt="75"', 'gt="80"', 10, "do not pair"),
+    "Label that its counts contradict": Edit('"4 0">yes', '"4 0">no', 13, "delete its counts"),
+    "Header at odds with the tree": Edit("<value>rainy</value>", "", 14, "'rainy' is not a value"),
+}
