@@ -21,7 +21,7 @@ def render(tree: Tree, max_depth: int | None = None) -> str:
     for node, hidden in words.shown(tree, max_depth):
         lines.append(f"  n{node} [{_looks(tree, node, hidden)}];")
         if node:
-            sign, operand = words.comparison(tree, tree.conditions[node])
+            sign, operand = words.comparison(tree, words.narrowed(tree, node))
             label = _label(operand if sign in ("=", "in") else f"{sign} {operand}")
             lines.append(f"  n{tree.parents[node]} -> n{node} [label={label}];")
     return "\n".join([*lines, "}\n"])

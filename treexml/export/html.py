@@ -53,7 +53,7 @@ def _data(tree: Tree) -> dict[str, Any]:
             return found | {"text": "All records"}
         condition = tree.conditions[node]
         return found | {
-            "text": words.phrase(tree, condition),
+            "text": words.phrase(tree, words.narrowed(tree, node)),
             "share": float(tree.shares[node]),
             "attribute": place[condition.attribute],
             condition.operator: condition.values or condition.threshold,

@@ -29,7 +29,7 @@ def outline(tree: Tree, max_depth: int | None = None) -> str:
             is_last = node == tree.children[parent][-1]
             indents[node] = indents[parent] + ("   " if is_last else "│  ")
             line = indents[parent] + ("└─ " if is_last else "├─ ")
-            line += words.phrase(tree, tree.conditions[node])
+            line += words.phrase(tree, words.narrowed(tree, node))
         else:
             line = words.text(tree.attributes[tree.target].name)
         if hidden or not tree.children[node]:

@@ -12,6 +12,16 @@ def text(value: str) -> str:
     return printable(value if value and value == value.strip() else f"'{value}'")
 
 
+def narrowed(tree: Tree, node: int) -> Condition:
+    """A node's condition, without the values of its group that a test above it has ruled out."""
+    condition = tree.conditions[node]
+    values = set(condition.values)
+    while len(values) > 1 and (node := tree.parents[node]):
+        if tree.conditions[node].attribute == condition.attribute:
+            values = values.intersection(tree.conditions[node].values) or values
+    return condition._replace(values=tuple(v for v in condition.values if v in values))
+
+
 def comparison(tree: Tree, condition: Condition) -> tuple[str, str]:
     """A condition's sign and what follows it."""
     attribute = tree.attributes[condition.attribute]

@@ -1,0 +1,112 @@
+import json
+import sys
+
+import pytest
+
+import treexml
+from tests.document.faults import FAULTS
+from tests.helpers import SAMPLES, cli, read_text, run
+
+WEATHER, LOANS = SAMPLES / "weather.arff", SAMPLES / "loans.arff"
+
+
+def test_build_writes_the_model_and_says_what_it_did():
+    done = cli("build", LOANS)
+    assert done.stdout == (SAMPLES / "loans.xml").read_text(encoding="utf-8")
+    for fact in ("1,000 rows", "Target: decision", "63 leaves", "on the training rows"):
+        assert fact in done.stderr
+
+
+def test_build_names_the_columns_that_it_left_out():
+    rows = "".join(f"person {i},{i % 3},{i % 2},{'ab'[i % 2]}\n" for i in range(20))
+    said = cli("build", "-", "--ignore=x", input=f"who,x,y,class\n{rows}").stderr
+    assert "Left out: who (identifier or free text)\nLeft out: x (ignored)\n" in said
+
+
+def test_build_with_cv_reports_what_cv_does():
+    options = [LOANS, "--max-depth=3", "--seed=7"]
+    assert cli("cv", *options, "--folds=4").stdout in cli("build", *options, "--cv=4").stderr
+
+
+def test_evaluate_as_json():
+    report = json.loads(cli("evaluate", SAMPLES / "loans.xml", LOANS, "--json").stdout)
+    data = treexml.read(LOANS)
+    pairs = zip(treexml.build(data).predict(data), data.column("decision"), strict=True)
+    assert report["accuracy"] == pytest.approx(sum(a == b for a, b in pairs) / len(data))
+
+
+def test_gains_to_three_decimals():
+    printed = cli("gains", WEATHER).stdout
+    assert all(figure in printed for figure in ("0.940", "0.247", "0.029", "0.152", "0.048"))
+
+
+def test_info_gives_kinds_missing_counts_and_ranges():
+    printed = cli("info", "-", input="size,colour\n1.5,red\n,blue\n7,red\n").stdout
+    assert [" ".join(line.split()) for line in printed.splitlines()] == [
+        *("3 rows, 2 columns", "", "column kind missing values"),
+        *("size numeric 1 1.5 to 7", "colour nominal 0 red, blue"),
+    ]
+
+
+def test_validate_takes_several_files(weather, tmp_path):
+    (tmp_path / "broken.xml").write_text(FAULTS["Absent branch"].applied())
+    treexml.load(weather).save(tmp_path / "bare.xml", plain=True)
+    files = ["broken.xml", "absent.xml", "weather.xml", "bare.xml"]
+    lines = cli("validate", *files, cwd=tmp_path, status=1).stdout.splitlines()
+    assert lines[0].startswith("broken.xml:9: 'outlook' has no branch for 'overcast'")
+    assert lines[1].startswith("absent.xml: cannot read")
+    assert lines[2] == "weather.xml: valid"
+    assert "only its structure was checked" in lines[3]
+    verdicts = json.loads(cli("validate", *files, "--json", cwd=tmp_path, status=1).stdout)
+    assert [verdict["valid"] for verdict in verdicts] == [False, False, True, True]
+    assert verdicts[0]["faults"][0]["line"] == 9
+
+
+def test_schema_takes_data_or_a_model(weather):
+    assert cli("schema", weather).stdout == cli("schema", SAMPLES / "weather-numeric.arff").stdout
+
+
+def test_show_prints_what_print_does(weather):
+    assert cli("show", weather).stdout == f"{treexml.load(weather)}\n"
+
+
+def test_export_follows_the_extension(weather, tmp_path):
+    cli("export", weather, "-o", tmp_path / "tree.sql", "--dialect=duckdb")
+    wanted = treexml.load(weather).export("sql", dialect="duckdb")
+    assert (tmp_path / "tree.sql").read_text(encoding="utf-8") == wanted
+
+
+def test_ask_follows_the_path_and_asks_again_after_a_wrong_answer(weather):
+    assert cli("ask", weather, input="cloudy\nSunny\nwet\n80\n").stdout.splitlines() == [
+        "outlook (sunny, overcast, rainy, or ? if unknown): cloudy",
+        "'cloudy' is not one of the allowed answers.",
+        "outlook (sunny, overcast, rainy, or ? if unknown): Sunny",
+        "humidity (a number, or ? if unknown): wet",
+        "'wet' is not one of the allowed answers.",
+        "humidity (a number, or ? if unknown): 80",
+        "",
+        "play: no (probability 100.0%)",
+        "IF outlook = sunny AND humidity > 75 THEN play = no  (support 3, confidence 100.0%)",
+    ]
+
+
+def test_ask_takes_unknown_answers_and_chinese(weather, tmp_path):
+    assert "play: no (probability 71.4%)" in cli("ask", weather, input="?\n90\nTRUE\n").stdout
+    treexml.build(read_text("天气,玩\n" + "晴,是\n雨,否\n" * 3, "t.csv")).save(tmp_path / "m.xml")
+    assert "玩: 否" in cli("ask", tmp_path / "m.xml", input="雨\n").stdout
+    assert "ended before '天气'" in cli("ask", tmp_path / "m.xml", input="", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["build"], ["build", WEATHER, "--confidence=2"], ["predict", "m.xml"], ["export", "m.xml"]],
+)
+def test_wrong_usage_exits_2(arguments):
+    assert cli(*arguments, status=2).stderr
+
+
+def test_small_jobs_import_nothing_heavy(weather):
+    for arguments in (["build", WEATHER], ["predict", weather, SAMPLES / "weather-numeric.arff"]):
+        imported = run(sys.executable, "-Ximporttime", "-m", "treexml", *arguments).stderr
+        assert "| lxml" in " ".join(imported.split())
+        assert not [name for name in ("numba", "pyarrow", "rich", "pandas") if name in imported]

@@ -1,0 +1,91 @@
+"""Failures, signals, pipes and terminals."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import pytest
+
+from tests.helpers import SAMPLES, cli
+
+TREEXML = [sys.executable, "-m", "treexml"]
+HEADER, ROW = b"outlook,humidity,windy\n", b"sunny,70,TRUE\n"
+PIPES = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+
+def test_a_late_failure_leaves_the_old_output(weather, tmp_path):
+    (tmp_path / "out.csv").write_text("precious")
+    records = (HEADER + ROW * 400_000 + b"a,b,c,d\n").decode()
+    done = cli("predict", weather, "-", "-o", tmp_path / "out.csv", input=records, status=1)
+    assert done.stderr.splitlines()[-1].startswith("<stdin>:400002: ")
+    assert (tmp_path / "out.csv").read_text() == "precious"
+    assert sorted(os.listdir(tmp_path)) == ["out.csv", "weather.xml"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_is_quiet_and_leaves_the_old_output(weather, tmp_path, number):
+    (tmp_path / "out.csv").write_text("precious")
+    command = [*TREEXML, "predict", weather, "-", "-o", tmp_path / "out.csv"]
+    with subprocess.Popen(command, **PIPES) as process:
+        while len(os.listdir(tmp_path)) < 3 and process.poll() is None:  # Until it has a draft.
+            time.sleep(0.01)
+        process.send_signal(number)
+        assert (process.wait(60), process.stderr.read()) == (128 + number, b"")
+    assert (tmp_path / "out.csv").read_text() == "precious"
+    assert sorted(os.listdir(tmp_path)) == ["out.csv", "weather.xml"]
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_an_output_that_is_an_input_is_refused_under_any_name(weather, tmp_path, link):
+    before = weather.read_bytes()
+    link(weather, tmp_path / "other")
+    done = cli("predict", weather, SAMPLES / "new-days.csv", "-o", tmp_path / "other", status=1)
+    assert "also an input" in done.stderr
+    assert weather.read_bytes() == before
+
+
+def test_a_closed_pipe_is_quiet(weather):
+    command = [*TREEXML, "predict", weather, "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **PIPES) as process:
+        process.stdout.close()
+        process.stdin.write(HEADER + ROW)
+        process.stdin.close()
+        assert (process.wait(60), process.stderr.read()) == (141, b"")
+
+
+def on_a_terminal(*arguments, feed=lambda stdin: None):
+    ours, theirs = pty.openpty()
+    options = {"stdout": theirs, "stderr": theirs, "env": os.environ | {"TERM": "xterm"}}
+    with subprocess.Popen([*TREEXML, *arguments], stdin=subprocess.PIPE, **options) as process:
+        os.close(theirs)
+        feed(process.stdin)
+        process.stdin.close()
+        shown = b""
+        with open(ours, "rb", buffering=0) as terminal, suppress(OSError):
+            while chunk := terminal.read(4096):
+                shown += chunk
+    assert process.returncode == 0
+    return shown
+
+
+def test_a_long_job_shows_a_bar_on_a_terminal(weather):
+    def slowly(stdin):
+        stdin.write(HEADER + ROW * 1_000_000)
+        time.sleep(0.6)
+        stdin.write(ROW)
+
+    assert b"Predicting" in on_a_terminal("predict", weather, "-", "-o", os.devnull, feed=slowly)
+
+
+def test_control_characters_never_reach_a_terminal(tmp_path):
+    data, model = tmp_path / "t.csv", tmp_path / "m.xml"
+    data.write_text("a\x1b[2J,c\x9b\n" + "x\x1b[1m,p\x07\ny,q\n" * 3, encoding="utf-8")
+    for arguments in (
+        *(["build", data, "-o", model], ["info", data], ["gains", data], ["show", model]),
+        *(["predict", model, data], ["evaluate", model, data], ["export", model, "--to=sql"]),
+    ):
+        assert not set(on_a_terminal(*arguments).decode()) & set("\x1b\x9b\x07"), arguments

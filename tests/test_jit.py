@@ -1,0 +1,39 @@
+import os
+import shutil
+import sys
+
+import treexml
+from tests.helpers import ROOT, SAMPLES, run
+from treexml import jit
+
+
+def test_a_job_that_outruns_its_budget_starts_again_unharmed(monkeypatch):
+    real_run = jit.run
+
+    def underestimating(title, steps, function, *arguments):
+        return real_run(title, 1, function, *arguments)
+
+    monkeypatch.setattr(jit, "run", underestimating)
+    monkeypatch.setattr(jit, "PLAIN_STEPS", 1000)
+    monkeypatch.setattr(jit, "_loaded", {})
+    monkeypatch.setattr(jit, "_plain_steps_taken", {})
+    assert treexml.build(SAMPLES / "loans.arff").to_xml() == (SAMPLES / "loans.xml").read_bytes()
+    assert {"grow", "prune"} <= {job[0].__name__ for job in jit._loaded}
+
+
+def test_a_read_only_install_caches_in_the_users_folder_or_nowhere(tmp_path):
+    for folder in ("treexml", "schemas"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=lambda *_: ["__pycache__"])
+    # A file in the folder's place stops even the superuser.
+    (tmp_path / "treexml" / "predict" / "__pycache__").touch()
+    (tmp_path / "blocked").touch()
+
+    def announces(home):
+        env = {key: value for key, value in os.environ.items() if "CACHE" not in key}
+        env |= {"HOME": str(tmp_path / home), "TREEXML_COMPILE": "always"}
+        arguments = ["predict", SAMPLES / "loans.xml", SAMPLES / "loans.arff"]
+        done = run(sys.executable, "-m", "treexml", *arguments, cwd=tmp_path, env=env)
+        assert done.stdout.count("\n") == 1001, done.stderr
+        return "Compiling" in done.stderr
+
+    assert [announces(home) for home in ("home", "home", "blocked")] == [True, False, True]
