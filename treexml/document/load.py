@@ -66,8 +66,10 @@ def load_document(
     tree = weigh(outline, splits)
     if tree and not report:
         features = [tree.attributes[index] for index in tree.tested]
-        own = etree.XMLSchema(schema_element(features, tree.classes, partial=True))
-        against_schema += _schema_faults(own, root)
+        own = schema_element(features, tree.classes, partial=True)
+        # The walk has covered these, and they take libxml2 five times as long as all the rest.
+        etree.strip_elements(own, *(f"{{{XS}}}{tag}" for tag in ("key", "keyref", "unique")))
+        against_schema += _schema_faults(etree.XMLSchema(own), root)
     if domains:
         named = headers and header.target is not None
         data = domains(header.attributes[header.target or 0].name if named else None)

@@ -14,7 +14,6 @@ from treexml.document.names import (
     escape_name,
     escape_value,
 )
-from treexml.document.parse import Element
 from treexml.tree import Condition, Tree
 from treexml.values import format_number
 
@@ -22,47 +21,56 @@ DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
 def serialise(tree: Tree, plain: bool = False) -> bytes:
+    """lxml spells each distinct tag once. An element for every node takes three times as long."""
     plain = plain or tree.bare
 
     @cache
-    def branch(condition: Condition) -> tuple[str, dict[str, str]]:
+    def tags(condition: Condition) -> tuple[str, str]:
         attribute = tree.attributes[condition.attribute]
-        return escape_name(attribute.name), _test(condition, attribute, plain)
+        name = escape_name(attribute.name)
+        return _open_tag(name, _test(condition, attribute, plain)), f"</{name}>"
 
-    root = etree.Element(ROOT)
-    header = None if plain else _header(root, tree)
-    elements = [root]
-    for node in range(1, len(tree)):
-        elements.append(
-            etree.SubElement(elements[tree.parents[node]], *branch(tree.conditions[node]))
-        )
-    labels, count = [escape_label(label) for label in tree.classes], cache(format_number)
-    for leaf, counts in zip(tree.leaves, tree.leaf_counts[list(tree.leaves)].tolist(), strict=True):
-        if not plain and leaf not in tree.uncounted:
-            elements[leaf].set("counts", " ".join(map(count, counts)))
-        if leaf or header is None:
-            elements[leaf].text = labels[tree.labels[leaf]]
-        else:
-            header.tail = f"\n  {labels[tree.labels[leaf]]}\n"
-    etree.indent(root)
-    for declaration in () if header is None else header:  # Each stays on one line.
-        declaration.text = None
-        for value in declaration:
-            value.tail = None
-    return DECLARATION + etree.tostring(root, encoding="UTF-8", xml_declaration=False) + b"\n"
+    labels, count = [_content(label) for label in tree.classes], cache(format_number)
+    counted = [] if plain else [leaf for leaf in tree.leaves if leaf not in tree.uncounted]
+    rows = zip(counted, tree.leaf_counts[counted].tolist(), strict=True)
+    counts = {leaf: f' counts="{" ".join(map(count, row))}"' for leaf, row in rows}
+    lines = [f"<{ROOT}{counts.get(0, '')}>", *([] if plain else _header(tree))]
+    for node, going_in in tree.walk():
+        if node and (going_in or tree.children[node]):
+            (start, end), indent = tags(tree.conditions[node]), "  " * tree.depths[node]
+            if tree.children[node]:
+                lines.append(f"{indent}{start}>" if going_in else indent + end)
+            else:
+                label = labels[tree.labels[node]]
+                lines.append(f"{indent}{start}{counts.get(node, '')}>{label}{end}")
+    if len(tree) == 1:
+        lines.append(("" if plain else "  ") + labels[tree.labels[0]])
+    newline = "" if plain and len(tree) == 1 else "\n"
+    return DECLARATION + newline.join([*lines, f"</{ROOT}>\n"]).encode()
 
 
-def _header(root: Element, tree: Tree) -> Element:
+def _open_tag(name: str, attributes: dict[str, str]) -> str:
+    """Without its closing bracket."""
+    return etree.tostring(etree.Element(name, attributes), encoding="unicode").removesuffix("/>")
+
+
+def _content(label: str) -> str:
+    element = etree.Element("a")
+    element.text = escape_label(label)
+    return etree.tostring(element, encoding="unicode").removeprefix("<a>").removesuffix("</a>")
+
+
+def _header(tree: Tree) -> list[str]:
     relation = {"relation": tree.relation} if tree.relation else {}
     fields = {"version": "1", **relation, "target": tree.attributes[tree.target].name}
     escaped = {key: escape_value(value) for key, value in {**fields, **tree.settings}.items()}
-    header = etree.SubElement(root, HEADER, escaped)
+    lines = [f"  {_open_tag(HEADER, escaped)}>"]
     for attribute in tree.attributes:
-        name = escape_value(attribute.name)
-        declaration = etree.SubElement(header, "attribute", name=name, type=attribute.kind)
+        element = etree.Element("attribute", name=escape_value(attribute.name), type=attribute.kind)
         for value in attribute.values:
-            etree.SubElement(declaration, "value").text = escape_label(value)
-    return header
+            etree.SubElement(element, "value").text = escape_label(value)
+        lines.append(f"    {etree.tostring(element, encoding='unicode')}")
+    return [*lines, f"  </{HEADER}>"]
 
 
 def _test(condition: Condition, attribute: Attribute, plain: bool) -> dict[str, str]:
