@@ -35,16 +35,10 @@ def fit_compact(table: Table, rules: Rules, prunes: bool, steps: float, source: 
         check_outcome(outcome, source)
         return nodes
 
-    def pruned(nodes: Nodes, price: float) -> Nodes:
-        nodes = nodes._replace(links=nodes.links.copy())
-        jit.run("Pruning", steps, collapse, nodes, price)
-        return nodes
-
-    def scores(held_out: Array) -> list[tuple[float, float]]:
+    def scores(held_out: Array) -> Array:
         nodes, rows = grown(~held_out), rows_where(table, held_out)
         wrong = jit.run("Pruning", steps, _held_out_errors, table, nodes, rows)
-        leaves = (_leaves(pruned(nodes, price).links) for price in _PRICES)
-        return [(math.fsum(wrong[found]), math.log(len(found))) for found in leaves]
+        return jit.run("Pruning", steps, _try_prices, nodes, wrong)
 
     whole = grown(np.ones(n_rows, bool))
     if not prunes or len(whole.links) == 1:
@@ -54,7 +48,8 @@ def fit_compact(table: Table, rules: Rules, prunes: bool, steps: float, source: 
     wrong, log_leaves = np.mean([scores(fold_of == fold) for fold in range(n_folds)], axis=0).T
     rates = wrong * n_folds / max(table.weights[fold_of < n_folds].sum(), EQUAL)
     costs = np.convolve(np.pad(rates + _SIZE_PENALTY * log_leaves, 1, "edge"), _SMOOTHING, "valid")
-    return pruned(whole, _PRICES[np.argmax(costs < costs.min() + EQUAL)])
+    jit.run("Pruning", steps, collapse, whole, _PRICES[np.argmax(costs < costs.min() + EQUAL)])
+    return whole
 
 
 def _folds(table: Table) -> Array:
@@ -69,16 +64,6 @@ def _folds(table: Table) -> Array:
     folds = np.empty(len(hashes), np.int64)
     folds[np.lexsort((table.weights, hashes, table.classes))] = np.arange(len(hashes)) % _FOLDS
     return folds
-
-
-def _leaves(links: Array) -> Array:
-    """Those that can still be reached. Every split is in two."""
-    found, level = [], np.zeros(1, np.int64)
-    while len(level):
-        is_leaf = links[level, N_CHILDREN] == 0
-        found.append(level[is_leaf])
-        level = np.add.outer(links[level[~is_leaf], FIRST_CHILD], (0, 1)).ravel()
-    return np.concatenate(found)
 
 
 @kernel
@@ -96,3 +81,21 @@ def _held_out_errors(table: Table, nodes: Nodes, held_out: Rows, meter: Meter) -
         if nodes.links[node, N_CHILDREN] and len(rows):
             hand_down(table, nodes, node, rows, weights, visits)
     return wrong
+
+
+@kernel
+def _try_prices(nodes: Nodes, wrong: Array, meter: Meter) -> Array:
+    """For each price, the held-out errors and the log of the leaves. What one price cuts off, a
+    higher one would too, so each goes on from the last."""
+    found, below = np.empty((len(_PRICES), 2)), np.empty((len(wrong), 2))
+    for index, price in enumerate(_PRICES):
+        collapse(nodes, price, meter)
+        for node in range(len(wrong) - 1, -1, -1):
+            first = nodes.links[node, FIRST_CHILD]
+            if nodes.links[node, N_CHILDREN]:
+                below[node, 0] = below[first, 0] + below[first + 1, 0]
+                below[node, 1] = below[first, 1] + below[first + 1, 1]
+            else:
+                below[node, 0], below[node, 1] = wrong[node], 1
+        found[index, 0], found[index, 1] = below[0, 0], math.log(below[0, 1])
+    return found
