@@ -9,7 +9,7 @@ from treexml.dataset import Array
 from treexml.jit import BUDGET, DONE, STEPS, Meter, inner_kernel, kernel
 from treexml.learn.choose import Site, choose_feature, make_room
 from treexml.learn.compact.bins import Bins
-from treexml.learn.compact.choose import choose_halves
+from treexml.learn.compact.choose import choose_halves, make_work
 from treexml.learn.criteria import fill_logs
 from treexml.learn.nodes import (
     CUT,
@@ -87,7 +87,9 @@ def grow(
         if in_mean is not None:
             feature = choose_feature(table, rules, in_mean, site, room)
         if bins is not None:
-            feature, frequencies = choose_halves(table, rules, bins, site, frequencies, room)
+            work = make_work(bins, site.counts, room)
+            feature = choose_halves(table, rules, bins, site, frequencies, room, work)
+            frequencies = work.handed_down
         if feature >= 0:
             cut, n_children = room.ratings.cut[feature], table.n_values[feature] or 2
             if bins is not None and table.n_values[feature]:

@@ -12,7 +12,7 @@ from treexml.learn.compact.bins import Bins, tally_bins
 from treexml.learn.compact.halves import Halves, best_halves, line_up
 from treexml.learn.criteria import BITS_PER_NAT, information, split_in_two
 from treexml.learn.cuts import best_cut, threshold_code
-from treexml.learn.nodes import total
+from treexml.learn.nodes import copy, total
 from treexml.learn.settings import EQUAL, Rules
 from treexml.learn.table import Table
 from treexml.learn.tallies import tally_list
@@ -23,31 +23,49 @@ _NONE = -1.0  # In a feature's first cell of a table of frequencies: there is no
 
 
 class Work(NamedTuple):
-    """Room for one feature. Its tables have only the classes that are `present` at the node."""
+    """Room for one node. `evidence` and `sides` have only the classes that are `present` there."""
 
     present: Array
+    borrowed: float  # The ancestors' part of the evidence.
+    handed_down: Array  # Bins x classes: P(bin given class), for the node's children.
+    # For one feature at a time, by value:
     evidence: Array  # Values x classes.
-    sizes: Array  # By value: the node's own weight.
+    sizes: Array  # The node's own weight.
     order: Array
-    codes: Array  # The code that each value stands for.
     positions: Array
     sides: Array
-    borrowed: float  # The ancestors' part of the evidence.
 
 
 @kernel
+def make_work(bins: Bins, counts: Array, room: Room) -> Work:
+    present, n_present, n = np.empty(len(counts), np.int64), 0, len(room.list_tally)
+    for k in range(len(counts)):
+        present[n_present] = k
+        n_present += counts[k] > 0
+    return Work(
+        present=present[:n_present],
+        borrowed=_BORROWED_ROWS / (_BORROWED_ROWS + total(counts)),
+        handed_down=np.empty((len(bins.tops), len(counts))),
+        evidence=np.empty((n, n_present)),
+        sizes=np.empty(n),
+        order=np.empty(n, np.int64),
+        positions=np.empty(n),
+        sides=np.empty((2, n_present)),
+    )
+
+
+@inner_kernel
 def choose_halves(
-    table: Table, rules: Rules, bins: Bins, site: Site, inherited: Array, room: Room
-) -> tuple[int, Array]:
-    """The feature, or -1, and the frequencies to hand down: P(bin given class), bins x classes.
+    table: Table, rules: Rules, bins: Bins, site: Site, inherited: Array, room: Room, work: Work
+) -> int:
+    """The feature, or -1. `inherited` is what the node's parent handed down.
 
     This leaves a number's cut in `room.ratings`, and a label's groups in `room.route`.
     """
-    work, weight = _make_work(site.counts, room), total(site.counts)
-    handed_down = np.empty((len(bins.tops), table.n_classes))
+    weight, handed_down = total(site.counts), work.handed_down
     chosen, best = -1, 0.0
     for feature in range(len(table.n_values)):
-        own = _own_tally(table, bins, feature, site, room, work.codes)
+        own = room.list_tally[: _tally_feature(table, bins, feature, site, room)]
         n_held = _list_held(own, work)
         span = slice(bins.starts[feature], bins.starts[feature + 1])
         if n_held < 2 and (table.n_values[feature] or not n_held):
@@ -64,43 +82,32 @@ def choose_halves(
         merit = halves.gain / math.sqrt(weight * split)
         if merit > best + EQUAL:
             chosen, best = feature, merit
-            _write_route(room.route[: table.n_values[feature]], work, halves, n_held, known)
+            if table.n_values[feature]:
+                _write_route(room, table.n_values[feature], work.order[:n_held], halves, known)
     if chosen >= 0 and bins.starts[chosen] < bins.starts[chosen + 1]:
         for k in work.present:
             handed_down[bins.starts[chosen], k] = _NONE
-    return chosen, handed_down
+    return chosen
 
 
-@kernel
-def _make_work(counts: Array, room: Room) -> Work:
-    present, n_present, n = np.empty(len(counts), np.int64), 0, len(room.list_tally)
-    for k in range(len(counts)):
-        present[n_present] = k
-        n_present += counts[k] > 0
-    borrowed = _BORROWED_ROWS / (_BORROWED_ROWS + total(counts))
-    evidence, sides = np.empty((n, n_present)), np.empty((2, n_present))
-    order, codes = np.empty(n, np.int64), np.empty(n, np.int64)
-    sizes, positions = np.empty(n), np.empty(n)
-    return Work(present[:n_present], evidence, sizes, order, codes, positions, sides, borrowed)
-
-
-@kernel
-def _own_tally(
-    table: Table, bins: Bins, feature: int, site: Site, room: Room, codes: Array
-) -> Array:
-    place, n_bins = table.place[feature], bins.starts[feature + 1] - bins.starts[feature]
+@inner_kernel
+def _tally_feature(table: Table, bins: Bins, feature: int, site: Site, room: Room) -> int:
+    """Fill in the first rows of `room.list_tally` and `room.list_codes`, and give their number."""
+    place, n_bins = table.place[feature], int(bins.starts[feature + 1] - bins.starts[feature])
+    tally, codes, weight_of = room.list_tally, room.list_codes, room.sweep.weight_of
     for index in range(n_bins):
         codes[index] = index
     if not table.is_listed[feature]:
-        return site.tally[table.slots[place] : table.slots[place] + n_bins]
+        for index in range(n_bins):
+            copy(site.tally[table.slots[place] + index], tally[index])
+        return n_bins
     entries = site.lists.entries[site.lists.starts[place] : site.lists.starts[place + 1]]
-    tally, weight_of = room.list_tally, room.sweep.weight_of
     if not len(entries) or not (n_bins or table.n_values[feature]):
-        return tally[:0]
+        return 0
     if not n_bins:
-        return tally[: tally_list(table, entries, site.counts, weight_of, tally, codes)]
+        return tally_list(table, entries, site.counts, weight_of, tally, codes)
     tally_bins(table, bins, feature, entries, site.counts, weight_of, tally[:n_bins])
-    return tally[:n_bins]
+    return n_bins
 
 
 @inner_kernel
@@ -154,7 +161,7 @@ def _best_range(
 ) -> Halves:
     """The best cut between bins or, where a bin holds several numbers, between any two."""
     place, tops = table.place[feature], bins.tops[bins.starts[feature] : bins.starts[feature + 1]]
-    order, least = work.codes[: len(tops)], rules.min_leaf - EQUAL
+    order, least = room.list_codes[: len(tops)], rules.min_leaf - EQUAL
     found = best_halves(work.evidence, work.sizes, order, least, work.sides, table.xlogx)
     gain = found.gain - math.log(max(1, found.n_ways)) * BITS_PER_NAT
     room.ratings.cut[feature], left_weight = tops[found.n_left - 1], found.left_weight
@@ -172,9 +179,9 @@ def _best_range(
 
 
 @inner_kernel
-def _write_route(route: Array, work: Work, halves: Halves, n_held: int, known: float) -> None:
+def _write_route(room: Room, n_values: int, held: Array, halves: Halves, known: float) -> None:
     """Values that no row holds join the heavier group."""
-    for code in range(len(route)):
-        route[code] = halves.left_weight < known / 2 - EQUAL
-    for position in range(n_held if len(route) else 0):
-        route[work.codes[work.order[position]]] = position >= halves.n_left
+    for code in range(n_values):
+        room.route[code] = halves.left_weight < known / 2 - EQUAL
+    for position in range(len(held)):
+        room.route[room.list_codes[held[position]]] = position >= halves.n_left
