@@ -2,9 +2,11 @@ import os
 import shutil
 import sys
 
+import pytest
+
 import treexml
 from tests.helpers import ROOT, SAMPLES, run
-from treexml import jit
+from treexml import cores, jit
 
 
 def test_a_job_that_outruns_its_budget_starts_again_unharmed(monkeypatch):
@@ -19,6 +21,16 @@ def test_a_job_that_outruns_its_budget_starts_again_unharmed(monkeypatch):
     monkeypatch.setattr(jit, "_plain_steps_taken", {})
     assert treexml.build(SAMPLES / "loans.arff").to_xml() == (SAMPLES / "loans.xml").read_bytes()
     assert {"grow", "prune"} <= {job[0].__name__ for job in jit._loaded}
+
+
+@pytest.mark.parametrize("algorithm", ["c45", "id3", "compact"])
+@pytest.mark.parametrize("n_threads", [1, 4])
+def test_threads_give_the_bytes_that_one_call_does(algorithm, n_threads, monkeypatch):
+    data = treexml.read(SAMPLES / "loans.arff")
+    wanted = treexml.build(data, algorithm=algorithm, max_depth=8).to_xml()
+    monkeypatch.setattr(jit, "is_long", lambda steps: True)
+    monkeypatch.setattr(cores, "count", lambda: n_threads)
+    assert treexml.build(data, algorithm=algorithm, max_depth=8).to_xml() == wanted
 
 
 def test_a_read_only_install_caches_in_the_users_folder_or_nowhere(tmp_path):

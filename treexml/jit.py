@@ -7,7 +7,7 @@ more than a small job does, so nothing is registered with it until a large job t
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import cache
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -15,15 +15,14 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from treexml import progress
+from treexml import cores, progress
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _R = TypeVar("_R")
 
-# A long kernel keeps a meter: the steps that it has taken, the most that it may take before it
-# gives up, and the fraction of its job that is done.
+# A long kernel keeps a meter: the steps that it has taken, and the most that it may take.
 Meter = NDArray[np.float64]
-STEPS, BUDGET, DONE = range(3)
+STEPS, BUDGET = range(2)
 PLAIN_STEPS = 300_000  # Plain Python takes these in about the time that Numba takes to load.
 
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
@@ -46,34 +45,66 @@ def inner_kernel(function: _F) -> _F:
     return kernel(function, allocates=False)
 
 
+def is_long(steps: float) -> bool:
+    """Whether a job is worth threads and a progress bar."""
+    return steps > 10 * PLAIN_STEPS and _mode() != "never"
+
+
+def _mode() -> str:
+    return os.environ.get("TREEXML_COMPILE", "auto")
+
+
 def run(title: str, steps: float, function: Callable[..., _R], *arguments: Any) -> _R:
     """Call a kernel with `arguments` and a meter. It should take about `steps` steps.
 
     If plain Python runs past its budget, the job starts again compiled.
     """
-    mode = os.environ.get("TREEXML_COMPILE", "auto")
-    if mode == "never":
-        return function(*arguments, np.array([0, np.inf, 0.0]))
+    if is_long(steps):
+        with progress.current().task(title) as update:
+            ((_, result),) = run_many(function, [arguments], lambda: update(0))
+            return result
+    if _mode() == "never":
+        return function(*arguments, np.array([0, np.inf]))
     job = (function, *map(type, arguments))
     taken = _plain_steps_taken.get(job, 0)
     # Many small jobs, such as the folds of a cross-validation, add up to a large one.
     is_small = job not in _loaded and steps <= PLAIN_STEPS and taken <= 10 * PLAIN_STEPS
-    if is_small and mode != "always":
+    if is_small and _mode() != "always":
         originals = [(array, array.copy()) for array in _writable_arrays(arguments)]
-        meter = np.array([0, 2 * PLAIN_STEPS, 0.0])
+        meter = np.array([0.0, 2 * PLAIN_STEPS])
         result = function(*arguments, meter)
         _plain_steps_taken[job] = taken + meter[STEPS]
         if meter[STEPS] <= meter[BUDGET]:
             return result
         for array, original in originals:
             array[...] = original
-    meter = np.array([0, np.inf, 0.0])
-    with _lock:
-        if job not in _loaded:
-            _loaded[job] = _load(function, (*arguments, meter))
-    if steps <= 10 * PLAIN_STEPS:
-        return cast(_R, _loaded[job](*arguments, meter))
-    return _watched(title, lambda: cast(_R, _loaded[job](*arguments, meter)), meter)
+    return _compiled(function, arguments)(*arguments, np.array([0, np.inf]))
+
+
+def run_many(
+    function: Callable[..., _R], jobs: list[tuple[Any, ...]], tick: Callable[[], None]
+) -> Generator[tuple[tuple[Any, ...], _R], None, None]:
+    """Run a compiled kernel in threads, and give each job's arguments and result as it ends.
+
+    The caller may add to `jobs` meanwhile, and the last goes first. This thread stays free to
+    call `tick` and to take Ctrl-C.
+    """
+    from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+    running: dict[Future[_R], tuple[tuple[Any, ...], Meter]] = {}
+    with ThreadPoolExecutor(cores.count()) as pool:
+        try:
+            while jobs or running:
+                while jobs and len(running) < cores.count():
+                    arguments, meter = jobs.pop(), np.array([0, np.inf])
+                    future = pool.submit(_compiled(function, arguments), *arguments, meter)
+                    running[future] = arguments, meter
+                for future in wait(running, 0.1, FIRST_COMPLETED).done:
+                    yield running.pop(future)[0], future.result()
+                tick()
+        finally:
+            for _, meter in running.values():
+                meter[BUDGET] = -1
 
 
 def _writable_arrays(arguments: tuple[Any, ...]) -> list[NDArray[Any]]:
@@ -83,18 +114,12 @@ def _writable_arrays(arguments: tuple[Any, ...]) -> list[NDArray[Any]]:
     return [item for item in items if isinstance(item, np.ndarray) and item.flags.writeable]
 
 
-def _watched(title: str, call: Callable[[], _R], meter: Meter) -> _R:
-    """Run in a thread, so that this one can report progress and take Ctrl-C."""
-    from concurrent.futures import ThreadPoolExecutor, wait
-
-    with ThreadPoolExecutor(1) as pool, progress.current().task(title) as update:
-        job = pool.submit(call)
-        try:
-            while wait([job], timeout=0.1).not_done:
-                update(meter[DONE])
-        finally:
-            meter[BUDGET] = -1
-        return job.result()
+def _compiled(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[..., _R]:
+    job = (function, *map(type, arguments))
+    with _lock:
+        if job not in _loaded:
+            _loaded[job] = _load(function, (*arguments, np.zeros(2)))
+        return _loaded[job]
 
 
 def _load(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[..., _R]:

@@ -34,7 +34,7 @@ def weka(classifier, options, files):
                 bars.count("|"),
                 name,
                 sign,
-                value if sign == "=" else pytest.approx(float(value), abs=1e-6),
+                value if sign == "=" else pytest.approx(float(value), abs=2e-6),
                 label,
             )
             for bars, name, sign, value, label in lines

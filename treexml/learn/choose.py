@@ -17,7 +17,7 @@ from treexml.learn.tallies import tally_list
 class Site(NamedTuple):
     """What is known of the node at hand."""
 
-    n_rows: int
+    sweep: Sweep
     counts: Array  # By class.
     tally: Array
     lists: Lists
@@ -35,7 +35,6 @@ class Room(NamedTuple):
     """Arrays that every node uses in turn."""
 
     ratings: Ratings
-    sweep: Sweep
     list_tally: Array
     list_codes: Array
     route: Array
@@ -54,16 +53,15 @@ def make_room(table: Table) -> Room:
     for n_values in table.n_values:
         most_values = max(most_values, n_values)
     ratings = Ratings(np.zeros(n_features), np.zeros(n_features), np.zeros(n_features, np.int64))
-    sweep = Sweep(np.zeros(len(table.classes)), np.zeros(n_classes), np.zeros(n_classes))
     tally, codes = np.zeros((most_values, n_classes)), np.zeros(most_values, np.int64)
-    return Room(ratings, sweep, tally, codes, np.zeros(most_values, np.int8))
+    return Room(ratings, tally, codes, np.zeros(most_values, np.int8))
 
 
 @inner_kernel
 def choose_feature(table: Table, rules: Rules, in_mean: Array, site: Site, room: Room) -> int:
     """The feature, or -1. This leaves a number's cut in `room.ratings`."""
-    n_rows, counts, tally, lists = site
-    ratings, sweep, weight = room.ratings, room.sweep, total(counts)
+    sweep, counts, tally, lists = site
+    ratings, weight = room.ratings, total(counts)
     for feature in range(len(table.n_values)):
         place, n_values = table.place[feature], table.n_values[feature]
         if not table.is_listed[feature]:
@@ -74,16 +72,14 @@ def choose_feature(table: Table, rules: Rules, in_mean: Array, site: Site, room:
         else:
             entries = lists.entries[lists.starts[place] : lists.starts[place + 1]]
             if n_values:
-                n_used = tally_list(
-                    table, entries, counts, sweep.weight_of, room.list_tally, room.list_codes
-                )
+                n_used = tally_list(entries, counts, sweep, room.list_tally, room.list_codes)
                 branches = room.list_tally[:n_used]
                 gain, split = rate_branches(
                     branches, weight, rules.min_leaf, sweep.left, table.xlogx
                 )
             else:
                 zero_code = table.zero_codes[place]
-                cut = best_cut(table, rules, entries, zero_code, n_rows, counts, sweep)
+                cut = best_cut(table.xlogx, rules, entries, zero_code, counts, sweep)
                 gain, split = cut.gain, cut.split_information
                 if gain >= 0:
                     ratings.cut[feature] = threshold_code(table, place, cut.below, cut.above)

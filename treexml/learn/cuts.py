@@ -12,9 +12,10 @@ from treexml.learn.table import ROW_BITS, ROW_MASK, Table, last_at_most
 
 
 class Sweep(NamedTuple):
-    """Room to work in."""
+    """The node's rows by position, and room to work in."""
 
-    weight_of: Array  # By row: its weight at this node.
+    weights: Array
+    classes: Array
     left: Array  # By class.
     right: Array
 
@@ -29,22 +30,21 @@ class Cut(NamedTuple):
 
 @inner_kernel
 def best_cut(
-    table: Table,
+    logs: Array,
     rules: Rules,
     entries: Array,
     zero_code: int,
-    n_rows: int,
     counts: Array,
     sweep: Sweep,
 ) -> Cut:
-    """The lowest cut with the best gain, at a node with `n_rows` rows and class `counts`."""
-    left, right, logs = sweep.left, sweep.right, table.xlogx
-    weight = total(counts)
+    """The lowest cut with the best gain, at a node with these class `counts`."""
+    left, right = sweep.left, sweep.right
+    weight, n_rows = total(counts), len(sweep.weights)
     copy(counts, right)
     n_missing = 0
     while n_missing < len(entries) and entries[n_missing] < 0:
         row = entries[n_missing] & ROW_MASK
-        right[table.classes[row]] -= sweep.weight_of[row]
+        right[sweep.classes[row]] -= sweep.weights[row]
         n_missing += 1
     for k in range(len(left)):
         left[k] = 0
@@ -58,7 +58,7 @@ def best_cut(
     has_zeros = len(entries) < n_rows
     floor = EQUAL * weight if rules.prices_cuts else -1.0
     gain, n_cuts, weight_below, below, above = _sweep(
-        table, entries[n_missing:], zero_code if has_zeros else -1, sweep, (least, floor, weight)
+        logs, entries[n_missing:], zero_code if has_zeros else -1, sweep, (least, floor, weight)
     )
     if below < 0:
         return Cut(-1.0, 0.0, 0.0, 0, 0)
@@ -72,7 +72,7 @@ def best_cut(
 
 @inner_kernel
 def _sweep(
-    table: Table, entries: Array, zero_code: int, sweep: Sweep, bounds: tuple[float, float, float]
+    logs: Array, entries: Array, zero_code: int, sweep: Sweep, bounds: tuple[float, float, float]
 ) -> tuple[float, int, float, int, int]:
     """Move the rows from right to left. Give the best gain, the number of admissible cuts, and the
     best one's left weight and neighbouring codes.
@@ -83,8 +83,7 @@ def _sweep(
     """
     least, to_beat, weight = bounds
     least = max(least - EQUAL, EQUAL)
-    weight_of, left, right = sweep
-    classes, logs = table.classes, table.xlogx
+    weights, classes, left, right = sweep
     before, known = information(right, logs), total(right)
     best, n_cuts, best_weight, below, above = 0.0, 0, 0.0, -1, -1
     ceiling, moved, previous, i = math.inf, 0.0, -1, 0
@@ -102,11 +101,11 @@ def _sweep(
                     to_beat = best + EQUAL * weight
         previous = code
         if at_zeros:
-            _move_zeros(classes, entries[i:], sweep)
+            _move_zeros(entries[i:], sweep)
             ceiling, moved, zero_code = math.inf, total(left), -1
             continue
         row = entries[i] & ROW_MASK
-        k, w = classes[row], weight_of[row]
+        k, w = classes[row], weights[row]
         on_left, on_right = left[k] + w, right[k] - w
         left[k], right[k] = on_left, on_right
         moved += w
@@ -119,14 +118,14 @@ def _sweep(
 
 
 @inner_kernel
-def _move_zeros(classes: Array, later: Array, sweep: Sweep) -> None:
+def _move_zeros(later: Array, sweep: Sweep) -> None:
     """Move the rows that are not listed: all that is on the right, less the `later` entries."""
-    weight_of, left, right = sweep
+    weights, classes, left, right = sweep
     for k in range(len(left)):
         left[k] += right[k]
         right[k] = 0
     for entry in later:
-        right[classes[entry & ROW_MASK]] += weight_of[entry & ROW_MASK]
+        right[classes[entry & ROW_MASK]] += weights[entry & ROW_MASK]
     for k in range(len(left)):
         left[k] -= right[k]
 

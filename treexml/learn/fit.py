@@ -6,10 +6,10 @@ from treexml import jit
 from treexml.learn.choose import features_in_mean
 from treexml.learn.compact.fit import fit_compact
 from treexml.learn.finish import finish
-from treexml.learn.grow import check_outcome, grow
 from treexml.learn.prune import collapse, prune
 from treexml.learn.roles import Training
 from treexml.learn.settings import Settings
+from treexml.learn.subtrees import Grower, grow_tree
 from treexml.learn.table import make_table, rows_where, sorted_lists
 from treexml.tree import Tree
 
@@ -21,11 +21,8 @@ def fit(training: Training, settings: Settings) -> Tree:
     if settings.algorithm == "compact":
         nodes = fit_compact(table, rules, settings.prune, steps, source)
     else:
-        in_mean, rows = features_in_mean(table), rows_where(table)
-        nodes, outcome = jit.run(
-            "Growing", steps, grow, table, rules, in_mean, None, rows, sorted_lists(table)
-        )
-        check_outcome(outcome, source)
+        grower = Grower(table, rules, features_in_mean(table), None)
+        nodes = grow_tree(grower, rows_where(table), sorted_lists(table), steps, source)
     if rules.by_ratio:
         jit.run("Pruning", steps, collapse, nodes, 0.0)
     if rules.confidence:

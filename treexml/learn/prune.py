@@ -144,7 +144,8 @@ def _errors_if_raised(
     child: int,
     meter: Meter,
 ) -> float:
-    """The estimated errors of a child's subtree, given all the rows of its parent.
+    """The estimated errors of a child's subtree, given all the rows of its parent. The sum only
+    grows, so this stops when it is clear that the parent's own subtree does better.
 
     Where no row is shared between branches, the child's own rows would land where they did before.
     Then only its siblings' rows are sent down, which keeps long thin trees quick to prune.
@@ -154,21 +155,19 @@ def _errors_if_raised(
     if adds_only:
         branch = child - nodes.links[parent, FIRST_CHILD]
         rows, weights = _outside(find_branches(table, nodes, parent, rows), branch, visit)
-    found, counts = 0.0, np.zeros(table.n_classes)
+    found, counts = subtrees.errors[child] * adds_only, np.zeros(table.n_classes)
     visits = [(child, rows, weights)]
-    while visits:
+    while visits and found < subtrees.errors[parent] + _LEEWAY:
         node, rows, weights = visits.pop()
         meter[STEPS] += 5 + len(rows)
-        if not len(rows):
-            found += subtrees.errors[node] if adds_only else 0.0
-        elif nodes.links[node, N_CHILDREN]:
+        if len(rows) and nodes.links[node, N_CHILDREN]:
             hand_down(table, nodes, node, rows, weights, visits)
-        else:
+        elif len(rows):
             for k in range(len(counts)):
-                counts[k] = nodes.counts[node, k] if adds_only else 0.0
+                counts[k] = nodes.counts[node, k] * adds_only
             add_classes(table.classes, rows, weights, counts)
-            found += estimated_errors(counts, rules)
-    return found
+            found += estimated_errors(counts, rules) - subtrees.errors[node] * adds_only
+    return float(found)
 
 
 @kernel

@@ -8,20 +8,22 @@ Listed: any other. A node keeps its cells in code order, sorted once at the root
 zero (or the first nominal value) are not listed, so sparse data stays sparse.
 """
 
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from treexml import limits
+from treexml import cores, limits
 from treexml.dataset import Array, Attribute, Column, SparseColumn
 from treexml.jit import inner_kernel
 from treexml.learn.roles import Training
 
-ROW_BITS = 32  # An entry of a list is code << ROW_BITS | row.
+ROW_BITS = 32  # An entry of a list is code << ROW_BITS | the row's position in its node.
 ROW_MASK = 2**ROW_BITS - 1
 NO_CODE = -2
 MOST_TALLIED_VALUES = 127
 _LOG_TABLE_SIZE = 2**16
+_ROWS_FOR_THREADS = 20_000
 
 
 class Table(NamedTuple):
@@ -34,7 +36,8 @@ class Table(NamedTuple):
     place: Array  # Its position among the tallied features, or among the listed ones.
     has_missing: Array
     # Tallied features:
-    codes: Array  # Rows x features.
+    codes: Array  # Rows x features, to tally.
+    columns: Array  # Features x rows, to split.
     slots: Array  # Where value 0 stands in a tally. Missing values stand just before it.
     n_slots: int
     # Listed features. Each array holds all of them, end to end, between its `_starts`.
@@ -101,12 +104,11 @@ def _joined(arrays: list[Array], dtype: type[np.generic]) -> tuple[Array, Array]
     return np.concatenate([np.empty(0, dtype), *arrays], dtype=dtype), starts
 
 
-def _by_row(columns: list[Array], n_rows: int) -> Array:
+def _by_row(columns: Array) -> Array:
     """Transpose a few rows at a time, to stay in the processor's cache."""
-    codes = np.empty((n_rows, len(columns)), np.int8)
-    for start in range(0, n_rows * bool(columns), 2**12):
-        rows = slice(start, start + 2**12)
-        codes[rows] = np.array([column[rows] for column in columns]).T
+    codes = np.empty(columns.shape[::-1], np.int8)
+    for start in range(0, len(codes), 2**12):
+        codes[start : start + 2**12] = columns[:, start : start + 2**12].copy().T
     return codes
 
 
@@ -116,17 +118,19 @@ def make_table(training: Training) -> Table:
     n_values = np.array([len(data.attributes[i].values) for i in features], np.int64)
     is_sparse = np.array([isinstance(data.columns[i], SparseColumn) for i in features], bool)
     is_listed = (n_values == 0) | (n_values > MOST_TALLIED_VALUES) | is_sparse
-    tallied = [data.array(i) for i, flag in zip(features, is_listed, strict=True) if not flag]
-    listed = [
-        _listed(data.attributes[i], data.columns[i], n_rows)
-        for i, flag in zip(features, is_listed, strict=True)
-        if flag
-    ]
+    tallied = np.empty(((~is_listed).sum(), n_rows), np.int8)
+    for column, index in zip(tallied, compress(features, ~is_listed), strict=True):
+        column[:] = data.array(index)
+    listed = cores.mapped(
+        lambda index: _listed(data.attributes[index], data.columns[index], n_rows),
+        compress(features, is_listed),
+        in_threads=n_rows >= _ROWS_FOR_THREADS and not is_sparse.any(),
+    )
     slot_ends = np.cumsum(n_values[~is_listed] + 1)
     n_slots, n_classes = int(slot_ends.max(initial=0)), len(data.attributes[training.target].values)
     limits.COUNTS.check(max(n_slots, n_values.max(initial=0)) * n_classes, data.source, 1)
     has_missing = np.empty(len(features), bool)
-    has_missing[~is_listed] = [column.min() < 0 for column in tallied]
+    has_missing[~is_listed] = tallied.min(axis=1, initial=0) < 0
     has_missing[is_listed] = [column.cells.min(initial=0) < 0 for column in listed]
     cells, cell_starts = _joined([column.cells for column in listed], np.int32)
     cell_rows, cell_row_starts = _joined([column.rows for column in listed], np.int32)
@@ -139,7 +143,8 @@ def make_table(training: Training) -> Table:
         is_listed=is_listed,
         place=np.where(is_listed, np.cumsum(is_listed), np.cumsum(~is_listed)) - 1,
         has_missing=has_missing,
-        codes=_by_row(tallied, n_rows),
+        codes=_by_row(tallied),
+        columns=tallied,
         slots=slot_ends - n_values[~is_listed],
         n_slots=n_slots,
         zero_codes=np.array([column.zero_code for column in listed], np.int64),
@@ -165,9 +170,9 @@ def sorted_lists(table: Table) -> Lists:
         rows = kept if is_dense else table.cell_rows[table.cell_row_starts[place] + kept]
         table.n_listed[rows] += 1
         starts[place + 1] = starts[place] + len(rows)
-        own = entries[starts[place] : starts[place + 1]]
-        own[:] = codes[kept].astype(np.int64) << ROW_BITS | rows
-        own.sort()
+        entries[starts[place] : starts[place + 1]] = codes[kept].astype(np.int64) << ROW_BITS | rows
+    spans = (entries[start:end] for start, end in pairwise(starts.tolist()))
+    cores.mapped(np.ndarray.sort, spans, starts[-1] >= _ROWS_FOR_THREADS * len(starts))
     return Lists(entries[: starts[-1]], starts)
 
 
@@ -176,7 +181,7 @@ def read_codes(table: Table, feature: int, rows: Array, codes: Array) -> None:
     """Put the code of each of `rows` in `codes`."""
     place = table.place[feature]
     if not table.is_listed[feature]:
-        column = table.codes[:, place]
+        column = table.columns[place]
         for i in range(len(rows)):
             codes[i] = column[rows[i]]
         return

@@ -6,6 +6,7 @@ import numpy as np
 
 from treexml.dataset import Array
 from treexml.jit import inner_kernel
+from treexml.learn.cuts import Sweep
 from treexml.learn.nodes import copy
 from treexml.learn.table import MOST_TALLIED_VALUES, ROW_BITS, ROW_MASK, Table
 
@@ -46,7 +47,7 @@ def tally_bins(
     feature: int,
     entries: Array,
     counts: Array,
-    weight_of: Array,
+    sweep: Sweep,
     tally: Array,
 ) -> None:
     """Fill in the bins x classes tally of a listed feature."""
@@ -60,6 +61,6 @@ def tally_bins(
     copy(counts, zeros)
     for entry in entries:
         code, row = entry >> ROW_BITS, entry & ROW_MASK
-        zeros[table.classes[row]] -= weight_of[row]
+        zeros[sweep.classes[row]] -= sweep.weights[row]
         if code >= 0:
-            tally[of_level[code] if is_number else code, table.classes[row]] += weight_of[row]
+            tally[of_level[code] if is_number else code, sweep.classes[row]] += sweep.weights[row]

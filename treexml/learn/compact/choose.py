@@ -94,7 +94,7 @@ def choose_halves(
 def _tally_feature(table: Table, bins: Bins, feature: int, site: Site, room: Room) -> int:
     """Fill in the first rows of `room.list_tally` and `room.list_codes`, and give their number."""
     place, n_bins = table.place[feature], int(bins.starts[feature + 1] - bins.starts[feature])
-    tally, codes, weight_of = room.list_tally, room.list_codes, room.sweep.weight_of
+    tally, codes = room.list_tally, room.list_codes
     for index in range(n_bins):
         codes[index] = index
     if not table.is_listed[feature]:
@@ -105,8 +105,8 @@ def _tally_feature(table: Table, bins: Bins, feature: int, site: Site, room: Roo
     if not len(entries) or not (n_bins or table.n_values[feature]):
         return 0
     if not n_bins:
-        return tally_list(table, entries, site.counts, weight_of, tally, codes)
-    tally_bins(table, bins, feature, entries, site.counts, weight_of, tally[:n_bins])
+        return tally_list(entries, site.counts, site.sweep, tally, codes)
+    tally_bins(table, bins, feature, entries, site.counts, site.sweep, tally[:n_bins])
     return n_bins
 
 
@@ -168,7 +168,7 @@ def _best_range(
     if len(tops) <= tops[-1]:
         entries = site.lists.entries[site.lists.starts[place] : site.lists.starts[place + 1]]
         exact = best_cut(
-            table, rules, entries, table.zero_codes[place], site.n_rows, site.counts, room.sweep
+            table.xlogx, rules, entries, table.zero_codes[place], site.counts, site.sweep
         )
         own_gain = (1 - work.borrowed) * exact.gain
         bin_below = bins.of_level[table.level_starts[place] + exact.below]

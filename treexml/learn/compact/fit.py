@@ -8,10 +8,10 @@ from treexml import jit, limits
 from treexml.dataset import Array
 from treexml.jit import STEPS, Meter, kernel
 from treexml.learn.compact.bins import make_bins
-from treexml.learn.grow import check_outcome, grow
 from treexml.learn.nodes import FIRST_CHILD, N_CHILDREN, Nodes, add_classes, total
 from treexml.learn.prune import collapse, hand_down
 from treexml.learn.settings import EQUAL, Rules
+from treexml.learn.subtrees import Grower, grow_tree
 from treexml.learn.table import ROW_MASK, Lists, Rows, Table, rows_where, sorted_lists
 
 _FOLDS = 5
@@ -28,12 +28,10 @@ def fit_compact(table: Table, rules: Rules, prunes: bool, steps: float, source: 
     steps *= 2 * _FOLDS
 
     def grown(chosen: Array) -> Nodes:
-        is_kept = chosen[lists.entries & ROW_MASK]
-        own = Lists(lists.entries[is_kept], np.append(0, np.cumsum(is_kept))[lists.starts])
-        rows = rows_where(table, chosen)
-        nodes, outcome = jit.run("Growing", steps, grow, table, rules, None, bins, rows, own)
-        check_outcome(outcome, source)
-        return nodes
+        own = _lists_of(lists, chosen)
+        return grow_tree(
+            Grower(table, rules, None, bins), rows_where(table, chosen), own, steps, source
+        )
 
     def scores(held_out: Array) -> Array:
         nodes, rows = grown(~held_out), rows_where(table, held_out)
@@ -50,6 +48,14 @@ def fit_compact(table: Table, rules: Rules, prunes: bool, steps: float, source: 
     costs = np.convolve(np.pad(rates + _SIZE_PENALTY * log_leaves, 1, "edge"), _SMOOTHING, "valid")
     jit.run("Pruning", steps, collapse, whole, _PRICES[np.argmax(costs < costs.min() + EQUAL)])
     return whole
+
+
+def _lists_of(lists: Lists, chosen: Array) -> Lists:
+    """A copy for the chosen rows, with their new positions."""
+    is_kept = chosen[lists.entries & ROW_MASK]
+    entries = lists.entries[is_kept]
+    entries -= np.cumsum(~chosen)[entries & ROW_MASK]
+    return Lists(entries, np.append(0, np.cumsum(is_kept))[lists.starts])
 
 
 def _folds(table: Table) -> Array:

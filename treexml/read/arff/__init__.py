@@ -1,12 +1,12 @@
 """ARFF files, block by block."""
 
-import os
 import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from treexml import cores
 from treexml.dataset import Attribute, Dataset
 from treexml.read.arff.decoder import RowDecoder
 from treexml.read.arff.header import Header
@@ -14,7 +14,6 @@ from treexml.read.arff.rows import read_rows
 from treexml.read.source import Block, Text
 
 PLAIN_READER_PAYS_FROM = 2**18  # Characters; below this, importing PyArrow takes longer.
-_THREADS = min(4, os.cpu_count() or 1)
 _START = re.compile(r"(?:[\0- ]++|%.*+)*+@(?:relation|attribute)[\0- ]", re.IGNORECASE)
 
 
@@ -49,10 +48,11 @@ def _with_plain_rows(
     from treexml.read.arff.plain import read_plain_rows
 
     ahead: deque[tuple[Block, Future[Dataset | None]]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
+    n_threads = min(4, cores.count())
+    with ThreadPoolExecutor(n_threads) as pool:
         for later in chain([block], blocks):
             ahead.append((later, pool.submit(read_plain_rows, later, attributes)))
-            if len(ahead) > _THREADS:
+            if len(ahead) > n_threads:
                 block, rows = ahead.popleft()
                 yield block, rows.result()
         for block, rows in ahead:
