@@ -23,6 +23,11 @@ def test_build_names_the_columns_that_it_left_out():
     assert "Left out: who (identifier or free text)\nLeft out: x (ignored)\n" in said
 
 
+def test_build_points_out_values_that_differ_only_in_case():
+    said = cli("build", "-", input="x,class\nown,a\nOWN,a\nrent,b\n").stderr
+    assert "'own' and 'OWN' in 'x' count as two values" in said
+
+
 def test_build_with_cv_reports_what_cv_does():
     options = [LOANS, "--max-depth=3", "--seed=7"]
     assert cli("cv", *options, "--folds=4").stdout in cli("build", *options, "--cv=4").stderr

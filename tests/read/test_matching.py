@@ -46,3 +46,32 @@ def test_strict_names_the_first_unseen_value():
     )
     with pytest.raises(treexml.DataError, match=r"^q\.csv:3: 'damp' in 'humidity' is not a number"):
         MODEL.predict(records, strict=True)
+
+
+BY_SIZE_AND_DAY = load_text("""<root><size le="1000">small</size><size gt="1000">
+    <day le="2024-01-15T00:00:00Z">early</day><day gt="2024-01-15T00:00:00Z">late</day>
+    </size></root>""")
+
+
+def test_records_may_use_any_clear_notation():
+    records = "size;day\n1.200,5;02.01.2024\n1.200;01.02.2024\n12,5;?\n"
+    assert BY_SIZE_AND_DAY.predict(named(records, "q.csv"), strict=True) == [
+        "early",
+        "late",
+        "small",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("records", "message"),
+    [
+        ('size,day\n5,?\n"1,200",?', "'1,200' in 'size' could hold a decimal mark"),
+        ("size;day;rate\n5;?;0,5\n1.200;?;1", "'1.200' in 'size' could hold a decimal mark"),
+        ("size,day\nlarge,?\n1200 kg,?", "'1200 kg' in 'size' is not a number"),
+        ("size,day\n5,?\n1200,01/02/2024", "'01/02/2024' in 'day' does not show which part"),
+        ("size,day\n5,?\n1200,45113", "'45113' in 'day' is not a date"),
+    ],
+)
+def test_a_figure_in_an_unclear_notation_is_not_taken_for_missing(records, message):
+    with pytest.raises(treexml.DataError, match=rf"^q\.csv:3: {message}"):
+        BY_SIZE_AND_DAY.predict(named(records, "q.csv"))

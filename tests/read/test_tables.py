@@ -60,11 +60,28 @@ def test_domains_come_in_order_of_first_appearance():
         (["2", "3", "5more"] * 2, "nominal", ["2", "3", "5more"] * 2),
         (["TRUE", "true", "False"], "nominal", ["TRUE", "TRUE", "False"]),
         (["2024-01-31", ""], "date", [datetime(2024, 1, 31, tzinfo=UTC), None]),
+        (['"1,234.5"', '"2,000"', "7.25"], "numeric", [1234.5, 2000, 7.25]),
+        (['"1.234,5"', "2.000", '"7,25"'], "numeric", [1234.5, 2000, 7.25]),
+        (["1\xa0234", "1'000", "−3", "１．５"], "numeric", [1234, 1000, -3, 1.5]),
+        (["1.2.3", "1.2.4"] * 2, "nominal", ["1.2.3", "1.2.4"] * 2),
         (list("abcdefgh"), "string", list("abcdefgh")),
     ],
 )
 def test_a_columns_kind_is_found_from_its_cells(cells, kind, values):
     assert column(*cells) == (kind, values)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        *(["2024/2/1", "2024/1/31 14:05"], ["2024年2月1日", "2024.01.31 14:05:00"]),
+        *(["01/02/2024", "31/01/2024 14:05"], ["2/1/2024 12:00 AM", "1/31/2024 2:05 PM"]),
+        *(["01.02.2024", "2024-01-31T14:05"], ['"Feb 1, 2024"', "31-January-2024 14:05"]),
+    ],
+)
+def test_dates_are_read_where_their_order_is_clear(cells):
+    wanted = [datetime(2024, 2, 1, tzinfo=UTC), datetime(2024, 1, 31, 14, 5, tzinfo=UTC)]
+    assert column(*cells) == ("date", wanted)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +91,11 @@ def test_a_columns_kind_is_found_from_its_cells(cells, kind, values):
         (['"1,234"', "5", "7"], ":2: '1,234' .* thousands"),
         (["$1.50", "$2", "$30"], r":2: '\$1.50' .* remove its unit"),
         (["12 kg", "15 kg", "9 kg"], ":2: '12 kg' .* remove its unit"),
-        (["01/02/2024", "03/02/2024"], ":2: .* not an ISO date"),
+        (["12yrs", "15yrs", "9yrs", "none"], ":2: '12yrs' .* remove its unit"),
+        (['"1,234.5"', "7", "oops", '"2,000"'], ":4: 'oops' in 'x' is not a number"),
+        (["01/02/2024", "03/02/2024"], ":2: .* which part is the day"),
+        (["13/02/2024", "02/13/2024"], ":2: .* which part is the day"),
+        (["1-Feb-24", "2-Feb-24"], ":2: .* which part is the day"),
         (["2024-01-31", "2024-02-31"], ":3: '2024-02-31' .* not a date"),
         (["1", "2,3", "4"], ":3: .* has 3 values, but the table has 2"),
         (['"two\nlines"', '"open', "b"], ":4: a quote is opened"),

@@ -1,12 +1,15 @@
 """The commands that take a data set: build, cv, gains and info."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 import click
 import numpy as np
 
 from treexml.api import training_rows
 from treexml.cli import console, options
-from treexml.dataset import Dataset
-from treexml.errors import counted, listing, printable
+from treexml.dataset import Dataset, loose_key
+from treexml.errors import counted, listing, printable, quoted
 from treexml.evaluate import cross_validate
 from treexml.grid import grid
 from treexml.learn.fit import fit
@@ -30,6 +33,7 @@ def read_training(
     console.say(
         f"Read {counted(len(data), 'row')} from {data.source}",
         *(f"Note: {remark}" for remark in data.remarks),
+        *islice(_lookalikes(data), 5),
         f"Target: {attribute.name} ({listing(attribute.values)})",
     )
     if training.n_unlabelled:
@@ -38,6 +42,17 @@ def read_training(
         names = (name for name, why in training.left_out.items() if why == reason)
         console.say(f"Left out: {listing(names)} ({reason})")
     return training
+
+
+def _lookalikes(data: Dataset) -> Iterator[str]:
+    """They may be a slip, or differ on purpose, as the genotypes AA and Aa do."""
+    for attribute in data.attributes:
+        firsts: dict[object, str] = {}
+        for value in attribute.values:
+            if (first := firsts.setdefault(loose_key(value), value)) != value:
+                pair = f"{quoted(first)} and {quoted(value)} in {quoted(attribute.name)}"
+                yield f"Note: {pair} count as two values; if they are one, spell them alike"
+                break
 
 
 @click.command()

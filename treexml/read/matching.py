@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from treexml.dataset import MISSING, Array, Attribute, Column, Dataset, Matcher,
 from treexml.errors import DataError, listing, quoted, suggestion
 from treexml.read.records import Records
 from treexml.values import parse_date, parse_number
+
+_DECIMAL_COMMA = re.compile(r"[+-]?[0-9.]*,[0-9]+")
+_FIGURE = re.compile(r"\s*[-−+－(]?[$€£¥]?\s?[.,]?\d|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}")
 
 
 class Unseen(NamedTuple):
@@ -67,6 +71,9 @@ def match(
     if absent and (len(data) or data.attributes):
         raise _absent(data, absent, [a.name for a in attributes])
     columns: list[Column] = []
+    decimal_comma = records.has_semicolons and any(
+        _DECIMAL_COMMA.fullmatch(text) for a in data.attributes for text in a.values
+    )
     unseen = []
     for index, attribute in enumerate(attributes):
         position = positions.get(index)
@@ -75,7 +82,7 @@ def match(
         elif replace(data.attributes[position], name=attribute.name) == attribute:
             columns.append(data.columns[position])
         else:
-            column, outside = _translate(records, position, attribute)
+            column, outside = _translate(data, position, attribute, index in needed, decimal_comma)
             columns.append(column)
             unseen += [outside] if outside else []
     return Matched(replace(data, attributes=tuple(attributes), columns=tuple(columns)), unseen)
@@ -111,13 +118,13 @@ def _absent(data: Dataset, absent: list[str], known: list[str]) -> DataError:
 
 
 def _translate(
-    records: Records, position: int, attribute: Attribute
+    data: Dataset, position: int, attribute: Attribute, is_tested: bool, decimal_comma: bool
 ) -> tuple[Array, Unseen | None]:
-    given, codes = records.data.as_nominal(position)
+    given, codes = data.as_nominal(position)
     if attribute.kind == "nominal":
         values: Sequence[float | None] = find_labels(given.values, attribute.values)
     else:
-        values = [_measure(text, attribute, records.decimal_comma) for text in given.values]
+        values = _measures(given.values, codes, attribute, data, is_tested, decimal_comma)
     column = recode(attribute, (attribute.missing if v is None else v for v in values), codes)
     if None not in values:
         return column, None
@@ -131,12 +138,39 @@ def find_labels(texts: Sequence[str], domain: Sequence[str]) -> list[int | None]
     return [MISSING if code is None and t.strip() in ("", "?") else code for t, code in codes]
 
 
-def _measure(text: str, attribute: Attribute, decimal_comma: bool) -> float | None:
-    if "," in text and attribute.kind == "numeric":
-        if not decimal_comma and re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", text):
-            return None  # Thousands or decimals?
-        text = text.replace(",", ".")
+def _measures(
+    texts: Sequence[str],
+    codes: Array,
+    attribute: Attribute,
+    data: Dataset,
+    is_tested: bool,
+    decimal_comma: bool,
+) -> list[float | None]:
+    """The number or date of each text, or None for a word.
+
+    One in another notation is no unknown value, so it is read, or refused, as in a training table.
+    """
+    parse = parse_date if attribute.kind == "date" else parse_number
+    values: list[float | None] = [None] * len(texts)
+    for code, text in enumerate(texts):
+        with suppress(ValueError):
+            values[code] = parse(text)
+    others = (text for text, value in zip(texts, values, strict=True) if value is None)
+    if not (decimal_comma or any(map(_FIGURE.match, others))):
+        return values
+
+    from treexml.read.table.kinds import read_measures
+
+    firsts = zip(*np.unique(codes, return_index=True), strict=True)
+    figures = [(row, code) for code, row in firsts if code >= 0 and _FIGURE.match(texts[code])]
+    rows, chosen = np.array(sorted(figures), np.intp).reshape(-1, 2).T.tolist()
     try:
-        return parse_date(text) if attribute.kind == "date" else parse_number(text)
-    except ValueError:
-        return None
+        cells = [texts[code].strip() for code in chosen]
+        found = read_measures(attribute, cells, data.source, data.lines[rows], decimal_comma)
+    except DataError:
+        if is_tested:
+            raise
+        return values
+    for code, value in zip(chosen, found.tolist(), strict=True):
+        values[code] = value
+    return values

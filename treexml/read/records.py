@@ -18,7 +18,7 @@ from treexml.read.whole import as_numeric, is_arff, is_frame, is_parquet, with_p
 class Records(NamedTuple):
     data: Dataset
     typed: Dataset  # The same cells, but an ARFF file's numbers are strings, spelt as they were.
-    decimal_comma: bool = False
+    has_semicolons: bool = False  # Such files tend to have decimal commas.
 
 
 def read_records(

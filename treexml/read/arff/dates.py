@@ -7,12 +7,8 @@ from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 
 from treexml.errors import quoted
-from treexml.values import NO_NUMBER, parse_date, to_milliseconds
+from treexml.values import MONTHS, NO_NUMBER, parse_date, to_milliseconds
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
 _ZONE_HOURS = {
     **{"": 0, "Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "JST": 9},
     **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
@@ -78,7 +74,7 @@ def _moment(fields: list[str], texts: tuple[str, ...]) -> datetime:
         elif _is_number(field):
             found[letter] = int(text)
         elif letter == "M":
-            found["M"] = [text.lower() in (name, name[:3]) for name in _MONTHS].index(True) + 1
+            found["M"] = [text.lower() in (name, name[:3]) for name in MONTHS].index(True) + 1
         elif letter == "a":
             found["a"] = 12 * (text.upper() == "PM")
         elif letter in "zZX":

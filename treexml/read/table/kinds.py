@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,19 +14,18 @@ import pyarrow.compute as pc
 from treexml.dataset import Array, Attribute, Kind, encode, mostly_distinct, recode
 from treexml.errors import DataError, quoted
 from treexml.read.buffers import stored
-from treexml.read.table import columns
+from treexml.read.table import columns, notation
 from treexml.values import DECIMAL, INFINITY, ISO_DATE, NO_NUMBER, parse_date
 
 COMMA_DECIMAL = r"[+-]?[0-9]*,[0-9]+(?:[eE][+-]?[0-9]+)?"
 _NUMBER = f"{DECIMAL}|{INFINITY}"
+_ANY_NUMBER = f"{_NUMBER}|{COMMA_DECIMAL}"
 _THOUSANDS = r"[+-]?[1-9][0-9]{0,2}%s[0-9]{3}"
 _NO_NUMBER = "(?i:" + "|".join(map(re.escape, sorted(NO_NUMBER))) + ")"
-# Amounts and dates in forms that need a guess: $1,200 or 12 kg; 01/02/2024 or 31 Jan 2024.
+# An amount such as $1,200 or 12 kg.
 _DIGITS = r"[-−(]?[$€£¥]? ?\p{Nd}[\p{Nd}.,'\x{a0}\x{202f} ]*[-)]?"
-_AMOUNT = rf"{_DIGITS}(?:[%€$℃]|\p{{Zs}}[^\p{{Nd}}\p{{Zs}}]{{1,7}}|[kcm]?[gml]|°[CF]?)?"
-_DAY = r"[0-9]{1,4}[-/. ](?:[0-9]{1,2}|\pL{3,9}\.?)[-/. ][0-9]{1,4}|\pL{3,9} [0-9]{1,2}, [0-9]{4}"
-_OTHER_DATE = rf"(?:{_DAY})(?:[ T][0-9:.]+(?: ?[AaPp][Mm])?)?"
-_NOT_A_MEASURE = "or pass --nominal or --ignore with the column's name"
+_UNIT = r"[%€$℃]|\p{Zs}[^\p{Nd}\p{Zs}]{1,7}|[kcm]?[gml]|°[CF]?"
+_UNCLEAR_DATE = "does not show which part is the day, month or year; write it like 2024-01-31"
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(?:.*[ _.-])?(?:id|key)|no\.?|nr|#|index|row|column1|unnamed: 0|编号|序号)|.*[a-z]I[dD]"
 )
@@ -33,10 +34,13 @@ _IDENTIFIER_NAME = re.compile(
 class TextColumn:
     """The distinct cells of a column, and how many rows hold each."""
 
+    otherwise = "or pass --nominal or --ignore with the column's name"  # Than to correct a cell.
+
     def __init__(self, attribute: Attribute, array: Any, file: str, lines: Array) -> None:
         self.attribute, self._file, self._lines = attribute, file, lines
         coded = pc.dictionary_encode(array, null_encoding="encode")
         self._cells, self._codes = coded.dictionary, stored(coded.indices, np.int32)
+        self._typed = self._cells
         self._rows = np.bincount(self._codes, minlength=len(self._cells))
         self._known = self._not(_NO_NUMBER)
 
@@ -54,28 +58,41 @@ class TextColumn:
     def _error(self, cells: Array, problem: str) -> DataError:
         """An error at the first row that holds one of `cells`."""
         row = int(np.argmax(cells[self._codes]))
-        cell, name = self._cells[self._codes[row]].as_py(), self.attribute.name
+        cell, name = self._typed[self._codes[row]].as_py(), self.attribute.name
         message = f"{quoted(cell)} in {quoted(name)} {problem}"
         return DataError(message, self._file, int(self._lines[row]), name)
 
     def has_decimal_commas(self) -> bool:
-        commas = self._are(COMMA_DECIMAL)
+        commas = self._are(r"[+-]?[0-9.]*,[0-9]+(?:[eE][+-]?[0-9]+)?")
         return bool(commas.any()) and not (self._known & ~commas & self._not(_NUMBER)).any()
 
     def read(self, kind: Kind | None, decimal_comma: bool) -> tuple[Attribute, Array]:
         """The column as `kind` or, without one, as what its cells suggest."""
         if kind in ("nominal", "string"):
             return self._labels(kind)
-        numbers = self._are(f"{_NUMBER}|{COMMA_DECIMAL}")
-        if kind == "numeric" or (self._prevail(numbers) and not self._are_codes()):
-            return self._numbers(numbers, decimal_comma)
-        if self._prevail(dates := self._are(ISO_DATE)):
-            return self._dates(dates)
+        if kind != "date":
+            plain = self._respelt(notation.NUMBER_LIKE, _ANY_NUMBER, notation.plain_numbers)
+            numbers = plain._are(_ANY_NUMBER)
+            if kind or (plain._prevail(numbers) and not self._are_codes()):
+                return plain._numbers(numbers, decimal_comma)
+        iso = self._respelt(notation.DATE_LIKE, ISO_DATE, notation.iso_dates)
+        if kind or iso._prevail(iso._are(ISO_DATE)):
+            return iso._dates()
         self._refuse_other_measures()
         attribute, codes = self._labels("nominal")
         if mostly_distinct(len(attribute.values), int((codes >= 0).sum())):
             attribute = replace(attribute, kind="string")
         return attribute, codes
+
+    def _respelt(self, like: str, fit: str, respell: Callable[[Sequence[str]], list[str]]) -> Self:
+        """The column with the cells that are `like` a pattern respelt, unless all those `fit`."""
+        chosen = self._are(like)
+        if not chosen.any() or not (chosen & self._not(fit)).any():
+            return self
+        cells, other = np.array(self._cells.to_pylist(), object), copy(self)
+        cells[chosen] = respell(cells[chosen].tolist())
+        other._cells = pa.array(cells.tolist(), self._cells.type)
+        return other
 
     def _prevail(self, fitting: Array) -> bool:
         """Whether the cells that do not fit are slips, rather than labels such as ``5more``."""
@@ -98,7 +115,7 @@ class TextColumn:
 
     def _numbers(self, fitting: Array, decimal_comma: bool) -> tuple[Attribute, Array]:
         if (misfits := self._known & ~fitting).any():
-            problem = f"is not a number, as the others are; correct it, {_NOT_A_MEASURE}"
+            problem = f"is not a number; correct it, {self.otherwise}"
             raise self._error(misfits, problem)
         self._check_marks(decimal_comma)
         values = np.full(len(self._cells), np.nan)
@@ -128,14 +145,16 @@ class TextColumn:
                 " of decimal mark and no separators",
             )
 
-    def _dates(self, fitting: Array) -> tuple[Attribute, Array]:
+    def _dates(self) -> tuple[Attribute, Array]:
+        if (unclear := self._are(notation.DATE_LIKE) & self._not(ISO_DATE)).any():
+            raise self._error(unclear, f"{_UNCLEAR_DATE}, {self.otherwise}")
         values = np.full(len(self._cells), np.nan)
         for index, cell in enumerate(self._cells.to_pylist()):
             try:
                 values[index] = parse_date(cell or "")
             except ValueError as error:
-                faulty = np.arange(len(fitting)) == index
-                raise self._error(faulty, f"{error}; correct it, {_NOT_A_MEASURE}") from None
+                faulty = np.arange(len(values)) == index
+                raise self._error(faulty, f"{error}; correct it, {self.otherwise}") from None
         return replace(self.attribute, kind="date"), values[self._codes]
 
     def _refuse_other_measures(self) -> None:
@@ -143,13 +162,17 @@ class TextColumn:
         n_distinct = self._known.sum()
         if n_distinct <= 20 and 2 * n_distinct <= self._rows[self._known].sum():
             return
-        if n_distinct > 1 and not (self._known & self._not(_OTHER_DATE)).any():
-            problem = f"is not an ISO date; write it like 2024-01-31, {_NOT_A_MEASURE}"
-            raise self._error(self._known, problem)
+        if n_distinct > 1 and self._prevail(dates := self._are(notation.DATE_LIKE)):
+            raise self._error(dates, f"{_UNCLEAR_DATE}, {self.otherwise}")
         decorated = self._known & self._not(_NUMBER)
-        if n_distinct > 2 and decorated.any() and not (decorated & self._not(_AMOUNT)).any():
-            problem = f"is not a plain number; remove its unit or separators, {_NOT_A_MEASURE}"
-            raise self._error(decorated, problem)
+        if n_distinct <= 2 or not decorated.any():
+            return
+        # Any text passes for a unit if the cells share it.
+        shared = re.search(r"[^\W\d]{0,12}$", self._cells[int(decorated.argmax())].as_py()[-12:])
+        amounts = self._are(f"{_DIGITS}(?:{_UNIT}|{shared[0] if shared else ''})?")
+        if self._prevail(amounts) and (amounts & decorated).sum() > (decorated.sum() - 1) / 2:
+            problem = f"is not a plain number; remove its unit or separators, {self.otherwise}"
+            raise self._error(amounts & decorated, problem)
 
     def _labels(self, kind: Kind) -> tuple[Attribute, Array]:
         spellings: dict[str, str] = {}
@@ -164,6 +187,15 @@ class TextColumn:
         labels = map(label, self._cells.to_pylist())
         attribute, codes = encode(replace(self.attribute, kind=kind), labels)
         return attribute, recode(attribute, codes.tolist(), self._codes)
+
+
+def read_measures(
+    attribute: Attribute, cells: Sequence[str], file: str, lines: Array, decimal_comma: bool
+) -> Array:
+    """Cells of records, for a model's numeric or date attribute."""
+    column = TextColumn(attribute, pa.array(cells, pa.string()), file, lines)
+    column.otherwise = "or write ? for a missing value"
+    return column.read(attribute.kind, decimal_comma)[1]
 
 
 def is_numbered_identifier(attribute: Attribute, numbers: Array) -> bool:
