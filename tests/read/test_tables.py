@@ -58,6 +58,7 @@ def test_domains_come_in_order_of_first_appearance():
         (["None", "NA", "", "None"], "nominal", ["None", "NA", None, "None"]),
         (["007", "120", "007"], "nominal", ["007", "120", "007"]),
         (["2", "3", "5more"] * 2, "nominal", ["2", "3", "5more"] * 2),
+        (["1", "2"] * 99 + ["U"] * 5, "nominal", ["1", "2"] * 99 + ["U"] * 5),
         (["TRUE", "true", "False"], "nominal", ["TRUE", "TRUE", "False"]),
         (["2024-01-31", ""], "date", [datetime(2024, 1, 31, tzinfo=UTC), None]),
         (['"1,234.5"', '"2,000"', "7.25"], "numeric", [1234.5, 2000, 7.25]),

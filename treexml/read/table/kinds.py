@@ -100,7 +100,8 @@ class TextColumn:
         n_fitting, n_misfits = self._rows[fitting].sum(), self._rows[misfits].sum()
         if not n_misfits:
             return bool(n_fitting) or not self._not(r"\??").any()
-        if n_fitting <= n_misfits:
+        are_grades = fitting.sum() <= 10 and self._rows[misfits].min() >= 5  # As 1, 2, 3 and U.
+        if n_fitting <= n_misfits or are_grades:
             return False
         few_words = fitting.sum() > max(10, 10 * misfits.sum())
         return bool(n_misfits == 1 or n_misfits <= 0.05 * n_fitting or few_words)
