@@ -10,6 +10,15 @@ from treexml.errors import TreeXMLError
 
 PathLike = str | os.PathLike[str]
 
+_drafts: set[str] = set()
+
+
+def discard_drafts() -> None:
+    """Remove what is half written, for a process that is about to end at once."""
+    for draft in list(_drafts):
+        with suppress(OSError):
+            os.unlink(draft)
+
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
@@ -31,6 +40,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
 @contextmanager
 def _draft_of(path: str) -> Iterator[BinaryIO]:
     draft = os.path.join(os.path.dirname(path), f".treexml-{os.urandom(6).hex()}.tmp")
+    _drafts.add(draft)
     try:
         with open(draft, "xb") as file:
             if os.path.exists(path):
@@ -43,3 +53,4 @@ def _draft_of(path: str) -> Iterator[BinaryIO]:
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
+        _drafts.discard(draft)

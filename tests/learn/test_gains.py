@@ -1,7 +1,9 @@
 import pytest
+from hypothesis import given
 
 import treexml
-from tests.helpers import SAMPLES
+from tests.helpers import SAMPLES, read_text
+from tests.tables import tables
 
 
 def gains(name, **options):
@@ -27,3 +29,9 @@ def test_below_a_condition():
 def test_a_condition_that_cannot_hold_is_named(condition):
     with pytest.raises(treexml.TreeXMLError, match=condition):
         gains("weather-numeric.arff", where=[condition])
+
+
+@given(tables())
+def test_sparse_rows_give_the_figures_of_dense_ones(table):
+    dense, sparse = (treexml.gains(read_text(text)) for text in (table.dense(), table.sparse()))
+    assert [a[1:4] for a in sparse.attributes] == [pytest.approx(a[1:4]) for a in dense.attributes]

@@ -13,6 +13,7 @@ from treexml import progress
 from treexml.cli import checking, learning, predicting, showing
 from treexml.cli.console import TerminalListener, say
 from treexml.errors import OptionError, TreeXMLError
+from treexml.files import discard_drafts
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -31,7 +32,11 @@ for command in (
 
 
 def _leave(number: int, _: FrameType | None) -> None:
-    raise SystemExit(128 + number)  # Unwinding removes any half-written file.
+    """An exception would not do: one that lands in a destructor is printed and then ignored."""
+    discard_drafts()
+    if os.isatty(2):
+        os.write(2, b"\x1b[?25h\n")  # A progress bar hides the cursor.
+    os._exit(128 + number)
 
 
 def _run(arguments: list[str]) -> int:

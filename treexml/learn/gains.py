@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treexml.dataset import Array, Dataset, Matcher
+from treexml.dataset import MISSING, Array, Dataset, Matcher, SparseColumn
 from treexml.errors import DataError, OptionError, listing, printable, quoted
 from treexml.grid import amount, grid
 from treexml.learn.roles import Training
@@ -63,7 +63,7 @@ def gains_below(training: Training, where: Sequence[str] = ()) -> Gains:
             features.remove(index)
     target, classes = data.attributes[training.target], data.array(training.target)
     counts = np.bincount(classes, weights, len(target.values))
-    rated = tuple(_rate(data, index, classes, weights) for index in features)
+    rated = tuple(_rate(data, index, classes, weights, counts) for index in features)
     entropy = float(_information(counts) / counts.sum())
     return Gains(
         target.name, dict(zip(target.values, counts.tolist(), strict=True)), entropy, rated
@@ -101,10 +101,19 @@ def _information(counts: Array) -> Array:
     return found
 
 
-def _rate(data: Dataset, index: int, classes: Array, weights: Array) -> AttributeGain:
-    attribute, known = data.attributes[index], data.known(index) & (weights > 0)
-    values, codes = np.unique(data.array(index)[known], return_inverse=True)
-    branches = np.zeros((len(values), int(classes.max()) + 1))
+def _rate(
+    data: Dataset, index: int, classes: Array, weights: Array, totals: Array
+) -> AttributeGain:
+    attribute, cells = data.attributes[index], data.columns[index]
+    if isinstance(cells, SparseColumn):  # One row per class stands for all that are omitted.
+        classes, weights = classes[cells.rows], weights[cells.rows]
+        omitted = totals - np.bincount(classes, weights, len(totals))
+        weights = np.append(weights, np.where(omitted > 1e-9 * totals, omitted, 0))
+        classes = np.append(classes, np.arange(len(totals)))
+        cells = np.append(cells.values, np.zeros(len(totals)))
+    known = (cells != MISSING if attribute.is_coded else ~np.isnan(cells)) & (weights > 0)
+    values, codes = np.unique(cells[known], return_inverse=True)
+    branches = np.zeros((len(values), len(totals)))
     np.add.at(branches, (codes, classes[known]), weights[known])
     counts, weight, threshold = branches.sum(axis=0), weights.sum(), None
     if not attribute.is_coded and len(values) > 1:
