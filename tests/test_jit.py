@@ -7,6 +7,7 @@ import pytest
 import treexml
 from tests.helpers import ROOT, SAMPLES, run
 from treexml import cores, jit
+from treexml.learn import subtrees
 
 
 def test_a_job_that_outruns_its_budget_starts_again_unharmed(monkeypatch):
@@ -29,6 +30,7 @@ def test_threads_give_the_bytes_that_one_call_does(algorithm, n_threads, monkeyp
     data = treexml.read(SAMPLES / "loans.arff")
     wanted = treexml.build(data, algorithm=algorithm, max_depth=8).to_xml()
     monkeypatch.setattr(jit, "is_long", lambda steps: True)
+    monkeypatch.setattr(subtrees, "_LEAST_CELLS", 0)
     monkeypatch.setattr(cores, "count", lambda: n_threads)
     assert treexml.build(data, algorithm=algorithm, max_depth=8).to_xml() == wanted
 

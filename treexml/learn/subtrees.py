@@ -16,7 +16,8 @@ from treexml.learn.nodes import CUT, FEATURE, FIRST_CHILD, N_CHILDREN, Nodes
 from treexml.learn.settings import Rules
 from treexml.learn.table import Lists, Rows, Table
 
-_SHARES = 256  # A node with this part of the rows is worth a call of its own.
+# A node is worth a call of its own from this part of the rows, and this many cells.
+_SHARES, _LEAST_CELLS = 256, 100_000
 
 
 class Grower(NamedTuple):
@@ -47,7 +48,8 @@ def _check(outcome: int, source: str) -> None:
 def _grow_in_threads(grower: Grower, root: Task, source: str) -> Nodes:
     table = grower.table
     # A task that waits holds its tally, which should not outweigh its rows.
-    least = max(len(root.rows) // _SHARES, table.n_slots * table.n_classes // len(table.n_values))
+    n_cells = max(_LEAST_CELLS, table.n_slots * table.n_classes)
+    least = max(len(root.rows) // _SHARES, n_cells // len(table.n_values))
     jobs, places, grafts = [(*grower, root, least)], {id(root): 0}, []
     n_nodes, done, weight = 1, 0.0, root.weights.sum()
     with (
