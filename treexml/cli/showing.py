@@ -45,7 +45,7 @@ def ask(model_file: str) -> None:
 @click.option("--tree-only", is_flag=True, help="pmml: a bare TreeModel, for tools that draw it.")
 @click.option("--max-depth", type=click.IntRange(0), help="dot, svg: draw only this many levels.")
 def export(model_file: str, to: str | None, output: str | None, **given: Any) -> None:
-    """Write the model as rules, a picture, a web page, SQL, XSLT or PMML."""
+    """Write the model as rules, a picture, HTML, SQL, XSLT or PMML."""
     extension = os.path.splitext(output or "")[1].lower()
     to = to or next((name for name, form in FORMATS.items() if extension in form.extensions), None)
     if to is None:
