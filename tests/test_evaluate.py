@@ -21,7 +21,7 @@ def test_the_figures_equal_scikit_learns(weighted):
     assert found.baseline == pytest.approx(max(constant))
     by_class = {"labels": list(model.classes), **weights}
     np.testing.assert_allclose(found.confusion, metrics.confusion_matrix(*pair, **by_class))
-    *scores, support = metrics.precision_recall_fscore_support(*pair, **by_class)
+    *scores, support = metrics.precision_recall_fscore_support(*pair, average=None, **by_class)
     columns = zip(model.classes, model.predict_proba(test).T, strict=True)
     areas = [metrics.roc_auc_score(truth == label, p, **weights) for label, p in columns]
     np.testing.assert_allclose(

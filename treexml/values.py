@@ -21,6 +21,11 @@ _MILLISECOND = timedelta(milliseconds=1)
 
 def parse_number(text: str) -> float:
     """Read a number, or NaN if it is missing. Raise ValueError for anything else."""
+    if len(text) < 300 and not text.strip("0123456789.-"):  # The usual case, done quickly.
+        try:
+            return float(text)
+        except ValueError:
+            pass
     text = text.strip()
     if _DECIMAL.fullmatch(text):
         if math.isinf(number := float(text)):

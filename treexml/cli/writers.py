@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from treexml.dataset import Attribute, Dataset, Kind
+from treexml.dataset import Array, Attribute, Dataset, Kind
 from treexml.values import DECIMAL, format_number, parse_date, to_datetime
 
 _CELLS_PER_WRITE = 2**20
@@ -21,14 +22,24 @@ class Writer(NamedTuple):
     header: Callable[[Sequence[Attribute]], str]
     cell: Callable[[Attribute, str | None], str]
     row: Callable[[str, float], str] | None = None  # From the joined cells and the row's weight.
+    verbatim: str | None = None  # A pattern for numbers that `cell` would leave as they are.
+
+    def _spelt(self, attribute: Attribute, texts: tuple[str, ...]) -> Array:
+        joined = ",".join(texts)
+        if not (
+            self.verbatim
+            and joined.count(",") == len(texts) - 1
+            and re.fullmatch(f"(?:(?:{self.verbatim}),)++", joined + ",")
+        ):
+            texts = tuple([self.cell(attribute, text) for text in texts])
+        return np.array([*texts, self.cell(attribute, None)], object)
 
     def rows(self, declared: Sequence[Attribute], data: Dataset) -> Iterator[str]:
         """`declared` gives each column's name and kind, where `data` may hold just its text."""
         measures = (i for i, attribute in enumerate(data.attributes) if not attribute.is_coded)
         data = data.with_columns({index: data.as_nominal(index) for index in measures})
         spelt = [
-            np.array([self.cell(attribute, text) for text in (*held.values, None)], object)
-            for attribute, held in zip(declared, data.attributes, strict=True)
+            self._spelt(a, held.values) for a, held in zip(declared, data.attributes, strict=True)
         ]
         length = _CELLS_PER_WRITE // len(declared) + 1
         for start in range(0, len(data), length):
@@ -52,6 +63,7 @@ def _json_cell(attribute: Attribute, text: str | None) -> str:
     return f"{_json_text(attribute.name)}:{text if is_number else _json_text(text)}"
 
 
+@lru_cache(maxsize=2**12)
 def _json_text(text: str | None) -> str:
     written = json.dumps(text, ensure_ascii=False)
     return re.sub("[\x7f-\x9f\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", written)
@@ -84,11 +96,13 @@ WRITERS = {
     "csv": Writer(
         lambda attributes: ",".join(_csv_text(a.name) for a in attributes) + "\n",
         lambda _, text: _csv_text(text or ""),
+        verbatim=r"-?[0-9]++(?:\.[0-9]++)?|\??",
     ),
     "jsonl": Writer(lambda _: "", _json_cell, lambda cells, _: f"{{{cells}}}"),
     "arff": Writer(
         _arff_header,
         _arff_cell,
         lambda cells, weight: cells if weight == 1 else f"{cells},{{{format_number(weight)}}}",
+        verbatim=r"-?[0-9.]++",
     ),
 }

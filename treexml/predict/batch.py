@@ -28,6 +28,7 @@ class BatchPredictor:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._plan = _plan(tree)
+        self._n_rows = 0
         self._mean_depth = float(np.dot(tree.depths, tree.leaf_counts.sum(1)) / tree.weights[0])
 
     def probabilities(self, data: Dataset) -> Array:
@@ -35,8 +36,9 @@ class BatchPredictor:
         found = np.zeros((len(data), len(self._tree.classes)))
         length = max(1, min(len(data), _CELLS_PER_CHUNK // max(len(tested), 32)))
         values = np.empty((len(tested), length))
-        # The whole job decides whether compiling pays; one chunk is never long enough to watch.
-        steps = min(len(data) * (2 + self._mean_depth), 2 * jit.PLAIN_STEPS)
+        # All rows so far decide whether compiling pays; one chunk is never long enough to watch.
+        self._n_rows += len(data)
+        steps = min(self._n_rows * (2 + self._mean_depth), 2 * jit.PLAIN_STEPS)
         for start in range(0, len(data), length):
             chunk = found[start : start + length]
             for column, index in enumerate(tested):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -151,19 +150,22 @@ def _measures(
     One in another notation is no unknown value, so it is read, or refused, as in a training table.
     """
     parse = parse_date if attribute.kind == "date" else parse_number
-    values: list[float | None] = [None] * len(texts)
-    for code, text in enumerate(texts):
-        with suppress(ValueError):
-            values[code] = parse(text)
+    values: list[float | None] = []
+    for text in texts:
+        try:
+            values.append(None if "," in text else parse(text))
+        except ValueError:
+            values.append(None)
     others = (text for text, value in zip(texts, values, strict=True) if value is None)
     if not (decimal_comma or any(map(_FIGURE.match, others))):
         return values
 
     from treexml.read.table.kinds import read_measures
 
-    firsts = zip(*np.unique(codes, return_index=True), strict=True)
-    figures = [(row, code) for code, row in firsts if code >= 0 and _FIGURE.match(texts[code])]
-    rows, chosen = np.array(sorted(figures), np.intp).reshape(-1, 2).T.tolist()
+    is_figure = np.array([*(bool(_FIGURE.match(text)) for text in texts), False])
+    rows = np.sort(np.unique(codes, return_index=True)[1])
+    rows = rows[is_figure[codes[rows]]]
+    chosen = codes[rows].tolist()
     try:
         cells = [texts[code].strip() for code in chosen]
         found = read_measures(attribute, cells, data.source, data.lines[rows], decimal_comma)

@@ -5,6 +5,7 @@ PyArrow is told of no quotes, and each distinct cell that is not a number is dec
 reader would, so the two cannot disagree.
 """
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -19,6 +20,8 @@ from treexml.read.arff.decoder import decode_labels
 from treexml.read.arff.tokens import SyntaxFault
 from treexml.read.buffers import is_null, stored
 from treexml.read.source import Block
+
+_BARE = re.compile(r"[0-9.?-]*")
 
 
 class _Irregular(Exception):
@@ -84,7 +87,11 @@ def _numbers(column: Any) -> Array:
 def _labels(column: Any, converters: Converters, index: int) -> Array:
     coded = column.chunk(0)
     convert = converters[index]
-    values = [convert(_decode(cell)) for cell in coded.dictionary.to_pylist()]
+    cells = coded.dictionary.to_pylist()
+    if "" not in cells and _BARE.fullmatch("".join(cells)):  # As numbers that are kept as typed.
+        values = [convert(None if cell == "?" else cell) for cell in cells]
+    else:
+        values = [convert(_decode(cell)) for cell in cells]
     return np.array(values, converters.attribute(index).dtype).take(stored(coded, np.int32))
 
 
