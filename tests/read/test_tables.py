@@ -94,6 +94,7 @@ def test_dates_are_read_where_their_order_is_clear(cells):
         (["12 kg", "15 kg", "9 kg"], ":2: '12 kg' .* remove its unit"),
         (["12yrs", "15yrs", "9yrs", "none"], ":2: '12yrs' .* remove its unit"),
         (['"1,234.5"', "7", "oops", '"2,000"'], ":4: 'oops' in 'x' is not a number"),
+        (['"1,234,567"', '"12,5"', "7"], ":2: '1,234,567' in 'x' is not a number"),
         (["01/02/2024", "03/02/2024"], ":2: .* which part is the day"),
         (["13/02/2024", "02/13/2024"], ":2: .* which part is the day"),
         (["1-Feb-24", "2-Feb-24"], ":2: .* which part is the day"),

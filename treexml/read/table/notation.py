@@ -31,7 +31,8 @@ def plain_numbers(cells: Sequence[str]) -> list[str]:
     cells = [unicodedata.normalize("NFKC", cell).replace("−", "-") for cell in cells]
     matches = list(map(_GROUPED.fullmatch, cells))
     separators = {" ", "'", "’"} | {match[1] for match in matches if match and match[2]}
-    if separators >= {".", ","}:
+    rest = "".join(cell for cell, match in zip(cells, matches, strict=True) if not match)
+    if separators >= {".", ","} or not separators.isdisjoint(rest):  # The cells disagree.
         return cells
     return [
         cell.replace(match[1], "") if match and match[1] in separators else cell
