@@ -7,7 +7,8 @@ more than a small job does, so nothing is registered with it until a large job t
 import os
 import sys
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -149,9 +150,23 @@ def _load(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[.
         def on_end(self, ended: Any) -> None:
             pass
 
-    with event.install_listener("numba:compile", Announcer()):
+    with event.install_listener("numba:compile", Announcer()), _lighter_passes():
         compiled.compile(tuple(map(numba.typeof, arguments)))
     return cast(Callable[..., _R], compiled)
+
+
+@contextmanager
+def _lighter_passes() -> Iterator[None]:
+    """The kernels run no faster for LLVM's costlier passes. The caller's own code keeps them."""
+    from numba.core import compiler_lock, config
+
+    with compiler_lock.global_compiler_lock:
+        before = config.OPT, config.LOOP_VECTORIZE
+        config.OPT, config.LOOP_VECTORIZE = type(config.OPT)(1), False
+        try:
+            yield
+        finally:
+            config.OPT, config.LOOP_VECTORIZE = before
 
 
 @cache

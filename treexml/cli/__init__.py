@@ -74,9 +74,6 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _leave)
-    # The kernels run no faster for LLVM's costlier passes, and compile a quarter sooner without.
-    os.environ.setdefault("NUMBA_OPT", "1")
-    os.environ.setdefault("NUMBA_LOOP_VECTORIZE", "0")
     # A large tree is many small objects and no cycles; looking for some takes a third of the time.
     gc.set_threshold(100_000, 20, 20)
     status = _run(sys.argv[1:])
