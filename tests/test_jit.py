@@ -17,11 +17,13 @@ def test_a_job_that_outruns_its_budget_starts_again_unharmed(monkeypatch):
         return real_run(title, 1, function, *arguments)
 
     monkeypatch.setattr(jit, "run", underestimating)
+    monkeypatch.setattr(jit, "is_long", lambda steps: False)
     monkeypatch.setattr(jit, "PLAIN_STEPS", 1000)
     monkeypatch.setattr(jit, "_loaded", {})
     monkeypatch.setattr(jit, "_plain_steps_taken", {})
     assert treexml.build(SAMPLES / "loans.arff").to_xml() == (SAMPLES / "loans.xml").read_bytes()
-    assert {"grow", "prune"} <= {job[0].__name__ for job in jit._loaded}
+    run_both_ways = jit._loaded.keys() & jit._plain_steps_taken.keys()
+    assert {"grow", "prune"} <= {job[0].__name__ for job in run_both_ways}
 
 
 @pytest.mark.parametrize("algorithm", ["c45", "id3", "compact"])

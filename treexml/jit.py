@@ -108,11 +108,14 @@ def run_many(
                 meter[BUDGET] = -1
 
 
-def _writable_arrays(arguments: tuple[Any, ...]) -> list[NDArray[Any]]:
-    items = (
-        item for given in arguments for item in (given if isinstance(given, tuple) else [given])
-    )
-    return [item for item in items if isinstance(item, np.ndarray) and item.flags.writeable]
+def _writable_arrays(arguments: tuple[Any, ...]) -> Iterator[NDArray[Any]]:
+    waiting = list(arguments)
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, tuple):
+            waiting += item
+        elif isinstance(item, np.ndarray) and item.flags.writeable:
+            yield item
 
 
 def _compiled(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[..., _R]:

@@ -84,10 +84,8 @@ def grow(
             continue
         for i in range(len(rows) if len(table.zero_codes) else 0):
             classes[i] = table.classes[rows[i]]
-        site, feature = (
-            Site(Sweep(weights, classes, left, right), nodes.counts[node], tally, lists),
-            -1,
-        )
+        site = Site(Sweep(weights, classes, left, right), nodes.counts[node], tally, lists)
+        feature = -1
         if in_mean is not None:
             feature = choose_feature(table, rules, in_mean, site, room)
         if bins is not None:
