@@ -10,7 +10,7 @@ from treexml.dataset import Dataset
 from treexml.document.header import Header
 from treexml.document.load import load_document, load_schema
 from treexml.document.parse import XmlSource, read_bytes
-from treexml.document.xsd import schema_bytes, schema_element, testable
+from treexml.document.xsd import schema_bytes, schema_element
 from treexml.errors import Fault, LimitError, ModelError
 from treexml.learn.fit import fit
 from treexml.learn.gains import Gains, gains_below
@@ -134,5 +134,5 @@ def schema(
     else:
         training = training_rows(source, target, ignore)
         attributes, index, partial = training.data.attributes, training.target, False
-    features = testable(attributes[:index] + attributes[index + 1 :])
+    features = [a for i, a in enumerate(attributes) if i != index and a.is_testable]
     return schema_bytes(schema_element(features, attributes[index].values, version, partial))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treexml.errors import DataError, listing, quoted, suggestion
-from treexml.values import format_date, format_number, parse_number, to_datetime
+from treexml.values import format_date, format_number, parse_date, parse_number, to_datetime
 
 Kind = Literal["nominal", "numeric", "string", "date"]
 Array = NDArray[Any]
@@ -40,6 +40,11 @@ class Attribute:
         return self.kind in ("nominal", "string")
 
     @property
+    def is_testable(self) -> bool:
+        """Whether a branch can test it."""
+        return bool(self.values) if self.kind == "nominal" else self.kind != "string"
+
+    @property
     def dtype(self) -> np.dtype[Any]:
         """The narrowest type that holds the column."""
         return np.min_scalar_type(-1 - len(self.values)) if self.is_coded else np.dtype(np.float64)
@@ -47,6 +52,10 @@ class Attribute:
     @property
     def missing(self) -> float:
         return MISSING if self.is_coded else math.nan
+
+    def parse(self, text: str) -> float:
+        """The stored value of a number or an ISO date. Raise ValueError for any other text."""
+        return parse_date(text) if self.kind == "date" else parse_number(text)
 
     def spell(self, stored: float) -> str:
         """The text of a stored value that is not missing."""

@@ -4,13 +4,20 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO
 
 from treexml.errors import TreeXMLError
 
 PathLike = str | os.PathLike[str]
 
 _drafts: set[str] = set()
+
+
+def name_of(file: PathLike | IO[Any]) -> str:
+    """What messages call a path or an open file."""
+    if isinstance(file, str | os.PathLike):
+        return os.fspath(file)
+    return str(getattr(file, "name", "<file>"))
 
 
 def discard_drafts() -> None:

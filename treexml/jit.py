@@ -28,7 +28,7 @@ PLAIN_STEPS = 300_000  # Plain Python takes these in about the time that Numba t
 
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
 _modules: set[str] = set()
-# By kernel and argument types:
+# By `_kind_of_job`:
 _loaded: dict[tuple[Any, ...], Callable[..., Any]] = {}
 _plain_steps_taken: dict[tuple[Any, ...], float] = {}
 _lock = threading.Lock()
@@ -66,7 +66,7 @@ def run(title: str, steps: float, function: Callable[..., _R], *arguments: Any) 
             return result
     if _mode() == "never":
         return function(*arguments, np.array([0, np.inf]))
-    job = (function, *map(type, arguments))
+    job = _kind_of_job(function, arguments)
     taken = _plain_steps_taken.get(job, 0)
     # Many small jobs, such as the folds of a cross-validation, add up to a large one.
     is_small = job not in _loaded and steps <= PLAIN_STEPS and taken <= 10 * PLAIN_STEPS
@@ -108,6 +108,10 @@ def run_many(
                 meter[BUDGET] = -1
 
 
+def _kind_of_job(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    return (function, *map(type, arguments))
+
+
 def _writable_arrays(arguments: tuple[Any, ...]) -> Iterator[NDArray[Any]]:
     waiting = list(arguments)
     while waiting:
@@ -119,7 +123,7 @@ def _writable_arrays(arguments: tuple[Any, ...]) -> Iterator[NDArray[Any]]:
 
 
 def _compiled(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[..., _R]:
-    job = (function, *map(type, arguments))
+    job = _kind_of_job(function, arguments)
     with _lock:
         if job not in _loaded:
             _loaded[job] = _load(function, (*arguments, np.zeros(2)))

@@ -67,7 +67,7 @@ class Model:
 
     @property
     def depth(self) -> int:
-        return max(self.tree.depths)
+        return self.tree.depth
 
     @property
     def importance(self) -> dict[str, float]:

@@ -70,6 +70,10 @@ class Tree:
         return tuple(depths)
 
     @cached_property
+    def depth(self) -> int:
+        return max(self.depths)
+
+    @cached_property
     def tested(self) -> tuple[int, ...]:
         """The attributes that some branch tests, in declared order."""
         return tuple(sorted({condition.attribute for condition in self.conditions.values()}))

@@ -9,7 +9,6 @@ from treexml.export import words
 from treexml.export.rules import rule
 from treexml.model import Model
 from treexml.tree import most_probable
-from treexml.values import parse_date, parse_number
 
 _MOST_RULES = 10
 
@@ -61,7 +60,7 @@ def _understood(text: str, attribute: Attribute) -> float | None:
         shown = ["'?'" if value == "?" else words.text(value) for value in attribute.values]
         return Matcher(shown).find(text) if code is None else code
     try:
-        return (parse_date if attribute.kind == "date" else parse_number)(text) if text else None
+        return attribute.parse(text) if text else None
     except ValueError:
         return None
 

@@ -11,6 +11,7 @@ from treexml.cli import console, options
 from treexml.dataset import Dataset, loose_key
 from treexml.errors import counted, listing, printable, quoted
 from treexml.evaluate import cross_validate
+from treexml.export import words
 from treexml.grid import grid
 from treexml.learn.fit import fit
 from treexml.learn.gains import gains_below
@@ -82,7 +83,7 @@ def build(
     model, rows = Model(fit(training, settings)), training.data
     right = most_probable(model._probabilities(rows, "batch")) == rows.array(training.target)
     console.emit(model.to_xml(plain=plain), output)
-    size = f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth}"
+    size = words.size(model.tree)
     console.say(
         f"Tree: {size} ({settings.algorithm}){f', saved as {output}' if output else ''}",
         f"Accuracy on the training rows: {np.average(right, weights=rows.weights):.2%}"

@@ -8,7 +8,7 @@ from lxml import etree
 
 from treexml import limits
 from treexml.errors import Fault, ModelError, TreeXMLError
-from treexml.files import PathLike
+from treexml.files import PathLike, name_of
 
 Element = etree._Element
 XmlSource = PathLike | IO[Any]
@@ -20,7 +20,7 @@ _LIBXML2_DEPTH = re.compile("Excessive depth|maximum depth", re.IGNORECASE)
 def read_bytes(source: XmlSource) -> tuple[bytes, str]:
     """A file's content and its name."""
     is_path = isinstance(source, str | os.PathLike)
-    name = os.fspath(cast(PathLike, source)) if is_path else str(getattr(source, "name", "<file>"))
+    name = name_of(source)
     try:
         if not is_path:
             return _read_bounded(cast(IO[Any], source), name), name

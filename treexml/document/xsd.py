@@ -65,10 +65,6 @@ def schema_bytes(schema: Element) -> bytes:
     return DECLARATION + etree.tostring(schema, encoding="UTF-8", xml_declaration=False) + b"\n"
 
 
-def testable(attributes: Iterable[Attribute]) -> list[Attribute]:
-    return [a for a in attributes if (a.values if a.kind == "nominal" else a.kind != "string")]
-
-
 def _node_type(schema: Element, name: str, least: int) -> Element:
     node = _add(schema, "complexType", name=name, mixed="true")
     # A choice among all elements would say the same, but takes libxml2 quadratic time to compile.

@@ -14,7 +14,7 @@ from treexml.tree import TIE, Tree
 def render(tree: Tree) -> str:
     style = template.read("page.css")
     script = "\n".join(map(template.read, ("classify.js", "outline.js", "form.js")))
-    size = f"{counted(len(tree.leaves), 'leaf', 'leaves')}, depth {max(tree.depths)}"
+    size = words.size(tree)
     target = words.text(tree.attributes[tree.target].name)
     return template.fill(
         "page.html",

@@ -51,7 +51,7 @@ def render(tree: Tree, dialect: str = "sqlite", table: str = "records") -> str:
             for number, expression in enumerate(expressions, 1)
         ),
         n_classes=len(classes),
-        n_levels=max(tree.depths) + 1,
+        n_levels=tree.depth + 1,
         tie=engine.double(TIE),
         labels=" ".join(f"WHEN {k} THEN {engine.string(name)}" for k, name in classes),
         probabilities=_lines(

@@ -37,7 +37,7 @@ def outline(tree: Tree, max_depth: int | None = None) -> str:
         if counts := words.counts(tree, node):
             line += f"  ({counts})"
         lines.append(line + (f" ... {counted(hidden, 'leaf', 'leaves')} below" if hidden else ""))
-    lines += ["", f"{counted(len(tree.leaves), 'leaf', 'leaves')}, depth {max(tree.depths)}"]
+    lines += ["", words.size(tree)]
     if tree.tested and not tree.bare:
         rows = [
             [name, f"{share:.1%}", "█" * round(20 * share)]

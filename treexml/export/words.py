@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from treexml.errors import printable
+from treexml.errors import counted, printable
 from treexml.grid import amount
 from treexml.tree import Condition, Tree
 
@@ -46,6 +46,10 @@ def counts(tree: Tree, node: int) -> str:
         return ""
     pairs = zip(tree.classes, tree.counts[node].tolist(), strict=True)
     return ", ".join(f"{text(name)} {amount(count)}" for name, count in pairs if count) or "no rows"
+
+
+def size(tree: Tree) -> str:
+    return f"{counted(len(tree.leaves), 'leaf', 'leaves')}, depth {tree.depth}"
 
 
 def shown(tree: Tree, max_depth: int | None) -> Iterator[tuple[int, int]]:

@@ -13,7 +13,6 @@ from treexml.grid import amount, grid
 from treexml.learn.roles import Training
 from treexml.learn.settings import EQUAL
 from treexml.learn.table import features_of
-from treexml.values import parse_date, parse_number
 
 
 class AttributeGain(NamedTuple):
@@ -86,7 +85,7 @@ def _meeting(data: Dataset, condition: str) -> tuple[int, Array]:
             f"{quoted(condition)} must be {attribute.name}= and one of: {values}", index
         )
     try:
-        value = parse_date(text) if attribute.kind == "date" else parse_number(text)
+        value = attribute.parse(text)
     except ValueError as error:
         raise data.error(f"in {quoted(condition)}, {quoted(text)} {error}", index) from None
     compare = {"<=": np.less_equal, ">=": np.greater_equal, "<": np.less, ">": np.greater}

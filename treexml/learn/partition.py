@@ -74,8 +74,7 @@ def _measure(branches: Array, weights: Array, starts: Array, shares: Array) -> i
 def _scatter(
     branches: Array, rows: Array, weights: Array, parts: Parts, ends: Array, n_missing: int
 ) -> None:
-    for branch in range(len(ends)):
-        ends[branch] = parts.starts[branch]
+    copy(parts.starts[:-1], ends)
     for i in range(len(rows)):
         branch = branches[i]
         if branch >= 0:

@@ -70,11 +70,7 @@ def rows_where(table: Table, chosen: Array | bool = True) -> Rows:
 def features_of(training: Training) -> list[int]:
     """The attribute that each feature stands for."""
     attributes = enumerate(training.data.attributes)
-    return [i for i, a in attributes if i != training.target and _is_testable(a)]
-
-
-def _is_testable(attribute: Attribute) -> bool:
-    return bool(attribute.values) if attribute.kind == "nominal" else attribute.kind != "string"
+    return [i for i, a in attributes if i != training.target and a.is_testable]
 
 
 class _Listed(NamedTuple):

@@ -11,7 +11,6 @@ import numpy as np
 from treexml.dataset import MISSING, Array, Attribute, Column, Dataset, Matcher, loose_key, recode
 from treexml.errors import DataError, listing, quoted, suggestion
 from treexml.read.records import Records
-from treexml.values import parse_date, parse_number
 
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9.]*,[0-9]+")
 _FIGURE = re.compile(r"\s*[-−+－(]?[$€£¥]?\s?[.,]?\d|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}")
@@ -149,11 +148,10 @@ def _measures(
 
     One in another notation is no unknown value, so it is read, or refused, as in a training table.
     """
-    parse = parse_date if attribute.kind == "date" else parse_number
     values: list[float | None] = []
     for text in texts:
         try:
-            values.append(None if "," in text else parse(text))
+            values.append(None if "," in text else attribute.parse(text))
         except ValueError:
             values.append(None)
     others = (text for text, value in zip(texts, values, strict=True) if value is None)

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from treexml import limits
 from treexml.errors import DataError, OptionError, quoted
-from treexml.files import PathLike
+from treexml.files import PathLike, name_of
 
 BLOCK_LENGTH = 2**22
 _BEST_COMPRESSION = 1032  # The highest ratio that deflate can reach.
@@ -46,7 +46,7 @@ class Source:
 @contextmanager
 def opened(file: PathLike | IO[Any]) -> Iterator[Source]:
     is_path = isinstance(file, str | os.PathLike)
-    name = os.fspath(cast(PathLike, file)) if is_path else str(getattr(file, "name", "<file>"))
+    name = name_of(file)
     with ExitStack() as stack:
         with reading(name):
             stream = stack.enter_context(open(name, "rb")) if is_path else cast(IO[Any], file)

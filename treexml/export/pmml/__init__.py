@@ -30,7 +30,7 @@ def render(tree: Tree, tree_only: bool = False) -> str:
     }
     if tree_only or not tested:
         scorer = tree_model(tree, names)
-    elif tree.has_gaps or max(tree.depths) > _DEEPEST_TREE_MODEL:
+    elif tree.has_gaps or tree.depth > _DEEPEST_TREE_MODEL:
         scorer = regression_model(tree, names)
     else:
         scorer = _mining_model(tree, names)

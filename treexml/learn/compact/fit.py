@@ -8,6 +8,7 @@ from treexml import jit, limits
 from treexml.dataset import Array
 from treexml.jit import STEPS, Meter, kernel
 from treexml.learn.compact.bins import make_bins
+from treexml.learn.folds import dealt
 from treexml.learn.nodes import FIRST_CHILD, N_CHILDREN, Nodes, add_classes, total
 from treexml.learn.prune import collapse, hand_down
 from treexml.learn.settings import EQUAL, Rules
@@ -67,9 +68,7 @@ def _folds(table: Table) -> Array:
         rows = table.cell_rows[table.cell_row_starts[place] : table.cell_row_starts[place + 1]]
         offsets = (cells - max(0, table.zero_codes[place])) * factor
         hashes[slice(None) if len(cells) == len(hashes) else rows] += offsets
-    folds = np.empty(len(hashes), np.int64)
-    folds[np.lexsort((table.weights, hashes, table.classes))] = np.arange(len(hashes)) % _FOLDS
-    return folds
+    return dealt(np.lexsort((table.weights, hashes, table.classes)), _FOLDS)
 
 
 @kernel

@@ -44,16 +44,14 @@ class TextColumn:
         self._rows = np.bincount(self._codes, minlength=len(self._cells))
         self._known = self._not(_NO_NUMBER)
 
-    def _are(self, pattern: str) -> Array:
+    def _are(self, pattern: str, matching: bool = True) -> Array:
         matches = pc.match_substring_regex(self._cells, f"^(?:{pattern})$")
-        found: Array = columns.numbers(matches) == 1
+        found: Array = columns.numbers(matches) == matching
         return found
 
     def _not(self, pattern: str) -> Array:
-        found: Array = (
-            columns.numbers(pc.match_substring_regex(self._cells, f"^(?:{pattern})$")) == 0
-        )
-        return found
+        """A null cell is in neither this nor `_are`."""
+        return self._are(pattern, matching=False)
 
     def _error(self, cells: Array, problem: str) -> DataError:
         """An error at the first row that holds one of `cells`."""
