@@ -67,7 +67,7 @@ def load_document(
     if tree and not report:
         features = [tree.attributes[index] for index in tree.tested]
         own = schema_element(features, tree.classes, partial=True)
-        # The walk has covered these, and they take libxml2 five times as long as all the rest.
+        # The walk has covered these, and they take libxml2 several times as long as all the rest.
         etree.strip_elements(own, *(f"{{{XS}}}{tag}" for tag in ("key", "keyref", "unique")))
         against_schema += _schema_faults(etree.XMLSchema(own), root)
     if domains:

@@ -81,9 +81,8 @@ def parse(content: bytes, file: str) -> Element:
     """The root element, without comments. Raise ModelError unless it is plain, well-formed XML."""
     if not content.strip():
         raise ModelError([Fault(file, 1, "the file is empty; build or copy it again")])
-    if content.count(b"<") - 2 * content.count(b"</") > 2 * limits.NODES.most:
-        raise limits.NODES.error(file, 1)
-    if content.count(b"</") > 2 * limits.NODES.most:
+    n_end_tags = content.count(b"</")
+    if max(n_end_tags, content.count(b"<") - 2 * n_end_tags) > 2 * limits.NODES.most:
         raise limits.NODES.error(file, 1)
     no_dtd = Fault(
         file,

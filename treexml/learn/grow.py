@@ -75,7 +75,9 @@ def grow(
     tasks, handed_over = [root], [root]
     handed_over.pop()  # Numba has taken its type.
     n_nodes, n_routed, outcome = 1, 1, GROWN
-    while tasks and outcome == GROWN and _may_split(rules, nodes.counts[0], root.depth):
+    if not _may_split(rules, nodes.counts[0], root.depth):
+        tasks.pop()
+    while tasks and outcome == GROWN:
         task = tasks.pop()
         node, depth, rows, weights, lists, _, _, frequencies = task
         tally = _tally(table, task)

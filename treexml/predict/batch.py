@@ -78,7 +78,7 @@ def _plan(tree: Tree) -> Plan:
 
 @kernel
 def classify(plan: Plan, values: Array, found: Array, meter: Meter) -> None:
-    """Fill in `found`, rows x classes, from `values`, tested attributes x rows."""
+    """Add to `found`, rows x classes, from `values`, tested attributes x rows."""
     _classify(
         plan, values, found, np.empty(len(plan.links), np.int32), np.empty(len(plan.links)), meter
     )
@@ -91,8 +91,6 @@ def _classify(
     links, thresholds, routes, shares, probabilities = plan
     steps = 0
     for row in range(len(found)):
-        for k in range(found.shape[1]):
-            found[row, k] = 0
         waiting[0], weights[0], n_waiting = 0, 1.0, 1
         while n_waiting:
             n_waiting -= 1

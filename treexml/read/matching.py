@@ -72,7 +72,7 @@ def match(
     decimal_comma = records.has_semicolons and any(
         _DECIMAL_COMMA.fullmatch(text) for a in data.attributes for text in a.values
     )
-    unseen = []
+    unseen, tested = [], set(needed)
     for index, attribute in enumerate(attributes):
         position = positions.get(index)
         if position is None or index == target or attribute.kind == "string":
@@ -80,7 +80,7 @@ def match(
         elif replace(data.attributes[position], name=attribute.name) == attribute:
             columns.append(data.columns[position])
         else:
-            column, outside = _translate(data, position, attribute, index in needed, decimal_comma)
+            column, outside = _translate(data, position, attribute, index in tested, decimal_comma)
             columns.append(column)
             unseen += [outside] if outside else []
     return Matched(replace(data, attributes=tuple(attributes), columns=tuple(columns)), unseen)

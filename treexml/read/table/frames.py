@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treexml import limits
-from treexml.dataset import Dataset, Matcher
+from treexml.dataset import Array, Dataset, Matcher
 from treexml.errors import DataError
 from treexml.read.options import ReadOptions
 from treexml.read.source import Source
@@ -78,20 +78,25 @@ def _own_columns(table: Any, file: str) -> dict[str, Any]:
 
 def as_it_is(table: Any, file: str, first_row: int = 1, exact: bool = False) -> Dataset:
     """Each column by its Arrow type alone."""
-    found = [columns.typed(name, c, file, exact) for name, c in _own_columns(table, file).items()]
-    attributes, arrays = zip(*found, strict=True) if found else ((), ())
     lines = np.arange(first_row, first_row + table.num_rows)
+    return _typed(_own_columns(table, file), file, lines, exact)
+
+
+def _typed(own: dict[str, Any], file: str, lines: Array, exact: bool) -> Dataset:
+    found = [columns.typed(name, column, file, exact) for name, column in own.items()]
+    attributes, arrays = zip(*found, strict=True) if found else ((), ())
     return Dataset(attributes, arrays, np.ones(len(lines)), lines, file)
 
 
 def whole_table(table: Any, file: str, options: ReadOptions) -> Dataset:
     """Each column by its Arrow type, and text columns by their cells, as in a CSV file."""
-    data, arrays = as_it_is(table, file), list(_own_columns(table, file).values())
+    own, lines = _own_columns(table, file), np.arange(1, table.num_rows + 1)
+    data = _typed(own, file, lines, exact=False)
     kinds = options.kinds(Matcher(a.name for a in data.attributes), file, 1)
     changes: dict[int, Any] = {}
     for index, attribute in enumerate(data.attributes):
         if attribute.kind == "string":
-            cells = pc.utf8_trim_whitespace(arrays[index].cast(pa.large_string()))
+            cells = pc.utf8_trim_whitespace(own[attribute.name].cast(pa.large_string()))
             column = TextColumn(replace(attribute, values=()), cells, file, data.lines)
             changes[index] = column.read(kinds.get(index), decimal_comma=False)
         elif index not in kinds and is_numbered_identifier(attribute, data.array(index)):
