@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml.dataset import Array
+from treexml.data.dataset import Array
 
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 

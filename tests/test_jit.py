@@ -6,8 +6,8 @@ import pytest
 
 import treexml
 from tests.helpers import ROOT, SAMPLES, run
-from treexml import cores, jit
 from treexml.learn import subtrees
+from treexml.runtime import cores, jit
 
 
 def test_a_job_that_outruns_its_budget_starts_again_unharmed(monkeypatch):

@@ -58,13 +58,13 @@ def test_input_past_a_limit_is_refused(name, tmp_path):
     (tmp_path / name).write_bytes(make())
     message = refusal(tmp_path / name)
     assert message.startswith(f"{name}:")
-    assert message.endswith(str(limit.error()))
+    assert f"past the limit of {limit.most:,} {limit.unit}; " in message
 
 
 def test_a_huge_model_file_is_not_read(tmp_path):
     with open(tmp_path / "huge.xml", "wb") as file:
         file.truncate(limits.MODEL_BYTES.most + 1)
-    assert refusal(tmp_path / "huge.xml") == str(limits.MODEL_BYTES.error("huge.xml", 1))
+    assert refusal(tmp_path / "huge.xml").startswith("huge.xml:1: past the limit of 536,870,912")
 
 
 def _alternating(n_rows):
@@ -83,7 +83,7 @@ def test_a_tree_at_the_depth_limit_builds_saves_loads_and_predicts():
 
 
 def test_a_tree_that_could_not_be_loaded_is_never_built():
-    with pytest.raises(treexml.LimitError, match="--max-depth"):
+    with pytest.raises(treexml.LimitError, match="max_depth="):
         treexml.build(_alternating(limits.DEPTH.most + 2), algorithm="id3")
 
 

@@ -1,12 +1,13 @@
 """Decision trees from ARFF and CSV files, saved as readable, validated XML."""
 
-from treexml.api import build, cross_validate, gains, load, schema, validate
-from treexml.dataset import Attribute, Dataset
+from treexml.analyse.evaluate import Evaluation
+from treexml.analyse.gains import Gains
+from treexml.api.functions import build, cross_validate, gains, load, schema, validate
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Dataset
 from treexml.errors import DataError, Fault, LimitError, ModelError, OptionError, TreeXMLError
-from treexml.evaluate import Evaluation
-from treexml.learn.gains import Gains
+from treexml.formats import read
 from treexml.model import Explanation, Model
-from treexml.read import read
 
 __version__ = "0.1.0"
 __all__ = [

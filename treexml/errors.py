@@ -1,10 +1,14 @@
 """The error family, and the wording that messages share."""
 
+import sys
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 _LONGEST_QUOTE = 60
 _LONGEST_LISTING = 12
+
+_names_flags = False
 
 
 class TreeXMLError(Exception):
@@ -39,6 +43,10 @@ class OptionError(TreeXMLError, ValueError):
     """An option with a value that it cannot take."""
 
 
+class TreeXMLWarning(UserWarning):
+    """Something that did not stop the work but may change its meaning, such as an unseen label."""
+
+
 class Fault(NamedTuple):
     """One thing that is wrong with a model file."""
 
@@ -61,8 +69,48 @@ class ModelError(TreeXMLError):
     def __str__(self) -> str:
         lines = [str(fault) for fault in self.faults[:_LONGEST_LISTING]]
         if unlisted := len(self.faults) - len(lines):
-            lines.append(f"and {unlisted:,} more; treexml validate lists them all")
+            lister = phrased("this error's `faults`", "treexml validate --json")
+            lines.append(f"and {unlisted:,} more; {lister} lists them all")
         return "\n".join(lines)
+
+
+def warn(message: str) -> None:
+    """Raise a `TreeXMLWarning` at the line of the user's program that called treexml."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "treexml":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(printable(message), TreeXMLWarning, stacklevel=level)
+
+
+def name_options_as_flags() -> None:
+    """Have every later message in this process name options as the command line spells them."""
+    global _names_flags
+    _names_flags = True
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as the reader of a message would type it.
+
+    | Arguments | In Python | On the command line |
+    | ``"max_depth"`` | ``max_depth=`` | ``--max-depth`` |
+    | ``"header", False`` | ``header=False`` | ``--no-header`` |
+    | ``"algorithm", "id3"`` | ``algorithm='id3'`` | ``--algorithm id3`` |
+    """
+    if not _names_flags:
+        return f"{name}=" if value is None else f"{name}={value!r}"
+    flag = name.replace("_", "-")
+    if value is False:
+        return f"--no-{flag}"
+    if value is None or value is True:
+        return f"--{flag}"
+    import shlex
+
+    return f"--{flag} {shlex.quote(str(value))}"
+
+
+def phrased(python: str, command_line: str) -> str:
+    """Whichever advice suits the reader, where the two differ by more than an option's spelling."""
+    return command_line if _names_flags else python
 
 
 def _located(file: str | None, line: int | None, message: str) -> str:

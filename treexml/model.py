@@ -8,20 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treexml import export
-from treexml.dataset import Attribute, Dataset
+from treexml.analyse.evaluate import Evaluation, score
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Dataset
 from treexml.document.load import Document, load_document
 from treexml.document.write import serialise
 from treexml.errors import OptionError, quoted
-from treexml.evaluate import Evaluation, score
 from treexml.export.text import importance, outline
-from treexml.files import PathLike, replacing
+from treexml.formats.matching import Matched, match
+from treexml.formats.options import ReadOptions
+from treexml.formats.records import Records, read_records
+from treexml.formats.truth import Truth
+from treexml.formats.whole import DataSource
 from treexml.predict.batch import BatchPredictor
 from treexml.predict.xpath import XPathPredictor
-from treexml.read.matching import Matched, match
-from treexml.read.options import ReadOptions
-from treexml.read.records import Records, read_records
-from treexml.read.truth import Truth
-from treexml.read.whole import DataSource
+from treexml.runtime.files import PathLike, replacing
 from treexml.tree import Tree, most_probable
 
 Engine = Literal["auto", "xpath", "batch"]
@@ -98,7 +99,7 @@ class Model:
         with replacing(path) as file:
             file.write(content)
 
-    def export(self, to: str, **options: Any) -> str:
+    def export(self, to: str, **options: Any) -> Any:
         """The tree as rules, sql, pmml, xslt, dot, svg or html. See docs/exports.md."""
         return export.render(self.tree, to, options)
 

@@ -16,12 +16,13 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from treexml.api import build
-from treexml.dataset import Array, Attribute, Column, Dataset, SparseColumn, encode
+from treexml.api.functions import build
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Array, Column, Dataset, SparseColumn, encode
+from treexml.formats.dicts import spell
+from treexml.formats.table import frames
+from treexml.formats.whole import is_frame
 from treexml.model import Model
-from treexml.read.dicts import spell
-from treexml.read.table import frames
-from treexml.read.whole import is_frame
 from treexml.tree import most_probable
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import treexml
 from tests.helpers import SAMPLES, load_text, quote, read_text
+from treexml.data.notation.canonical import format_number
 
 AWKWARD = [
     *("it's", 'say "hi"', "back\\slash", "ends\\", "天气", "a b", " a b ", "Case", "case", "?"),
@@ -34,6 +35,10 @@ class Case(NamedTuple):
     def kinds(self):
         kinds = {attribute.name: attribute.kind for attribute in self.model.attributes}
         return {name: "nominal" if self.as_text else kinds[name] for name in self.records[0]}
+
+
+def spelt(value):
+    return value.isoformat() if isinstance(value, datetime) else value
 
 
 def _model(attributes, branches, classes=("a", "b", "c")):
@@ -77,7 +82,7 @@ def thresholds():
         chance.random() for _ in range(20)
     }
     limits |= {0.0, -1.0, 1.0, 0.5, 1e-7, 1e-300, -1e300, 1e22, 1e23, 2.0**53, 0.1 + 0.2}
-    spelt = [treexml.values.format_number(limit) for limit in sorted(limits)]
+    spelt = [format_number(limit) for limit in sorted(limits)]
     near = [math.nextafter(t, end) for t in limits if t for end in (-math.inf, t, math.inf)]
     return Case(_model({"x": "numeric"}, _chain("x", spelt)), _every(x=[*near, 0.0, -0.0, None]))
 

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.export import engines
+from tests.export.engines import sql
+from tests.export.engines.browser import browser_session
 
 
 def _session(start):
@@ -12,7 +13,7 @@ def _session(start):
     return fixture
 
 
-duckdb = _session(engines.duckdb_session)
-postgres = _session(engines.postgres_session)
-spark = _session(engines.spark_session)
-browser = _session(engines.browser_session)
+duckdb = _session(sql.duckdb_session)
+postgres = _session(sql.postgres_session)
+spark = _session(sql.spark_session)
+browser = _session(browser_session)

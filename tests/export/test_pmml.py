@@ -3,8 +3,8 @@ from lxml import etree
 
 import treexml
 from tests import needs
-from tests.export import engines
 from tests.export.cases import CASES
+from tests.export.engines.pmml import jpmml, pypmml
 from tests.export.test_contract import assert_agrees
 from tests.helpers import load_text
 
@@ -21,7 +21,7 @@ def test_it_is_valid_against_the_official_schema(schema, name, tree_only):
     schema.assertValid(etree.fromstring(text.encode(), etree.XMLParser(huge_tree=True)))
 
 
-@pytest.mark.parametrize("engine", [engines.pypmml, engines.jpmml])
+@pytest.mark.parametrize("engine", [pypmml, jpmml])
 def test_the_bare_tree_model_answers_rightly_or_not_at_all(engine):
     case = CASES["missing_and_unseen"]()
     root = etree.fromstring(case.model.export("pmml", tree_only=True).encode())

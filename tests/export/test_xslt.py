@@ -1,7 +1,7 @@
 import pytest
 
 from tests import needs
-from tests.export.engines import transform
+from tests.export.engines.xslt import transform
 from tests.helpers import JAVA, load_text
 
 MODEL = load_text(

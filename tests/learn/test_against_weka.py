@@ -43,11 +43,11 @@ def weka(classifier, options, files):
 
 
 def branches_of(tree, empty=None):
-    for node, condition in sorted(tree.conditions.items()):
+    for node, condition in sorted(tree.old_conditions.items()):
         attribute = tree.attributes[condition.attribute]
         sign = {"in": "=", "le": "<=", "gt": ">"}[condition.operator]
         value = attribute.values[condition.values[0]] if sign == "=" else condition.threshold
-        label = "" if tree.children[node] else tree.classes[tree.labels[node]]
+        label = "" if tree.children[node] else tree.classes[tree.old_labels[node]]
         yield (
             tree.depths[node] - 1,
             attribute.name,

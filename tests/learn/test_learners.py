@@ -18,7 +18,11 @@ any_algorithm = st.sampled_from(ALGORITHMS)
 
 def shape(model):
     tree = model.tree
-    return tree.parents, tree.labels, {node: test[:3] for node, test in tree.conditions.items()}
+    return (
+        tree.parents,
+        tree.old_labels,
+        {node: test[:3] for node, test in tree.old_conditions.items()},
+    )
 
 
 def build(text, algorithm="c45", **options):

@@ -2,7 +2,7 @@ import pytest
 
 import treexml
 from tests.helpers import read_text
-from treexml.learn.roles import assign_roles
+from treexml.data.roles import assign_roles
 
 
 def table(**columns):

@@ -25,7 +25,7 @@ def assert_predictors_agree(model, records):
 def test_both_predictors_agree_also_on_and_just_above_thresholds(table, algorithm):
     model = load_text(treexml.build(table.read(), algorithm=algorithm).to_xml())
     records = [dict(zip(table.domains, row, strict=True)) for row in table.rows]
-    for test in model.tree.conditions.values():
+    for test in model.tree.old_conditions.values():
         name, near = model.attributes[test.attribute].name, math.nextafter(test.threshold, math.inf)
         records += [
             r | {name: x}
@@ -44,7 +44,9 @@ def test_both_predictors_agree_on_the_hard_cases(name):
 @pytest.mark.parametrize("engine", ["xpath", "batch"])
 def test_a_value_on_a_threshold_goes_left_and_the_next_float_right(engine):
     model, records, _ = CASES["thresholds"]()
-    limits = [test.threshold for test in model.tree.conditions.values() if test.operator == "le"]
+    limits = [
+        test.threshold for test in model.tree.old_conditions.values() if test.operator == "le"
+    ]
     wanted = ["abc"[sum(record["x"] > limit for limit in limits) % 3] for record in records[:-1]]
     assert model.predict(records[:-1], engine=engine) == wanted
 

@@ -9,11 +9,11 @@ from types import FrameType
 
 import click
 
-from treexml import progress
 from treexml.cli import checking, learning, predicting, showing
 from treexml.cli.console import TerminalListener, say
-from treexml.errors import OptionError, TreeXMLError
-from treexml.files import discard_drafts
+from treexml.errors import OptionError, TreeXMLError, name_options_as_flags
+from treexml.runtime import progress
+from treexml.runtime.files import discard_drafts
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -69,6 +69,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    name_options_as_flags()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

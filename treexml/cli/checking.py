@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from treexml import api
+from treexml.api import functions as api
 from treexml.cli import console, options
-from treexml.dataset import Dataset
+from treexml.data.dataset import Dataset
 from treexml.document.load import load_schema
 from treexml.document.xsd import VERSIONS
 from treexml.errors import Fault, TreeXMLError, counted, printable
-from treexml.read.options import ReadOptions
-from treexml.read.whole import read_dataset
+from treexml.formats.options import ReadOptions
+from treexml.formats.whole import read_dataset
 
 
 def _verdict(path: str, data: Dataset | None, xsd: Any, target: str | None) -> dict[str, Any]:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any
 
-from treexml import progress
 from treexml.errors import TreeXMLError, printable
-from treexml.files import replacing
+from treexml.runtime import progress
+from treexml.runtime.files import replacing
 
 _SECONDS_BEFORE_A_BAR = 0.5
 

@@ -3,7 +3,8 @@
 import sys
 
 from treexml.cli.options import utf8
-from treexml.dataset import MISSING, Attribute, Matcher
+from treexml.data.attribute import MISSING, Attribute
+from treexml.data.labels import Matcher
 from treexml.errors import DataError, printable, quoted
 from treexml.export import words
 from treexml.export.rules import rule
@@ -69,7 +70,7 @@ def interview(model: Model) -> None:
     tree = model.tree
     reached = model._xpath.reach(_Answers(tree.attributes))
     leaves, weights = map(list, zip(*reached, strict=True))
-    probabilities = weights @ tree.probabilities[leaves]
+    probabilities = weights @ tree.answers[leaves]
     winner = int(most_probable(probabilities[None])[0])
     label = words.text(tree.classes[winner])
     print(f"\n{words.text(model.target)}: {label} (probability {probabilities[winner]:.1%})")

@@ -6,20 +6,21 @@ from itertools import islice
 import click
 import numpy as np
 
-from treexml.api import training_rows
+from treexml.analyse.evaluate import cross_validate
+from treexml.analyse.gains import gains_below
+from treexml.api.functions import training_rows
 from treexml.cli import console, options
-from treexml.dataset import Dataset, loose_key
+from treexml.data.dataset import Dataset
+from treexml.data.labels import loose_key
+from treexml.data.roles import Training
 from treexml.errors import counted, listing, printable, quoted
-from treexml.evaluate import cross_validate
 from treexml.export import words
+from treexml.formats.options import ReadOptions
+from treexml.formats.whole import read_dataset
 from treexml.grid import grid
 from treexml.learn.fit import fit
-from treexml.learn.gains import gains_below
-from treexml.learn.roles import Training
 from treexml.learn.settings import Settings
 from treexml.model import Model
-from treexml.read.options import ReadOptions
-from treexml.read.whole import read_dataset
 from treexml.tree import most_probable
 
 

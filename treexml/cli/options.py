@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from treexml.formats.options import ReadOptions
 from treexml.learn.settings import ALGORITHMS, Settings
-from treexml.read.options import ReadOptions
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]

@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 import click
 
-from treexml.api import load
+from treexml.api.functions import load
 from treexml.cli import console, options
-from treexml.cli.writers import WRITERS
-from treexml.dataset import Attribute, Column, Dataset, Matcher, encode
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Column, Dataset, encode
+from treexml.data.labels import Matcher
 from treexml.errors import counted, quoted
+from treexml.formats.dicts import from_dicts
+from treexml.formats.matching import Matched
+from treexml.formats.options import ReadOptions
+from treexml.formats.records import Records
+from treexml.formats.writers import WRITERS
 from treexml.model import Engine, Model
-from treexml.read.dicts import from_dicts
-from treexml.read.matching import Matched
-from treexml.read.options import ReadOptions
-from treexml.read.records import Records
 from treexml.tree import most_probable
 
 Parts = Iterable[tuple[Records, Matched]]

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from treexml.api import load
+from treexml.api.functions import load
 from treexml.cli import console, options
 from treexml.export import FORMATS
 from treexml.export.text import outline

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from treexml.dataset import Attribute
+from treexml.data.attribute import Attribute
 from treexml.document.names import HEADER, escape_label, escape_name
 from treexml.tree import TIE
 

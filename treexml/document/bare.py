@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 
 from treexml import limits
-from treexml.dataset import Attribute, Kind
+from treexml.data.attribute import Attribute, Kind
+from treexml.data.notation.canonical import DECIMAL, format_number
 from treexml.document.header import Header
 from treexml.document.names import (
     HEADER,
@@ -18,7 +19,6 @@ from treexml.document.names import (
 from treexml.document.parse import Element, line_of
 from treexml.document.paths import TESTS, step
 from treexml.document.report import Report, own_text
-from treexml.values import DECIMAL, format_number
 
 THRESHOLD_IN_VALUE = re.compile(rf" *(<=|>) *({DECIMAL}) *")
 

@@ -12,7 +12,8 @@ from treexml.document.parse import Element, line_of
 from treexml.document.report import own_text
 from treexml.document.splits import Splits
 from treexml.errors import counted, listing, quoted
-from treexml.tree import Condition, Tree
+from treexml.tree import Tree
+from treexml.tree.old import Condition, old_tree
 
 _COUNTS = re.compile(rf" *{WEIGHT}(?: +{WEIGHT})* *")
 _LARGEST_COUNT = 1e150  # Any number of these can be added without overflow.
@@ -100,7 +101,7 @@ def weigh(outline: Outline, splits: Splits) -> Tree | None:
     for leaf in np.flatnonzero((counts > _LARGEST_COUNT).any(axis=1)).tolist():
         report.add(outline.elements[leaf], "these counts are too large to add up; scale them down")
         counts[leaf] = 0
-    tree = Tree(
+    tree = old_tree(
         header.attributes,
         header.target,
         tuple(outline.parents),
@@ -130,7 +131,7 @@ def _check_labels(tree: Tree, outline: Outline, splits: Splits) -> None:
     if is_sound and not tree.weights[0]:
         report.add(outline.elements[0], "every count in the tree is 0; give some leaf a weight")
         return
-    answers = tree.labels
+    answers = tree.old_labels
     for leaf, label in outline.labels.items():
         # What an empty leaf answers depends on the other leaves, so they must be sound.
         if label is None or label == answers[leaf] or not (is_sound or tree.weights[leaf]):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, cast, get_args
 
 from treexml import limits
-from treexml.dataset import Attribute, Kind
+from treexml.data.attribute import Attribute, Kind
 from treexml.document.names import unescape
 from treexml.document.parse import Element, line_of
 from treexml.document.report import Report, own_text

@@ -8,7 +8,7 @@ from lxml import etree
 
 from treexml import limits
 from treexml.errors import Fault, ModelError, TreeXMLError
-from treexml.files import PathLike, name_of
+from treexml.runtime.files import PathLike, name_of
 
 Element = etree._Element
 XmlSource = PathLike | IO[Any]

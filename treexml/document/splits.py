@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from treexml.dataset import Attribute, Matcher
+from treexml.data.attribute import Attribute
+from treexml.data.labels import Matcher
+from treexml.data.notation.canonical import parse_date
 from treexml.document.header import Header
 from treexml.document.names import (
     HEADER,
@@ -20,8 +22,7 @@ from treexml.document.parse import Element, line_of
 from treexml.document.paths import TESTS
 from treexml.document.report import Report
 from treexml.errors import listing, quoted, suggestion
-from treexml.tree import Condition
-from treexml.values import parse_date
+from treexml.tree.old import Condition
 
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _INSTANT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?Z")

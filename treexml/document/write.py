@@ -4,7 +4,8 @@ from functools import cache
 
 from lxml import etree
 
-from treexml.dataset import Attribute
+from treexml.data.attribute import Attribute
+from treexml.data.notation.canonical import format_number
 from treexml.document.bare import THRESHOLD_IN_VALUE
 from treexml.document.names import (
     HEADER,
@@ -14,8 +15,8 @@ from treexml.document.names import (
     escape_name,
     escape_value,
 )
-from treexml.tree import Condition, Tree
-from treexml.values import format_number
+from treexml.tree import Tree
+from treexml.tree.old import Condition
 
 DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
 
@@ -37,14 +38,14 @@ def serialise(tree: Tree, plain: bool = False) -> bytes:
     lines = [f"<{ROOT}{counts.get(0, '')}>", *([] if plain else _header(tree))]
     for node, going_in in tree.walk():
         if node and (going_in or tree.children[node]):
-            (start, end), indent = tags(tree.conditions[node]), "  " * tree.depths[node]
+            (start, end), indent = tags(tree.old_conditions[node]), "  " * tree.depths[node]
             if tree.children[node]:
                 lines.append(f"{indent}{start}>" if going_in else indent + end)
             else:
-                label = labels[tree.labels[node]]
+                label = labels[tree.old_labels[node]]
                 lines.append(f"{indent}{start}{counts.get(node, '')}>{label}{end}")
     if len(tree) == 1:
-        lines.append(("" if plain else "  ") + labels[tree.labels[0]])
+        lines.append(("" if plain else "  ") + labels[tree.old_labels[0]])
     newline = "" if plain and len(tree) == 1 else "\n"
     return DECLARATION + newline.join([*lines, f"</{ROOT}>\n"]).encode()
 
@@ -61,9 +62,9 @@ def _content(label: str) -> str:
 
 
 def _header(tree: Tree) -> list[str]:
-    relation = {"relation": tree.relation} if tree.relation else {}
+    relation = {"relation": tree.about.relation} if tree.about.relation else {}
     fields = {"version": "1", **relation, "target": tree.attributes[tree.target].name}
-    escaped = {key: escape_value(value) for key, value in {**fields, **tree.settings}.items()}
+    escaped = {key: escape_value(value) for key, value in {**fields, **tree.about.settings}.items()}
     lines = [f"  {_open_tag(HEADER, escaped)}>"]
     for attribute in tree.attributes:
         element = etree.Element("attribute", name=escape_value(attribute.name), type=attribute.kind)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from lxml import etree
 
-from treexml.dataset import Attribute
+from treexml.data.attribute import Attribute
 from treexml.document.names import HEADER, ROOT, escape_member, escape_name, escape_value
 from treexml.document.parse import Element
 from treexml.document.write import DECLARATION

@@ -29,12 +29,12 @@ def render(tree: Tree, max_depth: int | None = None) -> str:
 
 def _looks(tree: Tree, node: int, hidden: int) -> str:
     if tree.children[node] and not hidden:
-        tested = tree.attributes[tree.conditions[tree.children[node][0]].attribute]
+        tested = tree.attributes[tree.old_conditions[tree.children[node][0]].attribute]
         return f"label={_label(words.text(tested.name))}"
     more = f"{counted(hidden, 'leaf', 'leaves')} below" if hidden else ""
     label = _label(words.answer(tree, node), words.counts(tree, node), more)
     style = ', style="rounded,filled,dashed"' if hidden else ""
-    return f'label={label}, fillcolor="{_FILLS[tree.labels[node] % len(_FILLS)]}"{style}'
+    return f'label={label}, fillcolor="{_FILLS[tree.old_labels[node] % len(_FILLS)]}"{style}'
 
 
 def _label(*texts: str) -> str:

@@ -18,7 +18,9 @@ def render(tree: Tree) -> str:
     target = words.text(tree.attributes[tree.target].name)
     return template.fill(
         "page.html",
-        title=html.escape(f"{words.text(tree.relation)}: {target}" if tree.relation else target),
+        title=html.escape(
+            f"{words.text(tree.about.relation)}: {target}" if tree.about.relation else target
+        ),
         size=size if tree.bare else f"{size}, from {counted(round(tree.weights[0], 2), 'row')}",
         # With < escaped, no text can end the script element.
         data=json.dumps(_data(tree), separators=(",", ":")).replace("<", "\\u003c"),
@@ -45,13 +47,13 @@ def _data(tree: Tree) -> dict[str, Any]:
     place = {index: position for position, index in enumerate(tree.tested)}
 
     def described(node: int) -> dict[str, Any]:
-        held = [[k, p] for k, p in enumerate(tree.probabilities[node].tolist()) if p]
-        found = {"parent": tree.parents[node], "label": tree.labels[node], "held": held}
+        held = [[k, p] for k, p in enumerate(tree.answers[node].tolist()) if p]
+        found = {"parent": tree.parents[node], "label": tree.old_labels[node], "held": held}
         if not (tree.bare or node in tree.uncounted):
             found["rows"] = float(tree.weights[node])
         if not node:
             return found | {"text": "All records"}
-        condition = tree.conditions[node]
+        condition = tree.old_conditions[node]
         return found | {
             "text": words.phrase(tree, words.narrowed(tree, node)),
             "share": float(tree.shares[node]),

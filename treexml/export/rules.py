@@ -2,7 +2,8 @@
 
 from treexml.export import words
 from treexml.grid import amount
-from treexml.tree import Condition, Tree
+from treexml.tree import Tree
+from treexml.tree.old import Condition
 
 
 def render(tree: Tree) -> str:
@@ -17,7 +18,7 @@ def rule(tree: Tree, leaf: int) -> str:
         return line
     if not tree.weights[leaf]:
         return f"{line}  (support 0; the answer of the branch above)"
-    confidence = tree.probabilities[leaf, tree.labels[leaf]]
+    confidence = tree.answers[leaf, tree.old_labels[leaf]]
     return f"{line}  (support {amount(tree.weights[leaf])}, confidence {confidence:.1%})"
 
 
@@ -25,7 +26,7 @@ def _tightest(tree: Tree, leaf: int) -> dict[int, dict[str, Condition]]:
     """By attribute and operator, all that the path asks for."""
     found: dict[int, dict[str, Condition]] = {}
     for node in tree.path(leaf):
-        new = tree.conditions[node]
+        new = tree.old_conditions[node]
         own = found.setdefault(new.attribute, {})
         old = own.get(new.operator, new)
         own[new.operator] = new._replace(

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from treexml.dataset import Attribute, Matcher
+from treexml.data.attribute import Attribute
+from treexml.data.labels import Matcher
 
 
 class Spellings(NamedTuple):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from treexml.dataset import Attribute
+from treexml.data.attribute import Attribute
 from treexml.errors import OptionError, listing, quoted
 from treexml.export import template
 from treexml.export.dialects import DIALECTS, Dialect
@@ -64,14 +64,14 @@ def render(tree: Tree, dialect: str = "sqlite", table: str = "records") -> str:
 def _steps(tree: Tree, node: int, inputs: dict[int, int]) -> Iterator[Step]:
     children = tree.children[node]
     if not children:
-        answers = enumerate(tree.probabilities[node].tolist(), 1)
+        answers = enumerate(tree.answers[node].tolist(), 1)
         yield from (Step(-k, 0, 0, 0, 0, probability) for k, probability in answers if probability)
         return
-    index = tree.conditions[children[0]].attribute
-    taken = {code for child in children for code in tree.conditions[child].values}
+    index = tree.old_conditions[children[0]].attribute
+    taken = {code for child in children for code in tree.old_conditions[child].values}
     unlisted = [code for code in range(len(tree.attributes[index].values)) if code not in taken]
     for child in children:
-        condition, share = tree.conditions[child], float(tree.shares[child])
+        condition, share = tree.old_conditions[child], float(tree.shares[child])
         step = Step(child, inputs[index], _TESTS[condition.operator], condition.threshold, 1, 0)
         for position, operand in enumerate(condition.values or [condition.threshold]):
             yield step._replace(operand=operand, if_missing=0 if position else share)

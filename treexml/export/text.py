@@ -10,12 +10,12 @@ from treexml.tree import Tree
 
 def importance(tree: Tree) -> dict[str, float]:
     """Each tested attribute's share of the entropy that the splits remove, largest first."""
-    bits = -(tree.counts * np.log2(np.where(tree.counts > 0, tree.probabilities, 1))).sum(axis=1)
+    bits = -(tree.counts * np.log2(np.where(tree.counts > 0, tree.answers, 1))).sum(axis=1)
     gains = dict.fromkeys(tree.tested, 0.0)
     for node, children in enumerate(tree.children):
         if children:
             gain = float(bits[node] - bits[list(children)].sum())
-            gains[tree.conditions[children[0]].attribute] += max(gain, 0.0)
+            gains[tree.old_conditions[children[0]].attribute] += max(gain, 0.0)
     total = sum(gains.values()) or 1.0
     ranked = sorted(gains, key=lambda index: -gains[index])
     return {tree.attributes[index].name: gains[index] / total for index in ranked}

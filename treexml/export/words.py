@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from treexml.errors import counted, printable
 from treexml.grid import amount
-from treexml.tree import Condition, Tree
+from treexml.tree import Tree
+from treexml.tree.old import Condition
 
 
 def text(value: str) -> str:
@@ -14,11 +15,11 @@ def text(value: str) -> str:
 
 def narrowed(tree: Tree, node: int) -> Condition:
     """A node's condition, without the values of its group that a test above it has ruled out."""
-    condition = tree.conditions[node]
+    condition: Condition = tree.old_conditions[node]
     values = set(condition.values)
     while len(values) > 1 and (node := tree.parents[node]):
-        if tree.conditions[node].attribute == condition.attribute:
-            values = values.intersection(tree.conditions[node].values) or values
+        if tree.old_conditions[node].attribute == condition.attribute:
+            values = values.intersection(tree.old_conditions[node].values) or values
     return condition._replace(values=tuple(v for v in condition.values if v in values))
 
 
@@ -37,7 +38,7 @@ def phrase(tree: Tree, condition: Condition) -> str:
 
 
 def answer(tree: Tree, node: int) -> str:
-    return text(tree.classes[tree.labels[node]])
+    return text(tree.classes[tree.old_labels[node]])
 
 
 def counts(tree: Tree, node: int) -> str:

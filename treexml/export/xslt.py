@@ -8,7 +8,7 @@ from decimal import ROUND_FLOOR, Context, Decimal
 
 from lxml import etree
 
-from treexml.dataset import Attribute
+from treexml.data.attribute import Attribute
 from treexml.document.names import escape_name, escape_value, fits_xml
 from treexml.document.parse import Element
 from treexml.export import template
@@ -31,9 +31,9 @@ def render(tree: Tree) -> str:
     for node, children in enumerate(tree.children):
         element = etree.SubElement(model, "node", id=str(node))
         if not children:
-            element.set("p", " ".join(f"{p:.12f}" for p in tree.probabilities[node]))
+            element.set("p", " ".join(f"{p:.12f}" for p in tree.answers[node]))
         for child in children:
-            condition = tree.conditions[child]
+            condition = tree.old_conditions[child]
             attribute = tree.attributes[condition.attribute]
             element.set("attribute", str(condition.attribute))
             branch = etree.SubElement(element, "branch", to=str(child))

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml.dataset import Array
-from treexml.jit import inner_kernel, kernel
+from treexml.data.dataset import Array
 from treexml.learn.criteria import rate_branches
 from treexml.learn.cuts import Sweep, best_cut, threshold_code
 from treexml.learn.nodes import total
 from treexml.learn.settings import EQUAL, Rules
 from treexml.learn.table import MOST_TALLIED_VALUES, Lists, Table
 from treexml.learn.tallies import tally_list
+from treexml.runtime.jit import inner_kernel, kernel
 
 
 class Site(NamedTuple):

@@ -2,10 +2,10 @@
 
 import math
 
-from treexml.dataset import Array
-from treexml.jit import inner_kernel
+from treexml.data.dataset import Array
 from treexml.learn.nodes import total
 from treexml.learn.settings import EQUAL
+from treexml.runtime.jit import inner_kernel
 
 BITS_PER_NAT = 1 / math.log(2)
 

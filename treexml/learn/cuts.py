@@ -3,12 +3,12 @@
 import math
 from typing import NamedTuple
 
-from treexml.dataset import Array
-from treexml.jit import inner_kernel
+from treexml.data.dataset import Array
 from treexml.learn.criteria import BITS_PER_NAT, information, split_in_two
 from treexml.learn.nodes import copy, total
 from treexml.learn.settings import EQUAL, Rules
 from treexml.learn.table import ROW_BITS, ROW_MASK, Table, last_at_most
+from treexml.runtime.jit import inner_kernel
 
 
 class Sweep(NamedTuple):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml.dataset import Array
-from treexml.jit import inner_kernel, kernel
+from treexml.data.dataset import Array
 from treexml.learn.partition import Parts
 from treexml.learn.table import ROW_BITS, ROW_MASK, Lists
+from treexml.runtime.jit import inner_kernel, kernel
 
 
 class Hands(NamedTuple):

@@ -7,11 +7,12 @@ from functools import cache
 import numpy as np
 
 from treexml import limits
-from treexml.dataset import Array
+from treexml.data.dataset import Array
+from treexml.data.roles import Training
 from treexml.learn.nodes import FEATURE, N_CHILDREN, Nodes
-from treexml.learn.roles import Training
 from treexml.learn.table import Table, features_of
-from treexml.tree import Condition, Tree, most_probable
+from treexml.tree import Tree, most_probable
+from treexml.tree.old import Condition, old_tree
 
 Branch = tuple[int, Condition]  # A node of the grower's, and the test that leads to it.
 
@@ -53,7 +54,7 @@ def finish(nodes: Nodes, table: Table, training: Training, settings: Mapping[str
     limits.NODES.check(len(order), data.source, 1)
     counts = nodes.counts[order]
     counts[parents[1:]] = 0
-    return Tree(
+    return old_tree(
         data.attributes,
         training.target,
         tuple(parents),

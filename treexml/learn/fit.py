@@ -2,15 +2,15 @@
 
 import math
 
-from treexml import jit
+from treexml.data.roles import Training
 from treexml.learn.choose import features_in_mean
 from treexml.learn.compact.fit import fit_compact
 from treexml.learn.finish import finish
 from treexml.learn.prune import collapse, prune
-from treexml.learn.roles import Training
 from treexml.learn.settings import Settings
 from treexml.learn.subtrees import Grower, grow_tree
 from treexml.learn.table import make_table, rows_where, sorted_lists
+from treexml.runtime import jit
 from treexml.tree import Tree
 
 

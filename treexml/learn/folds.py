@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treexml.dataset import Array
+from treexml.data.dataset import Array
 
 
 def stratified_folds(classes: Array, n_folds: int, seed: int) -> Array:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml import limits
-from treexml.dataset import Array
-from treexml.jit import BUDGET, STEPS, Meter, inner_kernel, kernel
+from treexml.data.dataset import Array
 from treexml.learn.choose import Site, choose_feature, make_room
 from treexml.learn.compact.bins import Bins
 from treexml.learn.compact.choose import choose_halves, make_work
@@ -29,6 +28,7 @@ from treexml.learn.partition import find_branches, largest_part, partition
 from treexml.learn.settings import EQUAL, Rules
 from treexml.learn.table import Lists, Table
 from treexml.learn.tallies import add_rows, subtract
+from treexml.runtime.jit import BUDGET, STEPS, Meter, inner_kernel, kernel
 
 GROWN, STOPPED, TOO_DEEP, TOO_LARGE = range(4)
 _MOST_DEPTH, _MOST_COUNTS = limits.DEPTH.most, limits.COUNTS.most

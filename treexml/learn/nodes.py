@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml.dataset import Array
-from treexml.jit import inner_kernel, kernel
+from treexml.data.dataset import Array
+from treexml.runtime.jit import inner_kernel, kernel
 
 # The columns of `Nodes.links`. At a numeric feature, CUT is the highest code that goes left. At a
 # nominal one it is where the split's route starts, or 0 for one branch per value.

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml.dataset import Array
-from treexml.jit import inner_kernel, kernel
+from treexml.data.dataset import Array
 from treexml.learn.nodes import CUT, FEATURE, N_CHILDREN, Nodes, copy, total
 from treexml.learn.settings import EQUAL
 from treexml.learn.table import Table, read_codes
+from treexml.runtime.jit import inner_kernel, kernel
 
 
 class Parts(NamedTuple):

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml.dataset import Array
-from treexml.jit import BUDGET, STEPS, Meter, inner_kernel, kernel
+from treexml.data.dataset import Array
 from treexml.learn.nodes import (
     FEATURE,
     FIRST_CHILD,
@@ -20,6 +19,7 @@ from treexml.learn.nodes import (
 from treexml.learn.partition import find_branches, partition
 from treexml.learn.settings import EQUAL, Rules
 from treexml.learn.table import Rows, Table
+from treexml.runtime.jit import BUDGET, STEPS, Meter, inner_kernel, kernel
 
 _LEEWAY = 0.1 + EQUAL  # The simpler tree wins unless it makes this many more errors.
 

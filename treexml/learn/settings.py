@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from treexml import limits
+from treexml.data.notation.canonical import format_number
 from treexml.errors import OptionError, quoted
-from treexml.values import format_number
 
 _MIN_LEAF = {"c45": 2, "id3": 0, "compact": 1}
 ALGORITHMS = tuple(_MIN_LEAF)

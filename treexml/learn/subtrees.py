@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml import jit, limits, progress
-from treexml.dataset import Array
+from treexml import limits
+from treexml.data.dataset import Array
 from treexml.learn.compact.bins import Bins
 from treexml.learn.grow import TOO_DEEP, TOO_LARGE, Task, grow
 from treexml.learn.nodes import CUT, FEATURE, FIRST_CHILD, N_CHILDREN, Nodes
 from treexml.learn.settings import Rules
 from treexml.learn.table import Lists, Rows, Table
+from treexml.runtime import jit, progress
 
 # A node is worth a call of its own from this part of the rows, and this many cells.
 _SHARES, _LEAST_CELLS = 256, 100_000

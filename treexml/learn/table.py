@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml import cores, limits
-from treexml.dataset import Array, Attribute, Column, SparseColumn
-from treexml.jit import inner_kernel
-from treexml.learn.roles import Training
+from treexml import limits
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Array, Column, SparseColumn
+from treexml.data.roles import Training
+from treexml.runtime import cores
+from treexml.runtime.jit import inner_kernel
 
 ROW_BITS = 32  # An entry of a list is code << ROW_BITS | the row's position in its node.
 ROW_MASK = 2**ROW_BITS - 1

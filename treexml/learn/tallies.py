@@ -1,10 +1,10 @@
 """Weight per nominal value and class."""
 
-from treexml.dataset import Array
-from treexml.jit import inner_kernel
+from treexml.data.dataset import Array
 from treexml.learn.cuts import Sweep
 from treexml.learn.nodes import copy
 from treexml.learn.table import ROW_BITS, ROW_MASK, Table
+from treexml.runtime.jit import inner_kernel
 
 _BLOCK = 64
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml import jit
-from treexml.dataset import Array, Dataset
-from treexml.jit import BUDGET, STEPS, Meter, inner_kernel, kernel
+from treexml.data.dataset import Array, Dataset
+from treexml.runtime import jit
+from treexml.runtime.jit import BUDGET, STEPS, Meter, inner_kernel, kernel
 from treexml.tree import Tree
 
 _CELLS_PER_CHUNK = 2**21
@@ -55,7 +55,7 @@ def _plan(tree: Tree) -> Plan:
     for position, node in enumerate(order):
         if not (children := tree.children[node]):
             continue
-        conditions = tuple([tree.conditions[child] for child in children])
+        conditions = tuple([tree.old_conditions[child] for child in children])
         attribute = conditions[0].attribute
         if conditions[0].operator != "in":
             thresholds[position] = conditions[0].threshold
@@ -69,7 +69,7 @@ def _plan(tree: Tree) -> Plan:
         route = route_starts.get(conditions, -1)
         links[position] = columns[attribute], len(order), len(children), route
         order += children
-    shares, probabilities = tree.shares[order], tree.probabilities[order]
+    shares, probabilities = tree.shares[order], tree.answers[order]
     plan = Plan(links, thresholds, np.array(routes, np.int32), shares, probabilities)
     for array in plan:
         array.flags.writeable = False

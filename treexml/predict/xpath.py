@@ -7,11 +7,11 @@ from typing import Any, cast
 import numpy as np
 from lxml import etree
 
-from treexml.dataset import Array, Dataset
+from treexml.data.dataset import Array, Dataset
+from treexml.data.notation.canonical import parse_date
 from treexml.document.load import Document
 from treexml.document.names import escape_member, escape_value
 from treexml.document.parse import Element
-from treexml.values import parse_date
 
 Reached = list[tuple[int, float]]  # Leaves, each with the part of the record that gets there.
 
@@ -66,7 +66,7 @@ class XPathPredictor:
             if not (children := tree.children[node]):
                 reached.append((node, weight))
                 continue
-            attribute = tree.conditions[children[0]].attribute
+            attribute = tree.old_conditions[children[0]].attribute
             if found := self._matching(document.elements[node], attribute, record[attribute]):
                 waiting.append((document.nodes[found[0]], weight))
             else:
@@ -86,7 +86,7 @@ class XPathPredictor:
         found = np.zeros((len(data), len(tree.classes)))
         for row, reached in zip(found, self.walks(data), strict=True):
             for leaf, weight in reached:
-                row += weight * tree.probabilities[leaf]
+                row += weight * tree.answers[leaf]
         return found
 
     def paths(self, data: Dataset) -> list[str]:

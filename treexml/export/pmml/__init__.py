@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lxml import etree
 
-from treexml.dataset import Attribute
+from treexml.data.attribute import Attribute
 from treexml.document.parse import Element
 from treexml.document.write import DECLARATION
 from treexml.export.pmml.elements import make, model
@@ -20,7 +20,14 @@ _DEEPEST_TREE_MODEL = 200  # pypmml reads one by recursion, and libxml2 stops at
 
 def render(tree: Tree, tree_only: bool = False) -> str:
     if len(tree.classes) == 1:  # No test matters, and a RegressionModel needs two classes.
-        tree = replace(tree, parents=(-1,), conditions={}, leaf_counts=tree.counts[:1])
+        tree = replace(
+            tree,
+            parents=(-1,),
+            splits={},
+            leaf_counts=tree.counts[:1],
+            leaf_answers=tree.answers[:1],
+            leaf_labels={},
+        )
     times, tested = (
         Fields(tree, "TransformationDictionary"),
         {i: tree.attributes[i] for i in tree.tested},

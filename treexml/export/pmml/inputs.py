@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from treexml.dataset import Attribute
+from treexml.data.attribute import Attribute
+from treexml.data.notation.canonical import format_number
 from treexml.document.parse import Element
 from treexml.export.pmml.elements import make
 from treexml.export.pmml.expressions import Fields, Operand, apply, constant, total
 from treexml.export.spellings import loose_spellings
-from treexml.values import format_number
 
 # Without brackets, because pypmml keeps only what follows the last ] of a Constant.
 _ISO_TIME = (

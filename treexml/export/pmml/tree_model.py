@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from treexml.document.parse import Element
 from treexml.export.pmml.elements import OPERATORS, make, model, number
-from treexml.tree import Condition, Tree
+from treexml.tree import Tree
+from treexml.tree.old import Condition
 
 
 def tree_model(tree: Tree, names: Mapping[int, str]) -> Element:
@@ -14,17 +15,17 @@ def tree_model(tree: Tree, names: Mapping[int, str]) -> Element:
     elements = {-1: found}
     for node, parent in enumerate(tree.parents):
         # An engine may work the probabilities out from the counts, so an empty leaf needs some.
-        counts = tree.counts[node] if tree.weights[node] else tree.probabilities[node]
+        counts = tree.counts[node] if tree.weights[node] else tree.answers[node]
         scores = (
             make("ScoreDistribution", value=name, recordCount=number(count), probability=number(p))
-            for name, count, p in zip(tree.classes, counts, tree.probabilities[node], strict=True)
+            for name, count, p in zip(tree.classes, counts, tree.answers[node], strict=True)
         )
         elements[node] = make(
             "Node",
-            _predicate(tree, tree.conditions[node], names) if node else make("True"),
+            _predicate(tree, tree.old_conditions[node], names) if node else make("True"),
             *scores,
             id=str(node),
-            score=tree.classes[tree.labels[node]],
+            score=tree.classes[tree.old_labels[node]],
             recordCount=number(tree.weights[node]),
         )
         elements[parent].append(elements[node])

@@ -16,11 +16,11 @@ def regression_model(tree: Tree, names: Mapping[int, str]) -> Element:
     names = {**names, **{index: loose_code(index, a, fields) for index, a in coded.items()}}
     weights = [fields.add("weight0", 1)]
     for node in range(1, len(tree)):
-        factor = _factor(tree, node, names[tree.conditions[node].attribute])
+        factor = _factor(tree, node, names[tree.old_conditions[node].attribute])
         weights.append(fields.add(f"weight{node}", apply("*", weights[tree.parents[node]], factor)))
     sums = [
         fields.add(f"p{k}", total(apply("*", weights[n], p[n]) for n in tree.leaves if p[n]))
-        for k, p in enumerate(tree.probabilities.T.tolist())
+        for k, p in enumerate(tree.answers.T.tolist())
     ]
     tables = [
         make(
@@ -36,13 +36,13 @@ def regression_model(tree: Tree, names: Mapping[int, str]) -> Element:
 
 def _factor(tree: Tree, node: int, field: str) -> Element:
     """The part of its parent's weight that goes to a node."""
-    condition = tree.conditions[node]
+    condition = tree.old_conditions[node]
     if condition.operator != "in":
         meets = apply(OPERATORS[condition.operator], field, condition.threshold)
         has_branch = apply("isNotMissing", field)
     else:
         meets = apply("isIn", field, *(code + 1 for code in condition.values))
-        siblings = (tree.conditions[sibling] for sibling in tree.children[tree.parents[node]])
+        siblings = (tree.old_conditions[sibling] for sibling in tree.children[tree.parents[node]])
         has_branch = (
             apply("isIn", field, *(code + 1 for sibling in siblings for code in sibling.values))
             if tree.has_gaps

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml.dataset import Array
-from treexml.jit import inner_kernel
+from treexml.data.dataset import Array
 from treexml.learn.cuts import Sweep
 from treexml.learn.nodes import copy
 from treexml.learn.table import MOST_TALLIED_VALUES, ROW_BITS, ROW_MASK, Table
+from treexml.runtime.jit import inner_kernel
 
 _MOST_RANGES = 32
 

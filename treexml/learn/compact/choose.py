@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml.dataset import Array
-from treexml.jit import inner_kernel, kernel
+from treexml.data.dataset import Array
 from treexml.learn.choose import Room, Site
 from treexml.learn.compact.bins import Bins, tally_bins
 from treexml.learn.compact.halves import Halves, best_halves, line_up
@@ -16,6 +15,7 @@ from treexml.learn.nodes import copy, total
 from treexml.learn.settings import EQUAL, Rules
 from treexml.learn.table import Table
 from treexml.learn.tallies import tally_list
+from treexml.runtime.jit import inner_kernel, kernel
 
 _BORROWED_ROWS = 100.0  # What the ancestors' evidence weighs against a node's own rows,
 _INHERITED_ROWS = 3.0  # and against its rows of one class, in what it hands down.

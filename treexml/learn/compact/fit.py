@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from treexml import jit, limits
-from treexml.dataset import Array
-from treexml.jit import STEPS, Meter, kernel
+from treexml import limits
+from treexml.data.dataset import Array
 from treexml.learn.compact.bins import make_bins
 from treexml.learn.folds import dealt
 from treexml.learn.nodes import FIRST_CHILD, N_CHILDREN, Nodes, add_classes, total
@@ -14,6 +13,8 @@ from treexml.learn.prune import collapse, hand_down
 from treexml.learn.settings import EQUAL, Rules
 from treexml.learn.subtrees import Grower, grow_tree
 from treexml.learn.table import ROW_MASK, Lists, Rows, Table, rows_where, sorted_lists
+from treexml.runtime import jit
+from treexml.runtime.jit import STEPS, Meter, kernel
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 5_000  # Rows; further folds would cost more than they tell.

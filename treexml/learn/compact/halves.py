@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-from treexml.dataset import Array
-from treexml.jit import inner_kernel
+from treexml.data.dataset import Array
 from treexml.learn.criteria import information
 from treexml.learn.nodes import total
 from treexml.learn.settings import EQUAL
+from treexml.runtime.jit import inner_kernel
 
 
 class Halves(NamedTuple):

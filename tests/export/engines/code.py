@@ -1,0 +1,3 @@
+"""Interpreters and compilers."""
+
+ALONE = []

@@ -1,0 +1,1 @@
+"""Judging trees and data: metrics, cross-validation, gains, and change over time."""

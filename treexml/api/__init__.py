@@ -1,0 +1,1 @@
+"""The public functions, by what they work on. `treexml` itself exports them."""

@@ -1,0 +1,1 @@
+"""Tables in memory, and what their columns and cells mean."""

@@ -1,0 +1,67 @@
+"""What is known of one column: its name, kind and domain, and how its values are written."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from treexml.data.notation.canonical import format_date, format_number, parse_date, parse_number
+
+Kind = Literal["nominal", "numeric", "string", "date"]
+Notation = Literal[
+    "decimal-point", "decimal-comma", "day-first", "month-first", "year-first", "clock"
+]
+Unit = Literal["seconds"]
+LabelType = Literal["integer", "boolean"]
+
+MISSING = -1
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A column's name, kind and domain.
+
+    Nominal and string columns hold indexes into `values`, or MISSING. Numeric and date columns
+    hold floats, or NaN.
+    """
+
+    name: str
+    kind: Kind
+    values: tuple[str, ...] = ()
+    notation: Notation | None = None  # How its numbers or dates were written in training.
+    unit: Unit | None = None  # For a number that is a length of time.
+    ordered: bool = False  # Whether `values` run from least to most.
+    label_type: LabelType | None = None  # For a target whose labels were not text.
+    missing_marks: tuple[str, ...] = ()  # What the user has said stands for a missing value.
+    bins: tuple[tuple[str, float], ...] = ()  # Labels such as "<=30", each with a number it covers.
+    date_format: str = field(default="", compare=False, repr=False)
+    line: int = field(default=1, compare=False, repr=False)
+
+    @property
+    def is_coded(self) -> bool:
+        return self.kind in ("nominal", "string")
+
+    @property
+    def is_testable(self) -> bool:
+        """Whether a branch can test it."""
+        return bool(self.values) if self.kind == "nominal" else self.kind != "string"
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The narrowest type that holds the column."""
+        return np.min_scalar_type(-1 - len(self.values)) if self.is_coded else np.dtype(np.float64)
+
+    @property
+    def missing(self) -> float:
+        return MISSING if self.is_coded else math.nan
+
+    def parse(self, text: str) -> float:
+        """The stored value of a number or an ISO date. Raise ValueError for any other text."""
+        return parse_date(text) if self.kind == "date" else parse_number(text)
+
+    def spell(self, stored: float) -> str:
+        """The text of a stored value that is not missing."""
+        if self.is_coded:
+            return self.values[int(stored)]
+        return format_date(stored) if self.kind == "date" else format_number(stored)

@@ -1,0 +1,187 @@
+"""The columnar table that every reader makes and every learner takes."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treexml.data.attribute import MISSING, Attribute
+from treexml.data.labels import Matcher
+from treexml.data.notation.canonical import (
+    to_datetime,
+)
+from treexml.errors import DataError
+
+Array = NDArray[Any]
+Cell = str | float | datetime | None
+
+
+@dataclass(frozen=True, eq=False)
+class SparseColumn:
+    """A column that holds zero, except in the ascending `rows`."""
+
+    rows: Array
+    values: Array
+    length: int
+
+    def dense(self, start: int = 0, stop: int | None = None) -> Array:
+        stop = self.length if stop is None else min(stop, self.length)
+        first, last = np.searchsorted(self.rows, (start, stop))
+        array = np.zeros(stop - start, self.values.dtype)
+        array[self.rows[first:last] - start] = self.values[first:last]
+        return array
+
+    @classmethod
+    def of(cls, column: "Column") -> "SparseColumn":
+        if isinstance(column, SparseColumn):
+            return column
+        rows = np.flatnonzero(column)
+        return cls(rows, column[rows], len(column))
+
+
+Column = Array | SparseColumn
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Rows of data, stored by column."""
+
+    attributes: tuple[Attribute, ...]
+    columns: tuple[Column, ...]
+    weights: Array
+    lines: Array  # Where each row stands in `source`.
+    source: str = "<data>"
+    relation: str = ""
+    declared_target: str | None = None
+    remarks: tuple[str, ...] = ()  # What the reader passed over.
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.source}: {len(self):,} rows, {len(self.attributes):,} attributes>"
+
+    @cached_property
+    def _names(self) -> Matcher:
+        return Matcher(attribute.name for attribute in self.attributes)
+
+    def find(self, name: str) -> int | None:
+        """The position of the attribute that `name` matches, if there is just one."""
+        return self._names.find(name)
+
+    def index(self, name: str) -> int:
+        """As `find`, but an error if there is none."""
+        return self._names.column(name, self.source, self.header_line)
+
+    @property
+    def header_line(self) -> int:
+        return self.attributes[0].line if self.attributes else 1
+
+    def array(self, index: int, start: int = 0, stop: int | None = None) -> Array:
+        """The stored values of one column, over a range of rows."""
+        column = self.columns[index]
+        return column.dense(start, stop) if isinstance(column, SparseColumn) else column[start:stop]
+
+    def known(self, index: int) -> Array:
+        """Which rows have a value in one column."""
+        array = self.array(index)
+        mask: Array = array != MISSING if self.attributes[index].is_coded else ~np.isnan(array)
+        return mask
+
+    def column(self, name: str) -> list[Cell]:
+        """One column as str, float or datetime values, with None where one is missing."""
+        index = self.index(name)
+        attribute, stored = self.attributes[index], self.array(index).tolist()
+        if attribute.is_coded:
+            values = (*attribute.values, None)
+            return [values[code] for code in stored]
+        convert = to_datetime if attribute.kind == "date" else float
+        return [None if math.isnan(number) else convert(number) for number in stored]
+
+    def take(self, rows: Sequence[int] | Array) -> Self:
+        """A Dataset of the given rows, with the same domains."""
+        chosen = np.asarray(rows) if len(rows) else np.empty(0, np.intp)
+        columns = tuple(
+            SparseColumn.of(c.dense()[chosen]) if isinstance(c, SparseColumn) else c[chosen]
+            for c in self.columns
+        )
+        return replace(
+            self, columns=columns, weights=self.weights[chosen], lines=self.lines[chosen]
+        )
+
+    def with_columns(self, changes: dict[int, tuple[Attribute, Column]]) -> Self:
+        attributes, columns = list(self.attributes), list(self.columns)
+        for index, change in changes.items():
+            attributes[index], columns[index] = change
+        return replace(self, attributes=tuple(attributes), columns=tuple(columns))
+
+    def as_nominal(self, index: int) -> tuple[Attribute, Array]:
+        """One column with its values as labels. Numbers and dates come in ascending order."""
+        attribute, array = self.attributes[index], self.array(index)
+        if attribute.is_coded:
+            return replace(attribute, kind="nominal"), array
+        distinct = np.unique(array[~np.isnan(array)])
+        labels = tuple(map(attribute.spell, distinct.tolist()))
+        nominal = replace(attribute, kind="nominal", values=labels)
+        codes = np.where(np.isnan(array), MISSING, np.searchsorted(distinct, array))
+        return nominal, codes.astype(nominal.dtype)
+
+    def error(self, message: str, index: int, row: int | None = None) -> DataError:
+        """An error at one cell or, without `row`, at the column's declaration."""
+        attribute = self.attributes[index]
+        line = attribute.line if row is None else int(self.lines[row])
+        return DataError(message, self.source, line, attribute.name)
+
+
+def encode(attribute: Attribute, cells: Iterable[str | None]) -> tuple[Attribute, Array]:
+    """Code texts, and give the attribute their values in order of first appearance."""
+    codes: dict[str, int] = {}
+    stored = [MISSING if cell is None else codes.setdefault(cell, len(codes)) for cell in cells]
+    attribute = replace(attribute, values=tuple(codes))
+    return attribute, np.array(stored, attribute.dtype)
+
+
+def recode(attribute: Attribute, replacements: Iterable[float], codes: Array) -> Array:
+    """Store for `attribute` the replacement of each code. What is missing stays so."""
+    return np.array([*replacements, attribute.missing], attribute.dtype)[codes]
+
+
+def concatenate(parts: Sequence[Dataset]) -> Dataset:
+    """Join parts of one file. They share their domains, but for those of string columns."""
+    if len(parts) == 1:
+        return parts[0]
+    joined = {i: _join_column(parts, i) for i in range(len(parts[0].attributes))}
+    return replace(
+        parts[0].with_columns(joined),
+        weights=np.concatenate([part.weights for part in parts]),
+        lines=np.concatenate([part.lines for part in parts]),
+    )
+
+
+def _join_column(parts: Sequence[Dataset], index: int) -> tuple[Attribute, Column]:
+    attribute = parts[0].attributes[index]
+    if attribute.kind == "string":
+        return encode(attribute, (_text(c) for part in parts for c in part.column(attribute.name)))
+    if not any(isinstance(part.columns[index], SparseColumn) for part in parts):
+        return attribute, np.concatenate([part.array(index) for part in parts])
+    rows, values, length = [], [], 0
+    for part in parts:
+        sparse = SparseColumn.of(part.columns[index])
+        rows.append(sparse.rows + length)
+        values.append(sparse.values)
+        length += sparse.length
+    return attribute, SparseColumn(np.concatenate(rows), np.concatenate(values), length)
+
+
+def _text(cell: Cell) -> str | None:
+    return cell if isinstance(cell, str) else None
+
+
+def mostly_distinct(n_distinct: int, n_rows: int) -> bool:
+    """Whether a column's values repeat too seldom to be categories: identifiers or free text."""
+    return (n_distinct > 5 and n_distinct >= 0.9 * n_rows) or n_distinct > max(30, n_rows / 2)

@@ -1,0 +1,71 @@
+"""A short account of a column's training values, against which later records can be compared."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.data.dataset import Array, Dataset
+
+QUANTILES = (0.0, 0.25, 0.5, 0.75, 1.0)
+_WEIGHT_DIGITS = 10
+_FEW_VALUES = 8  # Up to here, counting each value in turn is quicker than `bincount`.
+
+
+class Summary(NamedTuple):
+    """The training weight in each bin of a column.
+
+    A nominal attribute has a bin per value. A number or date has one per quantile, which holds
+    the values up to it and above the quantile before.
+    """
+
+    frequencies: tuple[float, ...]
+    missing: float
+    quantiles: tuple[float, ...] = ()  # Of the finite values, at `QUANTILES`.
+
+
+def rounded_weight(weight: float) -> float:
+    """As a model file holds it, so that the order in which rows were added up does not show."""
+    return float(f"{weight:.{_WEIGHT_DIGITS}g}")
+
+
+def summarise(data: Dataset, index: int) -> Summary | None:
+    """The summary of one column, or None for numbers of which none is finite."""
+    attribute, cells = data.attributes[index], data.array(index)
+    weights = None if data.weights.min() == data.weights.max() == 1 else data.weights
+    if attribute.is_coded:
+        return _counted(cells, len(attribute.values), weights)
+    usable = np.isfinite(cells) & (data.weights > 0)
+    if not usable.any():
+        return None
+    quantiles = _quantiles(cells[usable], None if weights is None else weights[usable])
+    summary = _counted(bins_of(cells, quantiles), len(quantiles), weights)
+    return summary._replace(quantiles=quantiles)
+
+
+def bins_of(numbers: Array, quantiles: tuple[float, ...]) -> Array:
+    """The bin of each number, or -1 if it is missing. The outer bins are open-ended."""
+    bins = np.zeros(len(numbers), np.int8)
+    for quantile in quantiles[:-1]:
+        bins += numbers > quantile
+    bins[np.isnan(numbers)] = -1
+    return bins
+
+
+def _quantiles(numbers: Array, weights: Array | None) -> tuple[float, ...]:
+    """Each is the lowest value with that part of the weight at or below it."""
+    if weights is None:
+        ascending, cumulative = np.sort(numbers), np.arange(1, len(numbers) + 1)
+    else:
+        order = np.lexsort((weights, numbers))
+        ascending, cumulative = numbers[order], np.cumsum(weights[order])
+    positions = np.searchsorted(cumulative, np.multiply(QUANTILES, cumulative[-1]))
+    return tuple(ascending[positions].tolist())
+
+
+def _counted(bins: Array, n_bins: int, weights: Array | None) -> Summary:
+    if weights is None and n_bins <= _FEW_VALUES:
+        totals = [float(np.count_nonzero(bins == code)) for code in range(-1, n_bins)]
+    else:
+        totals = np.bincount(bins.astype(np.intp) + 1, weights, n_bins + 1).tolist()
+    missing, *frequencies = map(rounded_weight, totals)
+    return Summary(tuple(frequencies), missing)

@@ -1,0 +1,60 @@
+"""ARFF files, block by block."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Dataset
+from treexml.formats.arff.decoder import RowDecoder
+from treexml.formats.arff.header import Header
+from treexml.formats.arff.rows import read_rows
+from treexml.formats.source import Block, Text
+from treexml.runtime import cores
+
+PLAIN_READER_PAYS_FROM = 2**18  # Characters; below this, importing PyArrow takes longer.
+_START = re.compile(r"(?:[\0- ]++|%.*+)*+@(?:relation|attribute)[\0- ]", re.IGNORECASE)
+
+
+def is_arff(text: Text) -> bool:
+    return _START.match(text.peek()) is not None
+
+
+def read_body(text: Text, header: Header) -> Iterator[Dataset]:
+    """The rows after the header, in one part or more."""
+    decoder = RowDecoder(len(header.attributes))
+    for block, part in _with_plain_rows(text.blocks(), header.attributes):
+        if part is None:
+            part = read_rows(block, header.attributes, decoder, text)
+        yield replace(
+            part, source=text.name, relation=header.relation, declared_target=header.target
+        )
+
+
+def _with_plain_rows(
+    blocks: Iterator[Block], attributes: tuple[Attribute, ...]
+) -> Iterator[tuple[Block, Dataset | None]]:
+    """Each block, with its rows if the fast reader could take them. That runs a few ahead."""
+    for block in blocks:
+        if len(block.text) >= PLAIN_READER_PAYS_FROM:
+            break
+        yield block, None
+    else:
+        return
+
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    from treexml.formats.arff.plain import read_plain_rows
+
+    ahead: deque[tuple[Block, Future[Dataset | None]]] = deque()
+    n_threads = min(4, cores.count())
+    with ThreadPoolExecutor(n_threads) as pool:
+        for later in chain([block], blocks):
+            ahead.append((later, pool.submit(read_plain_rows, later, attributes)))
+            if len(ahead) > n_threads:
+                block, rows = ahead.popleft()
+                yield block, rows.result()
+        for block, rows in ahead:
+            yield block, rows.result()

@@ -1,0 +1,29 @@
+"""The finished tree. Only this package knows what a test means; all others ask it."""
+
+from treexml.tree.builder import ROOT, TreeBuilder
+from treexml.tree.conditions import Bound, Condition, Interval, Subset
+from treexml.tree.outcomes import TIE, Classes, Number, Outcome, most_probable
+from treexml.tree.splits import Missing, Split, SubsetSplit, ThresholdSplit
+from treexml.tree.tree import FORMAT_VERSION, NO_NODE, About, Tree
+
+__all__ = [
+    "FORMAT_VERSION",
+    "NO_NODE",
+    "ROOT",
+    "TIE",
+    "About",
+    "Bound",
+    "Classes",
+    "Condition",
+    "Interval",
+    "Missing",
+    "Number",
+    "Outcome",
+    "Split",
+    "Subset",
+    "SubsetSplit",
+    "ThresholdSplit",
+    "Tree",
+    "TreeBuilder",
+    "most_probable",
+]

@@ -1,0 +1,74 @@
+"""How a node divides records among its branches.
+
+A record is *unplaced* at a split if its value is missing or unseen or, in a bare tree, has no
+branch. It then takes the split's `default` branch. Without one, the tree's `Missing` rule decides.
+"""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from treexml.tree.conditions import Bound, Condition, Interval, Subset
+
+
+class Missing(StrEnum):
+    """What an unplaced record does at a split that has no default branch."""
+
+    SPREAD = "spread"  # It goes down every branch, in proportion to their training weight.
+    STOP = "stop"  # It gets that node's own answer.
+
+
+@dataclass(frozen=True)
+class ThresholdSplit:
+    """A number or date cut in two. Branch 0 takes the low values."""
+
+    attribute: int
+    threshold: float
+    strict: bool = False  # Whether the signs are < and >=, rather than <= and >.
+    default: int | None = None
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        high = Bound(">=" if self.strict else ">", self.threshold)
+        return Interval(self.attribute, upper=self._low), Interval(self.attribute, lower=high)
+
+    @property
+    def _low(self) -> Bound:
+        return Bound("<" if self.strict else "<=", self.threshold)
+
+    @cached_property
+    def highest_low(self) -> float:
+        """The highest number that takes branch 0, so that an engine needs no sign but <=."""
+        return self._low.innermost
+
+    def branch(self, value: float) -> int | None:
+        """The branch whose condition a value meets, or None if it is missing."""
+        if math.isnan(value):
+            return None
+        return 0 if value <= self.highest_low else 1
+
+
+@dataclass(frozen=True)
+class SubsetSplit:
+    """A nominal attribute's values in disjoint groups, one for each branch."""
+
+    attribute: int
+    groups: tuple[tuple[int, ...], ...]
+    default: int | None = None
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(Subset(self.attribute, group) for group in self.groups)
+
+    @cached_property
+    def routes(self) -> dict[int, int]:
+        """The branch of each value that has one."""
+        return {value: branch for branch, group in enumerate(self.groups) for value in group}
+
+    def branch(self, value: float) -> int | None:
+        """The branch whose condition a value meets, or None if there is none."""
+        return self.routes.get(int(value))
+
+
+Split = ThresholdSplit | SubsetSplit

@@ -1,0 +1,266 @@
+"""The finished tree: immutable, and flat so that no walk needs recursion."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Array
+from treexml.data.notation.canonical import format_number
+from treexml.data.summary import Summary
+from treexml.tree.conditions import Condition
+from treexml.tree.outcomes import Classes, Outcome
+from treexml.tree.splits import Missing, Split, SubsetSplit
+
+FORMAT_VERSION = 2
+NO_NODE = -1
+
+
+@dataclass(frozen=True)
+class About:
+    """What a model file says of a tree, without bearing on its answers."""
+
+    relation: str = ""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    note: str = ""
+    summaries: Mapping[int, Summary] = field(default_factory=dict)  # By tested attribute.
+    schema_location: str | None = None
+    version: int = FORMAT_VERSION
+    bare: bool = False  # Without a header, domains hold just what the tree mentions.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    """Nodes are numbered in document order: the root is 0, and a parent precedes its children.
+
+    Make one with a `TreeBuilder`. The fields hold what the leaves state, and the properties what
+    follows from that for every node. "Outputs" are the classes, or the one number.
+    """
+
+    attributes: tuple[Attribute, ...]
+    target: int
+    outcome: Outcome
+    missing: Missing
+    parents: tuple[int, ...]  # NO_NODE for the root.
+    splits: Mapping[int, Split]  # Of each inner node. Its children are its branches, in order.
+    leaf_counts: Array  # Nodes x outputs: training weight. Zero at inner nodes.
+    leaf_answers: Array  # Nodes x outputs. NaN where the answer follows from the counts.
+    leaf_labels: Mapping[int, int]  # The class that a leaf has chosen among those that tie.
+    leaf_deviations: Mapping[int, float]  # The standard deviation of a numeric target.
+    uncounted: frozenset[int]  # Leaves that state no counts, and so weigh one row.
+    notes: Mapping[int, str]  # By the node that the branch leads to.
+    about: About
+
+    def __post_init__(self) -> None:
+        _frozen(self.leaf_counts)
+        _frozen(self.leaf_answers)
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Empty for a numeric target."""
+        return self.attributes[self.target].values
+
+    @property
+    def bare(self) -> bool:
+        return self.about.bare
+
+    @property
+    def has_counts(self) -> bool:
+        """Whether weights are training rows, and not just one for each leaf."""
+        return len(self.uncounted) < len(self.leaves)
+
+    # The shape.
+
+    @cached_property
+    def children(self) -> tuple[tuple[int, ...], ...]:
+        found: list[list[int]] = [[] for _ in self.parents]
+        for node in range(1, len(self)):
+            found[self.parents[node]].append(node)
+        return tuple(map(tuple, found))
+
+    @cached_property
+    def leaves(self) -> tuple[int, ...]:
+        """Users know a leaf by its place in this order, counted from 1."""
+        return tuple(node for node in range(len(self)) if node not in self.splits)
+
+    @cached_property
+    def leaf_numbers(self) -> Array:
+        """By node: the number that users know a leaf by, or 0 for an inner node."""
+        numbers = np.zeros(len(self), np.intp)
+        numbers[list(self.leaves)] = np.arange(1, len(self.leaves) + 1)
+        return _frozen(numbers)
+
+    @cached_property
+    def depths(self) -> tuple[int, ...]:
+        depths = [0]
+        for parent in self.parents[1:]:
+            depths.append(depths[parent] + 1)
+        return tuple(depths)
+
+    @cached_property
+    def depth(self) -> int:
+        return max(self.depths)
+
+    def path(self, node: int) -> list[int]:
+        """The nodes from just below the root down to `node`."""
+        nodes = []
+        while node:
+            nodes.append(node)
+            node = self.parents[node]
+        return nodes[::-1]
+
+    def walk(self) -> Iterator[tuple[int, bool]]:
+        """Each node twice, as its tags stand in the file: with True going in, False coming out."""
+        open_nodes: list[int] = []
+        for node, parent in enumerate(self.parents):
+            while open_nodes and open_nodes[-1] != parent:
+                yield open_nodes.pop(), False
+            open_nodes.append(node)
+            yield node, True
+        while open_nodes:
+            yield open_nodes.pop(), False
+
+    # The way that a record takes.
+
+    @cached_property
+    def conditions(self) -> dict[int, Condition]:
+        """What leads to each node but the root."""
+        return {
+            child: condition
+            for node, split in self.splits.items()
+            for child, condition in zip(self.children[node], split.conditions, strict=True)
+        }
+
+    @cached_property
+    def defaults(self) -> frozenset[int]:
+        """The nodes that a default branch leads to."""
+        return frozenset(
+            self.children[node][split.default]
+            for node, split in self.splits.items()
+            if split.default is not None
+        )
+
+    @cached_property
+    def tested(self) -> tuple[int, ...]:
+        """The attributes that some split tests, in declared order."""
+        return tuple(sorted({split.attribute for split in self.splits.values()}))
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether some split has no branch for a known value, as may be so in a bare tree."""
+        return any(
+            len(split.routes) < len(self.attributes[split.attribute].values)
+            for split in self.splits.values()
+            if isinstance(split, SubsetSplit)
+        )
+
+    @cached_property
+    def shares(self) -> Array:
+        """By node: the part that it gets of a record that is unplaced at its parent.
+
+        This covers every rule for missing values. A default branch gets 1, and its siblings 0.
+        Where all siblings get 0, the record stops at their parent.
+        """
+        shares = np.zeros(len(self))
+        if self.missing is Missing.SPREAD:
+            parents = self._parents[1:]
+            shares[1:] = 1 / np.bincount(parents)[parents]  # For a parent that no row reached.
+            totals = self.weights[parents]
+            np.divide(self.weights[1:], totals, out=shares[1:], where=totals > 0)
+        for node in self.defaults:
+            shares[list(self.children[self.parents[node]])] = 0
+            shares[node] = 1
+        shares[0] = 1
+        return _frozen(shares)
+
+    def stops_at(self, node: int) -> bool:
+        """Whether a record that is unplaced at an inner node gets that node's own answer."""
+        return self.missing is Missing.STOP and self.splits[node].default is None
+
+    # What each node holds and answers.
+
+    @cached_property
+    def counts(self) -> Array:
+        """Nodes x outputs: the training weight at or below each node."""
+        return _frozen(self.sums_below(self.leaf_counts))
+
+    @cached_property
+    def weights(self) -> Array:
+        return _frozen(self.counts.sum(axis=1))
+
+    @cached_property
+    def answers(self) -> Array:
+        """Nodes x outputs. An inner node answers the weighted mean of its leaves.
+
+        A node that no row reached, and that states no answer, follows its parent.
+        """
+        is_stated = ~np.isnan(self.leaf_answers[:, 0])
+        weighted = np.where(
+            is_stated[:, None], self.leaf_answers * self.weights[:, None], self.leaf_counts
+        )
+        reached = self.weights > 0
+        answers = np.full(self.counts.shape, 1 / self.outcome.n_outputs)
+        answers[reached] = self.sums_below(weighted)[reached] / self.weights[reached, None]
+        answers[is_stated] = self.leaf_answers[is_stated]
+        follows_parent = ~reached & ~is_stated
+        for level in self._levels:
+            followers = level[follows_parent[level]]
+            answers[followers] = answers[self._parents[followers]]
+        return _frozen(answers)
+
+    @cached_property
+    def decisions(self) -> Array:
+        """By node: the class's index, or the number, for a record that ends there and nowhere else.
+
+        A record that ends at several nodes gets what `outcome` decides from their blended answers.
+        """
+        decisions = self.outcome.decide(self.answers)
+        if isinstance(self.outcome, Classes):
+            decisions[list(self.leaf_labels)] = list(self.leaf_labels.values())
+        return _frozen(decisions)
+
+    @cached_property
+    def decimals(self) -> int:
+        """For a numeric target: the most decimal places that a leaf's number has."""
+        numbers = set(self.decisions[list(self.leaves)].tolist())
+        return max(len(format_number(number).partition(".")[2]) for number in numbers)
+
+    def sums_below(self, by_leaf: Array) -> Array:
+        """For each node, the sum over its leaves of an array that is zero at inner nodes."""
+        sums = by_leaf.copy()
+        for level in reversed(self._levels):
+            np.add.at(sums, self._parents[level], sums[level])
+        return sums
+
+    @cached_property
+    def _parents(self) -> Array:
+        return np.array(self.parents)
+
+    @cached_property
+    def _levels(self) -> list[Array]:
+        """The nodes at each depth below the root."""
+        depths = np.array(self.depths)
+        return np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths)))[1:-1]
+
+    # TEMPORARY, until every reader of these has moved to the members above.
+
+    @cached_property
+    def old_conditions(self) -> Any:
+        from treexml.tree.old import old_condition
+
+        return {node: old_condition(c) for node, c in self.conditions.items()}
+
+    @property
+    def old_labels(self) -> Any:
+        return self.decisions.tolist()
+
+
+def _frozen(array: Array) -> Array:
+    array.flags.writeable = False
+    return array
