@@ -3,12 +3,14 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO, Any, BinaryIO
 
 from treexml.errors import TreeXMLError
 
 PathLike = str | os.PathLike[str]
+
+_MOST_LINKS = 40  # As many as Linux follows.
 
 _drafts: set[str] = set()
 
@@ -29,19 +31,40 @@ def discard_drafts() -> None:
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` when the block ends without an error."""
+    """Open a file that takes the place of `path` when the block ends without an error.
+
+    It gets the old file's owner and permissions. A pipe, a device or a name such as
+    ``/dev/stdout`` is written to as it stands.
+    """
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            with open(path, "wb") as device:  # A pipe or a device must not be renamed over.
-                yield device
-        else:
-            with _draft_of(os.path.realpath(path)) as draft:
-                yield draft
+        with _opened(os.fspath(path)) as file:
+            yield file
     except BrokenPipeError:
         raise
     except OSError as error:
         message = f"cannot write this file: {error.strerror}; choose another path"
         raise TreeXMLError(message, os.fspath(path)) from None
+
+
+def _opened(path: str) -> AbstractContextManager[BinaryIO]:
+    if (descriptor := _descriptor_named(path)) is not None:
+        return open(os.dup(descriptor), "wb")  # Opening it by name would empty it.
+    if os.path.exists(path) and not os.path.isfile(path):
+        return open(path, "wb")
+    return _draft_of(os.path.realpath(path))
+
+
+def _descriptor_named(path: str) -> int | None:
+    """Which of this process's open files `path` stands for: 1 for ``/dev/stdout``."""
+    descriptors = os.path.realpath("/dev/fd")
+    for _ in range(_MOST_LINKS):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) == descriptors:
+            return int(name) if os.path.exists(path) else None
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
 
 
 @contextmanager
@@ -50,14 +73,31 @@ def _draft_of(path: str) -> Iterator[BinaryIO]:
     _drafts.add(draft)
     try:
         with open(draft, "xb") as file:
-            if os.path.exists(path):
-                open(path, "ab").close()  # Renaming would pass over a read-only file's mode.
-                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+            can_replace = not os.path.exists(path) or _take_after(draft, path)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, path)
+        if can_replace:
+            os.replace(draft, path)
+        else:
+            import shutil
+
+            shutil.copyfile(draft, path)  # Not atomic, but the only way to keep the owner.
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
         _drafts.discard(draft)
+
+
+def _take_after(draft: str, path: str) -> bool:
+    """Give `draft` the owner and permissions of `path`. False if we may not give it away."""
+    open(path, "ab").close()  # Renaming would pass over a read-only file's mode.
+    old, new = os.stat(path), os.stat(draft)
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):  # Never so on Windows.
+        try:
+            os.chown(draft, old.st_uid, old.st_gid)
+        except OSError:
+            os.chmod(draft, stat.S_IRUSR | stat.S_IWUSR)
+            return False
+    os.chmod(draft, stat.S_IMODE(old.st_mode))
+    return True
