@@ -185,3 +185,9 @@ def _text(cell: Cell) -> str | None:
 def mostly_distinct(n_distinct: int, n_rows: int) -> bool:
     """Whether a column's values repeat too seldom to be categories: identifiers or free text."""
     return (n_distinct > 5 and n_distinct >= 0.9 * n_rows) or n_distinct > max(30, n_rows / 2)
+
+
+def as_rows(weights: Array) -> Array:
+    """Weights count as rows. Those that average below 1 are relative, and are made to average 1."""
+    mean = weights.mean() if len(weights) else 1.0
+    return weights / mean if 0 < mean < 1 else weights

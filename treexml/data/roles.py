@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from treexml import limits
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Column, Dataset, mostly_distinct
-from treexml.errors import DataError, OptionError, counted, quoted
+from treexml.errors import DataError, OptionError, counted, listing, quoted
+
+Task = Literal["classification", "regression"]
 
 _MOST_CODED_CLASSES = 50
 _OTHER_TARGET = "name the class column with --target"
@@ -26,13 +28,22 @@ class Training(NamedTuple):
     def take(self, rows: np.ndarray) -> "Training":
         return self._replace(data=self.data.take(rows))
 
+    def report(self) -> list[str]:
+        """What was read, and what will be predicted."""
+        target = self.data.attributes[self.target]
+        about = listing(target.values) if target.is_coded else "a number, so this is a regression"
+        rows = counted(len(self.data), "row")
+        return [f"Read {rows} from {self.data.source}", f"Target: {target.name} ({about})"]
 
-def assign_roles(data: Dataset, target: str | None = None, ignore: Sequence[str] = ()) -> Training:
+
+def assign_roles(
+    data: Dataset, target: str | None = None, ignore: Sequence[str] = (), task: Task | None = None
+) -> Training:
     if not len(data) or not data.attributes:
         raise DataError("there are no rows to learn from; add some", data.source, data.header_line)
     ignored = {data.index(name) for name in ignore}
     index = _target_index(data, data.declared_target if target is None else target, ignored)
-    changes: dict[int, tuple[Attribute, Column]] = {index: _as_class(data, index)}
+    changes: dict[int, tuple[Attribute, Column]] = {index: _as_target(data, index, task)}
     left_out = {}
     for other, attribute in enumerate(data.attributes):
         if other == index:
@@ -74,7 +85,7 @@ def _unfit(data: Dataset, index: int) -> str | None:
     return None
 
 
-def _as_class(data: Dataset, index: int) -> tuple[Attribute, Column]:
+def _as_target(data: Dataset, index: int, task: Task | None) -> tuple[Attribute, Column]:
     attribute = data.attributes[index]
     name = quoted(attribute.name)
     known = data.array(index)[data.known(index)]
@@ -86,7 +97,10 @@ def _as_class(data: Dataset, index: int) -> tuple[Attribute, Column]:
             attribute.kind == "numeric"
             and (len(distinct) > _MOST_CODED_CLASSES or (distinct != np.floor(distinct)).any())
         )
-        if is_measure or mostly_distinct(len(distinct), len(known)):
+        are_many = is_measure or mostly_distinct(len(distinct), len(known))
+        if attribute.kind == "numeric" and (task == "regression" or (are_many and not task)):
+            return attribute, data.array(index)
+        if are_many and not task:
             problem = "is continuous" if is_measure else "differs in too many rows"
             raise data.error(
                 f"the target {name} {problem} ({counted(len(distinct), 'value')} in"

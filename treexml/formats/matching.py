@@ -12,7 +12,7 @@ from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Column, Dataset, recode
 from treexml.data.labels import Matcher, loose_key
 from treexml.errors import DataError, listing, quoted, suggestion
-from treexml.formats.records import Records
+from treexml.formats.old import Records
 
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9.]*,[0-9]+")
 _FIGURE = re.compile(r"\s*[-−+－(]?[$€£¥]?\s?[.,]?\d|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}")

@@ -2,12 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 from treexml.data.attribute import Kind
 from treexml.data.labels import Matcher
 from treexml.errors import OptionError, quoted
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+class Reading(TypedDict, total=False):
+    """The keyword arguments that every function which takes data accepts."""
+
+    encoding: str
+    delimiter: str | None
+    header: bool
+    nominal: Sequence[str]
+    numeric: Sequence[str]
+    missing: Sequence[str]
+    weight: str | None
+    sheet: str | None
+    table: str | None
 
 
 @dataclass(frozen=True)
@@ -17,6 +32,10 @@ class ReadOptions:
     header: bool = True
     nominal: Sequence[str] = ()
     numeric: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    weight: str | None = None
+    sheet: str | None = None
+    table: str | None = None
     text: Sequence[str] = ()  # Columns that will be ignored, so their cells need no meaning.
 
     def __post_init__(self) -> None:

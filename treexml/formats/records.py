@@ -2,92 +2,87 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any
 
-from treexml.data.attribute import Attribute
-from treexml.data.dataset import Dataset
-from treexml.errors import DataError, counted, listing
-from treexml.formats import arff
-from treexml.formats.arff.header import read_header
-from treexml.formats.dicts import from_dicts
+from treexml.data.attribute import MISSING, Attribute
+from treexml.data.dataset import Array, Column, recode
+from treexml.errors import OptionError, warn
+from treexml.formats.inputs import RecordSource
+from treexml.formats.matching import Matched, _translate, match
+from treexml.formats.old import Records as Given
+from treexml.formats.old import read_records as read_records
 from treexml.formats.options import ReadOptions
-from treexml.formats.source import Source, Text, opened
-from treexml.formats.whole import as_numeric, is_arff, is_frame, is_parquet, with_progress
+from treexml.formats.truth import Truth
 
 
-class Records(NamedTuple):
-    data: Dataset
-    typed: Dataset  # The same cells, but an ARFF file's numbers are strings, spelt as they were.
-    has_semicolons: bool = False  # Such files tend to have decimal commas.
+class Records:
+    """One part of the records."""
+
+    def __init__(self, given: Given, matched: Matched) -> None:
+        self._given, self._matched = given, matched
+        self.data = matched.data
+        self.attributes = given.data.attributes
+        self.weights, self.lines = self.data.weights, self.data.lines
+        self.has_notes = bool(matched.unseen)
+
+    def notes(self) -> list[str]:
+        return self._matched.notes()
+
+    def echo(self, position: int) -> Any | tuple[Attribute, Column]:
+        """An input column as it was given: an Arrow array, or an attribute with its column."""
+        return self._given.typed.attributes[position], self._given.typed.columns[position]
 
 
-def read_records(
-    file: Any,
-    attributes: Sequence[Attribute],
-    target: int,
-    options: ReadOptions,
-    echo: bool = False,
-) -> Iterator[Records]:
-    """At least one part. `attributes` are the model's; `echo` asks for the numbers as typed."""
-    if isinstance(file, str | PathLike) or (hasattr(file, "read") and not is_frame(file)):
-        with opened(file) as source:
-            parts = _file_records(source, attributes, target, options, echo)
-            yield from with_progress(parts, source, "Predicting")
-        return
-    if isinstance(file, Dataset):
-        data = file
-    elif is_frame(file):
-        from treexml.formats.table import frames
+class RecordReader:
+    def __init__(
+        self, attributes: Sequence[Attribute], target: int, tested: Sequence[int], bare: bool
+    ) -> None:
+        self._attributes, self._target, self._tested, self._bare = attributes, target, tested, bare
 
-        data = frames.as_it_is(frames.frame_table(file), frames.FRAME, exact=True)
-    else:
-        data = from_dicts([file] if isinstance(file, Mapping) else file)
-    yield Records(data, data)
+    def parts(
+        self,
+        source: RecordSource,
+        options: ReadOptions,
+        *,
+        strict: bool = False,
+        echo: bool = False,
+    ) -> Iterator[Records]:
+        if self._bare and not options.header:
+            raise OptionError("a bare model gives no column order; add a header row to the records")
+        example = None
+        for given in read_records(source, self._attributes, self._target, options, echo):
+            matched = match(given, self._attributes, self._target, self._tested)
+            if strict:
+                matched.refuse_unseen()
+            for unseen in matched.unseen:
+                example = example or unseen.problem(next(unseen.cells())[1])
+            yield Records(given, matched)
+        if example:
+            warn(f"unseen values counted as missing: {example}")
 
+    def labelled(
+        self, source: RecordSource, options: ReadOptions, column: str | None
+    ) -> Iterator[Records]:
+        target = self._attributes[self._target]
+        name = target.name if column is None and not self._bare else column
+        truth = Truth(target.values, name)
+        for records in self.parts(source, options):
+            given = records._given.data
+            actual: Array
+            if target.kind == "nominal":
+                has_class = truth.add(given)
+                target = replace(target, values=tuple(truth.classes))
+                actual = recode(target, (), has_class * 0 + MISSING)
+                actual[has_class] = truth._codes[-1]
+            else:
+                actual = _translate(given, given.index(name or ""), target, True, False)[0]
+            records.data = records.data.with_columns({self._target: (target, actual)})
+            yield records
 
-def _file_records(
-    source: Source, attributes: Sequence[Attribute], target: int, options: ReadOptions, echo: bool
-) -> Iterator[Records]:
-    if is_parquet(source):
-        from treexml.formats.table.frames import parquet_parts
+    def one(self, record: Mapping[str, Any], *, strict: bool = False) -> dict[int, float]:
+        (records,) = self.parts(record, ReadOptions(), strict=strict)
+        return {index: records.data.array(index)[0].item() for index in self._tested}
 
-        return (Records(part, part) for part in parquet_parts(source))
-    text = Text(source, options.encoding)
-    if is_arff(source, text):
-        return _arff_records(text, echo)
-
-    from treexml.formats.table.columns import unique_names
-    from treexml.formats.table.layout import read_layout
-    from treexml.formats.table.text import typed_parts
-
-    expected = [attribute.name for attribute in attributes]
-    layout = read_layout(text, options, expected)
-    if options.header:
-        names = unique_names(layout.names, text.name, layout.line)
-    else:
-        names = _positional_names(expected, target, len(layout.names), text.name, layout.line)
-    return (Records(p, p, layout.delimiter == ";") for p in typed_parts(text, layout, names))
-
-
-def _arff_records(text: Text, echo: bool) -> Iterator[Records]:
-    header = read_header(text)
-    numeric = [i for i, a in enumerate(header.attributes) if echo and a.kind == "numeric"]
-    declared = list(header.attributes)
-    for index in numeric:  # A sparse row omits the first value.
-        declared[index] = replace(declared[index], kind="string", values=("0",))
-    for typed in arff.read_body(text, header._replace(attributes=tuple(declared))):
-        yield Records(typed.with_columns({i: as_numeric(typed, i) for i in numeric}), typed)
-
-
-def _positional_names(names: list[str], target: int, width: int, file: str, line: int) -> list[str]:
-    if width == len(names):
-        return names
-    if width == len(names) - 1:
-        return names[:target] + names[target + 1 :]
-    raise DataError(
-        f"this row has {counted(width, 'value')}, but without a header it needs the model's"
-        f" {counted(len(names), 'column')} in order, with or without the class ({listing(names)})",
-        file,
-        line,
-    )
+    def cell(self, index: int, text: str) -> float:
+        reader = RecordReader(self._attributes, self._target, [index], self._bare)
+        return reader.one({self._attributes[index].name: text}, strict=True)[index]

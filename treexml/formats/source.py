@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from typing import IO, Any, NamedTuple, cast
 
 from treexml import limits
@@ -33,18 +34,24 @@ class Block(NamedTuple):
 class Source:
     """An open file, path or stream."""
 
-    def __init__(self, name: str, stream: IO[Any], size: int = 0) -> None:
+    def __init__(self, name: str, stream: IO[Any], size: int = 0, encoding: str = "utf-8") -> None:
+        self._encoding = encoding
         self.name = name
         self.stream = stream
         self._size = size
         self.suffix = os.path.splitext(name.lower().removesuffix(".gz"))[1]
+
+    @cached_property
+    def text(self) -> "Text":
+        """Its text. A reader takes either this or `stream`."""
+        return Text(self, self._encoding)
 
     def fraction_read(self) -> float:
         return self.stream.tell() / self._size if self._size else 0.0
 
 
 @contextmanager
-def opened(file: PathLike | IO[Any]) -> Iterator[Source]:
+def opened(file: PathLike | IO[Any], encoding: str = "utf-8") -> Iterator[Source]:
     is_path = isinstance(file, str | os.PathLike)
     name = name_of(file)
     with ExitStack() as stack:
@@ -56,7 +63,7 @@ def opened(file: PathLike | IO[Any]) -> Iterator[Source]:
 
                 stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
                 size = _measure(stream, name) if _may_pass_limit(size) else 0
-        yield Source(name, stream, size)
+        yield Source(name, stream, size, encoding)
 
 
 def _may_pass_limit(compressed: int) -> bool:

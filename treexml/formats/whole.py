@@ -1,8 +1,7 @@
 """Reading a whole data set from any source."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import IO, Any, Protocol, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,77 +9,22 @@ from treexml.data.attribute import Attribute
 from treexml.data.dataset import Column, Dataset, SparseColumn, concatenate, recode
 from treexml.data.labels import Matcher
 from treexml.data.notation.canonical import parse_number
-from treexml.errors import DataError, quoted
-from treexml.formats import arff
-from treexml.formats.arff.header import read_header
+from treexml.errors import quoted
+from treexml.formats.inputs import DataSource as DataSource
+from treexml.formats.inputs import is_frame as is_frame
+from treexml.formats.inputs import read_parts
 from treexml.formats.options import ReadOptions
-from treexml.formats.source import Source, Text, opened
-from treexml.runtime import progress
-from treexml.runtime.files import PathLike
-
-_T = TypeVar("_T")
-
-
-class Frame(Protocol):
-    """A pandas, Polars or PyArrow table, or anything else with the Arrow stream interface."""
-
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
-
-
-DataSource = PathLike | IO[Any] | Frame | Dataset
-
-
-def is_frame(source: object) -> bool:
-    return hasattr(source, "__arrow_c_stream__")
+from treexml.formats.parts import Request
 
 
 def read_dataset(file: Any, options: ReadOptions) -> Dataset:
-    if isinstance(file, Dataset):
-        data = file
-    elif is_frame(file):
-        from treexml.formats.table import frames
+    parts: list[Any] = list(read_parts(file, Request(options), "Reading"))
+    if isinstance(parts[0], Dataset):
+        return _with_chosen_kinds(concatenate(parts), options)
 
-        data = frames.whole_table(frames.frame_table(file), frames.FRAME, options)
-    else:
-        with opened(file) as source:
-            data = _read_file(source, options)
-    return _with_chosen_kinds(data, options)
-
-
-def _read_file(source: Source, options: ReadOptions) -> Dataset:
-    if is_parquet(source):
-        from treexml.formats.table import frames
-
-        return frames.whole_table(frames.parquet_table(source), source.name, options)
-    text = Text(source, options.encoding)
-    if is_arff(source, text):
-        parts = arff.read_body(text, read_header(text))
-        return concatenate(list(with_progress(parts, source, "Reading")))
-
-    from treexml.formats.table.delimited import read_rows
-    from treexml.formats.table.layout import read_layout
     from treexml.formats.table.text import whole_table
 
-    layout = read_layout(text, options)
-    rows = list(with_progress(read_rows(text, layout), source, "Reading"))
-    return whole_table(text, layout, rows, options)
-
-
-def is_parquet(source: Source) -> bool:
-    if source.suffix in (".xlsx", ".xls", ".ods", ".zip"):
-        raise DataError("workbooks and archives are not read; save it as CSV", source.name, 1)
-    return source.suffix in (".parquet", ".pq")
-
-
-def is_arff(source: Source, text: Text) -> bool:
-    return source.suffix == ".arff" or arff.is_arff(text)
-
-
-def with_progress(parts: Iterable[_T], source: Source, title: str) -> Iterator[_T]:
-    with progress.current().task(title) as update:
-        for part in parts:
-            yield part
-            update(source.fraction_read())
+    return _with_chosen_kinds(whole_table(parts, options), options)
 
 
 def _with_chosen_kinds(data: Dataset, options: ReadOptions) -> Dataset:

@@ -1,6 +1,5 @@
 """ARFF files, block by block."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,17 +8,17 @@ from itertools import chain
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
 from treexml.formats.arff.decoder import RowDecoder
-from treexml.formats.arff.header import Header
+from treexml.formats.arff.header import Header, read_header
 from treexml.formats.arff.rows import read_rows
-from treexml.formats.source import Block, Text
+from treexml.formats.parts import Request
+from treexml.formats.source import Block, Source, Text
 from treexml.runtime import cores
 
 PLAIN_READER_PAYS_FROM = 2**18  # Characters; below this, importing PyArrow takes longer.
-_START = re.compile(r"(?:[\0- ]++|%.*+)*+@(?:relation|attribute)[\0- ]", re.IGNORECASE)
 
 
-def is_arff(text: Text) -> bool:
-    return _START.match(text.peek()) is not None
+def read(source: Source, request: Request) -> Iterator[Dataset]:
+    return read_body(source.text, read_header(source.text))
 
 
 def read_body(text: Text, header: Header) -> Iterator[Dataset]:

@@ -12,9 +12,10 @@ import pyarrow.csv
 from treexml import limits
 from treexml.data.dataset import Array
 from treexml.data.notation.canonical import DECIMAL
-from treexml.errors import DataError, counted, quoted
-from treexml.formats.source import Text
-from treexml.formats.table.layout import Layout
+from treexml.errors import DataError, counted, quoted, warn
+from treexml.formats.parts import Request, Table
+from treexml.formats.source import Source, Text
+from treexml.formats.table.layout import Layout, read_layout
 
 _QUOTED = r'"(?:[^"]++|"")*+"'
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE)
@@ -147,3 +148,12 @@ def _refuse_totals(rows: Rows, file: str) -> None:
     if only_sums and len(rows.lines) > 1 and column.to_pylist().count(word) == 1:
         message = f"this last row ({quoted(word)}) holds totals, not a record; delete it"
         raise DataError(message, file, int(rows.lines[-1]))
+
+
+def read(source: Source, request: Request) -> Iterator[Table]:
+    layout = read_layout(source.text, request.options, request.expected)
+    for remark in layout.remarks:
+        warn(f"{source.name}: {remark}")
+    semicolons = layout.delimiter == ";"
+    for rows in read_rows(source.text, layout):
+        yield Table(layout.names, rows.columns, rows.lines, source.name, layout.line, semicolons)
