@@ -15,6 +15,7 @@ from treexml.tree import Tree
 
 
 def fit(training: Training, settings: Settings) -> Tree:
+    settings = settings.for_target(training.data.attributes[training.target])
     table, rules, source = make_table(training), settings.rules(), training.data.source
     n_rows = len(table.classes)
     steps = n_rows * (2 + len(table.n_values)) * math.log2(n_rows + 1)
