@@ -7,7 +7,7 @@ import pytest
 import treexml
 from tests.export.cases import CASES
 from tests.helpers import SAMPLES, load_text
-from treexml.export.words import text
+from treexml.tree.words import text
 
 WEATHER = treexml.build(SAMPLES / "weather-numeric.arff")
 FILL_IN = """records => records.map(record => {

@@ -8,7 +8,7 @@ import treexml
 from tests import needs
 from tests.export.cases import AWKWARD, CASES
 from tests.helpers import SAMPLES, load_text, read_text
-from treexml.export import words
+from treexml.tree import words
 
 WEATHER = treexml.build(SAMPLES / "weather-numeric.arff")
 NESTED = load_text("""<root>

@@ -2,9 +2,9 @@
 
 import textwrap
 
-from treexml.errors import counted
-from treexml.export import words
-from treexml.tree import Tree
+from treexml.export import captions
+from treexml.tree import Tree, words
+from treexml.tree.paths import branch_condition
 
 _FILLS = ("#cfe3f5", "#fbdcb8", "#c9ebdc", "#f3d3e5", "#f7f1b5", "#ded6f3", "#f5cdc4", "#d9e6b8")
 _LONGEST_LINE = 36
@@ -18,23 +18,24 @@ def render(tree: Tree, max_depth: int | None = None) -> str:
         "    fontname=Helvetica, fontsize=11, height=0.3];",
         '  edge [color="#8a929c", arrowsize=0.6, fontname=Helvetica, fontsize=10];',
     ]
-    for node, hidden in words.shown(tree, max_depth):
+    for node, hidden in captions.shown(tree, max_depth):
         lines.append(f"  n{node} [{_looks(tree, node, hidden)}];")
         if node:
-            sign, operand = words.comparison(tree, words.narrowed(tree, node))
-            label = _label(operand if sign in ("=", "in") else f"{sign} {operand}")
+            sign, operand = words.comparison(tree, branch_condition(tree, node))
+            missing = "or missing" if node in tree.defaults else ""
+            label = _label(operand if sign in ("=", "in") else f"{sign} {operand}", missing)
             lines.append(f"  n{tree.parents[node]} -> n{node} [label={label}];")
     return "\n".join([*lines, "}\n"])
 
 
 def _looks(tree: Tree, node: int, hidden: int) -> str:
     if tree.children[node] and not hidden:
-        tested = tree.attributes[tree.old_conditions[tree.children[node][0]].attribute]
+        tested = tree.attributes[tree.splits[node].attribute]
         return f"label={_label(words.text(tested.name))}"
-    more = f"{counted(hidden, 'leaf', 'leaves')} below" if hidden else ""
-    label = _label(words.answer(tree, node), words.counts(tree, node), more)
+    more = captions.below(hidden) if hidden else ""
+    label = _label(words.decision(tree, node), captions.counts(tree, node), more)
     style = ', style="rounded,filled,dashed"' if hidden else ""
-    return f'label={label}, fillcolor="{_FILLS[tree.old_labels[node] % len(_FILLS)]}"{style}'
+    return f'label={label}, fillcolor="{_FILLS[int(tree.decisions[node]) % len(_FILLS)]}"{style}'
 
 
 def _label(*texts: str) -> str:

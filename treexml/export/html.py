@@ -6,22 +6,20 @@ import html
 import json
 from typing import Any
 
-from treexml.errors import counted
-from treexml.export import template, words
-from treexml.tree import TIE, Tree
+from treexml.export import captions, template
+from treexml.tree import TIE, Subset, Tree, words
 
 
 def render(tree: Tree) -> str:
     style = template.read("page.css")
     script = "\n".join(map(template.read, ("classify.js", "outline.js", "form.js")))
-    size = words.size(tree)
     target = words.text(tree.attributes[tree.target].name)
     return template.fill(
         "page.html",
         title=html.escape(
             f"{words.text(tree.about.relation)}: {target}" if tree.about.relation else target
         ),
-        size=size if tree.bare else f"{size}, from {counted(round(tree.weights[0], 2), 'row')}",
+        size=captions.size(tree),
         # With < escaped, no text can end the script element.
         data=json.dumps(_data(tree), separators=(",", ":")).replace("<", "\\u003c"),
         style=style,
@@ -48,18 +46,26 @@ def _data(tree: Tree) -> dict[str, Any]:
 
     def described(node: int) -> dict[str, Any]:
         held = [[k, p] for k, p in enumerate(tree.answers[node].tolist()) if p]
-        found = {"parent": tree.parents[node], "label": tree.old_labels[node], "held": held}
+        found = {"parent": tree.parents[node], "label": tree.decisions[node].item(), "held": held}
         if not (tree.bare or node in tree.uncounted):
             found["rows"] = float(tree.weights[node])
         if not node:
             return found | {"text": "All records"}
-        condition = tree.old_conditions[node]
-        return found | {
-            "text": words.phrase(tree, words.narrowed(tree, node)),
-            "share": float(tree.shares[node]),
-            "attribute": place[condition.attribute],
-            condition.operator: condition.values or condition.threshold,
-        }
+        condition = tree.conditions[node]
+        test: dict[str, Any]
+        if isinstance(condition, Subset):
+            test = {"in": condition.values}
+        else:
+            test = {"le": condition.highest} if condition.upper else {"ge": condition.lowest}
+        return (
+            found
+            | {
+                "text": words.branch(tree, node),
+                "share": float(tree.shares[node]),
+                "attribute": place[condition.attribute],
+            }
+            | test
+        )
 
     return {
         "tie": TIE,

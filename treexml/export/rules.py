@@ -1,43 +1,39 @@
 """One if-then rule per leaf."""
 
-from treexml.export import words
+from treexml.export import captions
 from treexml.grid import amount
-from treexml.tree import Tree
-from treexml.tree.old import Condition
+from treexml.tree import TIE, Tree, words
+from treexml.tree.paths import Requirements, all_requirements, requirements
 
 
 def render(tree: Tree) -> str:
-    return "".join(f"{rule(tree, leaf)}\n" for leaf in tree.leaves)
+    paths = all_requirements(tree)
+    return "".join(f"{_rule(tree, n, asked)}\n" for n, asked in paths if n not in tree.splits)
 
 
-def rule(tree: Tree, leaf: int) -> str:
-    tests = " AND ".join(_merged(tree, tightest) for tightest in _tightest(tree, leaf).values())
-    outcome = f"{words.text(tree.attributes[tree.target].name)} = {words.answer(tree, leaf)}"
+def rule(tree: Tree, node: int) -> str:
+    """The rule of a leaf, or of an inner node at which a record has stopped."""
+    return _rule(tree, node, requirements(tree, node))
+
+
+def _rule(tree: Tree, node: int, asked: Requirements) -> str:
+    tests = " AND ".join(words.clauses(tree, asked.values()))
+    outcome = f"{captions.target(tree)} = {words.decision(tree, node)}"
     line = f"IF {tests} THEN {outcome}" if tests else f"ALWAYS {outcome}"
-    if leaf in tree.uncounted:
-        return line
-    if not tree.weights[leaf]:
-        return f"{line}  (support 0; the answer of the branch above)"
-    confidence = tree.answers[leaf, tree.old_labels[leaf]]
-    return f"{line}  (support {amount(tree.weights[leaf])}, confidence {confidence:.1%})"
+    evidence = _evidence(tree, node)
+    return f"{line}  ({evidence})" if evidence else line
 
 
-def _tightest(tree: Tree, leaf: int) -> dict[int, dict[str, Condition]]:
-    """By attribute and operator, all that the path asks for."""
-    found: dict[int, dict[str, Condition]] = {}
-    for node in tree.path(leaf):
-        new = tree.old_conditions[node]
-        own = found.setdefault(new.attribute, {})
-        old = own.get(new.operator, new)
-        own[new.operator] = new._replace(
-            values=tuple(sorted(set(old.values) & set(new.values))),
-            threshold=(min if new.operator == "le" else max)(old.threshold, new.threshold),
-        )
-    return found
-
-
-def _merged(tree: Tree, conditions: dict[str, Condition]) -> str:
-    if len(conditions) == 1:
-        return words.phrase(tree, *conditions.values())
-    lower = words.comparison(tree, conditions["gt"])[1]
-    return f"{lower} < {words.phrase(tree, conditions['le'])}"
+def _evidence(tree: Tree, node: int) -> str:
+    is_counted, is_stated = captions.is_counted(tree, node), captions.states_answer(tree, node)
+    if is_counted and not is_stated and not tree.weights[node]:
+        return "support 0; the answer of the branch above"
+    parts = [f"support {amount(tree.weights[node])}"] if is_counted else []
+    if not tree.classes:
+        parts.append(captions.deviation(tree, node))
+    elif is_counted or is_stated:
+        measure = "probability" if is_stated else "confidence"
+        parts.append(f"{measure} {captions.probability(tree, node):.1%}")
+        if captions.probability(tree, node) < tree.answers[node].max() - TIE:
+            parts.append("chosen by cost")
+    return ", ".join(filter(None, parts))

@@ -2,46 +2,73 @@
 
 import numpy as np
 
-from treexml.errors import counted
-from treexml.export import words
+from treexml.export import captions
 from treexml.grid import grid
-from treexml.tree import Tree
+from treexml.tree import Tree, words
+
+_LONGEST_BAR = 20
 
 
 def importance(tree: Tree) -> dict[str, float]:
     """Each tested attribute's share of the entropy that the splits remove, largest first."""
     bits = -(tree.counts * np.log2(np.where(tree.counts > 0, tree.answers, 1))).sum(axis=1)
     gains = dict.fromkeys(tree.tested, 0.0)
-    for node, children in enumerate(tree.children):
-        if children:
-            gain = float(bits[node] - bits[list(children)].sum())
-            gains[tree.old_conditions[children[0]].attribute] += max(gain, 0.0)
+    for node, split in tree.splits.items():
+        gain = float(bits[node] - bits[list(tree.children[node])].sum())
+        gains[split.attribute] += max(gain, 0.0)
     total = sum(gains.values()) or 1.0
     ranked = sorted(gains, key=lambda index: -gains[index])
     return {tree.attributes[index].name: gains[index] / total for index in ranked}
 
 
 def outline(tree: Tree, max_depth: int | None = None) -> str:
+    """A line for each node down to `max_depth`, then what holds for the whole tree."""
     lines, indents = [], {0: ""}
-    for node, hidden in words.shown(tree, max_depth):
+    for node, hidden in captions.shown(tree, max_depth):
+        lead = ""
         if node:
             parent = tree.parents[node]
             is_last = node == tree.children[parent][-1]
             indents[node] = indents[parent] + ("   " if is_last else "│  ")
-            line = indents[parent] + ("└─ " if is_last else "├─ ")
-            line += words.phrase(tree, words.narrowed(tree, node))
-        else:
-            line = words.text(tree.attributes[tree.target].name)
-        if hidden or not tree.children[node]:
-            line += f": {words.answer(tree, node)}"
-        if counts := words.counts(tree, node):
-            line += f"  ({counts})"
-        lines.append(line + (f" ... {counted(hidden, 'leaf', 'leaves')} below" if hidden else ""))
-    lines += ["", words.size(tree)]
+            lead = indents[parent] + ("└─ " if is_last else "├─ ")
+        lines.append(lead + _line(tree, node, hidden))
+    lines += ["", words.size(tree), *captions.policies(tree)]
+    if tree.about.note:
+        lines.append(_note(tree.about.note))
     if tree.tested and not tree.bare:
         rows = [
-            [name, f"{share:.1%}", "█" * round(20 * share)]
+            [name, f"{share:.1%}", "█" * round(_LONGEST_BAR * share)]
             for name, share in importance(tree).items()
         ]
         lines += ["", grid([["attribute", "importance", ""], *rows], left=(0, 2))]
     return "\n".join(lines)
+
+
+def _line(tree: Tree, node: int, hidden: int) -> str:
+    line = words.branch(tree, node) if node else captions.target(tree)
+    is_end = bool(hidden) or node not in tree.splits
+    if is_end or tree.stops_at(node):
+        line += f": {words.decision(tree, node)}"
+    if figures := _figures(tree, node, is_end):
+        line += f"  ({figures})"
+    if hidden:
+        line += f" ... {captions.below(hidden)}"
+    if node in tree.notes:
+        line += f"  {_note(tree.notes[node])}"
+    return line
+
+
+def _figures(tree: Tree, node: int, is_end: bool) -> str:
+    counts, more = captions.counts(tree, node), ""
+    if tree.classes:
+        if captions.states_answer(tree, node):
+            more = f"probability {captions.probability(tree, node):.1%}"
+    elif is_end:
+        more = captions.deviation(tree, node)
+    elif tree.has_counts and not tree.stops_at(node):
+        more = f"mean {words.decision(tree, node)}"
+    return "; ".join(filter(None, (counts, more)))
+
+
+def _note(note: str) -> str:
+    return f"# {words.text(' '.join(note.split()))}"

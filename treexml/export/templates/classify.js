@@ -11,7 +11,7 @@ for (const [id, node] of nodes.entries()) {
 function meets(node, value) {
   if (value === undefined) return false;
   if ("in" in node) return node.in.includes(value);
-  return "le" in node ? value <= node.le : value > node.gt;
+  return "le" in node ? value <= node.le : value >= node.ge;
 }
 
 // `record` has a code, a number or milliseconds for each attribute, or undefined if it is missing.
