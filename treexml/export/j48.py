@@ -1,0 +1,86 @@
+"""The tree as Weka 3.9 prints a J48 tree. A test that J48 cannot make is in our own words."""
+
+import math
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from treexml.data.notation.canonical import format_number
+from treexml.errors import TreeXMLError, printable
+from treexml.tree import Interval, Number, SubsetSplit, Tree, words
+
+_THRESHOLD_PLACES = 6
+_LEAST_ERRORS = 1e-6  # Up to here a leaf is printed as pure.
+_PLAIN_FROM, _PLAIN_BELOW = 1e-3, 1e7  # Outside these, Java writes a number with an exponent.
+
+
+def render(tree: Tree) -> str:
+    if isinstance(tree.outcome, Number):
+        raise TreeXMLError("J48 predicts classes, and this tree a number; export it as rules")
+    settings = tree.about.settings
+    is_pruned = settings.get("prune") != "false" and settings.get("algorithm") != "id3"
+    is_binary = settings.get("binary") == "true"
+    lines = [f"J48 {'pruned' if is_pruned else 'unpruned'} tree", "-" * 18]
+    lines.append("" if tree.splits else _leaf(tree, 0))
+    for node in range(1, len(tree)):
+        indent = "|   " * (tree.depths[node] - 1)
+        leaf = "" if node in tree.splits else _leaf(tree, node)
+        lines.append(printable(indent + _test(tree, node, is_binary)) + leaf)
+    lines += ["", f"Number of Leaves  : \t{len(tree.leaves)}"]
+    lines += ["", f"Size of the tree : \t{len(tree)}", ""]
+    return "\n".join(lines)
+
+
+def _test(tree: Tree, node: int, is_binary: bool) -> str:
+    if node in tree.defaults:
+        return words.branch(tree, node)
+    condition = tree.conditions[node]
+    attribute = tree.attributes[condition.attribute]
+    if isinstance(condition, Interval):
+        [(sign, threshold)] = condition.bounds
+        number = _as_java(threshold) if is_binary else _to_places(threshold)
+        return f"{attribute.name} {sign} {number}"
+
+    parent = tree.parents[node]
+    split = tree.splits[parent]
+    assert isinstance(split, SubsetSplit)
+    first, *others = split.groups
+    is_one_against_rest = len(first) == len(others) == 1 and not tree.has_gaps
+    is_rest = is_one_against_rest and node == tree.children[parent][1]
+    if is_rest and (is_binary or len(condition.values) > 1):
+        return f"{attribute.name} != {attribute.values[first[0]]}"
+    if len(condition.values) == 1:
+        return f"{attribute.name} = {attribute.values[condition.values[0]]}"
+    return words.branch(tree, node)
+
+
+def _leaf(tree: Tree, node: int) -> str:
+    """As ``: yes (14.0/5.0)``, with the leaf's weight and its errors."""
+    label = tree.decisions[node]
+    text = f": {printable(tree.classes[label])}"
+    if node in tree.uncounted:
+        return text
+    errors = tree.weights[node] - tree.counts[node, label]
+    if errors > _LEAST_ERRORS:
+        return f"{text} ({_weight(tree.weights[node])}/{_weight(errors)})"
+    return f"{text} ({_weight(tree.weights[node])})"
+
+
+def _weight(weight: float) -> str:
+    return _as_java(math.floor(weight * 100 + 0.5) / 100)
+
+
+def _as_java(number: float) -> str:
+    """As Java's `Double.toString`: ``2.0``, ``1.25E7`` or ``1.0E-4``."""
+    if number == 0 or _PLAIN_FROM <= abs(number) < _PLAIN_BELOW:
+        return repr(float(number))
+    mantissa, exponent = f"{Decimal(repr(float(number))).normalize():E}".split("E")
+    return f"{mantissa if '.' in mantissa else mantissa + '.0'}E{int(exponent)}"
+
+
+def _to_places(number: float) -> str:
+    """Rounded half up, without closing zeros."""
+    shortest = format_number(number)
+    if len(shortest.partition(".")[2]) <= _THRESHOLD_PLACES:
+        return shortest
+    step = Decimal(10) ** -_THRESHOLD_PLACES
+    rounded = Decimal(number).quantize(step, context=Context(rounding=ROUND_HALF_UP))
+    return f"{rounded:f}".rstrip("0").removesuffix(".")
