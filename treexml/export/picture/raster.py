@@ -1,0 +1,21 @@
+"""SVG to PNG, by resvg."""
+
+from treexml.export.picture.canvas import Picture
+
+_ZOOM = 2  # Pixels to a unit of the SVG, which is sharp on a slide.
+_MOST_PIXELS = 40_000_000
+_LONGEST_SIDE = 16_000  # Browsers and graphics cards stop at 16,384.
+
+
+def fits(picture: Picture) -> bool:
+    width, height = _ZOOM * picture.width, _ZOOM * picture.height
+    return width * height <= _MOST_PIXELS and max(width, height) <= _LONGEST_SIDE
+
+
+def rasterise(svg: str) -> bytes:
+    """The packaged font serves where the system has none, and the system's for other scripts."""
+    import resvg_py
+    from font_source_sans_pro import font_files
+
+    fonts = [font_files["SourceSansPro"], font_files["SourceSansProBold"]]
+    return resvg_py.svg_to_bytes(svg_string=svg, font_files=fonts, zoom=_ZOOM)
