@@ -1,18 +1,27 @@
 """What the forms that people read say about a node, and about a tree as a whole."""
 
 import math
+import re
 from collections.abc import Iterator
-
-import numpy as np
+from itertools import islice
 
 from treexml.data.notation.canonical import format_number
-from treexml.errors import counted, listing
+from treexml.errors import counted
 from treexml.grid import amount
 from treexml.tree import Classes, Missing, Tree, words
+
+_MOST_COSTS = 6
+_SAYS_LITTLE = re.compile(r"(?i)[-+]?[0-9.]+|yes|no|true|false|\w")
 
 
 def target(tree: Tree) -> str:
     return words.text(tree.attributes[tree.target].name)
+
+
+def class_name(tree: Tree, index: int) -> str:
+    """Labels such as 0 and 1, or yes and no, get the target's name."""
+    label = words.text(tree.classes[index])
+    return f"{target(tree)} = {label}" if _SAYS_LITTLE.fullmatch(label) else label
 
 
 def is_counted(tree: Tree, node: int) -> bool:
@@ -63,24 +72,29 @@ def policies(tree: Tree) -> list[str]:
     """A sentence for each way in which a tree decides that its branches do not show."""
     sentences = []
     if isinstance(tree.outcome, Classes) and tree.outcome.costs is not None:
-        costs = listing(_costs(tree, tree.outcome))
-        sentences.append(f"The answer is the class of least expected cost ({costs}).")
+        costs = list(islice(_unusual_costs(tree, tree.outcome.costs.tolist()), _MOST_COSTS + 1))
+        if len(costs) > _MOST_COSTS:
+            costs[-1] = "and so on"
+        if costs:
+            sentences.append(f"Answers have the least expected cost: {', '.join(costs)}.")
     if tree.missing is Missing.STOP:
-        sentences.append("A missing value that has no branch gets the answer of the node it is at.")
+        sentences.append("A record stops where a missing value has no branch to take.")
     return sentences
 
 
-def _costs(tree: Tree, outcome: Classes) -> Iterator[str]:
-    """The costs of errors, by the class that is missed where they are all alike."""
-    assert outcome.costs is not None
-    names = list(map(words.text, tree.classes))
-    for actual, costs in enumerate(outcome.costs.tolist()):
-        errors = costs[:actual] + costs[actual + 1 :]
-        if len(set(errors)) == 1 and not costs[actual]:
-            yield f"missing {names[actual]} costs {errors[0]:.4g}"
-        else:
-            for predicted in np.flatnonzero(costs):
-                yield f"{names[actual]} taken for {names[predicted]} costs {costs[predicted]:.4g}"
+def _unusual_costs(tree: Tree, matrix: list[list[float]]) -> Iterator[str]:
+    """Those that differ from 1 for an error and 0 for a right answer."""
+    for actual, costs in enumerate(matrix):
+        name = class_name(tree, actual)
+        errors = {cost for predicted, cost in enumerate(costs) if predicted != actual}
+        if costs[actual]:
+            yield f"finding {name} costs {costs[actual]:g}"
+        if len(errors) > 1:
+            for predicted, cost in enumerate(costs):
+                if predicted != actual and cost != 1:
+                    yield f"taking {name} for {class_name(tree, predicted)} costs {cost:g}"
+        elif errors - {1}:
+            yield f"overlooking {name} costs {errors.pop():g}"
 
 
 def shown(tree: Tree, max_depth: int | None) -> Iterator[tuple[int, int]]:

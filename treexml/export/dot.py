@@ -34,7 +34,9 @@ def render(tree: Tree, max_depth: int | None = None) -> str:
 def _looks(card: Card) -> str:
     is_end = card.is_leaf or card.is_cut
     question = f"{card.question}?" if card.question and not is_end else card.question
-    looks = f'label={_label(card.answer, card.detail, card.rows, question)}, fillcolor="{card.fill}"'
+    looks = (
+        f'label={_label(card.answer, card.detail, card.rows, question)}, fillcolor="{card.fill}"'
+    )
     if is_end:
         looks += f', color="{INK}"'
     return f'{looks}, style="rounded,filled,dashed"' if card.is_cut else looks

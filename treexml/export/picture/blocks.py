@@ -9,7 +9,7 @@ from treexml.export.picture.cards import Card
 
 _ANSWER, _FIGURE, _QUESTION = Font(14, bold=True), Font(12), Font(14, bold=True)
 _HIDDEN = Font(12, QUIET)
-_TEXT_ROOM, _MOST_LINES = 170, 5
+_TEXT_ROOM, _MOST_LINES = 170, 6
 _PADDING, _NARROWEST_CARD = 7, 84
 _BAR_HEIGHT, _BAR_MARGIN = 7, 3
 
@@ -49,7 +49,8 @@ def blocks(cards: Mapping[int, Card]) -> dict[int, Blocks]:
 
 
 def _lines(text: str, font: Font) -> Lines:
-    return [(line, font) for line in font.wrap(text, _TEXT_ROOM, _MOST_LINES)]
+    parts = text.split("\n")
+    return [(line, font) for part in parts for line in font.wrap(part, _TEXT_ROOM, _MOST_LINES)]
 
 
 def _width(lines: Lines) -> float:

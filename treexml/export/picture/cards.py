@@ -1,6 +1,5 @@
 """What a picture says at each node, whether treexml draws it or Graphviz."""
 
-import re
 from typing import NamedTuple
 
 from treexml.export import captions
@@ -13,7 +12,6 @@ from treexml.tree.paths import branch_condition
 _SIGNS = {"<=": "≤", ">=": "≥"}
 _MOST_VALUES = 12  # Of a group, on its branch.
 _THINNEST, _THICKEST = 1, 6
-_SAYS_LITTLE = re.compile(r"(?i)[-+]?[0-9.]+|yes|no|true|false|\w")
 
 
 class Card(NamedTuple):
@@ -57,12 +55,6 @@ def cards(tree: Tree, max_depth: int | None) -> dict[int, Card]:
     return found
 
 
-def class_name(tree: Tree, index: int) -> str:
-    """Labels such as 0 and 1, or yes and no, get the target's name."""
-    label = words.text(tree.classes[index])
-    return f"{captions.target(tree)} = {label}" if _SAYS_LITTLE.fullmatch(label) else label
-
-
 def percent(part: float) -> str:
     """Whole, but for a decimal near the ends. Only none is 0%, and only all is 100%."""
     rest = round(min(part, 1 - part), 9)
@@ -86,11 +78,13 @@ def _branch(tree: Tree, node: int, spell: words.Speller) -> str:
     else:
         sign, threshold = words.comparison(tree, condition, spell)
         test = f"{_SIGNS.get(sign, sign)}\xa0{threshold}"
-    return f"{test} or missing" if node in tree.defaults else test
+    return f"{test}\nor missing" if node in tree.defaults else test
 
 
 def _answer(tree: Tree, node: int) -> str:
-    return class_name(tree, tree.decisions[node]) if tree.classes else words.decision(tree, node)
+    if not tree.classes:
+        return words.decision(tree, node)
+    return captions.class_name(tree, tree.decisions[node])
 
 
 def _detail(tree: Tree, node: int, colours: Colours) -> str:
@@ -100,7 +94,7 @@ def _detail(tree: Tree, node: int, colours: Colours) -> str:
         return f"{percent(captions.probability(tree, node))} likely"
     label = words.text(tree.classes[colours.output])
     if not label[0].isalpha():  # It would run into the rate.
-        label = f"are {label}"
+        label = captions.class_name(tree, colours.output)
     return f"{percent(tree.answers[node, colours.output])} {label}"
 
 

@@ -13,8 +13,8 @@ BLUE, ORANGE = "#0072b2", "#e69f00"
 _PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c6bb1", "#b8ad1e")
 _GOLDEN_TURN = 0.381966  # Hues this far apart never come back to one another.
 _LIGHTNESSES = (0.36, 0.62, 0.48)
-_DEEPEST_TINT = {BLUE: 0.5, ORANGE: 0.85}  # Dark text stays easy to read on these.
-_USUAL_TINT = 0.55
+_DEEPEST_TINT = {BLUE: 0.42, ORANGE: 0.72}  # Dark text stays easy to read on these.
+_USUAL_TINT = 0.5
 
 
 @dataclass(frozen=True)

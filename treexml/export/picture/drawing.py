@@ -12,16 +12,16 @@ from treexml.export.picture.layout import centres
 from treexml.tree import Tree, words
 
 _WIDEST_TOP_DOWN = 1800  # A wider tree runs left to right, so that it scrolls as a page does.
-_MARGIN, _NODE_GAP, _LEVEL_GAP = 24, 12, 28
-_NARROWEST_HEADING, _WIDEST_HEADING = 480, 1400
+_SLIDE_SHAPE = 16 / 9
+_MARGIN, _LEVEL_GAP = 24, 26
+_NODE_GAPS = (72, 48, 28, 12)  # The widest is taken that leaves the tree no wider than a slide.
+_NARROWEST_HEADING, _WIDEST_HEADING = 560, 1400
 
 
 def draw(tree: Tree, max_depth: int | None) -> Picture:
     said = cards(tree, max_depth)
     parts = blocks(said)
-    places = _Places(tree, parts, sideways=False)
-    if places.breadth > _WIDEST_TOP_DOWN:
-        places = _Places(tree, parts, sideways=True)
+    places = _best_places(tree, parts)
     body_width, body_height = places.point(places.length, places.breadth)
     room = min(max(body_width, _NARROWEST_HEADING), _WIDEST_HEADING)
     head = heading.heading(tree, said, max_depth, room)
@@ -38,10 +38,10 @@ class _Places:
     A level's cards start in line. Each has its label just before it, and its question just after.
     """
 
-    def __init__(self, tree: Tree, parts: Mapping[int, Blocks], sideways: bool) -> None:
+    def __init__(self, tree: Tree, parts: Mapping[int, Blocks], gap: float, sideways: bool) -> None:
         self._tree, self._parts, self._sideways = tree, parts, sideways
         breadths = {node: max(map(self._across, three)) for node, three in parts.items()}
-        self._centres = centres(tree.children, breadths, _NODE_GAP)
+        self._centres = centres(tree.children, breadths, gap)
         self.breadth = max(self._centres[node] + breadths[node] / 2 for node in parts)
         levels = defaultdict(list)
         for node, three in parts.items():
@@ -89,6 +89,15 @@ class _Places:
 
     def _across(self, block: Block) -> float:
         return block.height if self._sideways else block.width
+
+
+def _best_places(tree: Tree, parts: Mapping[int, Blocks]) -> _Places:
+    tightest = _Places(tree, parts, _NODE_GAPS[-1], sideways=False)
+    if tightest.breadth > _WIDEST_TOP_DOWN:
+        return _Places(tree, parts, _NODE_GAPS[-1], sideways=True)
+    room = min(_SLIDE_SHAPE * tightest.length, _WIDEST_TOP_DOWN)
+    looser = (_Places(tree, parts, gap, sideways=False) for gap in _NODE_GAPS[:-1])
+    return next((places for places in looser if places.breadth <= room), tightest)
 
 
 def _node(tree: Tree, node: int, card: Card, places: _Places) -> str:

@@ -7,12 +7,12 @@ from treexml.export import captions
 from treexml.export.picture import canvas
 from treexml.export.picture.blocks import Block
 from treexml.export.picture.canvas import LINE, PLAIN, SMALL, TITLE, Font
-from treexml.export.picture.cards import Card, class_name, percent
+from treexml.export.picture.cards import Card, percent
 from treexml.export.picture.colours import Colours, shade
 from treexml.tree import Tree, words
 
 _MOST_CLASSES = 40
-_LONGEST_NAME = 240
+_LONGEST_NAME = 300
 _ROW_HEIGHT, _ENTRY_GAP, _SWATCH, _SPACE = 22, 18, 12, 5
 _RAMP_STEPS, _STEP_WIDTH = 5, 9  # On each side of the scale's middle.
 
@@ -54,7 +54,7 @@ def _classes(tree: Tree, colours: Colours) -> list[Block]:
     entries = []
     for index in sorted(by_rate[:_MOST_CLASSES]):
         swatch = _patch(0, _SWATCH, colours.classes[index])
-        name = class_name(tree, index) if len(by_rate) <= 2 else words.text(tree.classes[index])
+        [name] = PLAIN.wrap(captions.class_name(tree, index), _LONGEST_NAME, most_lines=1)
         entries.append(_row(Block(_SWATCH, _ROW_HEIGHT, swatch), _words(name, PLAIN)))
     if rest := len(by_rate[_MOST_CLASSES:]):
         entries.append(_words(f"and {counted(rest, 'rarer class', 'rarer classes')}", SMALL))
@@ -67,15 +67,16 @@ def _shading(tree: Tree, colours: Colours) -> list[Block]:
     figures = tree.answers[:, colours.output]
     nodes = int(figures.argmin()), 0, int(figures.argmax())
     if tree.classes:
-        meaning = f"Rate of {class_name(tree, colours.output)}:"
+        meaning = f"Rate of {captions.class_name(tree, colours.output)}"
         lowest, middle, highest = (percent(figures[node]) for node in nodes)
     else:
-        meaning = f"Predicted {captions.target(tree)}:"
+        meaning = f"Predicted {captions.target(tree)}"
         lowest, middle, highest = (words.decision(tree, node) for node in nodes)
     if lowest == highest:
         return []
-    parts = _words(meaning, SMALL), _words(lowest, SMALL), _ramp(), _words(highest, SMALL)
-    return [_row(*parts, _words(f"(white: {middle}, as overall)", SMALL))]
+    [meaning] = SMALL.wrap(meaning, _LONGEST_NAME, most_lines=1)
+    key = f"{meaning}, from {lowest} to {highest}. White is {middle}, as overall."
+    return [_row(_ramp(), _words(key, SMALL))]
 
 
 def _ramp() -> Block:
@@ -93,8 +94,7 @@ def _patch(left: float, width: float, fill: str, **looks: str) -> str:
 
 
 def _words(text: str, font: Font) -> Block:
-    [line] = font.wrap(text, _LONGEST_NAME, most_lines=1)
-    return Block(font.width(line), _ROW_HEIGHT, canvas.text(0, _ROW_HEIGHT / 2, line, font))
+    return Block(font.width(text), _ROW_HEIGHT, canvas.text(0, _ROW_HEIGHT / 2, text, font))
 
 
 def _row(*parts: Block) -> Block:

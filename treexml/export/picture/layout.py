@@ -31,7 +31,9 @@ def centres(
         outlines[node] = [(-breadths[node] / 2, breadths[node] / 2), *below]
     found = {0: -min(near for near, _ in outlines[0])}
     for node in breadths:
-        found |= {child: found[node] + offsets[child] for child in children[node] if child in offsets}
+        found |= {
+            child: found[node] + offsets[child] for child in children[node] if child in offsets
+        }
     return found
 
 

@@ -1,5 +1,7 @@
 """SVG to PNG, by resvg."""
 
+from importlib.resources import files
+
 from treexml.export.picture.canvas import Picture
 
 _ZOOM = 2  # Pixels to a unit of the SVG, which is sharp on a slide.
@@ -15,7 +17,7 @@ def fits(picture: Picture) -> bool:
 def rasterise(svg: str) -> bytes:
     """The packaged font serves where the system has none, and the system's for other scripts."""
     import resvg_py
-    from font_source_sans_pro import font_files
 
-    fonts = [font_files["SourceSansPro"], font_files["SourceSansProBold"]]
+    folder = files("font_source_sans_pro") / "files"
+    fonts = [str(folder / f"SourceSansPro-{weight}.ttf") for weight in ("Regular", "Bold")]
     return resvg_py.svg_to_bytes(svg_string=svg, font_files=fonts, zoom=_ZOOM)
