@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from treexml.data.attribute import Attribute
-from treexml.data.labels import Matcher
+from treexml.data.labels import Matcher, loose_key
 
 
 class Spellings(NamedTuple):
@@ -23,3 +23,14 @@ def loose_spellings(attribute: Attribute) -> Spellings:
         else:
             found.numbers[key] = code
     return found
+
+
+def missing_texts(attribute: Attribute) -> list[str]:
+    """The user's marks for a missing value, in lower case and without outer spaces."""
+    return list(dict.fromkeys(mark.strip().lower() for mark in attribute.missing_marks))
+
+
+def missing_numbers(attribute: Attribute) -> list[float]:
+    """The marks such as -999, which any spelling of that number matches."""
+    keys = dict.fromkeys(map(loose_key, attribute.missing_marks))
+    return [key for key in keys if isinstance(key, float)]
