@@ -20,14 +20,21 @@ class Format(NamedTuple):
     reader: str | None = None
     writer: str | None = None
     opening: str | None = None  # A pattern for the start of its text, under any other extension.
+    is_binary: bool = False
+    has_weights: bool = False  # Whether a row can carry a weight.
+    has_target: bool = False  # Whether the file can say which column is the class.
 
 
 _ARFF_OPENING = r"(?:[\0- ]|%.*\n)*(?i:@relation|@attribute)[\0- ]"
-_CSV = Format("csv", (), "table.delimited:read")
+_CSV = Format("csv", (".csv",), "table.delimited:read", "writers.delimited:write_csv")
 FORMATS = (
-    Format("arff", (".arff",), "arff:read", opening=_ARFF_OPENING),
-    Format("parquet", (".parquet", ".pq"), "parquet:read"),
     _CSV,
+    Format("tsv", (".tsv", ".tab"), _CSV.reader, "writers.delimited:write_tsv"),
+    Format("jsonl", (".jsonl", ".ndjson"), None, "writers.jsonl:write"),
+    Format("arff", (".arff",), "arff:read", "writers.arff:write", _ARFF_OPENING, has_weights=True),
+    Format("xrff", (".xrff",), None, "writers.xrff:write", has_weights=True, has_target=True),
+    Format("parquet", (".parquet", ".pq"), "parquet:read", "writers.parquet:write", is_binary=True),
+    Format("xlsx", (".xlsx",), None, "writers.xlsx:write", is_binary=True),
 )
 
 
@@ -41,7 +48,7 @@ def recognise(source: Source) -> Format:
     if source.suffix in (".xlsx", ".xls", ".ods", ".zip"):
         raise DataError("workbooks and archives are not read; save it as CSV", source.name, 1)
     for known in FORMATS:
-        if known.reader and source.suffix in known.extensions:
+        if known.reader not in (None, _CSV.reader) and source.suffix in known.extensions:
             return known
     for known in FORMATS:
         if known.opening and re.match(known.opening, source.text.peek()):
@@ -56,6 +63,6 @@ def read_file(source: Source, request: Request) -> Iterator[Part]:
 
 def read_object(data: object, request: Request) -> Iterator[Part]:
     """The parts of data that is in memory: a frame, or one or more dicts."""
-    is_frame = hasattr(data, "__arrow_c_stream__")
+    is_frame = hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect_schema")
     parts: Iterator[Part] = load("frames:read" if is_frame else "dicts:read")(data, request)
     return parts

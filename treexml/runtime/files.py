@@ -4,15 +4,19 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import IO, Any, BinaryIO
+from typing import IO, TYPE_CHECKING, Any, BinaryIO
 
 from treexml.errors import TreeXMLError
+
+if TYPE_CHECKING:
+    from tempfile import TemporaryDirectory
 
 PathLike = str | os.PathLike[str]
 
 _MOST_LINKS = 40  # As many as Linux follows.
 
 _drafts: set[str] = set()
+_scratch_folders: set["TemporaryDirectory[str]"] = set()
 
 
 def name_of(file: PathLike | IO[Any]) -> str:
@@ -27,6 +31,22 @@ def discard_drafts() -> None:
     for draft in list(_drafts):
         with suppress(OSError):
             os.unlink(draft)
+    for folder in list(_scratch_folders):
+        folder.cleanup()
+
+
+@contextmanager
+def scratch_folder() -> Iterator[str]:
+    """A private folder that is removed when the block ends, or by `discard_drafts`."""
+    from tempfile import TemporaryDirectory
+
+    folder = TemporaryDirectory(prefix="treexml-", ignore_cleanup_errors=True)
+    _scratch_folders.add(folder)
+    try:
+        yield folder.name
+    finally:
+        folder.cleanup()
+        _scratch_folders.discard(folder)
 
 
 @contextmanager

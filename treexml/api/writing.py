@@ -1,0 +1,95 @@
+"""Writing data and predictions as tables."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Unpack
+
+from treexml.api.reading import read
+from treexml.data.dataset import Dataset
+from treexml.errors import OptionError, option
+from treexml.formats import registry
+from treexml.formats.inputs import DataSource
+from treexml.formats.options import Reading
+from treexml.formats.writers import Destination, choose_format, write_table
+from treexml.formats.writers.datasets import dataset_table
+from treexml.formats.writers.rows import Keep, Rows
+from treexml.predict.output import Extras, predictions_table
+
+if TYPE_CHECKING:
+    from treexml.predict.predictions import Predictions
+
+TABLE_FORMATS = tuple(known.name for known in registry.FORMATS if known.writer)
+
+
+def write(
+    data: "Dataset | Predictions | Iterable[Dataset | Predictions]",
+    destination: Destination,
+    *,
+    format: str | None = None,
+    keep: Keep = "all",
+    proba: bool = False,
+    explain: bool = False,
+    reason: bool = False,
+) -> None:
+    """Write data or predictions as a table.
+
+    Args:
+        data: A `Dataset`, `Predictions`, or several of either with the same columns, such as
+            `Model.predict_batches` yields. Those are written one by one, so memory stays flat.
+        destination: A file that is open for writing bytes, or a path. A file at that path is
+            replaced only if all goes well. A name that ends in ``.gz`` is compressed.
+        format: One of `TABLE_FORMATS`. By default it follows the path's extension. An open file,
+            or a name without an extension, gets CSV.
+        keep: The input columns to write: ``"all"``, ``"none"``, a list of names, or names with
+            commas between them.
+        proba: Add ``p_<class>``, the probability of each class.
+        explain: Add ``path``, the XPath of the record's leaves.
+        reason: Add ``leaf`` and ``reason``: the leaf's number, and the tests that led there.
+
+    Raises:
+        OptionError: If the name stands for no format that is written, or for another one.
+        DataError: If the format cannot hold the table, as a sheet cannot hold 2,000,000 rows.
+
+    Example::
+
+        treexml.write(model.predict_batches("new.csv"), "scored.xlsx", proba=True)
+    """
+    form = choose_format(destination, format)
+    write_table(_tables(data, keep, Extras(proba, explain, reason), form), destination, form)
+
+
+def convert(
+    source: DataSource,
+    destination: Destination,
+    *,
+    format: str | None = None,
+    **reading: Unpack[Reading],
+) -> None:
+    """Write a table in another format, with each column as `read` understands it.
+
+    Args:
+        source: Anything that `read` takes.
+        destination: A path or an open file, as for `write`.
+        format: One of `TABLE_FORMATS`, if the destination's name does not say.
+        **reading: The options of `read`, such as ``sheet`` and ``nominal``.
+
+    Example::
+
+        treexml.convert("loans.xlsx", "loans.arff", sheet="2024")
+    """
+    choose_format(destination, format)  # Refuse a wrong name before the work of reading.
+    write(read(source, **reading), destination, format=format)
+
+
+def _tables(data: object, keep: Keep, extras: Extras, form: registry.Format) -> Iterator[Rows]:
+    for part in data if isinstance(data, Iterable) else [data]:
+        if isinstance(part, Dataset):
+            if asked := [name for name, is_wanted in extras._asdict().items() if is_wanted]:
+                raise OptionError(f"{option(asked[0], True)} is for predictions, not for data")
+            yield dataset_table(part, keep, form)
+        elif hasattr(part, "records"):
+            yield predictions_table(part, keep, extras)
+        else:
+            raise OptionError(
+                f"write takes a Dataset or Predictions, not a {type(data).__name__}; for a file, a"
+                " frame or dicts, use convert"
+            )

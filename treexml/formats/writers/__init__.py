@@ -1,0 +1,81 @@
+"""Writing tables, a part at a time. Each format has a module here, which the registry names."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain
+from typing import IO, cast
+
+from treexml.errors import DataError, OptionError, listing, option, quoted
+from treexml.formats import registry
+from treexml.formats.writers.cells import Unwritable
+from treexml.formats.writers.old import WRITERS as WRITERS
+from treexml.formats.writers.rows import Rows, Writer
+from treexml.runtime.files import PathLike, replacing
+
+Destination = PathLike | IO[bytes]
+
+_GZIP = ".gz"
+_GZIP_LEVEL = 6  # The gzip program's own default. Python's 9 is far slower, for little gain.
+_OTHER_COMPRESSIONS = (".7z", ".br", ".bz2", ".lz4", ".xz", ".zip", ".zst")
+_ANY_TEXT = ("", ".txt")  # Extensions that name no format.
+
+
+def choose_format(destination: Destination, name: str | None) -> registry.Format:
+    """The format that is asked for by `name`, or by the destination's extension, or else CSV."""
+    writable = {known.name: known for known in registry.FORMATS if known.writer}
+    if name is not None and name not in writable:
+        raise OptionError(f"{quoted(name)} is not a format to write; choose {listing(writable)}")
+    path = _path(destination)
+    extension = os.path.splitext((path or "").lower().removesuffix(_GZIP))[1]
+    said = next((known for known in writable.values() if extension in known.extensions), None)
+    if extension in _OTHER_COMPRESSIONS:
+        raise OptionError(f"only gzip compression is written; end the name with {_GZIP}", path)
+    if said and name not in (None, said.name):
+        message = f"this name says {said.name}, but {option('format', name)} differs; change one"
+        raise OptionError(message, path)
+    if name is None and not said and extension not in _ANY_TEXT:
+        extensions = listing(known.extensions[0] for known in writable.values())
+        raise OptionError(
+            f"{extension} files are not written; end the name with one of {extensions}, or choose"
+            f" with {option('format')}",
+            path,
+        )
+    return said or writable[name or "csv"]
+
+
+def write_table(parts: Iterable[Rows], destination: Destination, form: registry.Format) -> None:
+    """Write one part or more. A file that exists is replaced only if all goes well."""
+    writer: Writer = registry.load(form.writer or "")
+    with ExitStack() as stack:
+        path = _path(destination)
+        if path is None:
+            file = cast(IO[bytes], destination)
+        else:
+            file = stack.enter_context(replacing(path))
+        if form.is_binary and file.isatty():
+            raise OptionError(f"{form.name} is not text for a terminal; name a file to write")
+        if path and path.lower().endswith(_GZIP):
+            import gzip
+
+            packed = gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0)
+            file = cast(IO[bytes], stack.enter_context(packed))
+        remaining = iter(parts)
+        first = next(remaining, None)
+        if first is None or not first.attributes:
+            raise DataError("there is no table to write; give at least one column", path)
+        try:
+            writer(first, _slices(first, remaining), file)
+        except Unwritable as fault:
+            message = f"{fault}, so {form.name} cannot hold it; write another format"
+            raise DataError(message, first.source) from None
+
+
+def _path(destination: Destination) -> str | None:
+    return os.fspath(destination) if isinstance(destination, str | os.PathLike) else None
+
+
+def _slices(first: Rows, later: Iterator[Rows]) -> Iterator[Rows]:
+    for part in chain([first], later):
+        part.check_continues(first)
+        yield from part.slices()

@@ -1,0 +1,48 @@
+"""ARFF. It is spelt here because liac-arff writes the text ``?`` as missing, and braces bare."""
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from treexml.data.attribute import Attribute
+from treexml.formats.writers import weka
+from treexml.formats.writers.cells import Cells, Measures, text_of
+from treexml.formats.writers.lines import PLAIN_NUMBER, Field, encoded, lines
+from treexml.formats.writers.rows import Rows
+
+_PLAIN_TEXT = r"[\w.:+-]+"
+_ESCAPES = {ord(c): f"\\{c}" for c in "\\'"} | {code: f"\\{code:03o}" for code in range(32)}
+
+
+def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
+    declarations = (f"@attribute {_text(a.name)} {_type(a)}\n" for a in first.attributes)
+    file.write(encoded(f"@relation {_text(first.relation)}\n\n{''.join(declarations)}\n@data\n"))
+    for rows in parts:
+        columns = enumerate(zip(rows.attributes, rows.columns, strict=True))
+        fields = [_field("," if i else "", a, cells, rows) for i, (a, cells) in columns]
+        fields.append(Field("", Measures(rows.weights), _weight))
+        file.write(lines(fields, "\n", len(rows)))
+
+
+def _type(attribute: Attribute) -> str:
+    if attribute.kind == "nominal":
+        return "{" + ",".join(map(_text, attribute.values)) + "}"
+    return f'date "{weka.DATE_PATTERN}"' if attribute.kind == "date" else attribute.kind
+
+
+def _field(before: str, attribute: Attribute, cells: Cells, rows: Rows) -> Field:
+    unquoted = weka.spelling(attribute, rows)
+
+    def spell(value: object) -> str:
+        text = unquoted(value)
+        return "?" if text is None else _text(text)
+
+    return Field(before, cells, spell, PLAIN_NUMBER if attribute.kind == "numeric" else _PLAIN_TEXT)
+
+
+def _text(text: str) -> str:
+    return text if re.fullmatch(_PLAIN_TEXT, text) else f"'{text.translate(_ESCAPES)}'"
+
+
+def _weight(weight: float | None) -> str:
+    return "" if weight in (None, 1) else f",{{{text_of(weight)}}}"

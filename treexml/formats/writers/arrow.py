@@ -1,0 +1,135 @@
+"""Columns that stay in Arrow's memory all the way to the file.
+
+Arrays are made here from buffers, because `pyarrow.array` and `pyarrow.scalar` import pandas.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treexml.data.attribute import MISSING, Kind
+from treexml.data.dataset import Array
+from treexml.formats.buffers import is_null, stored
+from treexml.formats.writers.cells import Coded
+
+TEXT = pa.large_string()
+
+
+@dataclass(frozen=True, eq=False)
+class ArrowCells:
+    """An Arrow array of any type."""
+
+    array: Any
+
+    @property
+    def kind(self) -> Kind:
+        held, types = self.array.type, pa.types
+        if types.is_integer(held) or types.is_floating(held) or types.is_decimal(held):
+            return "numeric"
+        return "date" if types.is_timestamp(held) or types.is_date(held) else "string"
+
+    def slice(self, start: int, stop: int) -> "ArrowCells":
+        return ArrowCells(self.array[start:stop])
+
+    def distinct(self) -> Coded:
+        try:
+            coded = pc.dictionary_encode(self.array)
+        except pa.ArrowNotImplementedError:  # Lists, structs and the like.
+            return Coded(_python_values(self.array), np.arange(len(self.array)))
+        codes = coded.indices.cast(pa.int32())
+        codes = np.where(is_null(codes), MISSING, stored(codes, np.int32))
+        return Coded(_python_values(coded.dictionary), codes)
+
+    def blank(self) -> Array:
+        return self.distinct().blank()
+
+    def to_arrow(self) -> Any:
+        return self.array
+
+
+def _python_values(array: Any) -> list[Any]:
+    held = array.type
+    if pa.types.is_floating(held):  # By way of text, a 32-bit 0.1 stays 0.1.
+        texts = array.cast(TEXT).to_pylist()
+        return [None if text in (None, "nan") else float(text) for text in texts]
+    if pa.types.is_timestamp(held):  # Python has no nanoseconds. Without its zone, this is UTC.
+        array = array.cast(pa.timestamp("us"), safe=False)
+    elif pa.types.is_duration(held):
+        array = array.cast(pa.duration("us"), safe=False)
+    elif pa.types.is_time64(held):
+        array = array.cast(pa.time64("us"), safe=False)
+    try:
+        values: list[Any] = array.to_pylist()
+    except (OverflowError, ValueError):  # A date outside the years 1 to 9999.
+        values = array.cast(TEXT).to_pylist()
+    return values
+
+
+def _validity(known: Array) -> Any:
+    return None if known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
+
+
+def fixed_width(kind: Any, values: Array, known: Array) -> Any:
+    buffers = [_validity(known), pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(kind, len(values), buffers)
+
+
+def numbers(values: Array) -> Any:
+    """NaN becomes null."""
+    return fixed_width(pa.float64(), values.astype(np.float64), ~np.isnan(values))
+
+
+def strings(texts: Sequence[str | None]) -> Any:
+    encoded = [(text or "").encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    known = np.array([text is not None for text in texts], bool)
+    buffers = [_validity(known), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(TEXT, len(texts), buffers)
+
+
+def scalar(text: str) -> Any:
+    return strings([text])[0]
+
+
+def spread(texts: Sequence[str | None], codes: Array) -> Any:
+    """Each row's text. The last of `texts` is for MISSING."""
+    positions = codes.astype(np.int64) % len(texts)
+    return strings(texts).take(fixed_width(pa.int64(), positions, np.ones(len(codes), bool)))
+
+
+def as_text(array: Any) -> Any | None:
+    """Text as it is, and numbers in Arrow's spelling. None for any other type."""
+    held, types = array.type, pa.types
+    is_text = types.is_string(held) or types.is_large_string(held) or types.is_string_view(held)
+    return (
+        array.cast(TEXT) if is_text or types.is_integer(held) or types.is_floating(held) else None
+    )
+
+
+def all_match(texts: Any, pattern: str) -> bool:
+    """Whether every text that is not null matches a pattern that matches no line feed.
+
+    One search through all of them, joined, is several times as fast as one search in each.
+    """
+    lines = concatenated([texts.drop_null(), scalar("\n")])
+    content = content_of(lines)
+    if np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) != len(lines):
+        return False
+    offsets = pa.py_buffer(np.array([0, content.size], np.int64))
+    whole = pa.Array.from_buffers(TEXT, 1, [None, offsets, content])
+    return bool(pc.match_substring_regex(whole, f"^(?:(?:{pattern})\n)*$")[0].as_py())
+
+
+def concatenated(pieces: Sequence[Any]) -> Any:
+    """Arrays and scalars joined row by row. A null in any gives a null."""
+    return pc.binary_join_element_wise(*pieces, scalar(""))
+
+
+def content_of(texts: Any) -> Any:
+    """The bytes of an array that `concatenated` has made, as one buffer."""
+    _, offsets, content = texts.buffers()
+    return content[: int(np.frombuffer(offsets, np.int64)[len(texts)])] if len(texts) else content

@@ -1,0 +1,49 @@
+"""JSON Lines: one object per row. A missing value is null."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import IO, Any
+
+from treexml.formats.writers.cells import number_of, text_of
+from treexml.formats.writers.lines import PLAIN_NUMBER, Field, lines
+from treexml.formats.writers.rows import Rows
+
+_NUMBER = re.compile(rf"{PLAIN_NUMBER}(?:[eE][+-]?[0-9]+)?")
+_UNSAFE = "\x7f-\x9f\u2028\u2029"  # JSON allows these, but terminals and some readers act on them.
+_PLAIN_TEXT = rf'[^"\\\x00-\x1f{_UNSAFE}]*'
+_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=text_of).encode
+
+
+def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
+    keys = [f"{',' if i else '{'}{_value(a.name)}:" for i, a in enumerate(first.attributes)]
+    for rows in parts:
+        fields = [
+            Field(key, cells, _number, PLAIN_NUMBER)
+            if attribute.kind == "numeric"
+            else Field(key, cells, _value, _PLAIN_TEXT, '"')
+            for key, attribute, cells in zip(keys, rows.attributes, rows.columns, strict=True)
+        ]
+        file.write(lines(fields, "}\n", len(rows)))
+
+
+def _number(value: Any) -> str:
+    """A number keeps the digits that it was typed with, if JSON allows them."""
+    if value is not None and _NUMBER.fullmatch(text := text_of(value)):
+        return text
+    number = number_of(value)
+    if math.isnan(number):
+        return "null"
+    return _value(text_of(number)) if math.isinf(number) else text_of(number)
+
+
+def _value(value: object) -> str:
+    if isinstance(value, float | Decimal):
+        return _number(value)
+    try:
+        return _encode(value).translate(_ESCAPES)
+    except ValueError:  # A list or an object that holds NaN.
+        return _value(text_of(value))

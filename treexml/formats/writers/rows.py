@@ -1,0 +1,101 @@
+"""What a writer is given: rows whose columns are still held as they were read."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import IO, Self
+
+import numpy as np
+
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Array
+from treexml.data.labels import Matcher
+from treexml.errors import DataError, quoted
+from treexml.formats.writers.cells import Cells, Coded
+
+Keep = str | Sequence[str]
+
+_CELLS_PER_SLICE = 2**21
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """One part of a table.
+
+    An attribute gives a column's name and kind, and the domain of a nominal one. The cells of a
+    numeric column may be text, as it was typed.
+    """
+
+    attributes: tuple[Attribute, ...]
+    columns: tuple[Cells, ...]
+    weights: Array
+    lines: Array  # Where each row stands in `source`.
+    source: str
+    relation: str
+    target: str | None = None  # The class column, if one is declared.
+    is_as_typed: bool = False  # Whether ``?`` and the empty text are still there for "missing".
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def slice(self, start: int, stop: int) -> Self:
+        return replace(
+            self,
+            columns=tuple(cells.slice(start, stop) for cells in self.columns),
+            weights=self.weights[start:stop],
+            lines=self.lines[start:stop],
+        )
+
+    def slices(self) -> Iterator[Self]:
+        """The same rows, few enough at a time to be spelt out in memory."""
+        length = _CELLS_PER_SLICE // len(self.columns) + 1
+        return (self.slice(start, start + length) for start in range(0, len(self), length))
+
+    def check_continues(self, first: "Rows") -> None:
+        """Refuse a part that does not fit under the header of the first."""
+        for ours, theirs in zip_longest(self.attributes, first.attributes):
+            if len(self) and _declaration(ours) != _declaration(theirs):
+                raise self.error(
+                    f"from here on the columns differ from those before, at"
+                    f" {quoted((ours or theirs).name)}; give every part the same columns",
+                    row=0,
+                )
+
+    def with_empty_rows_marked(self) -> Self:
+        """With ``?`` first in each row that has no value, since a blank line is no record."""
+        is_empty = np.ones(len(self), bool)
+        for cells in reversed(self.columns):
+            is_empty &= cells.blank()
+            if not is_empty.any():
+                return self
+        first = self.columns[0].distinct()
+        codes = np.where(is_empty, len(first.values), first.codes.astype(np.intp))
+        marked = Coded([*first.values, "?"], codes)
+        return replace(self, columns=(marked, *self.columns[1:]))
+
+    def error(self, message: str, row: int) -> DataError:
+        return DataError(message, self.source, int(self.lines[row]))
+
+
+def kept_columns(attributes: Sequence[Attribute], keep: Keep, source: str) -> Sequence[int]:
+    """The positions of the columns that `keep` names, in its order."""
+    if keep == "all":
+        return range(len(attributes))
+    if keep == "none":
+        return ()
+    names = Matcher(attribute.name for attribute in attributes)
+    if isinstance(keep, str):
+        keep = keep.split(",") if names.find(keep) is None else [keep]
+    line = attributes[0].line if attributes else 1
+    return list(dict.fromkeys(names.column(name, source, line) for name in keep))
+
+
+def _declaration(attribute: Attribute | None) -> tuple[str, ...] | None:
+    if attribute is None:
+        return None
+    domain = attribute.values if attribute.kind == "nominal" else ()
+    return (attribute.name, attribute.kind, *domain)
+
+
+# Takes the first part, for the header; then all the rows, in slices; then the file.
+Writer = Callable[[Rows, Iterator[Rows], IO[bytes]], None]
