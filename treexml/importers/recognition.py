@@ -1,0 +1,85 @@
+"""Telling from a file's name and first bytes that it holds another program's model."""
+
+import os
+import re
+
+from treexml.errors import phrased
+
+START_BYTES = 2**16  # In the output of a Weka run, a good deal may stand before the tree.
+
+_PMML = re.compile(rb"(?m)<(?:\w{1,20}:)?PMML[\s>]")
+_XML = re.compile(rb"\s*<[?!\w]")
+_WEKA_TREE = re.compile(
+    rb"(?m)^(?:J48 (?:un)?pruned tree\s+----|REPTree\s+====|RandomTree\s+====|Id3\s+\S.{0,200} = )"
+    rb"|^\|[ \t|]{2,200}[^\s|,][^\n|,]{0,200} (?:<=|<|=) [^\n|,]{1,200}: "
+)
+_SCIKIT_TEXT = b"|--- "
+_PICKLE = re.compile(rb"\x80[\x02-\x05]")
+_JAVA_OBJECT = b"\xac\xed\x00\x05"
+_BYTE_ORDER_MARK = re.compile(rb"\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)")
+
+
+def recognise(name: str, start: bytes) -> str | None:
+    """What a foreign model file is and what to do with it, or None for any other file.
+
+    Args:
+        name: The path of a file or folder.
+        start: Up to `START_BYTES` from the start of a file.
+    """
+    if is_spark_folder(name):
+        return _to_import("a saved Spark model", name)
+    if is_xml(start):
+        return _to_import("a PMML file", name) if _PMML.search(_ascii(start)) else None
+    if _WEKA_TREE.search(_ascii(start)):
+        return _to_import("a tree that Weka printed", name)
+    return unreadable(name, start)
+
+
+def unreadable(name: str, start: bytes) -> str | None:
+    """As `recognise`, for the models that have to be saved in another form first."""
+    suffix = os.path.splitext(name)[1].lower()
+    if _PICKLE.match(start) or suffix in (".pkl", ".pickle", ".joblib"):
+        return (
+            "this is a Python pickle, which can run any code, so treexml never opens one; if you"
+            " trust it, load it in Python and pass the fitted tree to treexml.import_tree"
+        )
+    if start.startswith(_JAVA_OBJECT):
+        return (
+            "this is a Java object such as Weka's binary model, which can run any code, so treexml"
+            " never opens one; load it in Weka, save the printed tree as text, and import that"
+        )
+    if suffix in (".rds", ".rdata", ".rda"):
+        return (
+            "this is an object saved by R; from R, write a table as CSV, or a tree as PMML"
+            " (package pmml) and import that"
+        )
+    if start.startswith(_SCIKIT_TEXT):
+        return (
+            "this is a tree that scikit-learn printed, with rounded thresholds; in Python, pass"
+            " the fitted tree itself to treexml.import_tree"
+        )
+    return None
+
+
+def is_xml(start: bytes) -> bool:
+    return bool(_XML.match(_ascii(start)))
+
+
+def is_spark_folder(name: str) -> bool:
+    return os.path.isdir(os.path.join(name, "metadata")) and any(
+        os.path.isdir(os.path.join(name, part)) for part in ("data", "stages", "bestModel")
+    )
+
+
+def _ascii(start: bytes) -> bytes:
+    """Enough of a decoding, of UTF-16 too, to find ASCII words."""
+    return _BYTE_ORDER_MARK.sub(b"", start[:START_BYTES]).replace(b"\0", b"")
+
+
+def _to_import(what: str, name: str) -> str:
+    import shlex
+
+    how = phrased(
+        f"treexml.import_tree({name!r})", f"treexml import {shlex.quote(name)} -o model.xml"
+    )
+    return f"this is {what}; make a model of it with: {how}"
