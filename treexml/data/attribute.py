@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from treexml.data.notation import Measure
+from treexml.data.notation import Notation as Notation
 from treexml.data.notation.canonical import format_date, format_number, parse_date, parse_number
+from treexml.data.notation.times import format_time
 
 Kind = Literal["nominal", "numeric", "string", "date"]
-Notation = Literal[
-    "decimal-point", "decimal-comma", "day-first", "month-first", "year-first", "clock"
-]
 Unit = Literal["seconds"]
 LabelType = Literal["integer", "boolean"]
 
@@ -35,6 +35,9 @@ class Attribute:
     label_type: LabelType | None = None  # For a target whose labels were not text.
     missing_marks: tuple[str, ...] = ()  # What the user has said stands for a missing value.
     bins: tuple[tuple[str, float], ...] = ()  # Labels such as "<=30", each with a number it covers.
+    # The rest tells of the file that was read, and is no part of a model.
+    unfit: str = field(default="", compare=False, repr=False)  # Why a tree should not test it.
+    padding: int = field(default=0, compare=False, repr=False)  # 3 for numbers written like 007.
     date_format: str = field(default="", compare=False, repr=False)
     line: int = field(default=1, compare=False, repr=False)
 
@@ -46,6 +49,13 @@ class Attribute:
     def is_testable(self) -> bool:
         """Whether a branch can test it."""
         return bool(self.values) if self.kind == "nominal" else self.kind != "string"
+
+    @property
+    def measure(self) -> Measure:
+        """What a column that is not coded holds."""
+        if self.kind == "date":
+            return "date"
+        return "time" if self.unit or self.notation == "clock" else "number"
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -65,3 +75,11 @@ class Attribute:
         if self.is_coded:
             return self.values[int(stored)]
         return format_date(stored) if self.kind == "date" else format_number(stored)
+
+    def show(self, stored: float) -> str:
+        """As `spell`, but for people: a time as ``13:45``, and a number with its leading zeros."""
+        if self.is_coded or not math.isfinite(stored):
+            return self.spell(stored)
+        if self.notation == "clock":
+            return format_time(stored)
+        return self.spell(stored).zfill(self.padding)

@@ -1,11 +1,21 @@
 """Matching the names and labels that people type to those that are known."""
 
+import math
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from treexml.data.notation.canonical import parse_number
+from treexml.data.attribute import MISSING, Attribute
+from treexml.data.missing import NO_LABEL, Marks
+from treexml.data.notation import Measure
+from treexml.data.notation.canonical import NO_NUMBER, parse_number
+from treexml.data.notation.figures import READERS, looks_like_figure
+from treexml.data.notation.numbers import EXACT_BELOW
 from treexml.errors import DataError, listing, quoted, suggestion
+
+BOOLEAN_PAIRS = (("false", "true"), ("0", "1"), ("no", "yes"), ("n", "y"), ("f", "t"))
+BOOLEAN_NUMBERS = {"false": 0.0, "true": 1.0}  # What a numeric attribute takes, in any case.
 
 
 class Matcher:
@@ -41,6 +51,90 @@ class Matcher:
         raise DataError(message, source, line, name)
 
 
+class LabelMatcher:
+    """Finds the code of a cell among the values of a nominal attribute.
+
+    The first of these rules that applies gives the code:
+
+    1. the cell is a value, as it stands or trimmed;
+    2. it is one of `NO_LABEL` or of the attribute's missing marks;
+    3. it has the `loose_key` of just one value;
+    4. it is among the values' `boolean_synonyms`;
+    5. it is the same number, date or time as just one value, in another notation.
+    """
+
+    def __init__(self, attribute: Attribute) -> None:
+        self._values = attribute.values
+        self._marks = Marks(attribute.missing_marks)
+        self._figures: dict[Measure, dict[float, int | None]] = {}
+        # Format 1 kept the single quotes that Weka's CSV files put around a label.
+        unquoted = {v[1:-1]: code for code, v in enumerate(self._values) if is_in_quotes(v)}
+        self.exact = unquoted | {value: code for code, value in enumerate(self._values)}
+
+    def find(self, text: str) -> int | None:
+        """A code or MISSING, or None if the cell is unseen."""
+        trimmed = text.strip()
+        if (code := self.exact.get(text)) is not None:
+            return code
+        if trimmed in NO_LABEL or trimmed in self._marks:
+            return self.exact.get(trimmed, MISSING)
+        key = loose_key(text)
+        if key in self._loose:
+            return self._loose[key]
+        if trimmed.lower() in NO_NUMBER and self._are_numbers:
+            return MISSING
+        return self._same_figure(trimmed) if looks_like_figure(trimmed) else None
+
+    @cached_property
+    def _loose(self) -> dict[str | float, int | None]:
+        synonyms = {loose_key(word): code for word, code in boolean_synonyms(self._values).items()}
+        return {**synonyms, **Matcher(self._values).loose}
+
+    @cached_property
+    def _are_numbers(self) -> bool:
+        return all(isinstance(loose_key(value), float) for value in self._values)
+
+    def _same_figure(self, text: str) -> int | None:
+        for measure, read in READERS.items():
+            if len(readings := read(text)) == 1:
+                if measure not in self._figures:
+                    self._figures[measure] = _codes_by_figure(self._values, measure)
+                return self._figures[measure].get(*readings.values())
+        return None
+
+
+def _codes_by_figure(values: Sequence[str], measure: Measure) -> dict[float, int | None]:
+    """The value that each figure finds, or None where several share it."""
+    all_readings = [READERS[measure](value.strip()) for value in values]
+    shown = {notation for readings in all_readings if len(readings) == 1 for notation in readings}
+    found: dict[float, int | None] = {}
+    for code, readings in enumerate(all_readings):
+        figures = [figure for notation, figure in readings.items() if notation in shown]
+        if len(figures) == 1 and abs(figure := figures[0]) < EXACT_BELOW:
+            found[figure] = None if figure in found else code
+    return found
+
+
+def boolean_synonyms(values: Sequence[str]) -> dict[str, int]:
+    """The code of every word of `BOOLEAN_PAIRS`, if the values hold just one such pair.
+
+    A lone ``F`` beside ``M`` is no boolean, so there the result is empty.
+    """
+    keys = [loose_key(value) for value in values]
+    pairs = [(loose_key(false), loose_key(true)) for false, true in BOOLEAN_PAIRS]
+    words = {key for pair in pairs for key in pair}
+    codes = [code for code, key in enumerate(keys) if key in words]
+    for false, true in pairs:
+        if len(codes) == 2 and false in keys and true in keys:
+            found = keys.index(false), keys.index(true)
+            return {w: code for pair in BOOLEAN_PAIRS for w, code in zip(pair, found, strict=True)}
+    return {}
+
+
+def is_in_quotes(text: str) -> bool:
+    return len(text) > 2 and text[0] == text[-1] == "'"
+
+
 def loose_key(text: str) -> str | float:
     """What is left of a text without its case, outer spaces, Unicode form or number style."""
     folded = unicodedata.normalize("NFKC", text).casefold().strip()
@@ -49,4 +143,14 @@ def loose_key(text: str) -> str | float:
     except ValueError:
         return folded
     # Long codes that differ must not meet in one float.
-    return number if abs(number) < 2**53 else folded
+    return number if abs(number) < EXACT_BELOW else folded
+
+
+def natural_key(label: str) -> tuple[float, list[tuple[int, str]], str]:
+    """Sorts numbers by value and before words, and ``item 2`` before ``Item 10``."""
+    key = loose_key(label)
+    if isinstance(key, float):
+        return key, [], label
+    # Words and runs of digits alternate. The longer run is the larger number.
+    pieces = re.split("0*([0-9]+)", key)
+    return math.inf, [(len(p) if i % 2 else 0, p) for i, p in enumerate(pieces)], label
