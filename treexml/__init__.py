@@ -1,33 +1,132 @@
-"""Decision trees from ARFF and CSV files, saved as readable, validated XML."""
+"""Decision trees from ARFF and CSV files, saved as readable, validated XML.
 
-from treexml.analyse.evaluate import Evaluation
-from treexml.analyse.gains import Gains
-from treexml.api.functions import build, cross_validate, gains, load, schema, validate
-from treexml.data.attribute import Attribute
-from treexml.data.dataset import Dataset
-from treexml.errors import DataError, Fault, LimitError, ModelError, OptionError, TreeXMLError
-from treexml.formats import read
-from treexml.model import Explanation, Model
+Each public name is imported when it is first used, so that a small job starts quickly.
+"""
 
-__version__ = "0.1.0"
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from treexml.analyse.description import describe
+    from treexml.analyse.diff import Difference
+    from treexml.analyse.drift import Drift
+    from treexml.analyse.evaluation import Evaluation
+    from treexml.analyse.gains import Gains
+    from treexml.analyse.sizes import Sizes
+    from treexml.api.comparing import diff
+    from treexml.api.gains import gains
+    from treexml.api.importing import import_tree
+    from treexml.api.learning import build, cross_validate, holdout, sizes
+    from treexml.api.models import Verdict, load, schema, validate, validate_files
+    from treexml.api.reading import prepare, read
+    from treexml.api.writing import TABLE_FORMATS, convert, write
+    from treexml.data.attribute import Attribute
+    from treexml.data.dataset import Dataset
+    from treexml.data.roles import Training
+    from treexml.errors import (
+        DataError,
+        Fault,
+        LimitError,
+        ModelError,
+        OptionError,
+        TreeXMLError,
+        TreeXMLWarning,
+    )
+    from treexml.export import EXPORT_FORMATS
+    from treexml.interview import Interview
+    from treexml.learn.settings import ALGORITHMS
+    from treexml.model import Model
+    from treexml.predict.predictions import Explanation, Predictions
+
+__version__ = "0.2.0"
+
+_NAMES_BY_MODULE = {
+    "analyse.description": ("describe",),
+    "analyse.diff": ("Difference",),
+    "analyse.drift": ("Drift",),
+    "analyse.evaluation": ("Evaluation",),
+    "analyse.gains": ("Gains",),
+    "analyse.sizes": ("Sizes",),
+    "api.comparing": ("diff",),
+    "api.gains": ("gains",),
+    "api.importing": ("import_tree",),
+    "api.learning": ("build", "cross_validate", "holdout", "sizes"),
+    "api.models": ("Verdict", "load", "schema", "validate", "validate_files"),
+    "api.reading": ("prepare", "read"),
+    "api.writing": ("TABLE_FORMATS", "convert", "write"),
+    "data.attribute": ("Attribute",),
+    "data.dataset": ("Dataset",),
+    "data.roles": ("Training",),
+    "errors": (
+        "DataError",
+        "Fault",
+        "LimitError",
+        "ModelError",
+        "OptionError",
+        "TreeXMLError",
+        "TreeXMLWarning",
+    ),
+    "export": ("EXPORT_FORMATS",),
+    "interview": ("Interview",),
+    "learn.settings": ("ALGORITHMS",),
+    "model": ("Model",),
+    "predict.predictions": ("Explanation", "Predictions"),
+}
+_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+
 __all__ = [
+    "ALGORITHMS",
     "Attribute",
     "DataError",
     "Dataset",
+    "Difference",
+    "Drift",
+    "EXPORT_FORMATS",
     "Evaluation",
     "Explanation",
     "Fault",
     "Gains",
+    "Interview",
     "LimitError",
     "Model",
     "ModelError",
     "OptionError",
+    "Predictions",
+    "Sizes",
+    "TABLE_FORMATS",
+    "Training",
     "TreeXMLError",
+    "TreeXMLWarning",
+    "Verdict",
     "build",
+    "convert",
     "cross_validate",
+    "describe",
+    "diff",
     "gains",
+    "holdout",
+    "import_tree",
     "load",
+    "prepare",
     "read",
     "schema",
+    "sizes",
     "validate",
+    "validate_files",
+    "write",
 ]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+def _public(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'treexml' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"treexml.{_MODULES[name]}"), name)
+    return globals()[name]
+
+
+if not TYPE_CHECKING:  # A type checker would take any misspelt name for a public one.
+    __getattr__ = _public

@@ -128,6 +128,11 @@ def printable(text: str) -> str:
     )
 
 
+def visible(text: str) -> str:
+    """A name or value on one line, and in quotes if it is blank or has outer spaces."""
+    return printable(text if text and text == text.strip() else f"'{text}'")
+
+
 def _shortened(text: str) -> str:
     return printable(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
 

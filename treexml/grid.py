@@ -1,9 +1,12 @@
 """Tables of plain text that line up in a terminal, Chinese included."""
 
+import math
 import unicodedata
 from collections.abc import Collection, Sequence
 
 from treexml.errors import printable
+
+_DIGITS = 4
 
 
 def width(text: str) -> int:
@@ -29,3 +32,16 @@ def grid(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> str:
 def amount(weight: float) -> str:
     """A number of rows, which weights and missing values may make fractional."""
     return f"{weight:.2g}" if weight < 0.1 else f"{weight:.2f}".rstrip("0").rstrip(".")
+
+
+def figure(value: float | None, decimals: int = 3) -> str:
+    """A score, or a dash for one that cannot be worked out."""
+    return "-" if value is None else f"{value:.{decimals}f}"
+
+
+def significant(value: float, beside: float | None = None) -> str:
+    """A quantity in any unit, to four digits of itself or of the spread that it stands `beside`."""
+    scale = abs(beside or value)
+    if not scale or not math.isfinite(scale):
+        return f"{value:g}"
+    return f"{value:.{max(0, _DIGITS - 1 - math.floor(math.log10(scale)))}f}"

@@ -1,51 +1,57 @@
-"""A tree with what users do to it: save, predict, explain, judge and export."""
+"""A tree with what users do to it: save, predict, explain, judge, keep up and export."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treexml import export
-from treexml.analyse.evaluate import Evaluation, score
 from treexml.data.attribute import Attribute
-from treexml.data.dataset import Dataset
 from treexml.document.load import Document, load_document
 from treexml.document.write import serialise
 from treexml.errors import OptionError, quoted
-from treexml.export.text import importance, outline
-from treexml.formats.matching import Matched, match
-from treexml.formats.options import ReadOptions
-from treexml.formats.records import Records, read_records
-from treexml.formats.truth import Truth
-from treexml.formats.whole import DataSource
+from treexml.formats.inputs import RecordSource
+from treexml.formats.options import Reading, ReadOptions
+from treexml.formats.records import RecordReader
+from treexml.predict.answers import Answers
 from treexml.predict.batch import BatchPredictor
+from treexml.predict.predictions import Explanation, Predictions, require_classes
+from treexml.predict.ranges import watched
+from treexml.predict.walk import Walk, walk
 from treexml.predict.xpath import XPathPredictor
 from treexml.runtime.files import PathLike, replacing
-from treexml.tree import Tree, most_probable
+from treexml.tree import Tree, words
+from treexml.tree.importance import importance
+from treexml.tree.outcomes import python_labels
+
+if TYPE_CHECKING:
+    from treexml.analyse.drift import Drift
+    from treexml.analyse.evaluation import Evaluation
+    from treexml.analyse.recount import Changes
+    from treexml.interview import Interview
 
 Engine = Literal["auto", "xpath", "batch"]
-RecordSource = DataSource | Mapping[str, Any] | Iterable[Mapping[str, Any]]
 
 _MOST_ROWS_BY_XPATH = 200  # Past this, laying the tree out in arrays pays.
-
-
-class Explanation(NamedTuple):
-    """One record's answer, and how it came about."""
-
-    label: str
-    probabilities: dict[str, float]
-    path: str  # An XPath that selects the record's leaves in the model file.
-    note: str  # Names any value that the model does not know.
+_UNSAVED = "<new model>"
 
 
 class Model:
-    """A decision tree. Make one with `treexml.build` or `treexml.load`."""
+    """A decision tree. Make one with `treexml.build`, `treexml.load` or `treexml.import_tree`.
 
-    def __init__(self, tree: Tree, document: Document | None = None) -> None:
-        self.tree = tree
-        self._document = document
+    Records are a path, an open file, a frame, a `Dataset`, a dict or a list of dicts. Methods that
+    take them also take the options of `treexml.read` that say how a file is to be read.
+    """
+
+    def __init__(
+        self, tree: Tree, document: Document | None = None, changes: "Changes | None" = None
+    ) -> None:
+        self.tree, self._document = tree, document
+        self.changes = changes
+        """On a model that `recount` gave: the labels that changed, and the leaves left empty."""
 
     def __reduce__(self) -> tuple[type["Model"], tuple[Tree]]:
         return Model, (self.tree,)
@@ -58,9 +64,10 @@ class Model:
     def target(self) -> str:
         return self.attributes[self.tree.target].name
 
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.tree.classes
+    @cached_property
+    def classes(self) -> tuple[Any, ...]:
+        """Text, or integers or booleans if the target was. Empty for a numeric target."""
+        return python_labels(self.attributes[self.tree.target])
 
     @property
     def n_leaves(self) -> int:
@@ -71,70 +78,175 @@ class Model:
         return self.tree.depth
 
     @property
+    def settings(self) -> dict[str, str]:
+        """How the tree was made, as the header of its file says."""
+        return dict(self.tree.about.settings)
+
+    @property
     def importance(self) -> dict[str, float]:
-        """Each tested attribute's share of the information that the tree gains, largest first."""
+        """Each tested attribute's share of the entropy or variance removed, largest first."""
         return importance(self.tree)
 
     def __repr__(self) -> str:
-        return f"<Model of {self.target!r}: {self.n_leaves:,} leaves, depth {self.depth}>"
+        return f"<Model of {self.target!r}: {words.size(self.tree)}>"
 
     def __str__(self) -> str:
-        return outline(self.tree)
+        return self.outline()
 
     def _repr_html_(self) -> str:
-        from treexml.export.html import embedded
+        from treexml.export.picture import notebook_html
 
-        return embedded(self.tree)
+        return notebook_html(self.tree)
 
-    def to_xml(self, *, plain: bool = False) -> bytes:
-        """The validated content of the model's file. `plain` leaves out the header and counts."""
-        content = serialise(self.tree, plain)
-        document = load_document(content, "<new model>")
+    def outline(self, max_depth: int | None = None) -> str:
+        """The tree as lines of text, down to `max_depth` tests, and its attributes' importance."""
+        from treexml.export.text import outline
+
+        return outline(self.tree, max_depth)
+
+    def to_xml(self, *, plain: bool = False, xsd: str | None = None) -> bytes:
+        """The validated content of the model's file.
+
+        Args:
+            plain: Leave out the header and the counts.
+            xsd: The address of a schema to link, so that an editor can check the file.
+        """
+        tree = self.tree
+        if xsd is not None:
+            tree = replace(tree, about=replace(tree.about, schema_location=xsd))
+        content = serialise(tree, plain)
+        document = load_document(content, _UNSAVED)
         if not plain and self._document is None:
             self._document = document
         return content
 
-    def save(self, path: PathLike, *, plain: bool = False) -> None:
-        content = self.to_xml(plain=plain)
+    def save(self, path: PathLike, *, plain: bool = False, xsd: str | None = None) -> None:
+        """Write what `to_xml` gives. The file at `path` is replaced only if all goes well."""
+        content = self.to_xml(plain=plain, xsd=xsd)
         with replacing(path) as file:
             file.write(content)
 
     def export(self, to: str, **options: Any) -> Any:
-        """The tree as rules, sql, pmml, xslt, dot, svg or html. See docs/exports.md."""
+        """The tree in another form: text, or bytes for a PNG.
+
+        Args:
+            to: One of `treexml.EXPORT_FORMATS`, such as "rules", "svg", "sql" or "python".
+            options: That form's own, such as `dialect` or `max_depth`. See docs/exports.md.
+        """
         return export.render(self.tree, to, options)
 
     def predict(
-        self, records: RecordSource, *, engine: Engine = "auto", strict: bool = False
-    ) -> list[str]:
-        """One label per record. A value that the model does not know counts as missing or,
-        with `strict`, is an error."""
-        winners = most_probable(self.predict_proba(records, engine=engine, strict=strict))
-        labels: list[str] = np.array(self.classes, object)[winners].tolist()
+        self,
+        records: RecordSource,
+        *,
+        engine: Engine = "auto",
+        strict: bool = False,
+        **reading: Unpack[Reading],
+    ) -> list[Any]:
+        """One class, or number, for each record.
+
+        Args:
+            engine: "xpath" walks the XML and "batch" uses arrays. They always agree.
+            strict: Make a value that the model does not know an error. Otherwise it counts as
+                missing, with a warning.
+        """
+        if one := self._walk_one(records, engine, strict, reading):
+            decision = one.decision(self.tree)
+            return [self.classes[decision] if self.classes else decision]
+        batches = self._batches(records, engine, strict, reading)
+        labels = next(batches).labels
+        for batch in batches:
+            labels += batch.labels
         return labels
 
     def predict_proba(
-        self, records: RecordSource, *, engine: Engine = "auto", strict: bool = False
+        self,
+        records: RecordSource,
+        *,
+        engine: Engine = "auto",
+        strict: bool = False,
+        **reading: Unpack[Reading],
     ) -> NDArray[np.float64]:
-        """Records x `classes`."""
-        parts = self._matched(records, strict=strict)
-        found = [self._probabilities(matched.data, engine) for _, matched in parts]
-        return found[0] if len(found) == 1 else np.concatenate(found)
+        """The probabilities, as records x `classes`. The options are those of `predict`."""
+        require_classes(self.tree, "probabilities")
+        if one := self._walk_one(records, engine, strict, reading):
+            return one.blend(self.tree)[None]
+        batches = self._batches(records, engine, strict, reading)
+        return Answers.joined([batch.answers for batch in batches]).vectors(self.tree)
 
-    def explain(self, records: RecordSource) -> list[Explanation]:
-        found: list[Explanation] = []
-        for _, matched in self._matched(records):
-            rows = self._probabilities(matched.data, "auto")
-            labels = [self.classes[k] for k in most_probable(rows)]
-            by_class = [dict(zip(self.classes, row, strict=True)) for row in rows.tolist()]
-            paths = self._xpath.paths(matched.data)
-            found += map(Explanation, labels, by_class, paths, matched.notes())
-        return found
+    def predict_batches(
+        self,
+        records: RecordSource,
+        *,
+        engine: Engine = "auto",
+        strict: bool = False,
+        keep_input: bool = True,
+        **reading: Unpack[Reading],
+    ) -> Iterator[Predictions]:
+        """The answers a batch at a time, so that a file of any length fits in memory.
 
-    def evaluate(self, records: RecordSource, *, target: str | None = None) -> Evaluation:
-        """Compare with the classes in the records. `target` names their column if it differs."""
-        return self._evaluate(self._matched(records), target)
+        Args:
+            engine, strict: As for `predict`.
+            keep_input: Keep the cells as they were typed, for `treexml.write` to repeat.
+        """
+        return self._batches(records, engine, strict, reading, echo=keep_input)
 
-    # The command line shares what follows.
+    def explain(self, records: RecordSource, **reading: Unpack[Reading]) -> list[Explanation]:
+        """For each record: its answer, its leaf, the reason in words, and the XPath to it."""
+        batches = self._batches(records, "auto", False, reading)
+        return [explanation for batch in batches for explanation in batch.explanations()]
+
+    def interview(self) -> "Interview":
+        """A record to be filled in, one question of the tree's at a time."""
+        from treexml.interview import Interview
+
+        return Interview(self.tree, self._reader)
+
+    def evaluate(
+        self,
+        records: RecordSource,
+        *,
+        target: str | None = None,
+        leaves: bool = False,
+        **reading: Unpack[Reading],
+    ) -> "Evaluation":
+        """Compare the answers with the truth that the records hold.
+
+        Args:
+            target: The column of the truth, if it is not named as the model's target.
+            leaves: Also compare, leaf by leaf, the promised rate with the observed one.
+        """
+        from treexml.analyse.judging import evaluate
+
+        parts = self._reader.labelled(records, ReadOptions(**reading), target)
+        return evaluate(
+            self.tree, self._batch, (part.data for part in watched(self.tree, parts)), leaves
+        )
+
+    def recount(
+        self, data: RecordSource, *, target: str | None = None, **reading: Unpack[Reading]
+    ) -> "Model":
+        """A new model with these splits and notes, and its counts and header from `data`.
+
+        Its `changes` say which labels changed, and which leaves no row reached.
+
+        Args:
+            target: The column of the truth, if it is not named as the model's target.
+        """
+        from treexml.analyse.recount import recount
+
+        tree, changes = recount(self.tree, data, target, ReadOptions(**reading))
+        return Model(tree, changes=changes)
+
+    def drift(self, records: RecordSource, **reading: Unpack[Reading]) -> "Drift":
+        """How far records differ from the training rows, by tested column and by leaf."""
+        from treexml.analyse.drift import drift
+
+        return drift(self.tree, self._batch, self._reader.parts(records, ReadOptions(**reading)))
+
+    @cached_property
+    def _reader(self) -> RecordReader:
+        return RecordReader(self.attributes, self.tree.target, self.tree.tested, self.tree.bare)
 
     @cached_property
     def _batch(self) -> BatchPredictor:
@@ -142,36 +254,34 @@ class Model:
 
     @cached_property
     def _xpath(self) -> XPathPredictor:
-        return XPathPredictor(self._document or load_document(serialise(self.tree), "<new model>"))
+        return XPathPredictor(self._loaded())
 
-    def _matched(
+    def _loaded(self) -> Document:
+        if self._document is None:
+            self._document = load_document(serialise(self.tree), _UNSAVED)
+        return self._document
+
+    def _walk_one(
+        self, records: RecordSource, engine: Engine, strict: bool, reading: Reading
+    ) -> Walk | None:
+        """A lone dict needs no table made of it, which keeps a call quick enough for a service."""
+        if engine == "auto" and not reading and isinstance(records, Mapping):
+            return walk(self.tree, self._reader.one(records, strict=strict))
+        return None
+
+    def _batches(
         self,
         source: RecordSource,
-        options: ReadOptions | None = None,
-        strict: bool = False,
+        engine: Engine,
+        strict: bool,
+        reading: Reading,
         echo: bool = False,
-    ) -> Iterator[tuple[Records, Matched]]:
-        tree, options = self.tree, options or ReadOptions()
-        if tree.bare and not options.header:
-            raise OptionError("a bare model gives no column order; add a header row to the records")
-        for records in read_records(source, tree.attributes, tree.target, options, echo):
-            matched = match(records, tree.attributes, tree.target, tree.tested)
-            if strict:
-                matched.refuse_unseen()
-            yield records, matched
-
-    def _probabilities(self, data: Dataset, engine: Engine) -> NDArray[np.float64]:
+    ) -> Iterator[Predictions]:
         if engine not in ("auto", "xpath", "batch"):
             raise OptionError(f"{quoted(str(engine))} is not an engine; use auto, xpath or batch")
-        is_small = self._document is not None and len(data) <= _MOST_ROWS_BY_XPATH
-        by_xpath = engine == "xpath" or (engine == "auto" and is_small)
-        return (self._xpath if by_xpath else self._batch).probabilities(data)
-
-    def _evaluate(self, parts: Iterable[tuple[Records, Matched]], target: str | None) -> Evaluation:
-        name = self.target if target is None and not self.tree.bare else target
-        truth, found = Truth(self.classes, name), []
-        for records, matched in parts:
-            labelled = truth.add(records.data)
-            found.append(self._probabilities(matched.data, "auto")[labelled])
-        actual, weights = truth.all()
-        return score(truth.classes, actual, np.concatenate(found), weights, "Evaluation")
+        parts = self._reader.parts(source, ReadOptions(**reading), strict=strict, echo=echo)
+        for records in watched(self.tree, parts):
+            is_small = self._document is not None and len(records.data) <= _MOST_ROWS_BY_XPATH
+            by_xpath = engine == "xpath" or (engine == "auto" and is_small)
+            answers = (self._xpath if by_xpath else self._batch).answers(records.data)
+            yield Predictions(self.tree, records, answers, lambda node: self._loaded().locate(node))

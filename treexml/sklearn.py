@@ -1,12 +1,12 @@
-"""A treexml learner as a scikit-learn classifier. This needs the ``sklearn`` extra."""
+"""treexml's learners as scikit-learn estimators. This needs the ``sklearn`` extra."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
@@ -16,119 +16,204 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from treexml.api.functions import build
-from treexml.data.attribute import Attribute
-from treexml.data.dataset import Array, Column, Dataset, SparseColumn, encode
-from treexml.formats.dicts import spell
-from treexml.formats.table import frames
-from treexml.formats.whole import is_frame
+from treexml.api.learning import learn
+from treexml.api.reading import prepare, read
+from treexml.data.attribute import Attribute, LabelType
+from treexml.data.dataset import Array, Column, Dataset, SparseColumn, as_rows
+from treexml.data.notation.canonical import format_number
+from treexml.data.roles import Task
+from treexml.formats.inputs import is_frame
+from treexml.learn.settings import Settings
 from treexml.model import Model
-from treexml.tree import most_probable
+from treexml.predict.predictions import Predictions
+
+_LABEL_TYPES: dict[str, LabelType] = {"b": "boolean", "i": "integer", "u": "integer"}
 
 
-class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A decision tree that takes text columns and missing values as they are.
-
-    The parameters are those of `treexml.build`. After `fit`, `model_` is the `treexml.Model`, to
-    save, show or export.
-    """
-
+class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     model_: Model
-    classes_: Array
-
-    def __init__(
-        self,
-        algorithm: str = "c45",
-        *,
-        max_depth: int | None = None,
-        min_leaf: float | None = None,
-        confidence: float | None = None,
-        prune: bool = True,
-    ) -> None:
-        self.algorithm = algorithm
-        self.max_depth = max_depth
-        self.min_leaf = min_leaf
-        self.confidence = confidence
-        self.prune = prune
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """A weight counts as that many rows, so weights far below 1 give a smaller tree."""
-        columns = self._columns(X, reset=True)
-        name = y.name if isinstance(getattr(y, "name", None), str) and y.name else "class"
-        while name in {attribute.name for attribute, _ in columns}:
-            name += "_"
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        check_classification_targets(y)
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of the entropy, or variance, that the tree's splits remove."""
+        check_is_fitted(self)
+        importance = self.model_.importance
+        return np.array([importance.get(name, 0.0) for name in self._names])
+
+    def apply(self, X: Any) -> Array:
+        """The number of each row's leaf, from 1. A row that is shared gets its heaviest leaf."""
+        return np.concatenate([batch.heaviest_leaves for batch in self._batches(X)])
+
+    def _fit(
+        self, X: Any, target: Attribute, y: Array, sample_weight: Any, settings: Settings
+    ) -> Self:
+        data = read(self._table(X, reset=True))
         weights = np.ones(len(y)) if sample_weight is None else _weights(sample_weight)
-        check_consistent_length(range(_length(columns[0][1])), y, weights)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        target = Attribute(name, "nominal", tuple(str(spell(c)) for c in self.classes_.tolist()))
-        data = replace(_dataset([*columns, (target, codes.astype(target.dtype))]), weights=weights)
-        kept = data if weights.all() else data.take(np.flatnonzero(weights))
-        self.model_ = build(kept, **self.get_params())
+        check_consistent_length(data.weights, y, weights)
+        while target.name in self._names:
+            target = replace(target, name=f"{target.name}_")
+        data = replace(
+            data,
+            attributes=(*data.attributes, target),
+            columns=(*data.columns, y.astype(target.dtype)),
+            weights=weights,
+        )
+        if sample_weight is not None:
+            data = data.take(np.flatnonzero(weights))
+            data = replace(data, weights=as_rows(data.weights))
+        task: Task = "classification" if target.is_coded else "regression"
+        self.model_ = learn(prepare(data, target.name, task=task), settings)
         return self
 
-    def predict_proba(self, X: Any) -> Array:
+    def _batches(self, X: Any) -> list[Predictions]:
         check_is_fitted(self)
-        # scikit-learn matches columns by position, once it has checked any names.
-        pairs = zip(self._columns(X, reset=False), self.model_.attributes[:-1], strict=True)
-        named = [(replace(a, name=trained.name), column) for (a, column), trained in pairs]
-        return self.model_.predict_proba(_dataset(named), engine="batch")
+        table = self._table(X, reset=False)
+        return list(self.model_.predict_batches(table, engine="batch", keep_input=False))
+
+    def _table(self, X: Any, reset: bool) -> Any:
+        """`X` as treexml takes it. scikit-learn checks any names, and then goes by position."""
+        is_table = is_frame(X) and len(X.shape) == 2 and all(X.shape)
+        if is_table:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        else:
+            kinds = object if isinstance(X, list) else None  # NumPy would make text of numbers.
+            X = validate_data(
+                self, X, reset=reset, accept_sparse="csc", dtype=kinds, ensure_all_finite=False
+            )
+        if reset:
+            numbered = [f"x{index}" for index in range(X.shape[1])]
+            self._names = list(map(str, getattr(self, "feature_names_in_", numbered)))
+        return _renamed(X, self._names) if is_table else _from_array(X, self._names)
+
+
+class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+    """A decision tree that takes text columns and missing values as they are.
+
+    Args:
+        algorithm, max_leaves, max_depth, min_leaf, confidence, prune: As for `treexml.build`.
+        class_weight: The `cost` of `treexml.build`: a dict, or "balanced". It moves the decisions,
+            and leaves the probabilities true.
+
+    Attributes:
+        model_: After `fit`, the `treexml.Model`, to save, show or export.
+    """
+
+    classes_: Array
+
+    def __init__(
+        self,
+        algorithm: str = "c45",
+        *,
+        max_leaves: int | None = None,
+        max_depth: int | None = None,
+        min_leaf: float | None = None,
+        confidence: float | None = None,
+        prune: bool = True,
+        class_weight: Any = None,
+    ) -> None:
+        self.algorithm = algorithm
+        self.max_leaves = max_leaves
+        self.max_depth = max_depth
+        self.min_leaf = min_leaf
+        self.confidence = confidence
+        self.prune = prune
+        self.class_weight = class_weight
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A weight counts as that many rows. Weights that average below 1 are relative."""
+        name = _name(y, "class")
+        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        labels = tuple(map(_label, self.classes_.tolist()))
+        target = Attribute(name, "nominal", labels, label_type=_LABEL_TYPES.get(y.dtype.kind))
+        options = self.get_params()
+        cost = options.pop("class_weight")
+        if isinstance(cost, dict):  # A fold may lack a class that the dict has.
+            cost = {_label(c): cost[c] for c in self.classes_.tolist() if c in cost}
+        return self._fit(X, target, codes, sample_weight, Settings(**options, cost=cost or None))
+
+    def predict_proba(self, X: Any) -> Array:
+        return np.concatenate([batch.probabilities for batch in self._batches(X)])
 
     def predict(self, X: Any) -> Array:
-        winners = most_probable(self.predict_proba(X))
-        labels: Array = self.classes_[winners]
+        codes = np.concatenate([batch.decisions for batch in self._batches(X)])
+        labels: Array = self.classes_[codes]
         return labels
 
-    def _columns(self, X: Any, reset: bool) -> list[tuple[Attribute, Column]]:
-        if is_frame(X) and len(X.shape) == 2 and all(X.shape):
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            data = frames.as_it_is(frames.frame_table(X), frames.FRAME)
-            return list(zip(data.attributes, data.columns, strict=True))[-X.shape[1] :]  # No index.
-        kinds = object if isinstance(X, list) else None  # NumPy would make text of the numbers.
-        X = validate_data(
-            self, X, reset=reset, accept_sparse="csc", dtype=kinds, ensure_all_finite=False
-        )
-        if not sparse.issparse(X):
-            return [_typed(f"x{index}", column) for index, column in enumerate(X.T)]
-        X = X.astype(np.float64)
-        X.sum_duplicates()
-        spans = map(slice, X.indptr, X.indptr[1:])
-        return [
-            (Attribute(f"x{index}", "numeric"), SparseColumn(X.indices[s], X.data[s], X.shape[0]))
-            for index, s in enumerate(spans)
-        ]
+
+class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
+    """A regression tree that takes text columns and missing values as they are.
+
+    Args:
+        max_leaves, max_depth, min_leaf, prune: As for `treexml.build`.
+
+    Attributes:
+        model_: After `fit`, the `treexml.Model`, to save, show or export.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_leaves: int | None = None,
+        max_depth: int | None = None,
+        min_leaf: float | None = None,
+        prune: bool = True,
+    ) -> None:
+        self.max_leaves = max_leaves
+        self.max_depth = max_depth
+        self.min_leaf = min_leaf
+        self.prune = prune
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A weight counts as that many rows. Weights that average below 1 are relative."""
+        target = Attribute(_name(y, "target"), "numeric")
+        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=float, input_name="y")
+        return self._fit(X, target, y, sample_weight, Settings(**self.get_params()))
+
+    def predict(self, X: Any) -> Array:
+        return np.concatenate([batch.decisions for batch in self._batches(X)])
+
+
+def _name(y: Any, otherwise: str) -> str:
+    name = getattr(y, "name", None)
+    return name if name and isinstance(name, str) else otherwise
+
+
+def _label(value: object) -> str:
+    return format_number(value) if isinstance(value, float) else str(value)
 
 
 def _weights(given: Any) -> Array:
-    weights: Array = check_array(
-        given, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
-    )
+    weights: Array = check_array(given, ensure_2d=False, dtype=float, input_name="sample_weight")
     if weights.ndim != 1 or weights.min() < 0 or not weights.any():
         raise ValueError("give one sample weight per row, none negative and not all zero")
     return weights
 
 
-def _typed(name: str, cells: Array) -> tuple[Attribute, Column]:
-    if cells.dtype.kind in "biuf":
-        return Attribute(name, "numeric"), cells.astype(np.float64)
-    texts = list(map(spell, cells))
-    if all(text is None or isinstance(cell, Real) for cell, text in zip(cells, texts, strict=True)):
-        known = np.array([text is not None for text in texts])
-        return Attribute(name, "numeric"), np.where(known, cells, np.nan).astype(np.float64)
-    return encode(Attribute(name, "string"), texts)
+def _renamed(frame: Any, names: Sequence[str]) -> Any:
+    if hasattr(frame, "set_axis"):  # In pandas, whose index is no feature to scikit-learn.
+        return frame.set_axis(names, axis=1).reset_index(drop=True)
+    import pyarrow as pa
+
+    return pa.table(frame).rename_columns(names)
 
 
-def _length(column: Column) -> int:
-    return column.length if isinstance(column, SparseColumn) else len(column)
-
-
-def _dataset(columns: list[tuple[Attribute, Column]]) -> Dataset:
-    attributes, arrays = zip(*columns, strict=True)
-    n_rows = _length(arrays[0])
-    return Dataset(attributes, arrays, np.ones(n_rows), np.arange(1, n_rows + 1), "<X>")
+def _from_array(X: Any, names: Sequence[str]) -> Dataset | list[dict[str, Any]]:
+    columns: list[Column]
+    if sparse.issparse(X):
+        X = X.astype(np.float64)
+        X.sum_duplicates()
+        spans = map(slice, X.indptr, X.indptr[1:])
+        columns = [SparseColumn(X.indices[span], X.data[span], X.shape[0]) for span in spans]
+    elif X.dtype.kind in "biuf":
+        columns = [column.astype(np.float64) for column in X.T]
+    else:
+        return [dict(zip(names, row, strict=True)) for row in X.tolist()]
+    attributes, n_rows = tuple(Attribute(name, "numeric") for name in names), X.shape[0]
+    return Dataset(attributes, tuple(columns), np.ones(n_rows), np.arange(1, n_rows + 1), "<X>")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 VALID = """\
 <?xml version="1.0" encoding="UTF-8"?>
 <root>
-  <treexml-model version="1" relation="weather" target="play" algorithm="c45">
+  <treexml-model version="2" relation="weather" target="play" algorithm="c45">
     <attribute name="outlook" type="nominal"><value>sunny</value><value>overcast</value><value>rainy</value></attribute>
     <attribute name="humidity" type="numeric"/>
     <attribute name="windy" type="nominal"><value>TRUE</value><value>FALSE</value></attribute>
@@ -26,6 +26,8 @@ OVERCAST = '  <outlook value="overcast" counts="4 0">yes</outlook>\n'
 SECOND_HEADER = (
     '<treexml-model version="1" target="a"><attribute name="a" type="numeric"/></treexml-model>'
 )
+END = "</treexml-model>"
+SUNNY = '  <outlook value="sunny">\n    <humidity le="75" counts='
 CALM = '<windy value="FALSE" counts="3 0">yes</windy>'
 
 
@@ -42,7 +44,9 @@ class Edit(NamedTuple):
 
 FAULTS = {
     "Unknown attribute": Edit(CALM, CALM.replace("windy", "wndy"), 16, "did you mean 'windy'"),
-    "Test of the target": Edit(CALM, '<play value="no">no</play>', 16, "'play' is the target"),
+    "Test of the target": Edit(
+        CALM, '<play value="no" counts="0 1">no</play>', 16, "'play' is the target"
+    ),
     "Value outside its domain": Edit(
         'value="sunny"', 'value="Sunny day"', 9, "(declared: sunny, overcast, rainy)"
     ),
@@ -53,7 +57,7 @@ FAULTS = {
     "Branch with two tests": Edit(' le="75"', ' le="75" gt="70"', 10, "has le= and gt="),
     "Wrong kind of test": Edit('value="TRUE"', 'le="1"', 15, "'windy' is nominal"),
     "Malformed threshold": Edit('le="75"', 'le="7.5e1"', 10, "must be a plain number"),
-    "Stray XML attribute": Edit('le="75"', 'le="75" note="x"', 10, "no XML attribute 'note'"),
+    "Stray XML attribute": Edit('le="75"', 'le="75" by="x"', 10, "no XML attribute 'by'"),
     "Header inside the tree": Edit(
         CALM, f"{CALM}{SECOND_HEADER}", 16, "a header must be the first element"
     ),
@@ -63,7 +67,7 @@ FAULTS = {
     "Too few or too many counts": Edit('"2 0"', '"2"', 10, "give one per class (yes, no)"),
     "Broken header": Edit('type="numeric"', 'type="real"', 5, "has the type 'real'"),
     "Undeclared target": Edit('target="play"', 'target="plya"', 3, "did you mean 'play'"),
-    "Later format version": Edit('version="1" ', 'version="2" ', 3, "upgrade treexml"),
+    "Later format version": Edit('version="2" ', 'version="3" ', 3, "upgrade treexml"),
     "Label outside its domain": Edit(">no</windy>", ">nope</windy>", 15, "not a class of 'play'"),
     "Leaf without a label": Edit(">no</windy>", "/>", 15, "neither a label nor branches"),
     "Label beside branches": Edit('"rainy">', '"rainy">yes', 14, "stands beside branches"),
@@ -76,6 +80,35 @@ FAULTS = {
         OVERCAST, OVERCAST + CALM, 14, "siblings must test one attribute"
     ),
     "Thresholds that do not pair": Edit('gt="75"', 'gt="80"', 10, "do not pair"),
-    "Label that its counts contradict": Edit('"4 0">yes', '"4 0">no', 13, "delete its counts"),
+    "Label that its counts contradict": Edit('"4 0">yes', '"4 0">no', 13, 'write p="0 1"'),
+    "Label that its `p` contradicts": Edit('"4 0"', '"4 0" p="0.4 0.6"', 13, "its p gives 'no'"),
+    "Label of an empty leaf unlike its parent's": Edit(
+        '"0 2">no', '"0 0">no', 15, "its parent gives 'yes'"
+    ),
+    "Probabilities that do not add up": Edit('"4 0"', '"4 0" p="0.8 0.1"', 13, "adds up to 0.9"),
+    "Counts on some leaves only": Edit(' counts="4 0">yes', ">no", 13, 'add p="0 1"'),
+    "Signs that do not pair": Edit('gt="75"', 'ge="75"', 10, 'needs one sibling, gt="75"'),
+    "Two default branches": Edit(
+        OVERCAST + '  <outlook value="rainy"',
+        OVERCAST.replace(" counts", ' missing="true" counts')
+        + '  <outlook value="rainy" missing="true"',
+        14,
+        "line 13 already takes the missing values",
+    ),
+    "Cost of an unknown class": Edit(
+        END, f'<cost actual="maybe" predicted="no">2</cost>{END}', 8, "must be classes (yes, no)"
+    ),
+    "Label that the costs contradict": Edit(
+        f'{END}\n{SUNNY}"2 0"',
+        f'<cost actual="no" predicted="yes">9</cost>{END}\n{SUNNY}"2 1"',
+        10,
+        "its counts give 'no' at the header's costs",
+    ),
+    "Summary that does not fit its attribute": Edit(
+        'type="numeric"', 'type="numeric" quantiles="1 2"', 5, "5 ascending quantiles"
+    ),
+    "Format 2 in a format 1 file": Edit(
+        'version="2" ', 'version="1" missing="stop" ', 3, "missing= needs format 2"
+    ),
     "Header at odds with the tree": Edit("<value>rainy</value>", "", 14, "'rainy' is not a value"),
 }

@@ -40,7 +40,7 @@ def test_save_load_and_save_gives_the_same_bytes(table, algorithm, plain):
     assert loaded.to_xml() == content
     if not plain:
         assert loaded.attributes == model.attributes
-        assert loaded.tree.old_conditions == model.tree.old_conditions
+        assert loaded.tree.splits == model.tree.splits
         assert (loaded.tree.leaf_counts == model.tree.leaf_counts).all()
 
 

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from xml.sax.saxutils import escape
 
 import pytest
 
@@ -22,7 +23,6 @@ OURS = """\
 FOREIGN = {
     "another root": OURS.replace("root>", "DecisionTree>"),
     "a wrapper": OURS.replace("<root>", '<root><Tree value="null">').replace("</r", "</Tree></r"),
-    "thresholds in values": OURS.replace('le="', 'value="&lt;=').replace('gt="', 'value="&gt;'),
     "attribute for value": OURS.replace("value=", "attribute="),
     "padded labels": OURS.replace(">stay<", ">\n  stay \n<"),
     "comments": OURS.replace(">go<", "><!-- why -->go<"),
@@ -37,6 +37,21 @@ def test_a_foreign_tree_predicts_and_saves_in_our_bare_form(name):
     model = load_text(FOREIGN[name])
     assert model.predict([{"天气": "晴", "wind": 7}, {"天气": "晴", "wind": 8}]) == ["go", "stay"]
     assert model.to_xml().decode() == OURS
+
+
+@pytest.mark.parametrize(("low", "high", "at_18"), [("<=", ">", "a"), ("<", ">=", "b")])
+def test_comparisons_in_values_are_thresholds_and_also_labels(low, high, at_18):
+    texts = [f"{low}18", f"{high}18"]
+    first, second = (escape(text) for text in texts)
+    content = f'<root><age value="{first}">a</age><age value="{second}">b</age></root>'
+    for model in (load_text(content), load_text(load_text(content).to_xml())):
+        assert model.predict([{"age": age} for age in (17, 18, 40)]) == ["a", at_18, "b"]
+        assert model.predict([{"age": text} for text in texts], strict=True) == ["a", "b"]
+
+
+def test_bins_that_do_not_pair_are_labels():
+    model = load_text('<root><n value="&lt;0">a</n><n value="&gt;=200">b</n></root>')
+    assert model.attributes[0].values == ("<0", ">=200")
 
 
 @pytest.fixture(params=["pipe", "server"])

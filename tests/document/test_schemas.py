@@ -14,6 +14,11 @@ from tests.export.cases import CASES
 from tests.helpers import JAVA, ROOT, SAMPLES, load_text, run, succeed
 from tests.tables import tables
 
+FORMAT_2 = [
+    *("strict_thresholds", "stops_at_missing", "stated_probabilities_and_notes", "costs"),
+    *("numeric_target", "single_number"),
+]
+
 
 def by_xmllint(schema, files):
     command = [needs.program("xmllint"), "--noout", "--schema", schema]
@@ -68,14 +73,14 @@ def test_each_checker_catches_what_the_docs_say(checker, tmp_path):
     [
         *product(
             [by_xmllint, by_java, by_xmlschema],
-            ["dates", "ties_empty_leaves_and_groups", "single_leaf", "thresholds"],
+            ["dates", "ties_empty_leaves_and_groups", "single_leaf", "thresholds", *FORMAT_2],
         ),
         *product([by_xmllint, by_java], ["awkward_text"]),
     ],
 )
 def test_sound_models_pass_in_full_and_bare(checker, case, tmp_path):
     model = CASES[case]().model
-    contents = [model.to_xml(), model.to_xml(plain=True)]
+    contents = [model.to_xml(), model.to_xml(plain=bool(model.classes))]
     assert verdicts(checker, model, contents, tmp_path) == [True, True]
 
 

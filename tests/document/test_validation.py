@@ -37,9 +37,26 @@ def test_lines_are_right_in_a_very_long_file():
     assert [fault.line for fault in faults_of(content)] == [70_013]
 
 
-def test_deleting_the_counts_overrides_a_label():
-    model = load_text(VALID.replace(' counts="4 0">yes', ">no"))
-    assert model.predict({"outlook": "overcast", "humidity": 1, "windy": None}) == ["no"]
+def test_overriding_a_label_as_advised_leaves_the_weight_of_its_branch():
+    (fault,) = faults_of(VALID.replace(' counts="4 0">yes', ">no"))
+    advised = re.search(r'p="[^"]*"', fault.message)[0]
+    model = load_text(VALID.replace('"4 0">yes', f'"4 0" {advised}>no'))
+    records = [{"outlook": o, "humidity": 1, "windy": "FALSE"} for o in ("overcast", None)]
+    assert model.predict_proba(records).tolist() == [[0, 1], pytest.approx([10 / 14, 4 / 14])]
+
+
+def test_a_format_1_file_may_count_some_leaves_only():
+    mixed = VALID.replace(' counts="4 0">yes', ">no").replace('version="2"', 'version="1"')
+    record = {"outlook": None, "humidity": 1, "windy": "FALSE"}
+    assert load_text(mixed).predict_proba(record).tolist() == [pytest.approx([10 / 11, 1 / 11])]
+
+
+def test_a_branch_that_no_record_can_take_is_found_with_data():
+    inner = '<humidity le="80">yes</humidity><humidity gt="80">no</humidity>'
+    content = f'<root><humidity gt="75">no</humidity>\n<humidity le="75">{inner}</humidity></root>'
+    assert not faults_of(content)
+    (fault,) = faults_of(content, data=WEATHER)
+    assert str(fault).startswith("model.xml:2: no record can take the branch humidity > 80")
 
 
 @pytest.mark.parametrize("content", ["", "outlook,play\nsunny,no", "<root>", "<html/>", "\0\1\2"])

@@ -41,15 +41,16 @@ def spelt(value):
     return value.isoformat() if isinstance(value, datetime) else value
 
 
-def _model(attributes, branches, classes=("a", "b", "c")):
+def _model(attributes, branches, classes=("a", "b", "c"), header="", costs=""):
+    """`classes` may be "numeric"."""
     declared = "".join(
         f'<attribute name="{name}" type="{kind if isinstance(kind, str) else "nominal"}">'
         + "".join(f"<value>{value}</value>" for value in kind if not isinstance(kind, str))
         + "</attribute>"
         for name, kind in (attributes | {"class": classes}).items()
     )
-    header = f'<treexml-model version="1" target="class">{declared}</treexml-model>'
-    return load_text(f"<root>{header}{branches}</root>")
+    opening = f'<treexml-model version="2" target="class" {header}>'
+    return load_text(f"<root>{opening}{declared}{costs}</treexml-model>{branches}</root>")
 
 
 def _every(**columns):
@@ -100,7 +101,7 @@ def dates():
 def measures_as_text():
     """As they stand in a table that was imported from CSV without types."""
     numbers = f'<day gt="2024-02-29T00:00:00Z">{_chain("x", ["-0.561", "0.561", "1000"])}</day>'
-    branches = f'<day le="2024-02-29T00:00:00Z" counts="0 0 9">c</day>{numbers}'
+    branches = f'<day le="2024-02-29T00:00:00Z">c</day>{numbers}'
     days = ["2024-02-29", "2024-03-01", "2024-02-29 00:01", "2024-02-29T01:00:00+01:00"]
     days += [
         "2024-02-28T23:30:00-01:00",
@@ -169,6 +170,81 @@ def bare_with_gaps():
     return Case(model, _every(u=["p", "q", None], v=[*"xyz", None]))
 
 
+def strict_thresholds():
+    branches = """
+        <x lt="0"><day lt="2024-02-29T00:00:00Z">a</day><day ge="2024-02-29T00:00:00Z">b</day></x>
+        <x ge="0"><x ge="0.1"><x le="0.1">a</x><x gt="0.1"><x lt="18">b</x><x ge="18">c</x></x></x>
+          <x lt="0.1">c</x></x>
+    """
+    near = [math.nextafter(t, end) for t in (0.1, 18.0) for end in (-math.inf, t, math.inf)]
+    days = [datetime(2024, 2, 29, tzinfo=UTC) + timedelta(microseconds=n) for n in (-1, 0, 1)]
+    records = _every(x=[*near, 0.0, -0.0, None], day=days[:1]) + _every(x=[-1e-300], day=days)
+    return Case(_model({"x": "numeric", "day": "date"}, branches), records)
+
+
+_MIXED = {"u": list("pqr"), "x": "numeric", "y": "numeric"}
+_MIXED_RECORDS = _every(u=[*"pqrz", None], x=[1.0, 5.0, None], y=[0.0, 7.0, None])
+_WITH_DEFAULTS = """
+    <u value="p"><x le="1" counts="6 1 0">a</x><x gt="1" missing="true">
+      <y le="0" counts="0 3 1">b</y><y gt="0" counts="0 1 5">c</y></x></u>
+    <u in="q r"><y lt="7"><u in="p q" counts="1 4 0">b</u><u value="r" missing="true" counts="0 0 0">b</u></y>
+      <y ge="7" counts="3 0 4">c</y></u>
+"""  # noqa: E501
+
+
+def default_branches():
+    return Case(_model(_MIXED, _WITH_DEFAULTS), _MIXED_RECORDS)
+
+
+def stops_at_missing():
+    return Case(_model(_MIXED, _WITH_DEFAULTS, header='missing="stop"'), _MIXED_RECORDS)
+
+
+def stated_probabilities_and_notes():
+    """Some leaves choose the later of two tied classes. One of them gets all that is missing."""
+    branches = """
+        <u value="p" note="agreed on 3 May */ -- &#10;'); &lt;b&gt;\\u000a &quot;">
+          <x le="1" counts="6 1 0" p="0.7 0.2 0.1">a</x>
+          <x gt="1" counts="9 0 0" p="0 0 1" note="overridden">c</x></u>
+        <u value="q"><y le="0" counts="2 2 0">b</y><y gt="0" counts="0 0 0" p="0 0.5 0.5">c</y></u>
+        <u value="r" counts="1 0 1" p="0.333333 0.333333 0.333334">c</u>
+    """
+    return Case(_model(_MIXED, branches, header='note="a remark"'), _MIXED_RECORDS)
+
+
+def costs():
+    listed = """<cost actual="c" predicted="a">10</cost><cost actual="c" predicted="b">2.5</cost>
+        <cost actual="b" predicted="a">0</cost>"""
+    branches = """
+        <u value="p"><x le="1" counts="20 0 1">a</x><x gt="1" counts="4 0 1">c</x></u>
+        <u value="q"><y le="0" counts="0 9 1">b</y><y gt="0" counts="10 0 1">c</y></u>
+        <u value="r" counts="30 40 0">a</u>
+    """
+    return Case(_model(_MIXED, branches, costs=listed), _MIXED_RECORDS)
+
+
+def _numbers(values, header=""):
+    branches = """
+        <u value="p"><x le="1" counts="6" sd="0.5">{}</x><x gt="1" missing="true">
+          <y lt="7" counts="2.5" sd="0">{}</y><y ge="7" counts="4">{}</y></x></u>
+        <u in="q r"><y le="0" counts="0">{}</y><y gt="0" counts="9" sd="12">{}</y></u>
+    """
+    return Case(_model(_MIXED, branches.format(*values), "numeric", header), _MIXED_RECORDS)
+
+
+def numeric_target():
+    return _numbers(["19.93", "-4", "0", "0.0001", "250.5"])
+
+
+def prices_that_stop():
+    prices = [f"1000000000.{cents:02}" for cents in (1, 2, 7, 50, 99)]
+    return _numbers(prices, 'missing="stop"')
+
+
+def single_number():
+    return Case(_model({"x": "numeric"}, "-2.5", "numeric"), _every(x=[1.0, None]))
+
+
 def deep():
     model = _model({"x": "numeric"}, _chain("x", range(1000)))
     return Case(model, _every(x=[0.0, 1.0, 500.0, 999.0, 1000.0, None]))
@@ -194,6 +270,7 @@ CASES = {
     for make in (
         *(missing_and_unseen, thresholds, dates, ties_empty_leaves_and_groups, two_tied_classes),
         *(single_leaf, single_class, awkward_text, loose_spellings, bare_with_gaps, deep, large),
-        measures_as_text,
+        *(measures_as_text, strict_thresholds, default_branches, stops_at_missing, costs),
+        *(stated_probabilities_and_notes, numeric_target, prices_that_stop, single_number),
     )
 }

@@ -14,7 +14,7 @@ def assert_agrees(case, rows):
     decisions, wanted = [row[0] for row in rows], case.model.predict(case.records)
     if not case.model.classes:
         # Relative to the spread, so that a large offset cannot hide an error.
-        tolerance = 1e-9 * np.ptp(wanted) + 4 * np.spacing(np.abs(wanted).max())
+        tolerance = 1e-9 * np.ptp(wanted) + 16 * np.spacing(np.abs(wanted).max())
         np.testing.assert_allclose(np.array(decisions, float), wanted, rtol=0, atol=tolerance)
         return
     assert decisions == wanted

@@ -10,30 +10,46 @@ import treexml
 from tests.export.cases import CASES
 from tests.helpers import SAMPLES, load_text
 from tests.tables import tables
+from treexml.predict import batch, routes
+from treexml.tree import ThresholdSplit
 
 WEATHER = treexml.build(SAMPLES / "weather.arff")
 
 
 def assert_predictors_agree(model, records):
+    """A lone dict takes a third way, without either of the two."""
+    by_xpath, in_batch = (model.predict(records, engine=e) for e in ("xpath", "batch"))
+    one_by_one = [model.predict(record)[0] for record in records]
+    if not model.classes:
+        np.testing.assert_allclose([by_xpath, one_by_one], [in_batch] * 2, rtol=1e-14)
+        return
+    assert by_xpath == in_batch == one_by_one
     by_xpath, in_batch = (model.predict_proba(records, engine=e) for e in ("xpath", "batch"))
     np.testing.assert_allclose(by_xpath, in_batch, rtol=0, atol=1e-12)
     np.testing.assert_allclose(in_batch.sum(axis=1), 1)
-    assert model.predict(records, engine="xpath") == model.predict(records, engine="batch")
+
+
+def thresholds_of(model):
+    splits = model.tree.splits.values()
+    return [split for split in splits if isinstance(split, ThresholdSplit)]
 
 
 @given(tables(), st.sampled_from(["c45", "id3", "compact"]))
 def test_both_predictors_agree_also_on_and_just_above_thresholds(table, algorithm):
     model = load_text(treexml.build(table.read(), algorithm=algorithm).to_xml())
     records = [dict(zip(table.domains, row, strict=True)) for row in table.rows]
-    for test in model.tree.old_conditions.values():
-        name, near = model.attributes[test.attribute].name, math.nextafter(test.threshold, math.inf)
-        records += [
-            r | {name: x}
-            for r in records[:3]
-            for x in (test.threshold, near)
-            if test.operator == "le"
-        ]
+    for split in thresholds_of(model):
+        name = model.attributes[split.attribute].name
+        near = (split.threshold, math.nextafter(split.threshold, math.inf))
+        records += [record | {name: x} for record in records[:3] for x in near]
     assert_predictors_agree(model, records)
+
+
+def test_small_chunks_and_few_pieces_at_a_time_give_the_same_answers(monkeypatch):
+    monkeypatch.setattr(routes, "_MOST_ROWS_PER_CHUNK", 7)
+    monkeypatch.setattr(batch, "_MOST_PIECES", 4)
+    model, records, _ = CASES["missing_and_unseen"]()
+    assert_predictors_agree(load_text(model.to_xml()), records)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -44,9 +60,7 @@ def test_both_predictors_agree_on_the_hard_cases(name):
 @pytest.mark.parametrize("engine", ["xpath", "batch"])
 def test_a_value_on_a_threshold_goes_left_and_the_next_float_right(engine):
     model, records, _ = CASES["thresholds"]()
-    limits = [
-        test.threshold for test in model.tree.old_conditions.values() if test.operator == "le"
-    ]
+    limits = [split.threshold for split in thresholds_of(model)]
     wanted = ["abc"[sum(record["x"] > limit for limit in limits) % 3] for record in records[:-1]]
     assert model.predict(records[:-1], engine=engine) == wanted
 

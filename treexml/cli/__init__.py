@@ -5,30 +5,47 @@ import io
 import os
 import signal
 import sys
+import warnings
+from importlib import import_module
 from types import FrameType
 
 import click
 
-from treexml.cli import checking, learning, predicting, showing
-from treexml.cli.console import TerminalListener, say
-from treexml.errors import OptionError, TreeXMLError, name_options_as_flags
+from treexml.cli.console import TerminalListener, say, show_warning
+from treexml.errors import OptionError, TreeXMLError, TreeXMLWarning, name_options_as_flags
 from treexml.runtime import progress
 from treexml.runtime.files import discard_drafts
 
+COMMANDS = (
+    *("build", "predict", "evaluate", "cv", "sizes", "gains", "show", "ask", "export"),
+    *("validate", "schema", "import", "recount", "diff", "drift", "info", "convert"),
+)
+_CLOSED_PIPE = 141  # What a shell reports for a process that SIGPIPE has ended.
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+
+class _Commands(click.Group):
+    """Each command is a module in commands/, imported only when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, function = (
+            ("importing", "import_") if cmd_name == "import" else (cmd_name, cmd_name)
+        )
+        command: click.Command = getattr(import_module(f"{__name__}.commands.{module}"), function)
+        return command
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="treexml")
 def treexml() -> None:
     """Decision trees from ARFF and CSV files, saved as readable, validated XML."""
-
-
-for command in (
-    *(learning.build, learning.cv, learning.gains, learning.info),
-    *(predicting.predict, predicting.evaluate),
-    *(checking.validate, checking.schema),
-    *(showing.show, showing.ask, showing.export),
-):
-    treexml.add_command(command)
 
 
 def _leave(number: int, _: FrameType | None) -> None:
@@ -46,7 +63,6 @@ def _run(arguments: list[str]) -> int:
             treexml.make_context("treexml", arguments) as c,
         ):
             treexml.invoke(c)
-        sys.stdout.flush()
     except click.exceptions.Exit as exit_:
         return exit_.exit_code
     except click.ClickException as error:
@@ -62,7 +78,7 @@ def _run(arguments: list[str]) -> int:
         # Python would try once more to flush what is left, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
-            return 141
+            return _CLOSED_PIPE
         say(f"{error.filename or 'standard output'}: {error.strerror}")
         return 1
     return 0
@@ -70,6 +86,8 @@ def _run(arguments: list[str]) -> int:
 
 def main() -> None:
     name_options_as_flags()
+    warnings.simplefilter("default", TreeXMLWarning)
+    warnings.showwarning = show_warning
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

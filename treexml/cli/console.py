@@ -1,11 +1,14 @@
 """Where output goes: results to standard output or a file, and all else to standard error."""
 
+import codecs
+import io
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, Any
+from itertools import product
+from typing import IO, Any, BinaryIO, cast
 
 from treexml.errors import TreeXMLError, printable
 from treexml.runtime import progress
@@ -19,46 +22,78 @@ def say(*lines: str) -> None:
         print(printable(line), file=sys.stderr)
 
 
+def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    say(f"Warning: {message}")
+
+
 def source(path: str) -> str | IO[bytes]:
     return sys.stdin.buffer if path == "-" else path
 
 
-def check_output(path: str | None, inputs: Iterable[str | None]) -> None:
-    """Refuse to write over an input, under whatever name."""
-    for given in inputs if path and path != "-" and os.path.isfile(path) else ():
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Refuse to write over an input, under whatever name, or to write one file twice."""
+    paths = [path for path in outputs if path and path != "-"]
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise TreeXMLError("two outputs would go to this one file; choose another path", paths[-1])
+    for path, given in product(filter(os.path.isfile, paths), filter(None, inputs)):
         with suppress(OSError):
-            if given and os.path.samestat(
-                os.stat(0 if given == "-" else given), os.stat(str(path))
-            ):
+            if os.path.samestat(os.stat(0 if given == "-" else given), os.stat(path)):
                 message = "this is also an input, and writing would destroy it; choose another path"
                 raise TreeXMLError(message, path)
 
 
+class _StandardOutput(io.RawIOBase):
+    """On a terminal it takes only text, and spells out what the terminal would act on."""
+
+    name = "standard output"
+
+    def __init__(self) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")()
+
+    def writable(self) -> bool:
+        return True
+
+    def isatty(self) -> bool:
+        return sys.stdout is not None and sys.stdout.isatty()
+
+    def write(self, content: Any) -> int:
+        remaining = memoryview(content).cast("B")
+        length = len(remaining)
+        if sys.stdout is None:
+            raise TreeXMLError("this is closed; open it, or write to a file with -o", self.name)
+        if self.isatty():
+            self._show(bytes(remaining))
+            return length
+        while remaining:  # Under python -u a write may be partial.
+            remaining = remaining[sys.stdout.buffer.write(remaining) :]
+        sys.stdout.buffer.flush()
+        return length
+
+    def _show(self, content: bytes) -> None:
+        try:
+            lines = self._decoder.decode(content).split("\n")
+        except UnicodeDecodeError:
+            raise TreeXMLError("this output is not text; write it to a file with -o") from None
+        harmless = ("\t".join(map(printable, line.split("\t"))) for line in lines)
+        print("\n".join(harmless), end="", flush=True)
+
+
+def destination(path: str | None) -> str | BinaryIO:
+    """Where `treexml.write` should put what ``-o`` asks for."""
+    return path if path and path != "-" else cast(BinaryIO, _StandardOutput())
+
+
 @contextmanager
-def output(path: str | None) -> Iterator[Callable[[bytes], object]]:
-    """A function that writes to `path`, which changes only if the block ends well."""
-    if path and path != "-":
-        with replacing(path) as file:
-            yield file.write
-    elif sys.stdout.isatty():
-        yield lambda content: print(_harmless(content.decode()), end="", flush=True)
-    else:
-        yield _write_all
-
-
-def _write_all(content: bytes) -> None:
-    remaining = memoryview(content)
-    while remaining:  # Under python -u a write may be partial.
-        remaining = remaining[sys.stdout.buffer.write(remaining) :]
-
-
-def _harmless(text: str) -> str:
-    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
+def output(path: str | None) -> Iterator[BinaryIO]:
+    """Standard output, or a file that changes only if the block ends well."""
+    place = destination(path)
+    with replacing(place) if isinstance(place, str) else place as file:
+        yield file
 
 
 def emit(content: str | bytes, path: str | None) -> None:
-    with output(path) as write:
-        write(content.encode() if isinstance(content, str) else content)
+    with output(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
 
 
 def emit_report(report: Any, as_json: bool, path: str | None) -> None:

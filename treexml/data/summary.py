@@ -1,5 +1,6 @@
 """A short account of a column's training values, against which later records can be compared."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -28,10 +29,15 @@ def rounded_weight(weight: float) -> float:
     return float(f"{weight:.{_WEIGHT_DIGITS}g}")
 
 
-def summarise(data: Dataset, index: int) -> Summary | None:
-    """The summary of one column, or None for numbers of which none is finite."""
-    attribute, cells = data.attributes[index], data.array(index)
+def summarise_all(data: Dataset, indexes: Iterable[int]) -> dict[int, Summary]:
+    """The summaries of some columns. One of numbers that has no finite value gets none."""
     weights = None if data.weights.min() == data.weights.max() == 1 else data.weights
+    summaries = {index: _summarise(data, index, weights) for index in indexes}
+    return {index: summary for index, summary in summaries.items() if summary}
+
+
+def _summarise(data: Dataset, index: int, weights: Array | None) -> Summary | None:
+    attribute, cells = data.attributes[index], data.array(index)
     if attribute.is_coded:
         return _counted(cells, len(attribute.values), weights)
     usable = np.isfinite(cells) & (data.weights > 0)

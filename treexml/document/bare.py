@@ -1,11 +1,14 @@
-"""Trees without a header: ours from ``--plain``, and those that the Java ID3 tutorials write."""
+"""Trees without a header: our bare form, hand-written ones, and the Java ID3 tutorials'."""
 
 import re
 from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
 
 from treexml import limits
 from treexml.data.attribute import Attribute, Kind
-from treexml.data.notation.canonical import DECIMAL, format_number
+from treexml.data.notation.canonical import format_number
+from treexml.document.bins import are_thresholds, bound_in
 from treexml.document.header import Header
 from treexml.document.names import (
     HEADER,
@@ -17,14 +20,20 @@ from treexml.document.names import (
     unescape,
 )
 from treexml.document.parse import Element, line_of
-from treexml.document.paths import TESTS, step
+from treexml.document.paths import step
 from treexml.document.report import Report, own_text
+from treexml.document.spelling import KEYS, LEAF_KEYS, SIGNS, TESTS
+from treexml.tree import About
 
-THRESHOLD_IN_VALUE = re.compile(rf" *(<=|>) *({DECIMAL}) *")
+
+class Normalised(NamedTuple):
+    top: Element
+    header: Header
+    steps: dict[Element, str]  # Each element's XPath step, as the file has it.
 
 
-def normalise(root: Element, report: Report) -> tuple[Element, dict[Element, str]]:
-    """Rewrite a tree in our bare form. Give its top, and each element's XPath step as it was."""
+def normalise(root: Element, report: Report) -> Normalised:
+    """Rewrite a tree in our bare form, and work out the header that it lacks."""
     top, prefix = root, f"/{root.tag}"
     while len(top) == 1 and _is_wrapper(top[0]) and not own_text(top):
         top = top[0]
@@ -33,34 +42,23 @@ def normalise(root: Element, report: Report) -> tuple[Element, dict[Element, str
         report.add(root, f"<{root.tag}> holds no branches, so this is not a decision tree")
     steps = {element: step(element) for element in top.iterdescendants()} | {top: prefix}
     top.tag = ROOT
-    for key in set(top.keys()) - {"counts"}:
+    for key in set(top.keys()) - set(LEAF_KEYS):
         del top.attrib[key]
-    by_tag = defaultdict(list)
+    by_name = defaultdict(list)
     for element in top.iterdescendants():
         if "attribute" in element.attrib and "value" not in element.attrib:
             element.set("value", element.attrib.pop("attribute", ""))
-        by_tag[element.tag].append(element)
-    for elements in by_tag.values():
-        _move_thresholds(elements)
+        by_name[unescape(element.tag)].append(element)
     for element in top.iter():
         _respell(element, element is top)
-    return top, steps
+    limits.ATTRIBUTES.check(len(by_name), report.file, line_of(top))
+    features = [_attribute(name, elements) for name, elements in by_name.items()]
+    return Normalised(top, _header(top, features, report), steps)
 
 
 def _is_wrapper(element: Element) -> bool:
     tests = [element.get(key) for key in (*TESTS, "attribute")]
     return all(test in (None, "null") for test in tests)
-
-
-def _move_thresholds(elements: list[Element]) -> None:
-    """``value="<=70"`` becomes ``le="70"``, if every branch of the attribute is like that."""
-    matches = [THRESHOLD_IN_VALUE.fullmatch(element.get("value", "")) for element in elements]
-    if not all(matches):
-        return
-    for element, match in zip(elements, matches, strict=True):
-        if match and (key := "le" if match[1] == "<=" else "gt") not in element.attrib:
-            del element.attrib["value"]
-            element.set(key, format_number(float(match[2])))
 
 
 def _respell(element: Element, is_top: bool) -> None:
@@ -75,33 +73,49 @@ def _respell(element: Element, is_top: bool) -> None:
         element.text = escape_label(unescape(label))
 
 
-def infer_header(top: Element, report: Report) -> Header:
-    """The attributes, values and classes that a normalised tree mentions, in that order."""
-    first_uses: dict[str, tuple[Kind, int]] = {}
-    values: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    classes: dict[str, None] = {}
-    for element in top.iter():
-        if not len(element) and (label := own_text(element)):
-            classes[unescape(label)] = None
-        texts = [element.get("value"), *element.get("in", "").split()]
-        threshold = element.get("le", element.get("gt"))
-        if element is top:
-            continue
-        name = unescape(element.tag)
-        values[name].update((unescape(text), None) for text in texts if text is not None)
-        if values[name] or threshold is None:
-            first_uses.setdefault(name, ("nominal", line_of(element)))
-        else:
-            is_date = re.match("[0-9]{4}-", threshold)
-            first_uses.setdefault(name, ("date" if is_date else "numeric", line_of(element)))
-    limits.ATTRIBUTES.check(len(first_uses), report.file, line_of(top))
+def _attribute(name: str, branches: list[Element]) -> Attribute:
+    """Its first branch gives an attribute's kind, and all of them its values."""
+    bins = _move_thresholds(branches)
+    attribute = Attribute(name, _kind(branches[0]), bins=bins, line=line_of(branches[0]))
+    if attribute.kind != "nominal":
+        return attribute
+    texts = (text for e in branches for text in (e.get("value"), *e.get("in", "").split()))
+    values = dict.fromkeys(unescape(text) for text in texts if text is not None)
+    return replace(attribute, values=tuple(values))
+
+
+def _kind(branch: Element) -> Kind:
+    thresholds = [branch.get(key, "") for key in SIGNS if key in branch.attrib]
+    if not thresholds or "value" in branch.attrib or "in" in branch.attrib:
+        return "nominal"
+    return "date" if re.match("[0-9]{4}-", thresholds[0]) else "numeric"
+
+
+def _move_thresholds(branches: list[Element]) -> tuple[tuple[str, float], ...]:
+    """Where they are thresholds, ``value="<=70"`` becomes ``le="70"``. Give `Attribute.bins`."""
+    by_split = defaultdict(list)
+    for branch in branches:
+        by_split[branch.getparent()].append(branch.get("value", ""))
+    if not are_thresholds(by_split.values()):
+        return ()
+    bins = {}
+    for branch in branches:
+        text = branch.get("value", "")
+        if (bound := bound_in(text)) and KEYS[bound.sign] not in branch.attrib:
+            del branch.attrib["value"]
+            branch.set(KEYS[bound.sign], format_number(bound.threshold))
+            bins[text] = bound.innermost
+    return tuple(bins.items())
+
+
+def _header(top: Element, features: list[Attribute], report: Report) -> Header:
+    labels = (own_text(element) for element in top.iter() if not len(element))
+    classes = tuple(dict.fromkeys(unescape(label) for label in labels if label))
     limits.CLASSES.check(len(classes), report.file, line_of(top))
-    attributes = [
-        Attribute(name, kind, tuple(values[name]) if kind == "nominal" else (), line=line)
-        for name, (kind, line) in first_uses.items()
-    ]
-    target = "class"
-    while target in {name.casefold() for name in first_uses}:
+    if not classes:
+        report.add(top, "no branch of this tree has a label; give each leaf a class")
+    target, taken = "class", {feature.name.casefold() for feature in features}
+    while target in taken:
         target += "_"
-    attributes.append(Attribute(target, "nominal", tuple(classes)))
-    return Header(tuple(attributes), len(attributes) - 1 if classes else None)
+    attributes = (*features, Attribute(target, "nominal", classes))
+    return Header(attributes, len(features) if classes else None, about=About(bare=True))

@@ -1,19 +1,23 @@
 """Reading and checking a model's header."""
 
 import re
-from collections.abc import Mapping
-from typing import NamedTuple, cast, get_args
+from dataclasses import dataclass, field
 
 from treexml import limits
-from treexml.data.attribute import Attribute, Kind
-from treexml.document.names import unescape
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Array
+from treexml.data.summary import Summary
+from treexml.document.declarations import read_declaration, read_summary
+from treexml.document.names import escape_value, unescape
 from treexml.document.parse import Element, line_of
-from treexml.document.report import Report, own_text
+from treexml.document.report import Report
+from treexml.document.spelling import WEIGHT, read_weights
 from treexml.errors import listing, quoted, suggestion
+from treexml.tree import About, Missing
+from treexml.tree.outcomes import default_costs
 
-WEIGHT = r"[0-9]+(?:\.[0-9]+)?"
-_SETTINGS = {
-    "algorithm": ("(?s).*", "a name"),
+_OWN_KEYS = ("version", "relation", "target", "missing", "note")  # Any other is a setting.
+_SETTING_FORMS = {
     "min-leaf": (WEIGHT, "a number"),
     "max-depth": ("[0-9]{1,18}", "a whole number"),
     "confidence": (WEIGHT, "a number"),
@@ -21,89 +25,111 @@ _SETTINGS = {
 }
 
 
-class Header(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Header:
     attributes: tuple[Attribute, ...]
     target: int | None  # None if the header is too broken to say.
-    relation: str = ""
-    settings: Mapping[str, str] = {}
+    costs: Array | None = None
+    missing: Missing = Missing.SPREAD
+    about: About = field(default_factory=About)
+
+    @property
+    def predicts_number(self) -> bool:
+        return self.target is not None and self.attributes[self.target].kind == "numeric"
 
 
-def is_later_format(header: Element, report: Report) -> bool:
-    version = header.get("version")
-    if version and re.fullmatch(r"[1-9][0-9]*(\.[0-9]+)?", version) and float(version) > 1:
-        message = f"this model is in format version {version}, and this treexml reads version 1"
-        report.add(header, f"{message}; upgrade treexml")
-        return True
-    if version != "1":
-        report.add(header, 'the header must give the format version; write version="1"')
-    return False
-
-
-def read_header(header: Element, report: Report) -> Header:
-    limits.ATTRIBUTES.check(len(header), report.file, line_of(header))
-    report.stray_attributes(header, ["version", "relation", "target", *_SETTINGS])
-    attributes: dict[str, Attribute] = {}
-    for element in _children(header, "attribute", report):
-        if attribute := _attribute(element, report):
-            if first := attributes.get(attribute.name):
-                name = quoted(attribute.name)
-                report.add(element, f"{name} is also declared on line {first.line}; keep one")
-            attributes.setdefault(attribute.name, attribute)
-    settings = {}
-    for key, (pattern, kind) in _SETTINGS.items():
-        if (text := header.get(key)) is not None:
-            settings[key] = unescape(text)
-            if not re.fullmatch(pattern, text):
-                report.add(header, f"the setting {key} must be {kind}, not {quoted(text)}")
+def read_header(header: Element, version: int, report: Report) -> Header:
+    report.only_children(header, "attribute", "cost")
+    attributes, summaries = _attributes(header, report)
     target = _target(header, attributes, report)
-    return Header(
-        tuple(attributes.values()), target, unescape(header.get("relation", "")), settings
+    about = About(
+        relation=unescape(header.get("relation", "")),
+        settings=_settings(header, report),
+        note=unescape(header.get("note", "")),
+        summaries=summaries,
+        version=version,
     )
+    costs = None if target is None else _costs(header, attributes[target], report)
+    return Header(attributes, target, costs, _missing(header, report), about)
 
 
-def _children(parent: Element, tag: str, report: Report) -> list[Element]:
-    if text := own_text(parent):
-        report.add(parent, f"the text {quoted(text)} stands outside any <{tag}>; delete it")
-    for child in parent:
-        if child.tag != tag:
-            report.add(child, f"<{parent.tag}> holds only <{tag}> elements, not <{child.tag}>")
-    return [child for child in parent if child.tag == tag]
+def _attributes(
+    header: Element, report: Report
+) -> tuple[tuple[Attribute, ...], dict[int, Summary]]:
+    elements = header.findall("attribute")
+    limits.ATTRIBUTES.check(len(elements), report.file, line_of(header))
+    attributes: dict[str, Attribute] = {}
+    summaries = {}
+    for element in elements:
+        if not (attribute := read_declaration(element, report)):
+            continue
+        if first := attributes.get(attribute.name):
+            name = quoted(attribute.name)
+            report.add(element, f"{name} is also declared on line {first.line}; keep one")
+            continue
+        if summary := read_summary(element, attribute, report):
+            summaries[len(attributes)] = summary
+        attributes[attribute.name] = attribute
+    return tuple(attributes.values()), summaries
 
 
-def _attribute(element: Element, report: Report) -> Attribute | None:
-    report.stray_attributes(element, ["name", "type"])
-    if (name := element.get("name")) is None:
-        report.add(element, 'this attribute has no name; add name="..."')
+def _settings(header: Element, report: Report) -> dict[str, str]:
+    keys = [key for key in map(str, header.keys()) if not key.startswith("{")]
+    report.stray_attributes(header, keys)
+    settings = {key: header.get(key, "") for key in keys if key not in _OWN_KEYS}
+    for key, (pattern, form) in _SETTING_FORMS.items():
+        if key in settings and not re.fullmatch(pattern, settings[key]):
+            report.add(header, f"the setting {key} must be {form}, not {quoted(settings[key])}")
+    return {key: unescape(text) for key, text in settings.items()}
+
+
+def _missing(header: Element, report: Report) -> Missing:
+    text = header.get("missing", Missing.SPREAD)
+    if text in list(Missing):
+        return Missing(text)
+    report.add(header, f"missing={quoted(text)} in the header must be {' or '.join(Missing)}")
+    return Missing.SPREAD
+
+
+def _target(header: Element, attributes: tuple[Attribute, ...], report: Report) -> int | None:
+    if (spelt := header.get("target")) is None:
+        report.add(header, 'the header does not name the target attribute; add target="..."')
         return None
-    name, kind = unescape(name), element.get("type", "")
-    values: dict[str, None] = {}
-    for child in _children(element, "value", report):
-        report.stray_attributes(child, [])
-        value = unescape((child.text or "").strip())
-        if len(child):
-            report.add(child, f"a value of {quoted(name)} holds elements; leave only its text")
-        elif value in values:
-            report.add(child, f"{quoted(name)} declares {quoted(value)} twice; keep one")
-        values[value] = None
-    if kind not in get_args(Kind):
-        kinds = listing(get_args(Kind))
-        report.add(element, f"{quoted(name)} has the type {quoted(kind)}; use one of {kinds}")
-        kind = "nominal" if values else "numeric"
-    elif values and kind != "nominal":
-        report.add(element, f"{quoted(name)} is {kind}, so it cannot list values; make it nominal")
-        kind = "nominal"
-    return Attribute(name, cast(Kind, kind), tuple(values), line=line_of(element))
-
-
-def _target(header: Element, attributes: dict[str, Attribute], report: Report) -> int | None:
-    if (name := header.get("target")) is None:
-        report.add(header, 'the header does not name the class attribute; add target="..."')
-    elif (target := attributes.get(name := unescape(name))) is None:
-        advice = suggestion(name, attributes) or f" (declared: {listing(attributes)})"
+    name, names = unescape(spelt), [attribute.name for attribute in attributes]
+    if name not in names:
+        advice = suggestion(name, names) or f" (declared: {listing(names)})"
         report.add(header, f"the target {quoted(name)} is not a declared attribute{advice}")
-    elif not target.values:
-        report.add(target.line, f"the target {quoted(name)} must be nominal and list the classes")
-    else:
-        limits.CLASSES.check(len(target.values), report.file, target.line)
-        return list(attributes).index(name)
-    return None
+        return None
+    target = attributes[names.index(name)]
+    if not target.values and target.kind != "numeric":
+        message = f"the target {quoted(name)} must be numeric, or nominal and list the classes"
+        report.add(target.line, message)
+        return None
+    limits.CLASSES.check(len(target.values), report.file, target.line)
+    return names.index(name)
+
+
+def _costs(header: Element, target: Attribute, report: Report) -> Array | None:
+    if not (elements := header.findall("cost")):
+        return None
+    if not target.values:
+        report.add(elements[0], f"{quoted(target.name)} is a number, and costs need classes")
+        return None
+    costs = default_costs(len(target.values))
+    codes: dict[str | None, int] = {escape_value(v): code for code, v in enumerate(target.values)}
+    lines: dict[tuple[int, int], int] = {}
+    for element in elements:
+        report.stray_attributes(element, ["actual", "predicted"])
+        actual, predicted = codes.get(element.get("actual")), codes.get(element.get("predicted"))
+        amount = None if len(element) else read_weights((element.text or "").strip(), 1)
+        if actual is None or predicted is None:
+            classes = listing(target.values)
+            report.add(element, f"a cost's actual= and predicted= must be classes ({classes})")
+        elif amount is None:
+            report.add(element, "a cost must be one plain number, 0 or more")
+        elif (actual, predicted) in lines:
+            first = lines[actual, predicted]
+            report.add(element, f"this cost is also given on line {first}; keep one")
+        else:
+            costs[actual, predicted], lines[actual, predicted] = amount[0], line_of(element)
+    return costs

@@ -1,27 +1,29 @@
 """Loading a model file, which is the same work as validating it."""
 
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
 
 from lxml import etree
 
-from treexml.document import bare
-from treexml.document.branches import walk, weigh
-from treexml.document.header import Header, is_later_format, read_header
-from treexml.document.names import HEADER, ROOT
-from treexml.document.parse import Element, XmlSource, line_of, parse, read_bytes
+from treexml import limits
+from treexml.document import answers, bare, names
+from treexml.document.branches import Outline, walk
+from treexml.document.domains import Domains
+from treexml.document.header import Header, read_header
+from treexml.document.leaves import LeafReader
+from treexml.document.parse import Element, parse
 from treexml.document.paths import step
 from treexml.document.report import Report
-from treexml.document.splits import Splits
-from treexml.document.xsd import XS, schema_element
-from treexml.errors import ModelError, TreeXMLError
-from treexml.tree import Tree
+from treexml.document.schema_check import schema_faults
+from treexml.document.spelling import LEAF_KEYS, SCHEMA_LOCATION
+from treexml.document.versions import check_format_1, read_version
+from treexml.document.xsd import loading_schema
+from treexml.errors import ModelError, quoted
+from treexml.tree import NO_NODE, ROOT, Tree, TreeBuilder, words
+from treexml.tree.paths import dead_branches
 
-# Gives a data set's domains, for the target that a model names, if it names one.
-DomainsFor = Callable[[str | None], Header]
+DataHeader = Callable[[Header], Header]  # Gives a data set's domains, for a model's header.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,42 +40,38 @@ class Document:
 
     def locate(self, node: int) -> str:
         """The XPath that selects a node in the file."""
-        elements = (self.elements[on_path] for on_path in [0, *self.tree.path(node)])
+        elements = (self.elements[on_path] for on_path in [ROOT, *self.tree.path(node)])
         return "".join(self.respelt.get(element) or step(element) for element in elements)
 
 
 def load_document(
     content: bytes,
     file: str,
-    domains: DomainsFor | None = None,
+    data: DataHeader | None = None,
     schema: etree.XMLSchema | None = None,
 ) -> Document:
-    """Raise ModelError with every fault, also against a data set's `domains` or a `schema`."""
+    """Raise ModelError with every fault, also against a data set's domains or a `schema`."""
     root, report = parse(content, file), Report(file)
-    against_schema = [] if schema is None else _schema_faults(schema, root)
-    headers = root.findall(HEADER)
-    respelt: dict[Element, str] = {}
-    if not headers:
-        root, respelt = bare.normalise(root, report)
-        header = bare.infer_header(root, report)
-    elif is_later_format(headers[0], report):
-        raise ModelError(report.faults())
+    against_schema = [] if schema is None else schema_faults(schema, root)
+    schema_location = root.get(SCHEMA_LOCATION)
+    header_element = root.find(names.HEADER)
+    respelt: Mapping[Element, str] = {}
+    if header_element is None:
+        root, header, respelt = bare.normalise(root, report)
     else:
-        header = _full_header(root, headers[0], report)
-    branches = [child for child in root if child not in headers[:1]]
-    splits = Splits(header, report, loose=False, partial=not headers)
-    outline = walk(root, branches, splits)
-    tree = weigh(outline, splits)
+        header = _full_header(root, header_element, report)
+    header = replace(header, about=replace(header.about, schema_location=schema_location))
+
+    branches = [child for child in root if child is not header_element]
+    domains = Domains(header, report)
+    outline = walk(root, branches, domains)
+    tree = _tree(outline, domains)
     if tree and not report:
-        features = [tree.attributes[index] for index in tree.tested]
-        own = schema_element(features, tree.classes, partial=True)
-        # The walk has covered these, and they take libxml2 several times as long as all the rest.
-        etree.strip_elements(own, *(f"{{{XS}}}{tag}" for tag in ("key", "keyref", "unique")))
-        against_schema += _schema_faults(etree.XMLSchema(own), root)
-    if domains:
-        named = headers and header.target is not None
-        data = domains(header.attributes[header.target or 0].name if named else None)
-        walk(root, branches, Splits(data, report, loose=True, partial=False))
+        against_schema += schema_faults(loading_schema(tree), root)
+    if data:
+        _check_against_data(root, branches, Domains(data(header), report, of_data=True))
+    if data and tree:
+        _check_reachable(tree, outline, report)
     for line, message in against_schema:
         report.add(line, message)
     if report or tree is None:
@@ -81,51 +79,63 @@ def load_document(
     return Document(tree, outline.elements, respelt)
 
 
-def _full_header(root: Element, header: Element, report: Report) -> Header:
-    if root.tag != ROOT:
-        report.add(root, f"a model's outer element is <{ROOT}>, not <{root.tag}>; rename it")
-    if header is not root[0]:
-        report.add(header, f"the header must be the first element in <{ROOT}>; move it up")
-    report.stray_attributes(root, ["counts"])
-    return read_header(header, report)
+def _full_header(root: Element, element: Element, report: Report) -> Header:
+    if (version := read_version(element, report)) is None:
+        raise ModelError(report.faults())
+    if root.tag != names.ROOT:
+        report.add(root, f"a model's outer element is <{names.ROOT}>, not <{root.tag}>; rename it")
+    if element is not root[0]:
+        report.add(element, f"the header must be the first element in <{names.ROOT}>; move it up")
+    report.stray_attributes(root, LEAF_KEYS)
+    header = read_header(element, version, report)
+    if version == 1:
+        check_format_1(root, element, header, report)
+    return header
 
 
-def _schema_faults(schema: etree.XMLSchema, root: Element) -> list[tuple[int, str]]:
-    try:
-        if schema.validate(root):
-            return []
-    except etree.XMLSchemaValidateError:  # Its log says why.
-        pass
-    faults: list[tuple[int, str]] = []
-    for entry in cast(Any, schema.error_log):
-        line = entry.line or 1
-        # A bad value also upsets each identity constraint that reads it, which is no news.
-        if entry.type_name == "SCHEMAV_CVC_IDC" and faults and faults[-1][0] == line:
-            continue
-        message = re.sub(r"\[facet '\w+'\] ", "", entry.message).rstrip(".\n")
-        message = re.sub(r"^Element '([^']*)'(?:, attribute '([^']*)')?:", _subject, message)
-        faults.append((line, f"the schema does not allow this {message}"))
-    return faults
+def _tree(outline: Outline, domains: Domains) -> Tree | None:
+    """Check the leaves, and give the tree if all so far is sound."""
+    header, report = domains.header, domains.report
+    if header.target is None:
+        return None
+    n_classes = len(header.attributes[header.target].values)
+    limits.COUNTS.check(len(outline.parents) * n_classes, report.file, 1)
+    reader = LeafReader(domains, header.target)
+    leaves = {node: reader.read(outline.elements[node]) for node in outline.leaves}
+    answers.check_leaves(outline, leaves, header, report)
+    if report:
+        return None
+    builder = TreeBuilder(
+        header.attributes, header.target, costs=header.costs, missing=header.missing
+    )
+    unfilled: dict[int, Iterator[int]] = {NO_NODE: iter([ROOT])}
+    for node, parent in enumerate(outline.parents):
+        place = next(unfilled[parent])
+        if node in leaves:
+            counts, answer, label, deviation = leaves[node]
+            builder.leaf(place, counts=counts, answer=answer, label=label, deviation=deviation)
+        else:
+            unfilled[node] = iter(builder.split(place, outline.splits[node]))
+        if note := outline.elements[node].get("note"):
+            builder.note(place, names.unescape(note))
+    tree = builder.build(header.about, as_given=True)
+    answers.check_empty_leaves(tree, outline, report)
+    return tree
 
 
-def _subject(match: re.Match[str]) -> str:
-    return f"{match[2]}= of <{match[1]}>:" if match[2] else f"<{match[1]}>:"
+def _check_against_data(root: Element, branches: list[Element], domains: Domains) -> None:
+    outline, header = walk(root, branches, domains), domains.header
+    if header.target is not None and not header.predicts_number:
+        reader = LeafReader(domains, header.target)
+        for node in outline.leaves:
+            reader.label(outline.elements[node])
 
 
-def load_schema(source: XmlSource) -> etree.XMLSchema:
-    """A user's XSD. It must be whole in itself."""
-    content, file = read_bytes(source)
-    root = parse(content, file)
-    for element in root.iter(
-        *(f"{{{XS}}}{t}" for t in ("include", "import", "redefine", "override"))
-    ):
-        message = "this schema refers to another one, which is never loaded; paste that in instead"
-        raise TreeXMLError(message, file, line_of(element))
-    for element in root.iter(f"{{{XS}}}assert"):
-        message = "this is XSD 1.1, which libxml2 cannot run; use the 1.0 schema here"
-        raise TreeXMLError(message, file, line_of(element))
-    try:
-        return etree.XMLSchema(root)
-    except etree.XMLSchemaParseError as error:
-        line = next((entry.line for entry in cast(Any, error).error_log if entry.line > 0), 1)
-        raise TreeXMLError(f"this is not a usable XSD ({error}); repair it", file, line) from None
+def _check_reachable(tree: Tree, outline: Outline, report: Report) -> None:
+    for node in dead_branches(tree):
+        name = quoted(tree.attributes[tree.conditions[node].attribute].name)
+        report.add(
+            outline.elements[node],
+            f"no record can take the branch {words.branch(tree, node)}, since the tests of {name}"
+            " above it rule that out; correct one of them, or remove this split",
+        )

@@ -2,8 +2,7 @@
 
 from treexml.document.names import xpath_literal
 from treexml.document.parse import Element
-
-TESTS = ("value", "in", "le", "gt")
+from treexml.document.spelling import TESTS
 
 
 def step(element: Element) -> str:

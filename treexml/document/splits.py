@@ -1,206 +1,202 @@
 """Reading and checking one set of sibling branches."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from typing import NamedTuple
 
 from treexml.data.attribute import Attribute
-from treexml.data.labels import Matcher
-from treexml.data.notation.canonical import parse_date
-from treexml.document.header import Header
-from treexml.document.names import (
-    HEADER,
-    escape_label,
-    escape_member,
-    escape_name,
-    escape_value,
-    unescape,
-)
+from treexml.document import spelling
+from treexml.document.domains import Domains
+from treexml.document.names import HEADER, escape_name, unescape
 from treexml.document.parse import Element, line_of
-from treexml.document.paths import TESTS
-from treexml.document.report import Report
-from treexml.errors import listing, quoted, suggestion
-from treexml.tree.old import Condition
+from treexml.document.spelling import LEAF_KEYS, NOMINAL_TESTS, OPPOSITES, SIGNS, TESTS
+from treexml.errors import listing, quoted
+from treexml.tree import Split, SubsetSplit, ThresholdSplit
 
-_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-_INSTANT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?Z")
-_ESCAPES = {"value": escape_value, "in": escape_member, "label": escape_label}
-_MOST_SUGGESTIONS = 100  # Each is a search through a whole domain.
-
-Finder = Callable[[str], int | None]
+_OTHER_KEYS = (*LEAF_KEYS, "note")  # These say nothing of the split.
 
 
-class Splits:
-    """Turns branches into conditions on the attributes of `header`, and reports what is wrong.
+class Siblings(NamedTuple):
+    split: Split
+    is_reversed: bool  # Whether the file has a threshold's high side first.
 
-    With `loose`, the header is a data set's, and names match as a record's would. With `partial`,
-    it holds only what a bare tree mentions, so a value need not have a branch.
-    """
 
-    def __init__(self, header: Header, report: Report, loose: bool, partial: bool) -> None:
-        self.header, self.report, self.loose, self.partial = header, report, loose, partial
-        self._names = [attribute.name for attribute in header.attributes]
-        self._find_attribute = self._finder(self._names, escape_name)
-        self.find_value = cache(self._value_finder)
-        self._sound: dict[tuple[object, ...], list[Condition | None]] = {}
+class _Test(NamedTuple):
+    element: Element
+    attribute: int
+    key: str
+    values: tuple[int, ...] = ()
+    threshold: float = 0.0
 
-    def _finder(self, texts: Sequence[str], escape: Callable[[str], str]) -> Finder:
-        if not self.loose:
-            return {escape(text): index for index, text in enumerate(texts)}.get
-        matcher = Matcher(texts)
-        return lambda spelt: matcher.find(unescape(spelt))
 
-    def _value_finder(self, attribute: int, place: str) -> Finder:
-        return self._finder(self.header.attributes[attribute].values, _ESCAPES[place])
+class SplitReader:
+    """Turns siblings into a split on one of the attributes of `domains`, or reports why not."""
 
-    def nearest(self, text: str, candidates: Iterable[str], otherwise: str) -> str:
-        worth_it = len(self.report) < _MOST_SUGGESTIONS
-        return (suggestion(text, candidates) if worth_it else "") or f"; {otherwise}"
+    def __init__(self, domains: Domains) -> None:
+        self._domains, self._report = domains, domains.report
+        self._attributes = domains.header.attributes
+        self._sound: dict[tuple[object, ...], Siblings] = {}  # A large tree repeats its splits.
 
-    def read(self, siblings: list[Element]) -> list[Condition | None]:
-        """The condition of each sibling, or None where it has no sound one."""
+    def read(self, elements: list[Element]) -> Siblings | None:
         shape = tuple(
-            [(e.tag, *[item for item in e.items() if item[0] != "counts"]) for e in siblings]
+            [(e.tag, *[item for item in e.items() if item[0] not in _OTHER_KEYS]) for e in elements]
         )
         if shape in self._sound:
             return self._sound[shape]
-        n_faults = len(self.report)
-        conditions = list(map(self._condition, siblings))
-        sound = [(e, c) for e, c in zip(siblings, conditions, strict=True) if c]
-        if sound:
-            self._compare(sound, complete=len(sound) == len(siblings))
-        if all(conditions) and len(self.report) == n_faults and not self.loose:
-            self._sound[shape] = conditions
-        return conditions
+        n_faults = len(self._report)
+        tests = [test for element in elements if (test := self._test(element))]
+        is_complete = len(tests) == len(elements)
+        if tests:
+            self._compare(tests, is_complete)
+        default = self._default(elements)
+        # Against data, a fault may be one that the first pass has already put in the report.
+        if not is_complete or len(self._report) > n_faults or self._domains.of_data:
+            return None
+        return self._sound.setdefault(shape, _siblings(tests, default))
 
-    def _condition(self, element: Element) -> Condition | None:
+    def _test(self, element: Element) -> _Test | None:
         if (index := self._attribute(element)) is None:
             return None
-        attribute = self.header.attributes[index]
-        name, keys = quoted(attribute.name), [key for key in TESTS if key in element.attrib]
-        fitting = ("value", "in") if attribute.kind == "nominal" else ("le", "gt")
-        self.report.stray_attributes(element, [*fitting, "counts", *set(keys) - set(fitting)])
+        attribute = self._attributes[index]
+        keys = [key for key in TESTS if element.get(key) is not None]
+        fitting = NOMINAL_TESTS if attribute.kind == "nominal" else tuple(SIGNS)
+        allowed = dict.fromkeys([*fitting, "missing", *_OTHER_KEYS, *keys])
+        self._report.stray_attributes(element, allowed)
         if len(keys) != 1 or keys[0] not in fitting:
-            has = f"has {' and '.join(f'{key}=' for key in keys)}" if keys else "has no test"
+            has = " and ".join(f"{key}=" for key in keys) or "no test"
             needs = " or ".join(f'{key}="..."' for key in fitting)
-            message = f"this branch {has}, but {name} is {attribute.kind}; give it one {needs}"
-            self.report.add(element, message)
+            self._report.add(
+                element,
+                f"this branch has {has}, but {quoted(attribute.name)} is {attribute.kind}; give it"
+                f" one {needs}",
+            )
             return None
         if attribute.kind == "nominal":
             return self._membership(element, index, keys[0])
-        threshold = self._threshold(element, attribute, element.get(keys[0], ""))
-        if threshold is None:
-            return None
-        return Condition(index, "le" if keys[0] == "le" else "gt", (), threshold)
+        return self._comparison(element, index, keys[0])
 
     def _attribute(self, element: Element) -> int | None:
-        index, name = self._find_attribute(element.tag), quoted(unescape(element.tag))
-        where = "the data" if self.loose else "this model"
+        domains = self._domains
+        index, name = domains.find_attribute(element.tag), quoted(unescape(element.tag))
+        where = "the data" if domains.of_data else "this model"
         if element.tag == HEADER:
             problem = "a header must be the first element in <root>, and the only one; move it"
         elif element.tag.startswith("{"):
             problem = f"{name} is in an XML namespace; delete the xmlns declaration"
         elif index is None:
-            tags = map(escape_name, self._names)
-            advice = self.nearest(element.tag, tags, f"use one of {listing(self._names)}")
+            otherwise = f"use one of {listing(domains.names)}"
+            advice = self._report.nearest(element.tag, map(escape_name, domains.names), otherwise)
             problem = f"{name} is not an attribute of {where}{advice}"
-        elif index == self.header.target:
+        elif index == domains.header.target:
             problem = f"{name} is the target of {where}, so no branch can test it"
-        elif self.header.attributes[index].kind == "string":
+        elif self._attributes[index].kind == "string":
             problem = f"{name} is text that {where} leaves out, so no branch can test it"
         else:
             return index
-        self.report.add(element, problem)
+        self._report.add(element, problem)
         return None
 
-    def _membership(self, element: Element, index: int, key: str) -> Condition | None:
-        attribute, text = self.header.attributes[index], element.get(key, "")
-        members = [text] if key == "value" else [m for m in re.split("[ \t\r\n]", text) if m]
+    def _membership(self, element: Element, index: int, key: str) -> _Test | None:
+        text = element.get(key, "")
+        members = [text] if key == "value" else re.findall("[^ \t\r\n]+", text)
         if not members:
-            self.report.add(element, f'in="" lists no value of {quoted(attribute.name)}; add some')
-        codes = []
-        for member in members:
-            if (code := self.find_value(index, key)(member)) is not None:
-                codes.append(code)
-                continue
-            advice = self.nearest(member, map(_ESCAPES[key], attribute.values), "correct it")
-            self.report.add(
-                element,
-                f"{quoted(unescape(member))} is not a value of {quoted(attribute.name)}"
-                f" ({'in the data' if self.loose else 'declared'}: {listing(attribute.values)})"
-                f"{advice}",
-            )
-        return Condition(index, "in", tuple(codes)) if len(codes) == len(members) > 0 else None
+            name = quoted(self._attributes[index].name)
+            self._report.add(element, f'in="" lists no value of {name}; add some')
+            return None
+        found = (self._domains.code(element, index, key, member) for member in members)
+        codes = tuple(code for code in found if code is not None)
+        return _Test(element, index, key, values=codes) if len(codes) == len(members) else None
 
-    def _threshold(self, element: Element, attribute: Attribute, text: str) -> float | None:
-        is_date = attribute.kind == "date"
-        try:
-            if (_INSTANT if is_date else _DECIMAL).fullmatch(text):
-                threshold = parse_date(text) if is_date else float(text)
-                if math.isfinite(threshold):
-                    return threshold + 0.0
-        except ValueError:
-            pass
-        form = "a time like 2024-01-31T00:00:00Z" if is_date else "a plain number like 75 or -0.5"
+    def _comparison(self, element: Element, index: int, key: str) -> _Test | None:
+        attribute, text = self._attributes[index], element.get(key, "")
+        if (threshold := spelling.read_measure(attribute, text)) is not None:
+            return _Test(element, index, key, threshold=threshold)
+        form = spelling.measure_form(attribute)
         message = f"the threshold {quoted(text)} of {quoted(attribute.name)} must be {form}"
-        self.report.add(element, message)
+        self._report.add(element, message)
         return None
 
-    def _compare(self, branches: list[tuple[Element, Condition]], complete: bool) -> None:
-        """Check the sound branches together. Unless those are `complete`, gaps are no news."""
-        index = Counter(condition.attribute for _, condition in branches).most_common(1)[0][0]
-        attribute = self.header.attributes[index]
-        own = [(e, condition) for e, condition in branches if condition.attribute == index]
-        for element, condition in branches:
-            if condition.attribute != index:
-                complete = False
-                self.report.add(
-                    element,
-                    f"this branch tests {quoted(self._names[condition.attribute])}, but its"
+    def _default(self, elements: list[Element]) -> int | None:
+        """The position of the branch that takes missing values."""
+        defaults = []
+        for position, element in enumerate(elements):
+            text = element.get("missing", "false")
+            if text == "true":
+                defaults.append(position)
+            elif text != "false":
+                self._report.add(element, f"missing={quoted(text)} must be true or false")
+        for position in defaults[1:]:
+            first = line_of(elements[defaults[0]])
+            message = f"the branch on line {first} already takes the missing values; keep one"
+            self._report.add(elements[position], message)
+        return defaults[0] if defaults else None
+
+    def _compare(self, tests: list[_Test], is_complete: bool) -> None:
+        """Check the sound tests together. Where some are not sound, a gap is no news."""
+        index = Counter(test.attribute for test in tests).most_common(1)[0][0]
+        attribute = self._attributes[index]
+        own = [test for test in tests if test.attribute == index]
+        for test in tests:
+            if test.attribute != index:
+                is_complete = False
+                self._report.add(
+                    test.element,
+                    f"this branch tests {quoted(self._attributes[test.attribute].name)}, but its"
                     f" siblings test {quoted(attribute.name)}; siblings must test one attribute",
                 )
-        taken: dict[object, Element] = {}
-        for element, condition in own:
-            for key in condition.values or [condition.operator]:
+        self._check_duplicates(attribute, own)
+        if attribute.kind != "nominal":
+            self._check_pair(attribute, own, is_complete)
+        elif is_complete and not self._domains.header.about.bare:
+            self._check_cover(attribute, own)
+
+    def _check_duplicates(self, attribute: Attribute, tests: list[_Test]) -> None:
+        taken: dict[int | str, Element] = {}
+        for test in tests:
+            for key in test.values or [test.key]:
                 if key in taken:
                     what = quoted(attribute.values[key]) if isinstance(key, int) else f"{key}="
-                    self.report.add(
-                        element,
+                    self._report.add(
+                        test.element,
                         f"{quoted(attribute.name)} has a second branch for {what} (the first is on"
                         f" line {line_of(taken[key])}); delete the duplicate",
                     )
-                taken.setdefault(key, element)
-        if attribute.kind != "nominal":
-            self._check_pair(attribute, own, complete)
-        elif complete and not self.partial:
-            self._check_cover(attribute, own[0][0], taken, len(own))
+                taken.setdefault(key, test.element)
 
-    def _check_cover(
-        self, attribute: Attribute, first: Element, taken: dict[object, Element], n_branches: int
-    ) -> None:
-        name = quoted(attribute.name)
+    def _check_cover(self, attribute: Attribute, tests: list[_Test]) -> None:
+        name, first = quoted(attribute.name), tests[0].element
+        taken = {value for test in tests for value in test.values}
         if len(taken) < len(attribute.values):
             absent = listing(quoted(v) for i, v in enumerate(attribute.values) if i not in taken)
-            self.report.add(first, f"{name} has no branch for {absent} here; add what is missing")
-        elif n_branches == 1 < len(attribute.values):
-            self.report.add(first, f"this one branch takes every value of {name}; divide them")
+            self._report.add(first, f"{name} has no branch for {absent} here; add what is missing")
+        elif len(tests) == 1 and len(attribute.values) > 1:
+            self._report.add(first, f"this one branch takes every value of {name}; divide them")
 
-    def _check_pair(
-        self, attribute: Attribute, branches: list[tuple[Element, Condition]], complete: bool
-    ) -> None:
-        name, (first, condition) = quoted(attribute.name), branches[0]
-        threshold = attribute.spell(condition.threshold)
-        others = [(e, c) for e, c in branches if c.operator != condition.operator]
-        if not others and complete:
-            absent = "gt" if condition.operator == "le" else "le"
-            self.report.add(first, f'{name} has no branch for {absent}="{threshold}" here; add it')
-        elif others and others[0][1].threshold != condition.threshold:
-            element, other = others[0]
-            self.report.add(
-                first,
-                f'the thresholds of {name} do not pair: {condition.operator}="{threshold}" here,'
-                f' but {other.operator}="{attribute.spell(other.threshold)}" on line'
-                f" {line_of(element)}; make them equal",
-            )
+    def _check_pair(self, attribute: Attribute, tests: list[_Test], is_complete: bool) -> None:
+        name, first = quoted(attribute.name), tests[0]
+        threshold = spelling.write_measure(attribute, first.threshold)
+        opposite = f'{OPPOSITES[first.key]}="{threshold}"'
+        others = [test for test in tests if test.key != first.key]
+        if not others and is_complete:
+            self._report.add(first.element, f"{name} has no branch for {opposite} here; add it")
+        for other in others:
+            if (other.key, other.threshold) != (OPPOSITES[first.key], first.threshold):
+                self._report.add(
+                    first.element,
+                    f'the thresholds of {name} do not pair: {first.key}="{threshold}" here, but'
+                    f' {other.key}="{spelling.write_measure(attribute, other.threshold)}" on line'
+                    f" {line_of(other.element)}; this branch needs one sibling, {opposite}",
+                )
+                return
+
+
+def _siblings(tests: list[_Test], default: int | None) -> Siblings:
+    first = tests[0]
+    if first.key in NOMINAL_TESTS:
+        groups = tuple(test.values for test in tests)
+        return Siblings(SubsetSplit(first.attribute, groups, default), is_reversed=False)
+    is_reversed = first.key in ("gt", "ge")
+    if is_reversed and default is not None:
+        default = 1 - default
+    strict = first.key in ("lt", "ge")
+    return Siblings(ThresholdSplit(first.attribute, first.threshold, strict, default), is_reversed)

@@ -8,8 +8,10 @@ from lxml import etree
 from treexml.data.attribute import Attribute
 from treexml.document.names import HEADER, ROOT, escape_member, escape_name, escape_value
 from treexml.document.parse import Element
+from treexml.document.spelling import NOMINAL_TESTS, SIGNS
 from treexml.document.write import DECLARATION
 from treexml.errors import OptionError
+from treexml.tree import Tree
 
 XS = "http://www.w3.org/2001/XMLSchema"
 VERSIONS = ("1.0", "1.1")
@@ -30,27 +32,27 @@ def _add(parent: Element, tag: str, **attributes: str) -> Element:
 
 
 def schema_element(
-    features: Sequence[Attribute],
-    classes: Sequence[str],
-    version: str = "1.0",
-    partial: bool = False,
+    features: Sequence[Attribute], target: Attribute, version: str = "1.0", partial: bool = False
 ) -> Element:
-    """`features` are the attributes that a branch may test. See `Splits` for `partial`."""
+    """`features` are what a branch may test. In a `partial` tree, values may lack branches."""
     if version not in VERSIONS:
         raise OptionError(f"the XSD version must be {' or '.join(VERSIONS)}")
     schema = _shared_types()
     counts = _add(_add(schema, "simpleType", name="counts"), "restriction", base="weights")
-    _add(counts, "length", value=str(len(classes)))
+    _add(counts, "length", value=str(len(target.values) or 1))
     may_be_alone = partial or any(len(feature.values) == 1 for feature in features)
-    root_type = _node_type(schema, "top", least=1)
-    branch_type = _node_type(schema, "branch", least=1 if may_be_alone else 2)
+    root_type = _node_type(schema, "top", target, least=1)
+    branch_type = _node_type(schema, "branch", target, least=1 if may_be_alone else 2)
+    _add(branch_type, "attribute", name="missing", type="flag")
+    _add(branch_type, "attribute", name="note", type="xs:string")
     if version == "1.1":
-        from treexml.document.assertions import HEADER_FIRST, assertions
+        from treexml.document.assertions import node_assertions, root_assertions
 
-        for test in assertions(features, classes, partial):
-            _add(root_type, "assert", test=test)
+        on_every_node = node_assertions(features, target, partial)
+        for test in on_every_node:
             _add(branch_type, "assert", test=test)
-        _add(root_type, "assert", test=HEADER_FIRST)
+        for test in [*on_every_node, *root_assertions(target)]:
+            _add(root_type, "assert", test=test)
 
     root = _add(schema, "element", name=ROOT, type="top")
     _constrain_children(root, ROOT, barred=ROOT)
@@ -60,12 +62,21 @@ def schema_element(
     return schema
 
 
+def loading_schema(tree: Tree) -> etree.XMLSchema:
+    """What a file must pass once the loader's own walk has found it sound."""
+    features = [tree.attributes[index] for index in tree.tested]
+    schema = schema_element(features, tree.attributes[tree.target], partial=True)
+    # The walk has covered these, and they take libxml2 several times as long as all the rest.
+    etree.strip_elements(schema, *(f"{{{XS}}}{tag}" for tag in ("key", "keyref", "unique")))
+    return etree.XMLSchema(schema)
+
+
 def schema_bytes(schema: Element) -> bytes:
     etree.indent(schema)
     return DECLARATION + etree.tostring(schema, encoding="UTF-8", xml_declaration=False) + b"\n"
 
 
-def _node_type(schema: Element, name: str, least: int) -> Element:
+def _node_type(schema: Element, name: str, target: Attribute, least: int) -> Element:
     node = _add(schema, "complexType", name=name, mixed="true")
     # A choice among all elements would say the same, but takes libxml2 quadratic time to compile.
     children = _add(node, "sequence", minOccurs="0")
@@ -73,6 +84,10 @@ def _node_type(schema: Element, name: str, least: int) -> Element:
         _add(children, "any", namespace="##local")
     _add(children, "any", namespace="##local", maxOccurs="unbounded")
     _add(node, "attribute", name="counts", type="counts")
+    if target.values:
+        _add(node, "attribute", name="p", type="counts")
+    else:
+        _add(node, "attribute", name="sd", type="weight")
     return node
 
 
@@ -87,14 +102,10 @@ def _declare(schema: Element, feature: Attribute) -> None:
         _enumerate(_add(_add(group, "simpleType"), "list"), map(escape_member, feature.values))
         _add(group, "minLength", value="1")
     else:
-        for key in ("le", "gt"):
-            _add(
-                tests,
-                "attribute",
-                name=key,
-                type="instant" if feature.kind == "date" else "decimal",
-            )
-    keys = "@value|@in" if feature.kind == "nominal" else "@le|@gt"
+        for key in SIGNS:
+            kind = "instant" if feature.kind == "date" else "decimal"
+            _add(tests, "attribute", name=key, type=kind)
+    keys = "|".join(f"@{key}" for key in (NOMINAL_TESTS if feature.kind == "nominal" else SIGNS))
     _constrain(element, "key", f"{name}.has-one-test", ".", keys)
     _constrain_children(element, name, barred=f"{ROOT}|{HEADER}")
 
@@ -108,7 +119,7 @@ def _enumerate(parent: Element, values: Iterable[str]) -> None:
 def _constrain_children(element: Element, name: str, barred: str) -> None:
     # The wildcards admit every global element. A key that nothing has keeps the `barred` ones out.
     _constrain(element, "key", f"{name}.holds-only-branches", barred, "@never")
-    for key, field in (("value", "@value|@in"), ("le", "@le"), ("gt", "@gt")):
+    for key, field in (("value", "@value|@in"), ("low", "@le|@lt"), ("high", "@gt|@ge")):
         _constrain(element, "unique", f"{name}.each-{key}-once", "*", field)
 
 

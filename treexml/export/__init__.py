@@ -18,7 +18,7 @@ FORMATS = {
     "rules": Format("rules:render", (".txt", ".rules")),
     "j48": Format("j48:render", (".j48",)),
     "dot": Format("dot:render", (".dot", ".gv"), ("max_depth",)),
-    "svg": Format("svg:render", (".svg",), ("max_depth",)),
+    "svg": Format("picture:svg", (".svg",), ("max_depth",)),
     "png": Format("picture:png", (".png",), ("max_depth",)),
     "html": Format("html:render", (".html", ".htm")),
     "sql": Format("sql:render", (".sql",), ("dialect", "table", "leaf")),
@@ -28,6 +28,7 @@ FORMATS = {
     "xslt": Format("xslt:render", (".xsl", ".xslt")),
     "pmml": Format("pmml:render", (".pmml",), ("tree_only",)),
 }
+EXPORT_FORMATS = {name: form.extensions for name, form in FORMATS.items()}
 
 
 def render(tree: Tree, name: str, options: Mapping[str, Any]) -> str | bytes:

@@ -6,9 +6,11 @@ weighted mean. The *decision* is what the user gets: a class's index, or that nu
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array
 
 TIE = 1e-6  # Probabilities this close are equal.
@@ -59,6 +61,15 @@ class Number:
 
 
 Outcome = Classes | Number
+
+
+def python_labels(target: Attribute) -> tuple[Any, ...]:
+    """The classes in the type that they had in training. Raise ValueError if one cannot be."""
+    if target.label_type == "integer":
+        return tuple(map(int, target.values))
+    if target.label_type == "boolean":
+        return tuple(bool(("false", "true").index(label.lower())) for label in target.values)
+    return target.values
 
 
 def default_costs(n_classes: int) -> Array:

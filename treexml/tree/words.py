@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 
 from treexml.data.attribute import Attribute
 from treexml.data.notation.canonical import format_number
-from treexml.errors import counted, printable
+from treexml.errors import counted, visible
 from treexml.tree.conditions import Condition, Interval
 from treexml.tree.outcomes import Number
-from treexml.tree.paths import Requirement, branch_condition, requirements
+from treexml.tree.paths import Requirement, Requirements, branch_condition, requirements
 from treexml.tree.tree import Tree
 
 Speller = Callable[[Attribute, float], str]
@@ -15,9 +15,7 @@ Speller = Callable[[Attribute, float], str]
 _MIRRORED = {">": "<", ">=": "<="}
 
 
-def text(value: str) -> str:
-    """A name or value on one line, and visible even if it is blank."""
-    return printable(value if value and value == value.strip() else f"'{value}'")
+text = visible
 
 
 def threshold(attribute: Attribute, value: float) -> str:
@@ -69,15 +67,23 @@ def clauses(tree: Tree, asked: Iterable[Requirement], spell: Speller = threshold
 
 def rule(tree: Tree, node: int, spell: Speller = threshold) -> str:
     """The whole path to a node, with its ranges merged."""
-    return " and ".join(clauses(tree, requirements(tree, node).values(), spell)) or "always"
+    return conjunction(tree, requirements(tree, node), spell)
+
+
+def conjunction(tree: Tree, asked: Requirements, spell: Speller = threshold) -> str:
+    return " and ".join(clauses(tree, asked.values(), spell)) or "any record"
 
 
 def decision(tree: Tree, node: int) -> str:
     """The class or number of a record that ends at a node."""
     if not isinstance(tree.outcome, Number):
         return text(tree.classes[tree.decisions[node]])
-    # An inner node's number is a mean, which has more digits than any leaf's.
-    return format_number(round(float(tree.decisions[node]), tree.decimals))
+    return number(tree, float(tree.decisions[node]))
+
+
+def number(tree: Tree, value: float) -> str:
+    """A blend of the leaves' numbers, with no more decimals than they have."""
+    return format_number(round(value, tree.decimals))
 
 
 def size(tree: Tree) -> str:

@@ -1,0 +1,30 @@
+"""What was read from a table, column by column."""
+
+from treexml.data.dataset import Dataset
+from treexml.errors import counted, listing, printable
+from treexml.grid import grid
+
+
+def describe(data: Dataset) -> str:
+    """The numbers of rows and columns, and each column's kind, missing cells and values or range.
+
+    Args:
+        data: What `treexml.read` gave.
+    """
+    title = f"{counted(len(data), 'row')}, {counted(len(data.attributes), 'column')}"
+    if data.relation:
+        title = printable(f"{data.relation}: {title}")
+    rows = [_described(data, index) for index in range(len(data.attributes))]
+    return f"{title}\n\n{grid([['column', 'kind', 'missing', 'values'], *rows], left=(0, 1, 3))}"
+
+
+def _described(data: Dataset, index: int) -> list[str]:
+    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
+    values = ""
+    if attribute.kind == "nominal":
+        values = listing(attribute.values)
+    elif attribute.kind == "string":
+        values = counted(len(attribute.values), "distinct text")
+    elif len(known):
+        values = f"{attribute.spell(known.min())} to {attribute.spell(known.max())}"
+    return [attribute.name, attribute.kind, f"{len(data) - len(known):,}", values]

@@ -1,0 +1,108 @@
+"""Cross-validation: scoring each row with a tree that did not learn from it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.analyse.evaluation import Evaluation
+from treexml.analyse.judging import evaluation
+from treexml.analyse.scored import Scored
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Array, Dataset
+from treexml.data.roles import Training
+from treexml.errors import DataError, OptionError, counted, option
+from treexml.learn.fit import fit_folds
+from treexml.learn.folds import weka_folds, weka_holdout
+from treexml.learn.settings import Settings
+from treexml.predict.batch import BatchPredictor
+from treexml.runtime import progress
+from treexml.tree import Tree
+
+_PROBABILITY_DECIMALS = 10
+
+
+class Folds(NamedTuple):
+    """Training rows, dealt into folds as Weka deals them."""
+
+    training: Training
+    fold_of: Array  # By row.
+    n_folds: int
+    seed: int
+
+    @classmethod
+    def of(cls, training: Training, count: int, seed: int) -> "Folds":
+        if count < 2:
+            raise OptionError("cross-validation needs 2 folds or more")
+        _check_seed(seed)
+        if not training.data.weights.all():
+            training = training.take(np.flatnonzero(training.data.weights))
+        data = training.data
+        if count > len(data):
+            message = f"{counted(len(data), 'row')} cannot fill {count} folds; ask for fewer folds"
+            raise DataError(message, data.source, data.header_line)
+        return cls(training, weka_folds(training, count, seed), count, seed)
+
+    @property
+    def target(self) -> Attribute:
+        return self.training.data.attributes[self.training.target]
+
+    @property
+    def method(self) -> str:
+        method = f"{self.n_folds}-fold cross-validation (seed {self.seed})"
+        return f"Stratified {method}" if self.target.is_coded else method
+
+    def held_out(self, fold: int) -> Dataset:
+        return self.training.data.take(np.flatnonzero(self.fold_of == fold))
+
+
+def score(tree: Tree, data: Dataset) -> Scored:
+    return Scored.of(tree, data, BatchPredictor(tree).answers(data))
+
+
+def cross_validate(folds: Folds, settings: Settings, predictions: bool) -> Evaluation:
+    trees, parts = [], []
+    with progress.current().task("Cross-validating") as update:
+        for fold, tree in enumerate(fit_folds(folds.training, settings, folds.fold_of)):
+            trees.append(tree)
+            parts.append(score(tree, folds.held_out(fold)))
+            update((fold + 1) / folds.n_folds)
+    scored = Scored.joined(parts)
+    found = evaluation(scored, folds.method, folds.target, trees)
+    if predictions:
+        found.predictions = _predictions(folds, scored)
+    return found
+
+
+def _predictions(folds: Folds, scored: Scored) -> Dataset:
+    """Each row's held-out answer, in the data's order. `scored` has them fold by fold."""
+    data, target = folds.training.data, folds.target
+    positions = np.argsort(np.argsort(folds.fold_of, kind="stable"))
+    answer = Attribute("predicted", target.kind, target.values)
+    columns = {
+        Attribute("line", "numeric"): data.lines.astype(float),
+        Attribute("fold", "numeric"): folds.fold_of + 1.0,
+        Attribute("actual", target.kind, target.values): scored.actual[positions],
+        answer: scored.decisions[positions].astype(answer.dtype),
+    }
+    for k, label in enumerate(target.values):
+        chances = scored.answers[scored.groups[positions], k]
+        columns[Attribute(f"p_{label}", "numeric")] = chances.round(_PROBABILITY_DECIMALS)
+    return Dataset(tuple(columns), tuple(columns.values()), data.weights, data.lines, data.source)
+
+
+def hold_out(training: Training, percent: float, seed: int) -> tuple[Training, Dataset]:
+    """The rows to learn from, and the `percent` that are set aside, as Weka splits them."""
+    if not 0 < percent < 100:
+        raise OptionError("the part to hold out must be a percentage above 0 and below 100")
+    _check_seed(seed)
+    data = training.data
+    is_held_out = weka_holdout(len(data), percent, seed)
+    if not (data.weights[is_held_out].any() and data.weights[~is_held_out].any()):
+        message = f"holding out {percent:g}% of {counted(len(data), 'row')} leaves one part empty"
+        raise DataError(f"{message}; choose another percentage", data.source, data.header_line)
+    return training.take(np.flatnonzero(~is_held_out)), data.take(np.flatnonzero(is_held_out))
+
+
+def _check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise OptionError(f"{option('seed')} must be a whole number from 0 to 2^32 - 1")

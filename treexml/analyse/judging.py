@@ -1,0 +1,42 @@
+"""Evaluating a tree on labelled records."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from treexml.analyse.class_metrics import ClassEvaluation
+from treexml.analyse.evaluation import Evaluation
+from treexml.analyse.leaves import LeafTally
+from treexml.analyse.number_metrics import NumberEvaluation
+from treexml.analyse.scored import Scored
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Dataset
+from treexml.errors import DataError
+from treexml.predict.batch import BatchPredictor
+from treexml.tree import Classes, Tree
+
+
+def evaluate(
+    tree: Tree, predictor: BatchPredictor, parts: Iterable[Dataset], leaves: bool
+) -> Evaluation:
+    """`parts` have the tree's attributes, and their target may have further classes."""
+    tally, scored = LeafTally(tree, predictor) if leaves else None, []
+    for data in parts:
+        scored.append(Scored.of(tree, data, predictor.answers(data)))
+        if tally:
+            tally.add(data)
+    if not any(part.weights.any() for part in scored):
+        raise DataError("no row has a known target to compare with", data.source, data.header_line)
+    found = evaluation(Scored.joined(scored), "Evaluation", data.attributes[tree.target], [tree])
+    if tally:
+        found.leaves = tally.scores()
+    return found
+
+
+def evaluation(scored: Scored, method: str, target: Attribute, trees: Sequence[Tree]) -> Evaluation:
+    """Balanced costs differ a little from fold to fold, so those of the `trees` are averaged."""
+    if not target.is_coded:
+        return NumberEvaluation(scored, method)
+    outcomes = [tree.outcome for tree in trees]
+    costs = [o.costs for o in outcomes if isinstance(o, Classes) and o.costs is not None]
+    return ClassEvaluation(scored, method, target.values, np.mean(costs, axis=0) if costs else None)

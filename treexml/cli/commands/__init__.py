@@ -1,0 +1,1 @@
+"""One module per command. They use only the names that `treexml` exports."""
