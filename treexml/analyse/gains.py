@@ -13,8 +13,8 @@ from treexml.data.labels import Matcher
 from treexml.data.roles import Training
 from treexml.errors import DataError, OptionError, listing, printable, quoted
 from treexml.grid import amount, grid
-from treexml.learn.settings import EQUAL
-from treexml.learn.table import features_of
+from treexml.learn.engine.arrays import EQUAL
+from treexml.learn.engine.layout import features_of
 
 
 class AttributeGain(NamedTuple):

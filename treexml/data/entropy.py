@@ -1,10 +1,19 @@
 """Entropy in bits, times weight. In that form the entropies of a split's branches add up."""
 
+import math
+
 import numpy as np
 
 from treexml.data.dataset import Array
+from treexml.runtime.jit import inner_kernel
 
+BITS_PER_NAT = 1 / math.log(2)
 _NEGLIGIBLE_SHARE = 1e-12  # Subtracting weights leaves such crumbs behind.
+_NEGLIGIBLE_WEIGHT = 1e-6
+
+# Most counts are small whole numbers, and looking them up is quicker than taking logarithms.
+_N_TABULATED = 2**12
+_XLOGX = np.arange(_N_TABULATED) * np.log2(np.arange(_N_TABULATED).clip(1))
 
 
 def weighted_entropy(counts: Array) -> Array:
@@ -14,3 +23,22 @@ def weighted_entropy(counts: Array) -> Array:
     ratios = np.divide(totals, counts, out=np.ones(counts.shape), where=is_held)
     found: Array = (counts * np.log2(ratios)).sum(axis=-1)
     return found
+
+
+@inner_kernel
+def information(counts: Array) -> float:
+    """`weighted_entropy` of one row of counts, for kernels."""
+    weight = terms = 0.0
+    for count in counts:
+        weight += count
+        terms += xlogx(count)
+    return xlogx(weight) - terms
+
+
+@inner_kernel
+def xlogx(x: float) -> float:
+    if x < _NEGLIGIBLE_WEIGHT:
+        return 0.0
+    if x < _N_TABULATED and x == int(x):
+        return float(_XLOGX[int(x)])
+    return x * math.log(x) * BITS_PER_NAT

@@ -1,31 +1,42 @@
-"""The whole of learning: lay out, grow, prune, finish."""
+"""The whole of learning: lay out, grow and prune, finish."""
 
-import math
+from collections.abc import Iterator
 
+import numpy as np
+
+from treexml.data.dataset import Array
 from treexml.data.roles import Training
-from treexml.learn.choose import features_in_mean
+from treexml.learn.c45.fit import fit_c45
 from treexml.learn.compact.fit import fit_compact
+from treexml.learn.engine.layout import make_table
 from treexml.learn.finish import finish
-from treexml.learn.prune import collapse, prune
+from treexml.learn.id3 import fit_id3
 from treexml.learn.settings import Settings
-from treexml.learn.subtrees import Grower, grow_tree
-from treexml.learn.table import make_table, rows_where, sorted_lists
-from treexml.runtime import jit
+from treexml.runtime import cores, jit
 from treexml.tree import Tree
+
+_LEARNERS = {"c45": fit_c45, "id3": fit_id3, "compact": fit_compact}
+# A smaller table is not worth a thread. A larger one keeps the cores busy with one tree.
+_CELLS_FOR_PARALLEL_FOLDS = range(10_000, 2_000_000)
 
 
 def fit(training: Training, settings: Settings) -> Tree:
     settings = settings.for_target(training.data.attributes[training.target])
-    table, rules, source = make_table(training), settings.rules(), training.data.source
-    n_rows = len(table.classes)
-    steps = n_rows * (2 + len(table.n_values)) * math.log2(n_rows + 1)
-    if settings.algorithm == "compact":
-        nodes = fit_compact(table, rules, settings.prune, steps, source)
-    else:
-        grower = Grower(table, rules, features_in_mean(table), None)
-        nodes = grow_tree(grower, rows_where(table), sorted_lists(table), steps, source)
-    if rules.by_ratio:
-        jit.run("Pruning", steps, collapse, nodes, 0.0)
-    if rules.confidence:
-        jit.run("Pruning", steps, prune, table, rules, nodes, rows_where(table))
-    return finish(nodes, table, training, settings.recorded())
+    table = make_table(training)
+    nodes = _LEARNERS[str(settings.algorithm)](table, settings, training.data.source)
+    return finish(nodes, table, training, settings)
+
+
+def fit_folds(training: Training, settings: Settings, fold_of: Array) -> Iterator[Tree]:
+    """For each fold in turn, the tree that `fit` gives on the rows of the others."""
+    n_folds = int(fold_of.max()) + 1
+    n_cells = len(training.data) * len(training.data.attributes)
+    at_once = cores.count() if n_cells in _CELLS_FOR_PARALLEL_FOLDS else 1
+
+    def fit_without(fold: int) -> Tree:
+        with jit.repeated(n_folds):
+            return fit(training.take(np.flatnonzero(fold_of != fold)), settings)
+
+    for first in range(0, n_folds, at_once):
+        folds = range(first, min(first + at_once, n_folds))
+        yield from cores.mapped(fit_without, folds, in_threads=at_once > 1)

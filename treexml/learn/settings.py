@@ -1,30 +1,19 @@
-"""An algorithm is a set of settings for the one grower and the one pruner."""
+"""What a user may set about learning, checked, and as a model's header records it."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, TypedDict
 
-from treexml import limits
 from treexml.data.attribute import Attribute
 from treexml.data.notation.canonical import format_number
 from treexml.errors import OptionError, option, quoted
+from treexml.learn.c45.options import C45Options, parse_j48
 
-_MIN_LEAF = {"c45": 2, "id3": 0, "compact": 1}
 ALGORITHMS = ("c45", "id3", "compact", "j48")  # j48 is Weka's name for c45.
-EQUAL = 1e-6  # Weights and gains this close are equal.
-
-
-class Rules(NamedTuple):
-    """The settings as the kernels take them."""
-
-    min_leaf: float
-    max_depth: int
-    by_ratio: bool  # C4.5's choice of split and its collapsing, or else the highest gain.
-    prices_cuts: bool  # Whether a number pays for having many cuts to choose from.
-    confidence: float  # 0 for no pruning.
-    z: float  # The normal quantile of 1 - confidence.
-
+_DEFAULT_MIN_LEAF = {"id3": 0.0, "compact": 1.0}
+_LEAST_CONFIDENCE, _MOST_CONFIDENCE = 1e-15, 0.5  # Beyond these, the normal quantile is no use.
+_MOST_MIN_LEAF = 1e15
 
 Cost = Mapping[Any, float] | Literal["balanced"]
 CostMatrix = str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]
@@ -45,6 +34,8 @@ class Learning(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Settings:
+    """None stands for the algorithm's default, and the algorithm's own depends on the target."""
+
     algorithm: str | None = None
     max_depth: int | None = None
     min_leaf: float | None = None
@@ -61,57 +52,69 @@ class Settings:
             raise OptionError(f"{quoted(str(self.algorithm))} is not an algorithm; use {choices}")
         if self.max_depth is not None and not (self.max_depth >= 0 and self.max_depth % 1 == 0):
             raise OptionError("the maximum depth must be a whole number, 0 or more")
-        if self.min_leaf is not None and not 0 < self.min_leaf < 1e15:
+        if self.j48 is not None and not self._may_be_c45:
+            raise OptionError(f"{option('j48')} holds options of c45, not of {self.algorithm}")
+        given = self._c45_given()
+        if "min_leaf" in given and not 0 < given["min_leaf"] < _MOST_MIN_LEAF:
             raise OptionError("the minimum leaf size must be a number above 0")
-        if self.confidence is not None:
-            if not 1e-15 < self.confidence <= 0.5:
+        if "confidence" in given:
+            if not _LEAST_CONFIDENCE < given["confidence"] <= _MOST_CONFIDENCE:
                 raise OptionError("the confidence must be above 0 and at most 0.5")
-            if self.algorithm in ("id3", "compact") or not self.prune:
+            if not self._may_be_c45 or "prune" in given:
                 raise OptionError("the confidence sets how c45 prunes; here it would do nothing")
 
     def for_target(self, target: Attribute) -> "Settings":
         """These settings with the algorithm decided: c45, id3 or compact."""
         if target.kind == "nominal":
-            return replace(self, algorithm="c45") if self.algorithm in (None, "j48") else self
-        if self.algorithm not in (None, "compact"):
-            raise OptionError(
-                f"{self.algorithm} needs classes, and {quoted(target.name)} is a number; leave out"
-                f" {option('algorithm')} for a regression tree, or pass"
-                f" {option('task', 'classification')} if its values are classes"
-            )
-        return replace(self, algorithm="compact")
-
-    def rules(self) -> Rules:
-        is_c45 = self.algorithm == "c45"
-        confidence = (self.confidence or 0.25) if is_c45 and self.prune else 0.0
-        past_limit = limits.DEPTH.most + 1
-        return Rules(
-            min_leaf=float(self.min_leaf or _MIN_LEAF[str(self.algorithm)]),
-            max_depth=past_limit
-            if self.max_depth is None
-            else min(int(self.max_depth), past_limit),
-            by_ratio=is_c45,
-            prices_cuts=self.algorithm != "id3",
-            confidence=float(confidence),
-            z=normal_quantile(1 - confidence) if confidence else 0.0,
+            return replace(self, algorithm="c45") if self._may_be_c45 else self
+        if self.algorithm in (None, "compact") and self.j48 is None:
+            return replace(self, algorithm="compact")
+        chosen = option("j48" if self.algorithm is None else "algorithm")
+        raise OptionError(
+            f"{self.algorithm or 'j48'} needs classes, and {quoted(target.name)} is a number;"
+            f" leave out {chosen} for a regression tree, or pass"
+            f" {option('task', 'classification')} if its values are classes"
         )
 
+    @property
+    def c45(self) -> C45Options:
+        return C45Options(**self._c45_given())
+
+    @property
+    def leaf_weight(self) -> float:
+        """The `min_leaf` that holds, once the algorithm is decided."""
+        if self.algorithm == "c45":
+            return self.c45.min_leaf
+        return float(self.min_leaf or _DEFAULT_MIN_LEAF[str(self.algorithm)])
+
     def recorded(self) -> dict[str, str]:
-        """The settings as a model's header gives them."""
-        rules = self.rules()
-        found = {"algorithm": str(self.algorithm)}
-        if rules.min_leaf:
-            found["min-leaf"] = format_number(rules.min_leaf)
+        """The settings as a model's header gives them, once the algorithm is decided."""
+        found, c45 = {"algorithm": str(self.algorithm)}, self.c45
+        if self.leaf_weight:
+            found["min-leaf"] = format_number(self.leaf_weight)
         if self.max_depth is not None:
             found["max-depth"] = str(int(self.max_depth))
-        if rules.confidence:
-            found["confidence"] = format_number(rules.confidence)
+        if self.algorithm == "c45" and c45.prune:
+            found["confidence"] = format_number(c45.confidence)
         if self.algorithm != "id3":
-            found["prune"] = "true" if self.prune else "false"
+            found["prune"] = str(c45.prune).lower()
+        for name, value in self._c45_given().items():
+            if isinstance(value, bool) and name != "prune":
+                found[name.replace("_", "-")] = str(value).lower()
         return found
 
+    @property
+    def _may_be_c45(self) -> bool:
+        return self.algorithm in (None, "c45", "j48")
 
-def normal_quantile(probability: float) -> float:
-    from statistics import NormalDist
-
-    return NormalDist().inv_cdf(probability)
+    def _c45_given(self) -> dict[str, Any]:
+        """The fields of `C45Options` that are set, by name or in the `j48` string."""
+        given = parse_j48(self.j48 or "")
+        for name, value in (("min_leaf", self.min_leaf), ("confidence", self.confidence)):
+            if value is not None and name in given:
+                raise OptionError(f"{option('j48')} sets {option(name)} too; give it only once")
+            if value is not None:
+                given[name] = float(value)
+        if not self.prune:
+            given["prune"] = False
+        return dict(sorted(given.items()))

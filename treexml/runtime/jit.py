@@ -1,17 +1,20 @@
-"""Running loops over arrays as plain Python when the job is small, and compiled when it is not.
+"""Running loops over arrays as plain Python or as machine code, whichever will be done sooner.
 
-A kernel is an ordinary function in the subset of Python that Numba takes. Importing Numba costs
-more than a small job does, so nothing is registered with it until a large job turns up.
+A *kernel* is an ordinary function, or a method of a named tuple, in the part of Python that Numba
+takes. A *step* is one turn of an inner loop. Callers say how many steps the whole command has for a
+kernel, and that is set against the time to load its machine code or, if none is cached, to compile.
+Both ways add in the same order, so they give the same results.
 """
 
+import math
 import os
-import sys
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
-from functools import cache
-from types import FunctionType
-from typing import Any, TypeVar, cast
+from contextlib import closing, contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,168 +23,171 @@ from treexml.runtime import cores, progress
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _R = TypeVar("_R")
+Arguments = tuple[Any, ...]
 
-# A long kernel keeps a meter: the steps that it has taken, and the most that it may take.
+# A long kernel takes a meter as its last argument, and adds to its STEPS. It must return soon once
+# its BUDGET is CANCELLED. If it can hand work back, it should do so once it is past its BUDGET.
 Meter = NDArray[np.float64]
 STEPS, BUDGET = range(2)
-PLAIN_STEPS = 300_000  # Plain Python takes these in about the time that Numba takes to load.
+CANCELLED = -1.0
 
-_unregistered: list[tuple[Callable[..., Any], bool]] = []
-_modules: set[str] = set()
-# By `_kind_of_job`:
-_loaded: dict[tuple[Any, ...], Callable[..., Any]] = {}
-_plain_steps_taken: dict[tuple[Any, ...], float] = {}
-_lock = threading.Lock()
+PLAIN_STEPS = 300_000  # The budget of one call in plain Python.
+_STEP_SECONDS = 1.5e-6  # In plain Python.
+_LOAD_SECONDS = 0.35  # For the first kernel, nearly all of it to import Numba,
+_NEXT_LOAD_SECONDS = 0.03  # and for each further one.
+_COMPILE_SECONDS = 3.0  # Unless the kernel says otherwise.
+_COMPILE_MARGIN = 2.0  # An estimate of steps may be this many times too high.
+_MOST_OVERHEAD = 0.3  # Work that was not foreseen is compiled once that adds just this much to it.
+_LONG_STEPS = 10_000_000  # Worth a progress bar.
+
+allocates: dict[Callable[..., Any], bool] = {}  # For every kernel.
+_compile_seconds: dict[Callable[..., Any], float] = {}
+_repeats: ContextVar[float] = ContextVar("repeats", default=1)
 
 
-def kernel(function: _F, allocates: bool = True) -> _F:
+def kernel(function: _F) -> _F:
     """Mark a function that compiled code may call."""
-    _unregistered.append((function, allocates))
-    _modules.add(function.__module__)
+    allocates[function] = True
     return function
 
 
 def inner_kernel(function: _F) -> _F:
     """Mark a kernel that neither makes nor returns arrays, so needs no reference counting."""
-    return kernel(function, allocates=False)
+    allocates[function] = False
+    return function
 
 
-def is_long(steps: float) -> bool:
-    """Whether a job is worth threads and a progress bar."""
-    return steps > 10 * PLAIN_STEPS and _mode() != "never"
+def entry_kernel(compile_seconds: float) -> Callable[[_F], _F]:
+    """Mark a kernel that Python calls, and say how long it takes to compile, with all it calls."""
+
+    def mark(function: _F) -> _F:
+        _compile_seconds[function] = compile_seconds
+        return kernel(function)
+
+    return mark
 
 
-def _mode() -> str:
-    return os.environ.get("TREEXML_COMPILE", "auto")
+@dataclass
+class _Variant:
+    """A kernel, for arguments of certain types."""
+
+    machine_code: Callable[..., Any] | None = None
+    is_uncached: bool = False
+    plain_seconds: float = 0.0  # Spent so far in this process.
 
 
-def run(title: str, steps: float, function: Callable[..., _R], *arguments: Any) -> _R:
-    """Call a kernel with `arguments` and a meter. It should take about `steps` steps.
-
-    If plain Python runs past its budget, the job starts again compiled.
-    """
-    if is_long(steps):
-        with progress.current().task(title) as update:
-            ((_, result),) = run_many(function, [arguments], lambda: update(0))
-            return result
-    if _mode() == "never":
-        return function(*arguments, np.array([0, np.inf]))
-    job = _kind_of_job(function, arguments)
-    taken = _plain_steps_taken.get(job, 0)
-    # Many small jobs, such as the folds of a cross-validation, add up to a large one.
-    is_small = job not in _loaded and steps <= PLAIN_STEPS and taken <= 10 * PLAIN_STEPS
-    if is_small and _mode() != "always":
-        originals = [(array, array.copy()) for array in _writable_arrays(arguments)]
-        meter = np.array([0.0, 2 * PLAIN_STEPS])
-        result = function(*arguments, meter)
-        _plain_steps_taken[job] = taken + meter[STEPS]
-        if meter[STEPS] <= meter[BUDGET]:
-            return result
-        for array, original in originals:
-            array[...] = original
-    return _compiled(function, arguments)(*arguments, np.array([0, np.inf]))
-
-
-def run_many(
-    function: Callable[..., _R], jobs: list[tuple[Any, ...]], tick: Callable[[], None]
-) -> Generator[tuple[tuple[Any, ...], _R], None, None]:
-    """Run a compiled kernel in threads, and give each job's arguments and result as it ends.
-
-    The caller may add to `jobs` meanwhile, and the last goes first. This thread stays free to
-    call `tick` and to take Ctrl-C.
-    """
-    from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-
-    running: dict[Future[_R], tuple[tuple[Any, ...], Meter]] = {}
-    with ThreadPoolExecutor(cores.count()) as pool:
-        try:
-            while jobs or running:
-                while jobs and len(running) < cores.count():
-                    arguments, meter = jobs.pop(), np.array([0, np.inf])
-                    future = pool.submit(_compiled(function, arguments), *arguments, meter)
-                    running[future] = arguments, meter
-                for future in wait(running, 0.1, FIRST_COMPLETED).done:
-                    yield running.pop(future)[0], future.result()
-                tick()
-        finally:
-            for _, meter in running.values():
-                meter[BUDGET] = -1
-
-
-def _kind_of_job(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    return (function, *map(type, arguments))
-
-
-def _writable_arrays(arguments: tuple[Any, ...]) -> Iterator[NDArray[Any]]:
-    waiting = list(arguments)
-    while waiting:
-        item = waiting.pop()
-        if isinstance(item, tuple):
-            waiting += item
-        elif isinstance(item, np.ndarray) and item.flags.writeable:
-            yield item
-
-
-def _compiled(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[..., _R]:
-    job = _kind_of_job(function, arguments)
-    with _lock:
-        if job not in _loaded:
-            _loaded[job] = _load(function, (*arguments, np.zeros(2)))
-        return _loaded[job]
-
-
-def _load(function: Callable[..., _R], arguments: tuple[Any, ...]) -> Callable[..., _R]:
-    import numba
-    from numba.core import event
-    from numba.extending import register_jitable
-
-    while _unregistered:
-        helper, allocates = _unregistered.pop()
-        register_jitable(_nrt=allocates, error_model="numpy", no_cfunc_wrapper=True)(helper)
-
-    # Numba's cache notices changes to the kernel's own file only, so the name covers the others.
-    # A wrapper could carry it too, but each level of calls has all below it optimised again.
-    entry = FunctionType(function.__code__, function.__globals__)
-    entry.__qualname__ = f"{function.__name__}_{_digest(function.__module__.split('.')[1]):x}"
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        compiled = numba.njit(entry, cache=True, **options)
-    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
-        compiled = numba.njit(entry, **options)
-
-    class Announcer(event.Listener):  # type: ignore[misc]
-        def on_start(self, started: Any) -> None:
-            if started.data["dispatcher"] is compiled:
-                progress.current().notice("Compiling for large inputs; this is done only once.")
-
-        def on_end(self, ended: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Announcer()), _lighter_passes():
-        compiled.compile(tuple(map(numba.typeof, arguments)))
-    return cast(Callable[..., _R], compiled)
+_variants: dict[Arguments, _Variant] = {}
+_lock = threading.Lock()
 
 
 @contextmanager
-def _lighter_passes() -> Iterator[None]:
-    """The kernels run no faster for LLVM's costlier passes. The caller's own code keeps them."""
-    from numba.core import compiler_lock, config
+def repeated(times: float) -> Iterator[None]:
+    """Say that the work inside is done this many times over, as in a cross-validation."""
+    token = _repeats.set(_repeats.get() * times)
+    try:
+        yield
+    finally:
+        _repeats.reset(token)
 
-    with compiler_lock.global_compiler_lock:
-        before = config.OPT, config.LOOP_VECTORIZE
-        config.OPT, config.LOOP_VECTORIZE = type(config.OPT)(1), False
+
+def prepared(function: Callable[..., _R], arguments: Arguments, steps: float) -> Callable[..., _R]:
+    """A kernel, plain or compiled, for arguments of just the types that these have.
+
+    Machine code takes no signal, so each call must be short. For long ones use `run`.
+    """
+    variant = _variant(function, arguments, steps)
+    if variant.machine_code:
+        return variant.machine_code
+
+    def plain(*arguments: Any) -> _R:
+        start = time.thread_time()
+        result = function(*arguments)
+        variant.plain_seconds += time.thread_time() - start
+        return result
+
+    return plain
+
+
+def run(title: str, steps: float, function: Callable[..., _R], *arguments: Any) -> _R:
+    """Call a kernel with `arguments` and a meter."""
+    ((_, result),) = run_many(title, steps, function, [arguments], lambda: 0)
+    return result
+
+
+def run_many(
+    title: str,
+    steps: float,
+    function: Callable[..., _R],
+    jobs: list[Arguments],
+    fraction_done: Callable[[], float],
+) -> Generator[tuple[Arguments, _R], None, None]:
+    """Call a kernel with each job's arguments and a meter, and give the job and its result.
+
+    The caller may add to `jobs` meanwhile, and the last goes first. Machine code runs in threads,
+    while this one stays free to show progress and to take signals.
+    """
+    meters: list[Meter] = []
+
+    def call(code: Callable[..., _R], job: Arguments, budget: float) -> _R:
+        meters.append(meter := np.array([0.0, budget]))
+        return code(*job, meter)
+
+    is_long = steps > _LONG_STEPS and _repeats.get() == 1
+    with progress.current().task(title) if is_long else nullcontext(lambda _: None) as update:
+        while jobs:
+            example = (*jobs[-1], np.zeros(2))
+            if code := _variant(function, example, steps).machine_code:
+                break
+            job = jobs.pop()
+            yield job, call(prepared(function, example, steps), job, PLAIN_STEPS)
+            update(fraction_done())
+        else:
+            return
+        ended = cores.as_completed(
+            lambda job: call(code, job, math.inf), jobs, lambda: update(fraction_done())
+        )
         try:
-            yield
+            with closing(ended):
+                yield from ended
         finally:
-            config.OPT, config.LOOP_VECTORIZE = before
+            for meter in meters:
+                meter[BUDGET] = CANCELLED
 
 
-@cache
-def _digest(package: str) -> int:
-    import zlib
+def _variant(function: Callable[..., Any], arguments: Arguments, steps: float) -> _Variant:
+    """The variant for these arguments, with machine code if that is worth its wait."""
+    mode = os.environ.get("TREEXML_COMPILE", "auto")
+    if mode == "never" or os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+        return _Variant()
+    types = _types_of(arguments)
+    with _lock:
+        variant = _variants.setdefault((function, types), _Variant())
+        if variant.machine_code:
+            return variant
+        expected = math.inf if mode == "always" else steps * _repeats.get() * _STEP_SECONDS
+        affordable = _MOST_OVERHEAD * variant.plain_seconds
+        has_loaded = any(other.machine_code for other in _variants.values())
+        if max(expected, affordable) < (_NEXT_LOAD_SECONDS if has_loaded else _LOAD_SECONDS):
+            return variant
 
-    digest = 1
-    for name in sorted(name for name in _modules if name.split(".")[1] == package):
-        with open(str(sys.modules[name].__file__), "rb") as source:
-            digest = zlib.crc32(source.read(), digest)
-    return digest
+        from treexml.runtime import machine_code
+
+        if not variant.is_uncached:
+            variant.machine_code = machine_code.load(function, types)
+            variant.is_uncached = variant.machine_code is None
+        wait = _compile_seconds.get(function, _COMPILE_SECONDS)
+        if variant.is_uncached and max(expected / _COMPILE_MARGIN, affordable) >= wait:
+            progress.current().notice("Compiling for large inputs; this is done only once.")
+            variant.machine_code = machine_code.build(function, types, arguments, allocates)
+        return variant
+
+
+def _types_of(value: Any) -> Any:
+    """All that machine code assumes about an argument."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        layout = "C" if flags.c_contiguous else "F" if flags.f_contiguous else "any"
+        return value.dtype.str, value.ndim, layout, flags.writeable, flags.aligned
+    if isinstance(value, tuple):
+        return type(value), *map(_types_of, value)
+    return type(value)

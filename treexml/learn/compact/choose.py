@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml.data.dataset import Array
-from treexml.learn.choose import Room, Site
+from treexml.data.entropy import BITS_PER_NAT, information
 from treexml.learn.compact.bins import Bins, tally_bins
 from treexml.learn.compact.halves import Halves, best_halves, line_up
-from treexml.learn.criteria import BITS_PER_NAT, information, split_in_two
-from treexml.learn.cuts import best_cut, threshold_code
-from treexml.learn.nodes import copy, total
-from treexml.learn.settings import EQUAL, Rules
-from treexml.learn.table import Table
-from treexml.learn.tallies import tally_list
+from treexml.learn.engine.arrays import EQUAL, total
+from treexml.learn.engine.cuts import best_cut, cut_price, threshold_code
+from treexml.learn.engine.information import split_in_two
+from treexml.learn.engine.nodes import EVERY_BRANCH
+from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, SplitInfo
+from treexml.learn.engine.table import Table
+from treexml.learn.engine.tallies import tally_values
 from treexml.runtime.jit import inner_kernel, kernel
 
 _BORROWED_ROWS = 100.0  # What the ancestors' evidence weighs against a node's own rows,
@@ -36,15 +37,28 @@ class Work(NamedTuple):
     sides: Array
 
 
+class CompactSplitter(NamedTuple):
+    min_leaf: float
+    bins: Bins
+
+    @kernel
+    def choose_split(self, table: Table, node: OpenNode) -> SplitInfo:
+        work, route = _make_work(self.bins, node), np.empty(len(node.buffers.codes), np.int8)
+        feature, threshold = _choose(self, table, node, work, route)
+        n_values = 0 if feature == NO_FEATURE else table.features.n_values[feature]
+        return SplitInfo(feature, threshold, route[:n_values], work.handed_down, EVERY_BRANCH)
+
+
 @kernel
-def make_work(bins: Bins, counts: Array, room: Room) -> Work:
-    present, n_present, n = np.empty(len(counts), np.int64), 0, len(room.list_tally)
+def _make_work(bins: Bins, node: OpenNode) -> Work:
+    counts, n = node.statistics, len(node.buffers.codes)
+    present, n_present = np.empty(len(counts), np.int64), 0
     for k in range(len(counts)):
         present[n_present] = k
         n_present += counts[k] > 0
     return Work(
         present=present[:n_present],
-        borrowed=_BORROWED_ROWS / (_BORROWED_ROWS + total(counts)),
+        borrowed=_BORROWED_ROWS / (_BORROWED_ROWS + node.weight),
         handed_down=np.empty((len(bins.tops), len(counts))),
         evidence=np.empty((n, n_present)),
         sizes=np.empty(n),
@@ -55,59 +69,52 @@ def make_work(bins: Bins, counts: Array, room: Room) -> Work:
 
 
 @inner_kernel
-def choose_halves(
-    table: Table, rules: Rules, bins: Bins, site: Site, inherited: Array, room: Room, work: Work
-) -> int:
-    """The feature, or -1. `inherited` is what the node's parent handed down.
-
-    This leaves a number's cut in `room.ratings`, and a label's groups in `room.route`.
-    """
-    weight, handed_down = total(site.counts), work.handed_down
-    chosen, best = -1, 0.0
-    for feature in range(len(table.n_values)):
-        own = room.list_tally[: _tally_feature(table, bins, feature, site, room)]
+def _choose(
+    splitter: CompactSplitter, table: Table, node: OpenNode, work: Work, route: Array
+) -> tuple[int, int]:
+    """The feature and, for a number, its threshold. For a label this fills in `route`."""
+    bins, weight, handed_down = splitter.bins, node.weight, work.handed_down
+    chosen, threshold, best = NO_FEATURE, 0, 0.0
+    for feature in range(len(table.features.n_values)):
+        n_values = table.features.n_values[feature]
+        own = node.buffers.tally[: _tally_feature(table, bins, node, feature)]
         n_held = _list_held(own, work)
         span = slice(bins.starts[feature], bins.starts[feature + 1])
-        if n_held < 2 and (table.n_values[feature] or not n_held):
+        if n_held < 2 and (n_values or not n_held):
             continue  # Nor can it part the rows of any node below.
-        _blend(own, inherited[span], handed_down[span], work)
-        known = total(work.sizes[: len(own)])
-        if table.n_values[feature]:
-            halves = _best_groups(rules, site.counts, work, n_held, table.xlogx)
+        _blend(own, node.evidence[span], handed_down[span], work)
+        known, code = total(work.sizes[: len(own)]), 0
+        if n_values:
+            halves = _best_groups(splitter.min_leaf, node.statistics, work, n_held)
         else:
-            halves = _best_range(table, rules, bins, feature, site, room, work)
+            halves, code = _best_range(splitter, table, node, feature, work)
         if halves.gain <= EQUAL * weight:
             continue
-        split = split_in_two(weight, known, halves.left_weight, table.xlogx)
-        merit = halves.gain / math.sqrt(weight * split)
+        merit = halves.gain / math.sqrt(weight * split_in_two(weight, known, halves.left_weight))
         if merit > best + EQUAL:
-            chosen, best = feature, merit
-            if table.n_values[feature]:
-                _write_route(room, table.n_values[feature], work.order[:n_held], halves, known)
-    if chosen >= 0 and bins.starts[chosen] < bins.starts[chosen + 1]:
+            chosen, threshold, best = feature, code, merit
+            if n_values:
+                held = work.order[:n_held]
+                _write_route(route[:n_values], node.buffers.codes, held, halves, known)
+    if chosen != NO_FEATURE and bins.starts[chosen] < bins.starts[chosen + 1]:
         for k in work.present:
             handed_down[bins.starts[chosen], k] = _NONE
-    return chosen
+    return chosen, threshold
 
 
 @inner_kernel
-def _tally_feature(table: Table, bins: Bins, feature: int, site: Site, room: Room) -> int:
-    """Fill in the first rows of `room.list_tally` and `room.list_codes`, and give their number."""
-    place, n_bins = table.place[feature], int(bins.starts[feature + 1] - bins.starts[feature])
-    tally, codes = room.list_tally, room.list_codes
-    for index in range(n_bins):
-        codes[index] = index
-    if not table.is_listed[feature]:
-        for index in range(n_bins):
-            copy(site.tally[table.slots[place] + index], tally[index])
-        return n_bins
-    entries = site.lists.entries[site.lists.starts[place] : site.lists.starts[place + 1]]
-    if not len(entries) or not (n_bins or table.n_values[feature]):
+def _tally_feature(table: Table, bins: Bins, node: OpenNode, feature: int) -> int:
+    """As `tally_values`, but by bin for a feature that has bins."""
+    column, n_bins = table.features.column[feature], bins.starts[feature + 1] - bins.starts[feature]
+    is_listed = table.features.is_listed[feature]
+    if is_listed and node.lists.starts[column] == node.lists.starts[column + 1]:
         return 0
-    if not n_bins:
-        return tally_list(entries, site.counts, site.sweep, tally, codes)
-    tally_bins(table, bins, feature, entries, site.counts, site.sweep, tally[:n_bins])
-    return n_bins
+    if not (is_listed and n_bins):
+        return tally_values(table, node, feature) if table.features.n_values[feature] else 0
+    for index in range(n_bins):
+        node.buffers.codes[index] = index
+    tally_bins(table, bins, node, feature, node.buffers.tally[:n_bins])
+    return int(n_bins)
 
 
 @inner_kernel
@@ -143,45 +150,46 @@ def _blend(own: Array, inherited: Array, handed_down: Array, work: Work) -> None
 
 
 @inner_kernel
-def _best_groups(rules: Rules, counts: Array, work: Work, n_held: int, logs: Array) -> Halves:
+def _best_groups(min_leaf: float, counts: Array, work: Work, n_held: int) -> Halves:
     """The gain is less the bits that it takes to name one of the groupings."""
     order = work.order[:n_held]
     price = n_held - 1 + math.log(1 - 0.5 ** float(n_held - 1)) * BITS_PER_NAT
     if n_held > 2:
-        if price > information(counts, logs):
+        if price > information(counts):
             return Halves(-1.0, 0, 0.0, 0)
         line_up(work.evidence, order, work.sides, work.positions)
-    found = best_halves(work.evidence, work.sizes, order, rules.min_leaf - EQUAL, work.sides, logs)
+    found = best_halves(work.evidence, work.sizes, order, min_leaf - EQUAL, work.sides)
     return Halves(found.gain - price, found.n_left, found.left_weight, found.n_ways)
 
 
 @inner_kernel
 def _best_range(
-    table: Table, rules: Rules, bins: Bins, feature: int, site: Site, room: Room, work: Work
-) -> Halves:
+    splitter: CompactSplitter, table: Table, node: OpenNode, feature: int, work: Work
+) -> tuple[Halves, int]:
     """The best cut between bins or, where a bin holds several numbers, between any two."""
-    place, tops = table.place[feature], bins.tops[bins.starts[feature] : bins.starts[feature + 1]]
-    order, least = room.list_codes[: len(tops)], rules.min_leaf - EQUAL
-    found = best_halves(work.evidence, work.sizes, order, least, work.sides, table.xlogx)
-    gain = found.gain - math.log(max(1, found.n_ways)) * BITS_PER_NAT
-    room.ratings.cut[feature], left_weight = tops[found.n_left - 1], found.left_weight
+    min_leaf, bins = splitter
+    column = table.features.column[feature]
+    tops = bins.tops[bins.starts[feature] : bins.starts[feature + 1]]
+    order = node.buffers.codes[: len(tops)]
+    found = best_halves(work.evidence, work.sizes, order, min_leaf - EQUAL, work.sides)
+    gain = found.gain - cut_price(max(1, found.n_ways))
+    threshold, left_weight = tops[found.n_left - 1], found.left_weight
     if len(tops) <= tops[-1]:
-        entries = site.lists.entries[site.lists.starts[place] : site.lists.starts[place + 1]]
-        exact = best_cut(
-            table.xlogx, rules, entries, table.zero_codes[place], site.counts, site.sweep
-        )
-        own_gain = (1 - work.borrowed) * exact.gain
-        bin_below = bins.of_level[table.level_starts[place] + exact.below]
-        if exact.gain > 0 and (own_gain > gain or 0 <= found.n_left - bin_below <= 1):
-            room.ratings.cut[feature] = threshold_code(table, place, exact.below, exact.above)
+        exact = best_cut(node, column, table.listed.zero_codes[column], min_leaf)
+        exact_gain = exact.gain - cut_price(max(1, exact.n_cuts))
+        own_gain = (1 - work.borrowed) * exact_gain
+        bin_below = bins.of_level[table.listed.levels.starts[column] + exact.below]
+        is_near = 0 <= found.n_left - bin_below <= 1
+        if exact_gain > EQUAL * node.weight and (own_gain > gain or is_near):
+            threshold = threshold_code(table, feature, exact.below, exact.above)
             gain, left_weight = max(gain, own_gain), exact.left_weight
-    return Halves(gain, 0, left_weight, 0)
+    return Halves(gain, 0, left_weight, 0), threshold
 
 
 @inner_kernel
-def _write_route(room: Room, n_values: int, held: Array, halves: Halves, known: float) -> None:
+def _write_route(route: Array, codes: Array, held: Array, halves: Halves, known: float) -> None:
     """Values that no row holds join the heavier group."""
-    for code in range(n_values):
-        room.route[code] = halves.left_weight < known / 2 - EQUAL
+    for code in range(len(route)):
+        route[code] = halves.left_weight < known / 2 - EQUAL
     for position in range(len(held)):
-        room.route[room.list_codes[held[position]]] = position >= halves.n_left
+        route[codes[held[position]]] = position >= halves.n_left

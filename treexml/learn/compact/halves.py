@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 from treexml.data.dataset import Array
-from treexml.learn.criteria import information
-from treexml.learn.nodes import total
-from treexml.learn.settings import EQUAL
+from treexml.data.entropy import information
+from treexml.learn.engine.arrays import EQUAL, sort_by, total
 from treexml.runtime.jit import inner_kernel
 
 
@@ -18,9 +17,7 @@ class Halves(NamedTuple):
 
 
 @inner_kernel
-def best_halves(
-    evidence: Array, sizes: Array, order: Array, least: float, sides: Array, logs: Array
-) -> Halves:
+def best_halves(evidence: Array, sizes: Array, order: Array, least: float, sides: Array) -> Halves:
     """The best cut of the values in `order`, with `least` of the weight in `sizes` on each side."""
     left, right, known = sides[0], sides[1], 0.0
     for k in range(len(left)):
@@ -29,7 +26,7 @@ def best_halves(
         known += sizes[value]
         for k in range(len(left)):
             right[k] += evidence[value, k]
-    before, best, moved, n_ways = information(right, logs), Halves(-1.0, 0, 0.0, 0), 0.0, 0
+    before, best, moved, n_ways = information(right), Halves(-1.0, 0, 0.0, 0), 0.0, 0
     for position in range(len(order) - 1):
         value = order[position]
         moved += sizes[value]
@@ -38,7 +35,7 @@ def best_halves(
             right[k] -= evidence[value, k]
         if moved > least and known - moved > least:
             n_ways += sizes[value] > EQUAL
-            gain = before - information(left, logs) - information(right, logs)
+            gain = before - information(left) - information(right)
             if gain > best.gain + EQUAL * known:
                 best = Halves(gain, position + 1, moved, 0)
     return Halves(best.gain, best.n_left, best.left_weight, n_ways)
@@ -71,18 +68,4 @@ def line_up(evidence: Array, values: Array, sides: Array, positions: Array) -> N
             position += evidence[value, k] * axis[k]
         # Rounding keeps values with equal shares in their declared order.
         positions[value] = math.floor(position / total(evidence[value]) / length / EQUAL + 0.5)
-    _sort(values, positions)
-
-
-@inner_kernel
-def _sort(values: Array, keys: Array) -> None:
-    """Shellsort by key and then by value. NumPy's sorts take Numba seconds to compile."""
-    gap = len(values)
-    while gap > 1:
-        gap = gap // 3 + 1
-        for end in range(gap, len(values)):
-            i, value = end, values[end]
-            while i >= gap and (keys[values[i - gap]], values[i - gap]) > (keys[value], value):
-                values[i] = values[i - gap]
-                i -= gap
-            values[i] = value
+    sort_by(values, positions)
