@@ -1,7 +1,7 @@
 """Writing data and predictions as tables."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from treexml.api.reading import read
 from treexml.data.dataset import Dataset
@@ -13,15 +13,13 @@ from treexml.formats.writers import Destination, choose_format, write_table
 from treexml.formats.writers.datasets import dataset_table
 from treexml.formats.writers.rows import Keep, Rows
 from treexml.predict.output import Extras, predictions_table
-
-if TYPE_CHECKING:
-    from treexml.predict.predictions import Predictions
+from treexml.predict.predictions import Predictions
 
 TABLE_FORMATS = tuple(known.name for known in registry.FORMATS if known.writer)
 
 
 def write(
-    data: "Dataset | Predictions | Iterable[Dataset | Predictions]",
+    data: Dataset | Predictions | Iterable[Dataset | Predictions],
     destination: Destination,
     *,
     format: str | None = None,
@@ -86,7 +84,7 @@ def _tables(data: object, keep: Keep, extras: Extras, form: registry.Format) -> 
             if asked := [name for name, is_wanted in extras._asdict().items() if is_wanted]:
                 raise OptionError(f"{option(asked[0], True)} is for predictions, not for data")
             yield dataset_table(part, keep, form)
-        elif hasattr(part, "records"):
+        elif isinstance(part, Predictions):
             yield predictions_table(part, keep, extras)
         else:
             raise OptionError(

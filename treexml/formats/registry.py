@@ -1,11 +1,12 @@
 """The table formats: how each is recognised, and where its reader and writer are."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from treexml.errors import DataError
+from treexml.errors import OptionError, option
 from treexml.formats.parts import Part, Request
 from treexml.formats.source import Source
 
@@ -17,25 +18,54 @@ class Format(NamedTuple):
 
     name: str
     extensions: tuple[str, ...]
-    reader: str | None = None
+    reader: str
     writer: str | None = None
-    opening: str | None = None  # A pattern for the start of its text, under any other extension.
+    opening: bytes | None = None  # A pattern for its first bytes, whatever the file is named.
     is_binary: bool = False
-    has_weights: bool = False  # Whether a row can carry a weight.
-    has_target: bool = False  # Whether the file can say which column is the class.
+    is_declared: bool = False  # Whether it declares its attributes, and rows can carry weights.
+    marks_target: bool = False  # Whether it can say which column is the class.
+    chooser: str | None = None  # The option that picks one table out of several.
 
 
+_TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
+_JSON = _TEXT_START + rb'(?:\[\s*)?\{\s*"[^"\n]*"\s*:'
+_XML = _TEXT_START + rb"(?:<\?xml|<!|<\w[^<>]*>\s*<(?s:.*)(?:</|/>))"
+_XRFF = _TEXT_START + rb"(?=<)(?s:.*)(?:<!DOCTYPE dataset\s*\[|<dataset[^<>]*>\s*<header>)"
+_PARQUET = rb"PAR1\x15"
+_ZIP = rb"PK\x03\x04"  # Also .xlsm, .xlsb and .ods, which have the same reader.
+_OLE = rb"\xd0\xcf\x11\xe0"
+_SQLITE = rb"SQLite format 3\0"
+# Comments of any length may come first, so this is for the decoded text.
 _ARFF_OPENING = r"(?:[\0- ]|%.*\n)*(?i:@relation|@attribute)[\0- ]"
+
+_binary = partial(Format, is_binary=True)
 _CSV = Format("csv", (".csv",), "table.delimited:read", "writers.delimited:write_csv")
+_ARFF = Format("arff", (".arff",), "arff:read", "writers.arff:write", is_declared=True)
+_C45 = Format("c45", (".names",), "c45:read")
+_C45_ROWS = (".data", ".test")
 FORMATS = (
     _CSV,
     Format("tsv", (".tsv", ".tab"), _CSV.reader, "writers.delimited:write_tsv"),
-    Format("jsonl", (".jsonl", ".ndjson"), None, "writers.jsonl:write"),
-    Format("arff", (".arff",), "arff:read", "writers.arff:write", _ARFF_OPENING, has_weights=True),
-    Format("xrff", (".xrff",), None, "writers.xrff:write", has_weights=True, has_target=True),
-    Format("parquet", (".parquet", ".pq"), "parquet:read", "writers.parquet:write", is_binary=True),
-    Format("xlsx", (".xlsx",), None, "writers.xlsx:write", is_binary=True),
+    Format("jsonl", (".jsonl", ".ndjson"), "json_records:read", "writers.jsonl:write", _JSON),
+    Format("json", (".json",), "json_records:read"),
+    _ARFF,
+    Format(
+        "xrff",
+        (".xrff",),
+        "xrff:read",
+        "writers.xrff:write",
+        _XRFF,
+        is_declared=True,
+        marks_target=True,
+    ),
+    Format("xml", (".xml",), "xml_records:read", opening=_XML),
+    _C45,
+    _binary("parquet", (".parquet", ".pq"), "parquet:read", "writers.parquet:write", _PARQUET),
+    _binary("xlsx", (".xlsx",), "workbooks:read", "writers.xlsx:write", _ZIP, chooser="sheet"),
+    _binary("workbook", (".xls", ".ods"), "workbooks:read", opening=_OLE, chooser="sheet"),
+    _binary("sqlite", (".sqlite", ".db"), "sqlite:read", opening=_SQLITE, chooser="table"),
 )
+_CHOOSERS = {"sheet": "a workbook", "table": "a SQLite database"}
 
 
 def load(place: str) -> Any:
@@ -43,26 +73,41 @@ def load(place: str) -> Any:
     return resolve_name(f"treexml.formats.{place}")
 
 
-def recognise(source: Source) -> Format:
-    """By its extension, else by its first text. Anything else is delimited text."""
-    if source.suffix in (".xlsx", ".xls", ".ods", ".zip"):
-        raise DataError("workbooks and archives are not read; save it as CSV", source.name, 1)
+def recognise(source: Source, request: Request) -> Format:
+    """By its first bytes, or else by its extension. Any other file is ARFF or delimited text."""
     for known in FORMATS:
-        if known.reader not in (None, _CSV.reader) and source.suffix in known.extensions:
+        if known.opening and re.match(known.opening, source.head):
             return known
     for known in FORMATS:
-        if known.opening and re.match(known.opening, source.text.peek()):
+        if source.suffix in known.extensions and known.reader != _CSV.reader:
             return known
-    return _CSV
+    if source.suffix in _C45_ROWS and load("c45:has_names")(source, request):
+        return _C45
+    return _ARFF if re.match(_ARFF_OPENING, source.text.peek()) else _CSV
 
 
 def read_file(source: Source, request: Request) -> Iterator[Part]:
-    reader: Reader = load(recognise(source).reader or "")
+    known = recognise(source, request)
+    for name, owner in _CHOOSERS.items():
+        if getattr(request.options, name) is not None and name != known.chooser:
+            message = f"{option(name)} is for {owner}, and this is not one; leave it out"
+            raise OptionError(message, source.name)
+    if known.is_binary:
+        source.make_seekable()
+    reader: Reader = load(known.reader)
     return reader(source, request)
 
 
 def read_object(data: object, request: Request) -> Iterator[Part]:
-    """The parts of data that is in memory: a frame, or one or more dicts."""
-    is_frame = hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect_schema")
-    parts: Iterator[Part] = load("frames:read" if is_frame else "dicts:read")(data, request)
+    """The parts of data that is in memory: a frame, what liac-arff loads, or one or more dicts."""
+    if hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect_schema"):
+        reader = "frames:read"
+    else:
+        reader = "liac:read" if is_loaded_arff(data) else "dicts:read"
+    parts: Iterator[Part] = load(reader)(data, request)
     return parts
+
+
+def is_loaded_arff(data: object) -> bool:
+    """Whether this is the dict that liac-arff's ``load`` returns, rather than one record."""
+    return isinstance(data, Mapping) and isinstance(data.get("attributes"), list) and "data" in data

@@ -1,4 +1,4 @@
-"""Opening a data file, and taking its text in whole lines with their numbers."""
+"""Opening a data file, and taking its bytes, or its text in whole lines with their numbers."""
 
 import codecs
 import io
@@ -11,10 +11,12 @@ from functools import cached_property
 from typing import IO, Any, NamedTuple, cast
 
 from treexml import limits
-from treexml.errors import DataError, OptionError, quoted
+from treexml.errors import DataError, OptionError, option, quoted
 from treexml.runtime.files import PathLike, name_of
 
 BLOCK_LENGTH = 2**22
+CELLS_PER_PART = 2**19  # For readers that hold each cell as a Python object.
+_HEAD_BYTES = 2**12
 _BEST_COMPRESSION = 1032  # The highest ratio that deflate can reach.
 
 # Bytes that do not decode become this mark, so that a reader can pass over them in a comment
@@ -32,42 +34,87 @@ class Block(NamedTuple):
 
 
 class Source:
-    """An open file, path or stream."""
+    """An open file, path or stream. A reader takes one of `stream`, `text` and `chunks`."""
 
-    def __init__(self, name: str, stream: IO[Any], size: int = 0, encoding: str = "utf-8") -> None:
-        self._encoding = encoding
-        self.name = name
-        self.stream = stream
-        self._size = size
-        self.suffix = os.path.splitext(name.lower().removesuffix(".gz"))[1]
+    def __init__(self, file: PathLike | IO[Any], encoding: str, stack: ExitStack) -> None:
+        self.name = name_of(file)
+        self.suffix = os.path.splitext(self.name.lower().removesuffix(".gz"))[1]
+        self.path: str | None = None  # Only for a file on disk that is not compressed.
+        self.was_text = False  # Whether the caller opened it in text mode.
+        self._encoding, self._stack, self._size = encoding, stack, 0
+        self.stream = self._open() if isinstance(file, str | os.PathLike) else self._borrow(file)
+        self.head = self.stream.read(_HEAD_BYTES)  # The first bytes, which `stream` gives again.
+        if self.path:
+            self.stream.seek(0)
+        else:
+            self.stream = io.BufferedReader(_Rejoined(self.head, self.stream))
+
+    def _open(self) -> IO[bytes]:
+        stream: IO[bytes] = self._stack.enter_context(open(self.name, "rb"))  # noqa: SIM115
+        size = os.path.getsize(self.name) if os.path.isfile(self.name) else 0
+        if not self.name.lower().endswith(".gz"):
+            self.path, self._size = self.name if size else None, size
+            return stream
+
+        import gzip
+
+        stream = cast(IO[bytes], self._stack.enter_context(gzip.GzipFile(fileobj=stream)))
+        if size * _BEST_COMPRESSION > limits.DECOMPRESSED_BYTES.most:
+            self._size = _measure(stream, self.name)
+        return stream
+
+    def _borrow(self, file: IO[Any]) -> IO[bytes]:
+        if not isinstance(file.read(0), str):
+            return file
+        self.was_text, self._encoding = True, "utf-8"
+        return io.BytesIO(file.read().encode(errors="surrogatepass"))
+
+    def make_seekable(self) -> None:
+        """Have `stream` be a file on disk, if need be a temporary copy."""
+        if self.path:
+            return
+        import shutil
+        import tempfile
+
+        copy = self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with reading(self.name):
+            shutil.copyfileobj(self.stream, copy)
+        copy.seek(0)
+        self.stream = copy
 
     @cached_property
     def text(self) -> "Text":
-        """Its text. A reader takes either this or `stream`."""
-        return Text(self, self._encoding)
+        return Text(self.name, self._decoded(), self._encoding)
+
+    def chunks(self) -> Iterator[str]:
+        """Its text in pieces, however long its lines are."""
+        decoded, line = self._decoded(), 1
+        with reading(self.name):
+            chunk = decoded.read(BLOCK_LENGTH).removeprefix("\ufeff")
+            while chunk:
+                _check_decoded(chunk, self._encoding, self.name, line)
+                yield chunk
+                line += chunk.count("\n")
+                chunk = decoded.read(BLOCK_LENGTH)
 
     def fraction_read(self) -> float:
         return self.stream.tell() / self._size if self._size else 0.0
 
+    def _decoded(self) -> IO[str]:
+        try:
+            return _Borrowed(self.stream, self._encoding, errors="treexml-mark")
+        except LookupError:
+            name = quoted(self._encoding)
+            message = f"{name} is not a text encoding; try utf-8, gbk, latin-1 or utf-16"
+            raise OptionError(message) from None
+
 
 @contextmanager
 def opened(file: PathLike | IO[Any], encoding: str = "utf-8") -> Iterator[Source]:
-    is_path = isinstance(file, str | os.PathLike)
-    name = name_of(file)
     with ExitStack() as stack:
-        with reading(name):
-            stream = stack.enter_context(open(name, "rb")) if is_path else cast(IO[Any], file)
-            size = os.path.getsize(name) if is_path and os.path.isfile(name) else 0
-            if is_path and name.lower().endswith(".gz"):
-                import gzip
-
-                stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream)))
-                size = _measure(stream, name) if _may_pass_limit(size) else 0
-        yield Source(name, stream, size, encoding)
-
-
-def _may_pass_limit(compressed: int) -> bool:
-    return compressed * _BEST_COMPRESSION > limits.DECOMPRESSED_BYTES.most
+        with reading(name_of(file)):
+            source = Source(file, encoding, stack)
+        yield source
 
 
 def _measure(stream: IO[bytes], name: str) -> int:
@@ -86,20 +133,45 @@ def reading(name: str, line: int | None = None) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        raise DataError(f"{error}; name the file's encoding with --encoding", name, line) from None
+        message = f"{error}; name the file's encoding with {option('encoding')}"
+        raise DataError(message, name, line) from None
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise DataError(f"cannot read this file: {reason}", name, line) from None
 
 
+class _Rejoined(io.RawIOBase):
+    """A stream whose first bytes have been taken, as if they had not. Closing leaves it open."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest, self._position = io.BytesIO(head), rest, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        content = self._head.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(content)] = content
+        self._position += len(content)
+        return len(content)
+
+
+class _Borrowed(io.TextIOWrapper):
+    def close(self) -> None:
+        """Leave the stream open, for whoever opened it to close."""
+
+
 class Text:
     """The text of a source, to be taken line by line at first and then block by block."""
 
-    def __init__(self, source: Source, encoding: str) -> None:
-        self.name = source.name
+    def __init__(self, name: str, stream: IO[str], encoding: str) -> None:
+        self.name = name
         self.line = 0  # The number of the last line taken.
         self._encoding = encoding
-        self._stream = _decoding(source, encoding)
+        self._stream = stream
         self._held = self._read().removeprefix("\ufeff")
         self._position = 0
 
@@ -140,26 +212,14 @@ class Text:
             text = self._read()
 
     def check_decoded(self, text: str, first_line: int) -> None:
-        if not text.isascii() and (found := re.search("[\ud800-\udfff]", text)):
-            raise DataError(
-                f"this line is not {self._encoding.upper()} text; name the file's encoding with"
-                " --encoding (such as gbk, latin-1 or utf-16)",
-                self.name,
-                first_line + text.count("\n", 0, found.start()),
-            )
+        _check_decoded(text, self._encoding, self.name, first_line)
 
 
-class _Borrowed(io.TextIOWrapper):
-    def close(self) -> None:
-        """Leave the stream open: it may be the caller's."""
-
-
-def _decoding(source: Source, encoding: str) -> IO[str]:
-    with reading(source.name):
-        if isinstance(source.stream.read(0), str):
-            return io.StringIO(source.stream.read(), newline=None)
-    try:
-        return _Borrowed(source.stream, encoding, errors="treexml-mark")
-    except LookupError:
-        message = f"{quoted(encoding)} is not a text encoding; try utf-8, gbk, latin-1 or utf-16"
-        raise OptionError(message) from None
+def _check_decoded(text: str, encoding: str, name: str, first_line: int) -> None:
+    if not text.isascii() and (found := re.search("[\ud800-\udfff]", text)):
+        raise DataError(
+            f"this line is not {encoding.upper()} text; name the file's encoding with"
+            f" {option('encoding')} (such as gbk, latin-1 or utf-16)",
+            name,
+            first_line + text.count("\n", 0, found.start()),
+        )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,9 @@ from treexml.data.attribute import Attribute
 from treexml.data.dataset import encode
 from treexml.errors import OptionError, option, quoted
 from treexml.formats.records import Records
-from treexml.formats.writers.cells import Cells, Coded, Measures, stored_cells
+from treexml.formats.writers.cells import Cells, Coded, Measures, listed_cells, stored_cells
 from treexml.formats.writers.rows import Keep, Rows, kept_columns
-
-if TYPE_CHECKING:
-    from treexml.predict.predictions import Predictions
+from treexml.predict.predictions import Predictions
 
 _PROBABILITY_DECIMALS = 10
 
@@ -29,7 +27,7 @@ class Extras(NamedTuple):
     reason: bool
 
 
-def predictions_table(predictions: "Predictions", keep: Keep, extras: Extras) -> Rows:
+def predictions_table(predictions: Predictions, keep: Keep, extras: Extras) -> Rows:
     records = predictions.records
     answers = _answers(predictions, extras)
     positions = kept_columns(records.attributes, keep, records.data.source)
@@ -43,6 +41,9 @@ def _echo(records: Records, position: int) -> _Column:
     declared, given = records.attributes[position], records.echo(position)
     if isinstance(given, tuple):
         return declared, stored_cells(*given)
+    if isinstance(given, list):
+        kind, listed = listed_cells(given)
+        return Attribute(declared.name, kind), listed
 
     from treexml.formats.writers.arrow import ArrowCells
 
@@ -50,7 +51,7 @@ def _echo(records: Records, position: int) -> _Column:
     return Attribute(declared.name, cells.kind), cells
 
 
-def _answers(predictions: "Predictions", extras: Extras) -> list[_Column]:
+def _answers(predictions: Predictions, extras: Extras) -> list[_Column]:
     predicted = replace(predictions.target, name="predicted")
     columns = [(predicted, stored_cells(predicted, predictions.decisions))]
     if extras.proba:
@@ -67,9 +68,9 @@ def _answers(predictions: "Predictions", extras: Extras) -> list[_Column]:
     return [*columns, (Attribute("note", "string"), no_notes)]
 
 
-def _probabilities(predictions: "Predictions") -> list[_Column]:
+def _probabilities(predictions: Predictions) -> list[_Column]:
     target = predictions.target
-    if target.kind != "nominal":
+    if not predictions.classes:
         raise OptionError(
             f"{quoted(target.name)} is a number, so it has no classes to give probabilities for;"
             f" leave out {option('proba', True)}"

@@ -1,7 +1,7 @@
 """Parsing XML that someone else wrote, without ever reading another file or expanding an entity."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any, cast
@@ -49,16 +49,32 @@ def parse(content: bytes, file: str, remedy: str) -> Element:
     return root
 
 
-def events(chunks: Iterable[bytes], file: str, remedy: str) -> Iterator[tuple[str, Element]]:
-    """As `parse`, for a document of any size: ``"start"`` and ``"end"``, each with its element.
+def finished(
+    chunks: Iterable[bytes], file: str, remedy: str, is_wanted: Callable[[Element, int], bool]
+) -> Iterator[Element]:
+    """As `parse`, for a document of any size: each wanted element, as soon as it has ended.
 
-    Elements pile up under the root until the caller removes them.
+    `is_wanted` is asked about an element and its depth, which is 0 for the root. An element is
+    emptied when the next is asked for, so that memory does not grow with their number.
     """
-    rest = iter(chunks)
-    prolog = _read_prolog(rest, file)
+    depth = 0
+    for event, element in _events(iter(chunks), file, remedy):
+        if event == "start":
+            depth += 1
+            continue
+        depth -= 1
+        if is_wanted(element, depth):
+            yield element
+            element.clear()
+            while (earlier := element.getprevious()) is not None:
+                cast(Element, element.getparent()).remove(earlier)
+
+
+def _events(chunks: Iterator[bytes], file: str, remedy: str) -> Iterator[tuple[str, Element]]:
+    prolog = _read_prolog(chunks, file)
     parser: Any = etree.XMLPullParser(("start", "end"), **_SAFE, **_PLAIN)
     with _syntax_errors(file, remedy):
-        for chunk in chain([prolog], rest):
+        for chunk in chain([prolog], chunks):
             parser.feed(chunk)
             yield from parser.read_events()
         parser.close()

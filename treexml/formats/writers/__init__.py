@@ -8,9 +8,8 @@ from typing import IO, cast
 
 from treexml.errors import DataError, OptionError, listing, option, quoted
 from treexml.formats import registry
-from treexml.formats.writers.cells import Unwritable
-from treexml.formats.writers.old import WRITERS as WRITERS
 from treexml.formats.writers.rows import Rows, Writer
+from treexml.formats.writers.values import Unwritable
 from treexml.runtime.files import PathLike, replacing
 
 Destination = PathLike | IO[bytes]

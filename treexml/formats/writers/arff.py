@@ -6,9 +6,10 @@ from typing import IO
 
 from treexml.data.attribute import Attribute
 from treexml.formats.writers import weka
-from treexml.formats.writers.cells import Cells, Measures, text_of
+from treexml.formats.writers.cells import Cells, Measures
 from treexml.formats.writers.lines import PLAIN_NUMBER, Field, encoded, lines
 from treexml.formats.writers.rows import Rows
+from treexml.formats.writers.values import text_of
 
 _PLAIN_TEXT = r"[\w.:+-]+"
 _ESCAPES = {ord(c): f"\\{c}" for c in "\\'"} | {code: f"\\{code:03o}" for code in range(32)}
@@ -18,7 +19,7 @@ def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
     declarations = (f"@attribute {_text(a.name)} {_type(a)}\n" for a in first.attributes)
     file.write(encoded(f"@relation {_text(first.relation)}\n\n{''.join(declarations)}\n@data\n"))
     for rows in parts:
-        columns = enumerate(zip(rows.attributes, rows.columns, strict=True))
+        columns = enumerate(weka.columns(first, rows))
         fields = [_field("," if i else "", a, cells, rows) for i, (a, cells) in columns]
         fields.append(Field("", Measures(rows.weights), _weight))
         file.write(lines(fields, "\n", len(rows)))
@@ -31,13 +32,12 @@ def _type(attribute: Attribute) -> str:
 
 
 def _field(before: str, attribute: Attribute, cells: Cells, rows: Rows) -> Field:
-    unquoted = weka.spelling(attribute, rows)
-
     def spell(value: object) -> str:
-        text = unquoted(value)
+        text = weka.text(attribute, rows.is_as_typed, value)
         return "?" if text is None else _text(text)
 
-    return Field(before, cells, spell, PLAIN_NUMBER if attribute.kind == "numeric" else _PLAIN_TEXT)
+    plain = {"numeric": PLAIN_NUMBER, "string": _PLAIN_TEXT}.get(attribute.kind)
+    return Field(before, cells, spell, plain)
 
 
 def _text(text: str) -> str:

@@ -1,41 +1,19 @@
-"""The cells of one column to write, and the text of a cell's value.
-
-A value is a Python object such as a str, a number or a datetime, or None if it is missing. PyArrow
-is imported only when a method needs it.
-"""
+"""The cells of one column to write. PyArrow is imported only when a method needs it."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
-from typing import Any, Literal, Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any, Protocol
 
 import numpy as np
 
-from treexml.data.attribute import MISSING, Attribute
-from treexml.data.dataset import Array, Column, SparseColumn
+from treexml.data.attribute import MISSING, Attribute, Kind
+from treexml.data.dataset import Array, Column, SparseColumn, encode
 from treexml.data.notation.canonical import (
-    format_date,
-    format_number,
-    parse_number,
     to_datetime,
-    to_milliseconds,
 )
-from treexml.errors import quoted
-
-_CONVERSIONS: dict[str, Callable[[float], object]] = {
-    "number": float,
-    "moment": to_datetime,
-    "day": lambda milliseconds: to_datetime(milliseconds).date(),
-}
-
-
-class Unwritable(Exception):
-    """Something that the format at hand cannot hold. The caller knows the file and the format."""
-
-    def __init__(self, text: str, problem: str) -> None:
-        super().__init__(f"{quoted(text)} {problem}")
+from treexml.data.notation.numbers import EXACT_BELOW
 
 
 class Cells(Protocol):
@@ -72,7 +50,10 @@ class Coded:
         return self
 
     def blank(self) -> Array:
-        found: Array = np.array([*(value in (None, "") for value in self.values), True])[self.codes]
+        is_blank = [
+            value is None or (isinstance(value, str) and not value) for value in self.values
+        ]
+        found: Array = np.array([*is_blank, True])[self.codes]
         return found
 
     def to_arrow(self) -> Any | None:
@@ -88,15 +69,22 @@ class Measures:
     """Numbers or dates as a `Dataset` stores them."""
 
     stored: Any  # An array or, until it is sliced, a SparseColumn.
-    meaning: Literal["number", "moment", "day"] = "number"
+    kind: Kind = "numeric"
+    are_days: bool = False  # Whether dates are written without a time.
 
     def slice(self, start: int, stop: int) -> "Measures":
-        return Measures(_dense(self.stored, start, stop), self.meaning)
+        return replace(self, stored=_dense(self.stored, start, stop))
 
     def distinct(self) -> Coded:
         numbers, codes = np.unique(self.stored, return_inverse=True)
-        convert = _CONVERSIONS[self.meaning]
-        return Coded([None if math.isnan(n) else convert(n) for n in numbers.tolist()], codes)
+        return Coded(list(map(self._value, numbers.tolist())), codes)
+
+    def _value(self, stored: float) -> object:
+        if math.isnan(stored):
+            return None
+        if self.kind == "numeric":
+            return stored
+        return to_datetime(stored).date() if self.are_days else to_datetime(stored)
 
     def blank(self) -> Array:
         found: Array = np.isnan(self.stored)
@@ -105,43 +93,43 @@ class Measures:
     def to_arrow(self) -> Any | None:
         from treexml.formats.writers import arrow
 
-        return arrow.numbers(self.stored) if self.meaning == "number" else None
+        return arrow.numbers(self.stored) if self.kind == "numeric" else None
 
 
 def stored_cells(attribute: Attribute, column: Column) -> Cells:
     """One column of a `Dataset`."""
     if attribute.is_coded:
         return Coded(attribute.values, column)
-    return Measures(column, "moment" if attribute.kind == "date" else "number")
+    return Measures(column, attribute.kind)
+
+
+def listed_cells(values: list[Any]) -> tuple[Kind, Cells]:
+    """A column of Python values, and its kind if they are all numbers or all dates."""
+    types = set(map(type, values)) - {type(None)}
+    if types == {str}:
+        attribute, codes = encode(Attribute("", "string"), values)
+        return "string", Coded(attribute.values, codes)
+    if not types <= {int, float}:
+        values = list(map(_plain_value, values))
+        types = set(map(type, values)) - {type(None)}
+    if types and types <= {int, float}:
+        if int not in types or all(abs(v) < EXACT_BELOW for v in values if type(v) is int):
+            return "numeric", Measures(np.array(values, float))
+    are_dates = types and all(issubclass(held, date) for held in types)
+    return "date" if are_dates else "string", Coded(values, np.arange(len(values)))
+
+
+def _plain_value(value: Any) -> object:
+    """NumPy's and pandas' scalars as Python's."""
+    if isinstance(value, np.floating):
+        value = float(str(value))  # By way of text, a 32-bit 0.1 stays 0.1.
+    elif isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]").item()
+    elif isinstance(value, np.integer | np.bool_):
+        value = value.item()
+    is_missing = type(value).__name__ in ("NAType", "NaTType")
+    return None if is_missing or (isinstance(value, float) and math.isnan(value)) else value
 
 
 def _dense(column: Column, start: int, stop: int) -> Array:
     return column.dense(start, stop) if isinstance(column, SparseColumn) else column[start:stop]
-
-
-def text_of(value: object) -> str:
-    """How a value is written where a format has no type for it."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float):
-        return format_number(value)
-    if isinstance(value, datetime):
-        return format_date(to_milliseconds(value))
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, timedelta):
-        return format_number(value.total_seconds())
-    if isinstance(value, Decimal):
-        return format(value, "f")
-    if isinstance(value, bytes):
-        return value.hex()
-    if isinstance(value, list | dict):
-        import json
-
-        return json.dumps(value, ensure_ascii=False, default=text_of)
-    return str(value)
-
-
-def number_of(value: Any) -> float:
-    """A value of a numeric column, or NaN if it is missing."""
-    return math.nan if value is None else parse_number(text_of(value))

@@ -6,9 +6,9 @@ from functools import partial
 from typing import IO
 
 from treexml.formats.formulas import guarded
-from treexml.formats.writers.cells import text_of
 from treexml.formats.writers.lines import PLAIN_NUMBER, Field, encoded, lines
 from treexml.formats.writers.rows import Rows
+from treexml.formats.writers.values import text_of
 
 # No reader should find a separator in a cell, or take an apostrophe for an opening quote.
 _NEEDS_QUOTES = re.compile(r"""[",;|\t\r\n]|^'""")

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import IO, Any
 
-from treexml.formats.writers.cells import number_of, text_of
 from treexml.formats.writers.lines import PLAIN_NUMBER, Field, lines
 from treexml.formats.writers.rows import Rows
+from treexml.formats.writers.values import number_of, text_of
 
 _NUMBER = re.compile(rf"{PLAIN_NUMBER}(?:[eE][+-]?[0-9]+)?")
 _UNSAFE = "\x7f-\x9f\u2028\u2029"  # JSON allows these, but terminals and some readers act on them.

@@ -8,48 +8,56 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from treexml.data.attribute import MISSING, Attribute
+from treexml.data.dataset import Array
 from treexml.formats.writers import arrow
-from treexml.formats.writers.cells import Cells, Measures, number_of, text_of
+from treexml.formats.writers.cells import Cells, Measures
 from treexml.formats.writers.rows import Rows
+from treexml.formats.writers.values import date_of, label_codes, number_of, text_of
 
 
 def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
-    schema = _table(first.slice(0, 0)).schema
+    schema = _table(first, first.slice(0, 0)).schema
     with pyarrow.parquet.ParquetWriter(file, schema) as writer:
         for rows in parts:
             try:
-                writer.write_table(_table(rows).cast(schema))
+                table = _table(first, rows).cast(schema)
             except pa.ArrowException as error:
                 message = f"a column changes its type here ({error}); give each column one type"
                 raise rows.error(message, row=0) from None
+            writer.write_table(table)
 
 
-def _table(rows: Rows) -> Any:
-    arrays = list(map(_array, rows.attributes, rows.columns))
-    return pa.Table.from_arrays(arrays, [attribute.name for attribute in rows.attributes])
+def _table(first: Rows, rows: Rows) -> Any:
+    arrays = list(map(_array, first.attributes, rows.columns))
+    return pa.Table.from_arrays(arrays, [attribute.name for attribute in first.attributes])
 
 
 def _array(attribute: Attribute, cells: Cells) -> Any:
     if isinstance(cells, arrow.ArrowCells):
         return cells.array
-    if isinstance(cells, Measures):
-        return _timestamps(cells) if attribute.kind == "date" else arrow.numbers(cells.stored)
+    if isinstance(cells, Measures) and attribute.kind == cells.kind:
+        return _timestamps(cells.stored) if cells.kind == "date" else arrow.numbers(cells.stored)
     coded = cells.distinct()
+    values = [*coded.values, None]
     if attribute.kind == "numeric":
-        return arrow.numbers(np.array([*map(number_of, coded.values), np.nan])[coded.codes])
+        return arrow.numbers(np.array(list(map(number_of, values)))[coded.codes])
+    if attribute.kind == "date":
+        return _timestamps(np.array(list(map(date_of, values)))[coded.codes])
     if attribute.kind == "nominal":
-        position = {label: code for code, label in enumerate(attribute.values)} | {None: MISSING}
-        codes = np.array([*(position[v] for v in coded.values), MISSING], np.int32)[coded.codes]
-        indexes = arrow.fixed_width(pa.int32(), codes, codes != MISSING)
-        labels = arrow.strings(attribute.values).cast(pa.string())
-        return pa.DictionaryArray.from_arrays(indexes, labels, ordered=attribute.ordered)
-    texts = [None if value is None else text_of(value) for value in coded.values]
-    return arrow.spread([*texts, None], coded.codes)
+        return _labels(attribute, np.array(label_codes(attribute, values), np.int32)[coded.codes])
+    return arrow.spread([None if v is None else text_of(v) for v in values], coded.codes)
 
 
-def _timestamps(dates: Measures) -> Any:
-    known = ~dates.blank()
-    whole, fraction = np.divmod(np.where(known, dates.stored, 0), 1)
+def _labels(attribute: Attribute, codes: Array) -> Any:
+    """A dictionary column, which pandas and Polars read as categories."""
+    indexes = arrow.fixed_width(pa.int32(), codes, codes != MISSING)
+    labels = arrow.strings(attribute.values).cast(pa.string())
+    return pa.DictionaryArray.from_arrays(indexes, labels, ordered=attribute.ordered)
+
+
+def _timestamps(milliseconds: Array) -> Any:
+    known = ~np.isnan(milliseconds)
+    whole, fraction = np.divmod(np.where(known, milliseconds, 0), 1)
     # Taking the whole milliseconds apart keeps them exact, however far off the date.
     microseconds = whole.astype(np.int64) * 1000 + np.rint(fraction * 1000).astype(np.int64)
     return arrow.fixed_width(pa.timestamp("us", "UTC"), microseconds, known)

@@ -54,7 +54,7 @@ class Rows:
     def check_continues(self, first: "Rows") -> None:
         """Refuse a part that does not fit under the header of the first."""
         for ours, theirs in zip_longest(self.attributes, first.attributes):
-            if len(self) and _declaration(ours) != _declaration(theirs):
+            if len(self) and not (ours and theirs and ours.name == theirs.name):
                 raise self.error(
                     f"from here on the columns differ from those before, at"
                     f" {quoted((ours or theirs).name)}; give every part the same columns",
@@ -90,12 +90,6 @@ def kept_columns(attributes: Sequence[Attribute], keep: Keep, source: str) -> Se
     return list(dict.fromkeys(names.column(name, source, line) for name in keep))
 
 
-def _declaration(attribute: Attribute | None) -> tuple[str, ...] | None:
-    if attribute is None:
-        return None
-    domain = attribute.values if attribute.kind == "nominal" else ()
-    return (attribute.name, attribute.kind, *domain)
-
-
-# Takes the first part, for the header; then all the rows, in slices; then the file.
+# Takes the first part, for the header; then all the rows, in slices; then the file. A format that
+# declares its columns writes every slice by the first part's attributes.
 Writer = Callable[[Rows, Iterator[Rows], IO[bytes]], None]

@@ -1,32 +1,35 @@
-"""Values as Weka reads them, for ARFF and XRFF. None stands for a missing value."""
+"""Values as Weka reads them, for ARFF and XRFF."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
 
 from treexml.data.attribute import Attribute
-from treexml.data.notation.canonical import parse_date, to_datetime
-from treexml.formats.writers.cells import Unwritable, number_of, text_of
+from treexml.data.notation.canonical import to_datetime
+from treexml.formats.writers.cells import Cells
 from treexml.formats.writers.rows import Rows
+from treexml.formats.writers.values import date_of, label_codes, number_of, text_of
 
 DATE_PATTERN = "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"
 
 
-def spelling(attribute: Attribute, rows: Rows) -> Callable[[Any], str | None]:
-    """The function from a column's values to their texts."""
+def columns(first: Rows, rows: Rows) -> Iterator[tuple[Attribute, Cells]]:
+    """Each column of `rows`, under its declaration."""
+    for attribute, cells in zip(first.attributes, rows.columns, strict=True):
+        if attribute.kind == "nominal":
+            label_codes(attribute, cells.distinct().values)  # Refuses one that is not declared.
+        yield attribute, cells
+
+
+def text(attribute: Attribute, is_as_typed: bool, value: object) -> str | None:
+    """The text of a value before any quoting, or None if it is missing."""
     if attribute.kind == "numeric":
-        return _number
+        return _number(value)
     if attribute.kind == "date":
-        return _date
-    return _typed_text if attribute.kind == "string" and rows.is_as_typed else _text
-
-
-def _text(value: str | None) -> str | None:
-    return value
-
-
-def _typed_text(value: object) -> str | None:
-    return None if value in (None, "", "?") else text_of(value)
+        return _date(date_of(value))
+    if value is None:
+        return None
+    spelt = text_of(value)
+    return None if is_as_typed and attribute.kind == "string" and spelt in ("", "?") else spelt
 
 
 def _number(value: object) -> str | None:
@@ -39,10 +42,7 @@ def _number(value: object) -> str | None:
     return text_of(value).strip()
 
 
-def _date(value: object) -> str | None:
-    if value is None:
+def _date(milliseconds: float) -> str | None:
+    if math.isnan(milliseconds):
         return None
-    try:
-        return to_datetime(parse_date(text_of(value))).isoformat(timespec="milliseconds")
-    except ValueError:
-        raise Unwritable(text_of(value), "is outside the years 1 to 9999") from None
+    return to_datetime(milliseconds).isoformat(timespec="milliseconds")

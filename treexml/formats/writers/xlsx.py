@@ -11,8 +11,8 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from treexml.data.attribute import Attribute
-from treexml.formats.writers.cells import Unwritable, number_of, text_of
 from treexml.formats.writers.rows import Rows
+from treexml.formats.writers.values import Unwritable, number_of, text_of
 from treexml.runtime.files import scratch_folder
 
 # From "Excel specifications and limits".

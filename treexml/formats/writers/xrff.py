@@ -1,16 +1,17 @@
 """XRFF, Weka's tables in XML."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import IO, Any
+from typing import IO
 
 from treexml.data.attribute import Attribute
 from treexml.formats.arff.tokens import BLANKS
 from treexml.formats.writers import weka
-from treexml.formats.writers.cells import Measures, Unwritable, text_of
+from treexml.formats.writers.cells import Measures
 from treexml.formats.writers.lines import Field, encoded, lines
 from treexml.formats.writers.rows import Rows
+from treexml.formats.writers.values import Unwritable, text_of
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ESCAPES = str.maketrans(
@@ -33,8 +34,8 @@ def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
     file.write(encoded(_header(first)))
     for rows in parts:
         fields = [Field("      ", Measures(rows.weights), _instance)]
-        for attribute, cells in zip(rows.attributes, rows.columns, strict=True):
-            fields.append(Field("", cells, partial(_value, weka.spelling(attribute, rows))))
+        for attribute, cells in weka.columns(first, rows):
+            fields.append(Field("", cells, partial(_value, attribute, rows.is_as_typed)))
         file.write(lines(fields, "</instance>\n", len(rows)))
     file.write(b"    </instances>\n  </body>\n</dataset>\n")
 
@@ -68,8 +69,8 @@ def _instance(weight: float | None) -> str:
     return "<instance>" if weight in (None, 1) else f'<instance weight="{text_of(weight)}">'
 
 
-def _value(spell: Callable[[Any], str | None], value: object) -> str:
-    text = spell(value)
+def _value(attribute: Attribute, is_as_typed: bool, value: object) -> str:
+    text = weka.text(attribute, is_as_typed, value)
     return '<value missing="yes"/>' if text is None else f"<value>{_escaped(text)}</value>"
 
 

@@ -1,0 +1,163 @@
+"""C4.5's files: attributes in ``x.names``, and rows in ``x.data`` or ``x.test``, class last."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Dataset, concatenate
+from treexml.errors import DataError, quoted
+from treexml.formats.arff.header import Header
+from treexml.formats.declared import Row, check_names, declared_parts
+from treexml.formats.parts import Request
+from treexml.formats.source import Source, Text, opened
+
+_CLASS = "class"
+# An escaped character, a comment, a separator, or other text. A period separates only at the
+# end of a word.
+_TOKEN = re.compile(r"\\(?P<escaped>.)|\|.*|(?P<mark>[,:]|\.(?![^\s|]))|(?P<text>[^\\|,:.]+|.)")
+_NEEDS_TOKENS = re.compile(r"[\\|]|\.(?!\S)")
+
+
+class _Names(NamedTuple):
+    header: Header
+    open_domains: list[int]  # The attributes that are declared as "discrete N".
+
+
+class _Entry(NamedTuple):
+    line: int
+    name: str | None
+    values: list[str]
+
+
+def has_names(source: Source, request: Request) -> bool:
+    """Whether declarations stand beside a data file. Many a ``.names`` file holds just prose."""
+    if not request.options.header:  # The user has said how to read it.
+        return False
+    try:
+        _names_beside(source, request)
+    except DataError:
+        return False
+    return True
+
+
+def read(source: Source, request: Request) -> Iterator[Dataset]:
+    if source.suffix != ".names":
+        yield from _parts(_names_beside(source, request), source.text)
+        return
+    names = _read_names(source.text)
+    with opened(_beside(source, ".data"), request.options.encoding) as data:
+        yield from _parts(names, data.text)
+
+
+def _beside(source: Source, extension: str) -> str:
+    name = re.sub(r"(?i)\.gz$", "", source.name)
+    stem, own = os.path.splitext(name)
+    path = stem + (extension.upper() if own.isupper() else extension)
+    return f"{path}.gz" if not os.path.exists(path) and os.path.exists(f"{path}.gz") else path
+
+
+def _names_beside(source: Source, request: Request) -> _Names:
+    with opened(_beside(source, ".names"), request.options.encoding) as names:
+        return _read_names(names.text)
+
+
+def _read_names(text: Text) -> _Names:
+    classes, *others = list(_entries(text)) or [_Entry(1, None, [])]
+    stray = classes if classes.name is not None else next((e for e in others if not e.name), None)
+    if stray or not others:
+        raise DataError(
+            "C4.5 declares the classes first, as in 'yes, no.', and then each attribute, as in"
+            " 'age: continuous.'; write that here, or give the .data file as CSV",
+            text.name,
+            (stray or classes).line,
+        )
+    attributes = [_attribute(entry) for entry in others]
+    names = [attribute.name for attribute in attributes]
+    if len(classes.values) == 1 and classes.values[0] in names:  # C5.0 names its class column.
+        target = classes.values[0]
+    else:
+        target = _CLASS
+        while target in names:
+            target += "_"
+        attributes.append(_attribute(classes._replace(name=target)))
+    check_names(attributes, text.name)
+    relation = os.path.basename(text.name).partition(".")[0]
+    open_domains = [index for index, entry in enumerate(others) if _is_open(entry)]
+    return _Names(Header(relation, tuple(attributes), target), open_domains)
+
+
+def _is_open(entry: _Entry) -> bool:
+    return re.fullmatch("discrete [0-9]+", ",".join(entry.values)) is not None
+
+
+def _attribute(entry: _Entry) -> Attribute:
+    name = entry.name or ""
+    if entry.values == ["continuous"]:
+        return Attribute(name, "numeric", line=entry.line)
+    if entry.values in (["ignore"], ["label"]) or _is_open(entry):
+        return Attribute(name, "string", line=entry.line)
+    return Attribute(name, "nominal", tuple(dict.fromkeys(entry.values)), line=entry.line)
+
+
+def _entries(text: Text) -> Iterator[_Entry]:
+    """An entry ends at a period, or at the end of a line unless a comma or a colon is last."""
+    entry = _Entry(0, None, [])
+    for line in text.lines():
+        for word, mark in _words(line, text):
+            if mark == "" and not word:
+                continue
+            entry = entry._replace(line=entry.line or text.line)
+            if mark == ":" and entry.name is None and not entry.values:
+                entry = entry._replace(name=word)
+                continue
+            if mark == ":":
+                message = f"a colon follows the value {quoted(word)}; write it as \\:"
+                raise DataError(message, text.name, text.line)
+            if word:
+                entry.values.append(word)
+            if mark != ",":
+                if entry.values:
+                    yield entry
+                entry = _Entry(0, None, [])
+    if entry.values:
+        yield entry
+
+
+def _words(line: str, text: Text, marks: str = ",:.") -> Iterator[tuple[str, str]]:
+    """Each word of a line, with the mark that follows it. That is "" after the last."""
+    pieces: list[str] = []
+    for token in _TOKEN.finditer(line):
+        if token["mark"] and token["mark"] in marks:
+            yield _word("".join(pieces), text), token["mark"]
+            pieces = []
+        else:
+            pieces.append(token["escaped"] or token["text"] or token["mark"] or "")
+    yield _word("".join(pieces), text), ""
+
+
+def _word(typed: str, text: Text) -> str:
+    text.check_decoded(typed, text.line)
+    return " ".join(typed.split())
+
+
+def _parts(names: _Names, text: Text) -> Iterator[Dataset]:
+    parts = declared_parts(names.header, _rows(text), text.name)
+    if not names.open_domains:
+        return parts
+    whole = concatenate(list(parts))  # Parts must agree on a nominal attribute's values.
+    return iter([whole.with_columns({i: whole.as_nominal(i) for i in names.open_domains})])
+
+
+def _rows(text: Text) -> Iterator[Row]:
+    for line in text.lines():
+        line = line.rstrip()
+        if line.endswith(".") and "\\" not in line:
+            line = line[:-1]
+        if line.isascii() and not _NEEDS_TOKENS.search(line):  # The usual case, done quickly.
+            words = [" ".join(word.split()) for word in line.split(",")]
+        else:
+            words = [word for word, mark in _words(line, text, ",.") if word or mark]
+        if any(words):
+            yield Row(text.line, [None if word == "?" else word for word in words])

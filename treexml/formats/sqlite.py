@@ -1,0 +1,87 @@
+"""A table of a SQLite database, which is opened read-only. A row's number stands for its line."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from treexml import limits
+from treexml.data.labels import Matcher
+from treexml.errors import DataError, listing, option, quoted, suggestion
+from treexml.formats.parts import Request, Table
+from treexml.formats.source import CELLS_PER_PART, Source, reading
+
+# A view or a virtual table is a program, which could run without end. They have no root page.
+_TABLES = r"""
+    SELECT name FROM sqlite_master
+    WHERE type = 'table' AND rootpage AND name NOT LIKE 'sqlite\_%' ESCAPE '\'
+"""
+
+
+def read(source: Source, request: Request) -> Iterator[Table]:
+    try:
+        with closing(_connect(source)) as database:
+            database.execute("PRAGMA trusted_schema = OFF")
+            tables = [name for (name,) in database.execute(_TABLES)]
+            name = _chosen(tables, request.options.table, source.name).replace('"', '""')
+            database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.LINE_LENGTH.most)
+            (stored,) = database.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()
+            # Without NOT INDEXED, rows might come in the order of an index.
+            rows = database.execute(f'SELECT * FROM "{name}" NOT INDEXED')
+            yield from _parts(rows, stored, source.name)
+    except (sqlite3.Error, UnicodeError) as error:
+        message = f"cannot read this as a SQLite database ({error}); export it again"
+        raise DataError(message, source.name, 1) from None
+
+
+def _connect(source: Source) -> sqlite3.Connection:
+    if source.path:
+        return sqlite3.connect(f"{Path(os.path.abspath(source.path)).as_uri()}?mode=ro", uri=True)
+    with reading(source.name):
+        content = source.stream.read()
+    database = sqlite3.connect(":memory:")
+    if content:
+        database.deserialize(content)
+    return database
+
+
+def _chosen(tables: list[str], wanted: str | None, file: str) -> str:
+    if wanted is None and len(tables) == 1:
+        return tables[0]
+    if not tables:
+        raise DataError("this database has no table (views are not read); export it again", file, 1)
+    if wanted is None:
+        message = f"this database has several tables ({listing(tables)}); choose with "
+        raise DataError(message + option("table"), file, 1)
+    found = Matcher(tables).find(wanted)
+    if found is None:
+        message = f"there is no table {quoted(wanted)} (tables: {listing(tables)})"
+        advice = suggestion(wanted, tables) or "; if it is a view, save its rows as a table"
+        raise DataError(message + advice, file, 1)
+    return tables[found]
+
+
+def _parts(cursor: sqlite3.Cursor, stored_bytes: int, file: str) -> Iterator[Table]:
+    names = tuple(column[0] for column in cursor.description)
+    rows: list[tuple[object, ...]] = []
+    n_rows = size = 0
+    for n_rows, row in enumerate(cursor, 1):
+        # Generated columns and defaults can make far more than the file holds.
+        size += sum([len(cell) for cell in row if isinstance(cell, str | bytes)])
+        limits.DECOMPRESSED_BYTES.check(size - stored_bytes, file, n_rows)
+        rows.append(row)
+        if len(rows) * len(names) >= CELLS_PER_PART:
+            yield _table(names, rows, n_rows, file)
+            rows = []
+    if rows or not n_rows:
+        yield _table(names, rows, n_rows, file)
+
+
+def _table(names: tuple[str, ...], rows: list[tuple[object, ...]], last: int, file: str) -> Table:
+    columns = [[row[position] for row in rows] for position in range(len(names))]
+    return Table(names, columns, np.arange(last - len(rows), last) + 1, file)

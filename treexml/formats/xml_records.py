@@ -1,0 +1,71 @@
+"""Records in XML, in the shape that the XSLT export takes.
+
+Each child of the root is a record. It gives a value as ``<outlook>sunny</outlook>``, as
+``<field name="outlook">sunny</field>``, or as an attribute, ``outlook="sunny"``.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from treexml.errors import DataError, phrased, quoted
+from treexml.formats.keyed import Record, keyed_parts
+from treexml.formats.parts import Request, Table
+from treexml.formats.source import Source, reading
+from treexml.runtime import safe_xml
+from treexml.runtime.safe_xml import Element, line_of
+from treexml.runtime.xml_names import unescape
+
+_CHUNK_BYTES = 2**16
+_OWN_NAMESPACES = ("{http://www.w3.org/2001/XMLSchema-instance}", "{http://www.w3.org/XML/1998/")
+_SHAPE = "give each record as a child of the root, with one element or attribute per value"
+
+
+def read(source: Source, request: Request) -> Iterator[Table]:
+    file = source.name
+    elements = safe_xml.finished(xml_chunks(source), file, _SHAPE, lambda _, depth: depth == 1)
+    return keyed_parts(((line_of(e), _record(e, file)) for e in elements), file)
+
+
+def xml_chunks(source: Source) -> Iterator[bytes]:
+    if source.was_text:
+        raise DataError("XML declares its own encoding; open the file in binary mode", source.name)
+    with reading(source.name):
+        while chunk := source.stream.read(_CHUNK_BYTES):
+            yield chunk
+
+
+def _record(element: Element, file: str) -> Record:
+    if (element.text or "").strip() or any(len(field) for field in element):
+        raise DataError(
+            f"<{_name(element.tag)}> is not a record; {_SHAPE}. If this is a model, it belongs"
+            f" {phrased('in treexml.load', 'before the data')}",
+            file,
+            line_of(element),
+        )
+    record: Record = {
+        _name(key): str(text).strip()
+        for key, text in element.items()
+        if not str(key).startswith(_OWN_NAMESPACES)
+    }
+    for field in element:
+        name = _field_name(field)
+        if name in record:
+            message = f"this record gives {quoted(name)} twice; {_SHAPE}"
+            raise DataError(message, file, line_of(field))
+        if field.text is None and field.get("value") is not None:
+            message = f"{quoted(name)} has no text; write its value between the tags"
+            raise DataError(message, file, line_of(field))
+        record[name] = (field.text or "").strip() or None
+    return record
+
+
+def _field_name(field: Element) -> str:
+    name = _name(field.tag)
+    if name == "probability" and (label := field.get("class")) is not None:
+        return f"p_{label}"  # As the stylesheet adds it.
+    return field.get("name", name)
+
+
+@lru_cache(maxsize=2**12)
+def _name(tag: str) -> str:
+    return unescape(tag.rpartition("}")[2])
