@@ -49,7 +49,7 @@ def feature_names(n_features: int, data: Dataset | None, target: str | None) -> 
 def target_name(features: Sequence[str], data: Dataset | None, target: str | None) -> str:
     """For a source that does not name its target: as given, or the data's one other column."""
     taken = set(features)
-    others = [a.name for a in data.attributes if a.name not in taken] if data else []
+    others = [a.name for a in data.attributes if a.name not in taken] if data is not None else []
     return unused_name(target or (others[0] if len(others) == 1 else "target"), taken)
 
 
@@ -69,7 +69,7 @@ def with_labels_kept(tree: Tree, *, quietly: bool = False) -> Tree:
         answers = tree.leaf_answers.copy()
         answers[leaves[is_wrong]] = 0
         answers[leaves[is_wrong], labels[is_wrong]] = 1
-        n_changed += np.count_nonzero(tree.weights[leaves[is_wrong]])
+        n_changed += int(np.count_nonzero(tree.weights[leaves[is_wrong]]))
         tree = replace(tree, leaf_answers=answers)
     if n_changed and not quietly:
         warn(

@@ -1,8 +1,11 @@
 """A PMML TreeModel, of version 3.0 to 4.4."""
 
+from dataclasses import replace
+
 from treexml import limits
 from treexml.data.dataset import Dataset
 from treexml.errors import TreeXMLError, counted, listing, quoted
+from treexml.importers.common import unused_name
 from treexml.importers.pmml import own, standard
 from treexml.importers.pmml.elements import children, name_of, refusal
 from treexml.importers.pmml.schema import Schema
@@ -12,15 +15,27 @@ from treexml.tree import About, Tree
 _TAGS_PER_NODE = 10  # Of a generous file, beside its counts.
 
 
-def import_pmml(content: bytes, file: str, data: Dataset | None, drop_surrogates: bool) -> Tree:
+def import_pmml(
+    content: bytes, file: str, data: Dataset | None, target: str | None, drop_surrogates: bool
+) -> Tree:
     """The tree in a PMML file. `data` supplies the labels that the file does not declare."""
     limits.NODES.check(content.count(b"<") / _TAGS_PER_NODE, file, 1)
     root = parse(content, file, "give a PMML file")
     try:
-        return _read(root, data, drop_surrogates)
+        tree = _read(root, data, drop_surrogates)
     except TreeXMLError as error:
         error.file = error.file or file
         raise
+    return tree if target is None else _with_target_named(tree, target)
+
+
+def _with_target_named(tree: Tree, name: str) -> Tree:
+    attributes = list(tree.attributes)
+    old = attributes.pop(tree.target)
+    attributes.insert(
+        tree.target, replace(old, name=unused_name(name, [a.name for a in attributes]))
+    )
+    return replace(tree, attributes=tuple(attributes))
 
 
 def _read(root: Element, data: Dataset | None, drop_surrogates: bool) -> Tree:

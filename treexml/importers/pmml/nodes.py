@@ -41,7 +41,7 @@ class Score(NamedTuple):
 def read_nodes(
     model: Element, reader: PredicateReader, continued: Mapping[str | None, Element]
 ) -> list[Node]:
-    """Every Node, in the order of the file. `continued` has those written elsewhere, by id."""
+    """Every Node, in the order of the file. `continued` has, by id, what holds its children."""
     roots = children(model, "Node")
     if len(roots) != 1:
         raise refusal(model, "a TreeModel must have one root Node; export the model again")

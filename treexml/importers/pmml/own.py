@@ -33,7 +33,9 @@ _ROUNDING = 1e-12  # Between a probability as written and as the counts give it.
 
 def read_tree(schema: Schema, root: Element, model: Element) -> Tree:
     kinds = _resolve_parsed_fields(schema)
-    continued = {node.get("id"): node for node in children(model, "Extension/Node")}
+    # A deep tree is cut into parts, each in an Extension that names the Node above it.
+    parts = (part for part in children(model, "Extension") if part.get("name") == "subtree")
+    continued = {part.get("value"): part for part in parts}
     nodes = read_nodes(model, PredicateReader(schema, drop_surrogates=False), continued)
     is_number = model.get("functionName") == "regression"
     if not is_number:
@@ -58,7 +60,9 @@ def read_tree(schema: Schema, root: Element, model: Element) -> Tree:
         else:
             _add_class(builder, places[node], node.element, has_counts, schema.target)
     note = "".join(annotation.text or "" for annotation in children(root, "Header/Annotation"))
-    return with_labels_kept(builder.build(About(model.get("modelName", ""), note=note, bare=is_bare)))
+    return with_labels_kept(
+        builder.build(About(model.get("modelName", ""), note=note, bare=is_bare))
+    )
 
 
 def _resolve_parsed_fields(schema: Schema) -> dict[Field, Any]:
@@ -71,7 +75,9 @@ def _resolve_parsed_fields(schema: Schema) -> dict[Field, Any]:
         if column in schema.references:
             field = schema.references[column].field
             schema.references[name] = Reference(field)
-            kinds[field] = "numeric" if extension(field.declaration, "type") == "numeric" else "date"
+            kinds[field] = (
+                "numeric" if extension(field.declaration, "type") == "numeric" else "date"
+            )
     return kinds
 
 

@@ -49,7 +49,9 @@ def read_tree(
         tree = source.tree(steps, about)
 
     if reader.has_dropped_surrogates:
-        warn("surrogate splits were dropped, so a record with missing values may get another answer")
+        warn(
+            "surrogate splits were dropped, so a record with missing values may get another answer"
+        )
     if unfolder.conflicts:
         warn(
             f"the source tells missing values from unlisted ones in {listing(unfolder.conflicts)},"

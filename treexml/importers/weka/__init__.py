@@ -129,7 +129,7 @@ class _Printout:
             settings["prune"] = "false"
         if "-B" in report.options or any(branch.test.sign == "!=" for branch in self._branches):
             settings["binary"] = "true"
-        return About(data.relation if data else report.relation, settings)
+        return About(report.relation if data is None else data.relation, settings)
 
 
 def _printed_counts(leaf: Leaf, label: int, n_classes: int) -> np.ndarray:

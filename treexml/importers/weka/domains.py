@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from treexml.data.attribute import MISSING, Attribute
-from treexml.data.dataset import Array, Dataset, recode
+from treexml.data.dataset import Array, Column, Dataset, recode
 from treexml.data.labels import Matcher
 from treexml.data.notation.canonical import DECIMAL
 from treexml.errors import DataError, TreeXMLError, listing, option, quoted
@@ -56,7 +56,7 @@ def from_text(branches: Sequence[Branch], report: Report, target: str | None) ->
 def from_data(
     branches: Sequence[Branch], report: Report, target: str | None, data: Dataset
 ) -> Domains:
-    changes = {}
+    changes: dict[int, tuple[Attribute, Column]] = {}
     uses = {data.index(name): use for name, use in _uses(branches, report).items()}
     for index, use in uses.items():
         if use.is_nominal:
@@ -71,8 +71,8 @@ def from_data(
     labels = _labels(branches, report, ())
     may_be_numbers = _may_be_numbers(labels, branches, report)
     candidates = [i for i in reversed(range(len(data.attributes))) if i not in uses]
-    if (name := target or data.declared_target) is not None:
-        candidates = [index for index in candidates if index == data.index(name)]
+    if (given := target or data.declared_target) is not None:
+        candidates = [index for index in candidates if index == data.index(given)]
     for index in candidates:
         if may_be_numbers and data.attributes[index].kind == "numeric":
             break
@@ -81,7 +81,7 @@ def from_data(
             changes[index] = data.as_nominal(index)
             break
     else:
-        column = "no untested column holds" if name is None else f"{quoted(name)} does not hold"
+        column = "no untested column holds" if given is None else f"{quoted(given)} does not hold"
         message = f"{column} all of the tree's answers ({listing(labels)}); give its training rows"
         raise DataError(message, data.source, data.header_line)
     data = data.with_columns(changes)

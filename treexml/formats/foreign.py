@@ -7,11 +7,11 @@ from treexml.errors import phrased
 
 START_BYTES = 2**16  # In the output of a Weka run, a good deal may stand before the tree.
 
-_PMML = re.compile(rb"(?m)<(?:\w{1,20}:)?PMML[\s>]")
+_PMML = re.compile(rb"<(?:\w{1,20}:)?PMML[\s>]")
 _XML = re.compile(rb"\s*<[?!\w]")
 _WEKA_TREE = re.compile(
     rb"(?m)^(?:J48 (?:un)?pruned tree\s+----|REPTree\s+====|RandomTree\s+====|Id3\s+\S.{0,200} = )"
-    rb"|^\|[ \t|]{2,200}[^\s|,][^\n|,]{0,200} (?:<=|<|=) [^\n|,]{1,200}: "
+    rb"|^\|[ \t|]{2,200}[^\s|,][^\n|,]{0,200} (?:<=|<|=) [^\n|,]{1,200}: [^\n|]{1,200}$"
 )
 _SCIKIT_TEXT = b"|--- "
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")

@@ -1,0 +1,43 @@
+"""What the importers' tests share."""
+
+import io
+import json
+import re
+import warnings
+
+import pytest
+
+import treexml
+from tests import needs
+from tests.helpers import JAVA, succeed
+
+
+def imported(source, *arguments, **options):
+    """The model after a trip through its file, which also validates it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", treexml.TreeXMLWarning)
+        model = treexml.import_tree(source, *arguments, **options)
+    return treexml.load(io.BytesIO(model.to_xml()))
+
+
+def refusal(source, *arguments, **options):
+    with pytest.raises(treexml.TreeXMLError) as caught:
+        treexml.import_tree(source, *arguments, **options)
+    return str(caught.value)
+
+
+def weka_command():
+    jar = needs.path("WEKA_JAR", "/usr/share/java/weka.jar")
+    return [needs.program("java"), "--add-opens", "java.base/java.lang=ALL-UNNAMED", "-cp", jar]
+
+
+def weka_sample(name):
+    return needs.path("WEKA_SAMPLES", "/usr/share/doc/weka/examples") / f"{name}.arff"
+
+
+def live_weka(learner, options, files):
+    """For each file: the tree as Weka prints it, and its answers for the rows."""
+    report = JAVA / "WekaReport.java"
+    output = succeed(*weka_command(), report, f"weka.classifiers.trees.{learner}", options, *files)
+    for text, rows in re.findall(r"(?s)(.*?)\n=== rows\n(.*?)=== end\n", output):
+        yield text, list(map(json.loads, rows.splitlines()))

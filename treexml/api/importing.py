@@ -1,0 +1,54 @@
+"""Making a model of a tree that another program learnt."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+from treexml.data.dataset import Dataset, concatenate
+from treexml.data.summary import summarise_all
+from treexml.formats.inputs import DataSource
+from treexml.formats.options import Reading, ReadOptions
+from treexml.formats.records import RecordReader
+from treexml.formats.whole import read_dataset
+from treexml.model import Model
+from treexml.tree import Tree
+
+
+def import_tree(
+    source: Any,
+    data: DataSource | None = None,
+    *,
+    target: str | None = None,
+    drop_surrogates: bool = False,
+    **reading: Unpack[Reading],
+) -> Model:
+    """Import a tree from Weka, PMML, scikit-learn or Spark. It answers as its source does.
+
+        model = treexml.import_tree("j48.txt", data="weather.arff")
+
+    Args:
+        source: A PMML file; a J48, Id3 or REPTree tree as Weka printed it, in a file or a string;
+            a fitted scikit-learn tree; or a Spark MLlib tree or pipeline, live or as a saved
+            folder. A file is a path, an open file or its bytes.
+        data: The rows that the tree was learnt from. They restore the counts and thresholds that
+            Weka rounds, supply names and labels that a source leaves out, and let `Model.drift`
+            compare columns.
+        target: The name of the target column, where the source gives none or another.
+        drop_surrogates: Import a PMML tree without its surrogate splits, rather than refuse it.
+        reading: How to read `data`, as for `treexml.read`. `encoding` is also a printout's.
+
+    Raises:
+        TreeXMLError: If the source is not a single tree, or holds what a model cannot carry.
+    """
+    from treexml.importers.sources import read_tree
+
+    options = ReadOptions(**reading)
+    rows = None if data is None else read_dataset(data, options)
+    tree = read_tree(source, rows, target, drop_surrogates, options.encoding)
+    return Model(_with_summaries(tree, rows) if rows else tree)
+
+
+def _with_summaries(tree: Tree, rows: Dataset) -> Tree:
+    reader = RecordReader(tree.attributes, tree.target, tree.tested, tree.bare)
+    matched = concatenate([part.data for part in reader.parts(rows, ReadOptions())])
+    summaries = summarise_all(matched, tree.tested)
+    return replace(tree, about=replace(tree.about, summaries=summaries))
