@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.datasets import load_breast_cancer
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -11,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import treexml
 from tests.helpers import SAMPLES
-from treexml.sklearn import TreeClassifier
+from treexml.sklearn import TreeClassifier, TreeRegressor
 
 LOANS = treexml.read(SAMPLES / "loans.arff")
 COLUMNS = {attribute.name: LOANS.column(attribute.name) for attribute in LOANS.attributes}
@@ -20,11 +22,15 @@ COLUMNS = {attribute.name: LOANS.column(attribute.name) for attribute in LOANS.a
 def expected_failures(estimator):
     reason = "compact's cross-validation holds a weighted row out whole, but its copies one by one"
     checks = (f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse"))
-    return dict.fromkeys(checks, reason) if estimator.algorithm == "compact" else {}
+    return (
+        dict.fromkeys(checks, reason)
+        if getattr(estimator, "algorithm", "compact") == "compact"
+        else {}
+    )
 
 
 @parametrize_with_checks(
-    [TreeClassifier(name) for name in ("c45", "id3", "compact")],
+    [*(TreeClassifier(name) for name in ("c45", "id3", "compact")), TreeRegressor()],
     expected_failed_checks=expected_failures,
 )
 def test_it_keeps_scikit_learns_conventions(estimator, check):
@@ -54,6 +60,27 @@ def test_lists_may_mix_text_numbers_and_none():
     rows = [["a", 1], ["a", 2], ["a", 8], ["a", 9.5], [None, None]]
     classifier = TreeClassifier("id3").fit(rows, [False, False, True, True, True])
     assert classifier.predict([["new", 1.5], ["a", 8.5]]).tolist() == [False, True]
+
+
+def test_weights_that_average_below_1_are_relative():
+    X, y = load_breast_cancer(return_X_y=True)
+    boosted = AdaBoostClassifier(TreeClassifier(max_depth=1), n_estimators=5).fit(X[::3], y[::3])
+    assert boosted.score(X[1::3], y[1::3]) > 0.9
+
+
+def test_a_frame_is_typed_as_build_types_it():
+    charges = [f"{n * 37 % 100}.5" for n in range(60)]
+    frame = pd.DataFrame({"PassengerId": range(1, 61), "charge": charges})
+    with pytest.warns(treexml.TreeXMLWarning, match="PassengerId"):
+        classifier = TreeClassifier().fit(frame, [float(charge) > 50 for charge in charges])
+    assert classifier.feature_importances_.tolist() == [0, 1]
+    assert classifier.apply(frame[:3]).tolist() == [1, 1, 2]
+
+
+def test_class_weights_move_the_decision_and_leave_the_probabilities_true():
+    classifier = TreeClassifier(class_weight={1: 4}).fit([[0]] * 4, [0, 0, 0, 1])
+    assert classifier.predict([[0]]).tolist() == [1]
+    assert classifier.predict_proba([[0]]).tolist() == [[0.75, 0.25]]
 
 
 def test_weights_shift_the_answer():

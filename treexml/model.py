@@ -16,6 +16,7 @@ from treexml.errors import OptionError, quoted
 from treexml.formats.inputs import RecordSource
 from treexml.formats.options import Reading, ReadOptions
 from treexml.formats.records import RecordReader
+from treexml.formats.registry import is_loaded_arff
 from treexml.predict.answers import Answers
 from treexml.predict.batch import BatchPredictor
 from treexml.predict.predictions import Explanation, Predictions, require_classes
@@ -233,16 +234,18 @@ class Model:
         Args:
             target: The column of the truth, if it is not named as the model's target.
         """
+        from treexml.analyse.completion import labelled_rows
         from treexml.analyse.recount import recount
 
-        tree, changes = recount(self.tree, data, target, ReadOptions(**reading))
+        tree, changes = recount(*labelled_rows(self.tree, data, target, ReadOptions(**reading)))
         return Model(tree, changes=changes)
 
     def drift(self, records: RecordSource, **reading: Unpack[Reading]) -> "Drift":
         """How far records differ from the training rows, by tested column and by leaf."""
         from treexml.analyse.drift import drift
 
-        return drift(self.tree, self._batch, self._reader.parts(records, ReadOptions(**reading)))
+        parts = self._reader.parts(records, ReadOptions(**reading))
+        return drift(self.tree, self._batch, (part.data for part in parts))
 
     @cached_property
     def _reader(self) -> RecordReader:
@@ -265,7 +268,12 @@ class Model:
         self, records: RecordSource, engine: Engine, strict: bool, reading: Reading
     ) -> Walk | None:
         """A lone dict needs no table made of it, which keeps a call quick enough for a service."""
-        if engine == "auto" and not reading and isinstance(records, Mapping):
+        if (
+            engine == "auto"
+            and not reading
+            and isinstance(records, Mapping)
+            and not is_loaded_arff(records)
+        ):
             return walk(self.tree, self._reader.one(records, strict=strict))
         return None
 

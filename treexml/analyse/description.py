@@ -26,5 +26,7 @@ def _described(data: Dataset, index: int) -> list[str]:
     elif attribute.kind == "string":
         values = counted(len(attribute.values), "distinct text")
     elif len(known):
-        values = f"{attribute.spell(known.min())} to {attribute.spell(known.max())}"
+        values = f"{attribute.show(known.min())} to {attribute.show(known.max())}"
+    if attribute.unfit:
+        values += f" ({attribute.unfit}, so left out)"
     return [attribute.name, attribute.kind, f"{len(data) - len(known):,}", values]

@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 
 from treexml.document.characters import fits_name
+from treexml.runtime.xml_names import EMPTY
+from treexml.runtime.xml_names import unescape as unescape
 
 ROOT = "root"
 HEADER = "treexml-model"
-EMPTY = "_x_"  # The empty text, where there must be something.
 
-_ESCAPE = re.compile(r"_x([0-9A-F]{4}|000[0-9A-F]{5}|0010[0-9A-F]{4})_")
 # What XML cannot hold, controls that a terminal would act on, and what would read as an escape.
 _UNFIT = (
     r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-F]{4})|^_(?=x_\Z)"
@@ -53,11 +53,6 @@ def escape_label(label: str) -> str:
 def escape_member(value: str) -> str:
     """A value in the space-separated list of ``in``."""
     return _escaping(rf"{_UNFIT}|\s", value) or EMPTY
-
-
-def unescape(text: str) -> str:
-    """The inverse of each of the above."""
-    return "" if text == EMPTY else _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
 
 
 def fits_xml(text: str) -> bool:

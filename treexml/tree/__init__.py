@@ -3,11 +3,12 @@
 from treexml.tree.builder import ROOT, TreeBuilder
 from treexml.tree.conditions import Bound, Condition, Interval, Subset
 from treexml.tree.outcomes import TIE, Classes, Number, Outcome, most_probable
-from treexml.tree.splits import Missing, Split, SubsetSplit, ThresholdSplit
+from treexml.tree.splits import NO_BRANCH, Missing, Split, SubsetSplit, ThresholdSplit
 from treexml.tree.tree import FORMAT_VERSION, NO_NODE, About, Tree
 
 __all__ = [
     "FORMAT_VERSION",
+    "NO_BRANCH",
     "NO_NODE",
     "ROOT",
     "TIE",

@@ -25,7 +25,7 @@ def requirements(tree: Tree, node: int) -> Requirements:
     """What a record must meet to get to a node whole."""
     found: Requirements = {}
     for step in tree.path(node):
-        _narrow(found, tree, step)
+        found = _after_branch(found, tree, step)
     return found
 
 
@@ -35,17 +35,20 @@ def all_requirements(tree: Tree) -> Iterator[tuple[int, Requirements]]:
     yield 0, by_depth[0]
     for node in range(1, len(tree)):
         del by_depth[tree.depths[node] :]
-        by_depth.append(dict(by_depth[-1]))
-        _narrow(by_depth[-1], tree, node)
+        by_depth.append(_after_branch(by_depth[-1], tree, node))
         yield node, by_depth[-1]
 
 
-def _narrow(found: Requirements, tree: Tree, node: int) -> None:
-    condition, or_missing = tree.conditions[node], node in tree.defaults
-    if earlier := found.get(condition.attribute):
+def narrowed(asked: Requirements, condition: Condition, or_missing: bool) -> Requirements:
+    """The requirements with one more test."""
+    if earlier := asked.get(condition.attribute):
         condition = condition.within(earlier.condition)
         or_missing = or_missing and earlier.or_missing
-    found[condition.attribute] = Requirement(condition, or_missing)
+    return asked | {condition.attribute: Requirement(condition, or_missing)}
+
+
+def _after_branch(asked: Requirements, tree: Tree, node: int) -> Requirements:
+    return narrowed(asked, tree.conditions[node], node in tree.defaults)
 
 
 def branch_condition(tree: Tree, node: int) -> Condition:
@@ -54,8 +57,12 @@ def branch_condition(tree: Tree, node: int) -> Condition:
     own = tree.conditions[node]
     if not isinstance(own, Subset) or len(own.values) == 1:
         return own
-    narrowed = requirements(tree, node)[own.attribute].condition
-    return own if narrowed.is_empty else narrowed
+    asked: Requirements = {}
+    for step in tree.path(node):
+        if tree.conditions[step].attribute == own.attribute:
+            asked = _after_branch(asked, tree, step)
+    left = asked[own.attribute].condition
+    return own if left.is_empty else left
 
 
 def dead_branches(tree: Tree) -> list[int]:

@@ -9,7 +9,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+import numpy as np
+
+from treexml.data.dataset import Array
 from treexml.tree.conditions import Bound, Condition, Interval, Subset
+
+NO_BRANCH = -1
 
 
 class Missing(StrEnum):
@@ -48,6 +53,10 @@ class ThresholdSplit:
             return None
         return 0 if value <= self.highest_low else 1
 
+    def branches(self, values: Array) -> Array:
+        """As `branch`, for many values, with NO_BRANCH for None."""
+        return np.where(np.isnan(values), NO_BRANCH, values > self.highest_low)
+
 
 @dataclass(frozen=True)
 class SubsetSplit:
@@ -69,6 +78,12 @@ class SubsetSplit:
     def branch(self, value: float) -> int | None:
         """The branch whose condition a value meets, or None if there is none."""
         return self.routes.get(int(value))
+
+    def branches(self, values: Array) -> Array:
+        """As `branch`, for many values, with NO_BRANCH for None."""
+        distinct, which = np.unique(values, return_inverse=True)
+        found = [self.routes.get(value, NO_BRANCH) for value in distinct.tolist()]
+        return np.array(found, np.intp)[which]
 
 
 Split = ThresholdSplit | SubsetSplit

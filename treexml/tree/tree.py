@@ -97,6 +97,11 @@ class Tree:
         return _frozen(numbers)
 
     @cached_property
+    def n_leaves_below(self) -> Array:
+        """By node. A leaf counts itself."""
+        return _frozen(self.sums_below((self.leaf_numbers > 0).astype(np.intp)))
+
+    @cached_property
     def depths(self) -> tuple[int, ...]:
         depths = [0]
         for parent in self.parents[1:]:

@@ -20,7 +20,7 @@ text = visible
 
 def threshold(attribute: Attribute, value: float) -> str:
     """In full, but for a date's time if that is midnight."""
-    return attribute.spell(value).removesuffix("T00:00:00Z")
+    return attribute.show(value).removesuffix("T00:00:00Z")
 
 
 def comparison(tree: Tree, condition: Condition, spell: Speller = threshold) -> tuple[str, str]:

@@ -1,0 +1,101 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lxml import etree
+
+import treexml
+from tests.document.faults import END, OVERCAST, VALID
+from tests.export.cases import CASES
+from tests.helpers import SAMPLES, named
+from tests.tables import tables
+
+
+def shuffled(content, seed):
+    root, chance = etree.fromstring(content, etree.XMLParser(huge_tree=True)), random.Random(seed)
+    for parent in [root, *root.xpath("*[not(self::treexml-model)]/descendant-or-self::*[*]")]:
+        branches = [child for child in parent if child.tag != "treexml-model"]
+        parent.extend(chance.sample(branches, len(branches)))
+    return etree.tostring(root)
+
+
+@given(tables(), st.sampled_from(["c45", "id3", "compact"]), st.booleans(), st.integers(0, 99))
+def test_a_tree_is_the_same_as_its_copy_with_siblings_reordered(table, algorithm, plain, seed):
+    content = treexml.build(table.read(), algorithm=algorithm).to_xml(plain=plain)
+    assert treexml.diff(content, shuffled(content, seed)).same
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name != "bare_with_gaps"])
+def test_so_is_each_hard_case_on_every_record(name):
+    """In a bare tree the order of the leaves declares the classes, and so breaks ties."""
+    model, records, _ = CASES[name]()
+    found = treexml.diff(model, shuffled(model.to_xml(), 0), records)
+    assert (found.same, found.changed_rows) == (True, 0)
+
+
+def changes(old, new):
+    return [
+        tuple(c) for c in treexml.diff(VALID.encode(), VALID.replace(old, new).encode()).changes
+    ]
+
+
+def test_counts_are_no_change():
+    assert changes('"4 0"', '"40 7"') == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "change"),
+    [
+        (
+            '"75"',
+            '"80"',
+            ("threshold", "Where outlook = sunny", "humidity <= 75", "humidity <= 80"),
+        ),
+        ('"4 0">yes', '"0 4">no', ("answer", "Where outlook = overcast", "yes", "no")),
+        (
+            '"4 0"',
+            '"4 0" p="0.6 0.4"',
+            ("answer", "Where outlook = overcast", "yes (yes 1, no 0)", "yes (yes 0.6, no 0.4)"),
+        ),
+        (
+            OVERCAST,
+            '<outlook value="overcast"><humidity le="1" counts="1 0">yes</humidity>'
+            '<humidity gt="1" counts="0 1">no</humidity></outlook>',
+            ("test", "Where outlook = overcast", "yes", "asks whether humidity <= 1 (2 leaves)"),
+        ),
+        (
+            '"rainy">',
+            '"rainy" missing="true">',
+            (
+                "missing",
+                "At the root",
+                "missing values spread",
+                "missing values go with outlook = rainy",
+            ),
+        ),
+        (
+            END,
+            f'<cost actual="no" predicted="yes">3</cost>{END}',
+            ("costs", "The whole tree", "costs: none", "costs: no as yes 3"),
+        ),
+    ],
+)
+def test_each_kind_of_change_is_named_with_its_place(old, new, change):
+    assert changes(old, new) == [change]
+
+
+def test_values_that_are_only_grouped_otherwise_are_no_change():
+    apart = b'<root><u value="p">a</u><u value="q">a</u><u value="r">b</u></root>'
+    assert treexml.diff(apart, b'<root><u in="q p">a</u><u value="r">b</u></root>').same
+    (change,) = treexml.diff(apart, b'<root><u value="p">a</u><u in="q r">b</u></root>').changes
+    assert change == ("answer", "Where u = q", "a", "b")
+
+
+def test_with_data_it_counts_the_rows_that_change_even_from_a_stream():
+    path = SAMPLES / "loans.arff"
+    old, new = treexml.build(path), treexml.build(path, max_depth=2)
+    found = treexml.diff(old, new, named(path.read_bytes(), "loans.arff"))
+    wanted = sum(a != b for a, b in zip(old.predict(path), new.predict(path), strict=True))
+    assert found.changed_rows == sum(flow.rows for flow in found.flows) == wanted > 0
+    assert found.flows[0].new_rule in str(found)
