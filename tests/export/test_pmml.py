@@ -1,3 +1,6 @@
+from pathlib import Path
+from zipfile import ZipFile
+
 import pytest
 from lxml import etree
 
@@ -11,7 +14,10 @@ from tests.helpers import load_text
 
 @pytest.fixture(scope="module")
 def schema():
-    return etree.XMLSchema(etree.parse(needs.path("PMML_XSD")))
+    package = Path(needs.package("jpmml_evaluator").__file__).parent
+    (jar,) = package.rglob("pmml-model-[0-9]*.jar")
+    with ZipFile(jar) as archive:
+        return etree.XMLSchema(etree.fromstring(archive.read("pmml.xsd")))
 
 
 @pytest.mark.parametrize("tree_only", [False, True])

@@ -1,84 +1,68 @@
-"""PMML 4.4. Complete records go to a TreeModel, and the others to the same tree as arithmetic."""
+"""PMML 4.4. Complete records go to a TreeModel, and the others to the same tree as arithmetic.
+
+The TreeModel always holds the whole tree, so that `treexml import` can take it back.
+"""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from lxml import etree
 
-from treexml.data.attribute import Attribute
 from treexml.document.parse import Element
 from treexml.document.write import DECLARATION
-from treexml.export.pmml.elements import make, model
-from treexml.export.pmml.expressions import Fields, apply
-from treexml.export.pmml.inputs import exact_code, milliseconds
-from treexml.export.pmml.tree_model import tree_model
-from treexml.export.pmml.weights import regression_model
+from treexml.export.pmml.arithmetic import arithmetic_model
+from treexml.export.pmml.dictionary import data_dictionary
+from treexml.export.pmml.elements import compare, make, model, with_text
+from treexml.export.pmml.expressions import Fields, apply, total
+from treexml.export.pmml.inputs import Reading, read
+from treexml.export.pmml.tree_model import MOST_LEVELS, tree_model
 from treexml.tree import Tree
-
-_DEEPEST_TREE_MODEL = 200  # pypmml reads one by recursion, and libxml2 stops at 256 levels.
 
 
 def render(tree: Tree, tree_only: bool = False) -> str:
-    if len(tree.classes) == 1:  # No test matters, and a RegressionModel needs two classes.
-        tree = replace(
-            tree,
-            parents=(-1,),
-            splits={},
-            leaf_counts=tree.counts[:1],
-            leaf_answers=tree.answers[:1],
-            leaf_labels={},
-        )
-    times, tested = (
-        Fields(tree, "TransformationDictionary"),
-        {i: tree.attributes[i] for i in tree.tested},
-    )
-    names = {
-        i: milliseconds(i, a, times) if a.kind == "date" else a.name for i, a in tested.items()
+    # pypmml takes whatever it cannot read in a numeric field for a missing value. A TreeModel
+    # alone then gives no answer, but the arithmetic would guess, so it reads numbers from text.
+    transformations = Fields(tree, "TransformationDictionary")
+    readings = {
+        index: read(index, tree.attributes[index], transformations)
+        for index in tree.tested
+        if not tree_only or tree.attributes[index].kind == "date"
     }
-    if tree_only or not tested:
-        scorer = tree_model(tree, names)
-    elif tree.has_gaps or tree.depth > _DEEPEST_TREE_MODEL:
-        scorer = regression_model(tree, names)
+    parsed = {i: r.value for i, r in readings.items() if not tree.attributes[i].is_coded}
+    names = {index: tree.attributes[index].name for index in tree.tested} | parsed
+
+    root = make("PMML", _header(tree), data_dictionary(tree, as_text=parsed), version="4.4")
+    if readings:
+        root.append(transformations.element)
+    if tree_only or not tree.tested:
+        root.append(tree_model(tree, names, in_one_piece=True))
     else:
-        scorer = _mining_model(tree, names)
-    declared = [_declared(a) for a in (*tested.values(), tree.attributes[tree.target])]
-    root = make(
-        "PMML",
-        make("Header", make("Application", name="treexml")),
-        make("DataDictionary", *declared, numberOfFields=str(len(declared))),
-        *([times.element] if len(times.element) else []),
-        scorer,
-        version="4.4",
-    )
+        root.append(_mining_model(tree, names, readings))
     etree.indent(root, " ")
     return DECLARATION.decode() + etree.tostring(root, encoding="unicode") + "\n"
 
 
-def _declared(attribute: Attribute) -> Element:
-    is_number = attribute.kind == "numeric"
-    return make(
-        "DataField",
-        *(make("Value", value=value) for value in attribute.values),
-        name=attribute.name,
-        optype="continuous" if is_number else "categorical",
-        dataType="double" if is_number else "string",
-    )
+def _header(tree: Tree) -> Element:
+    header = make("Header", make("Application", name="treexml"))
+    if tree.about.note:
+        header.append(with_text(make("Annotation"), tree.about.note))
+    return header
 
 
-def _mining_model(tree: Tree, names: Mapping[int, str]) -> Element:
+def _mining_model(tree: Tree, names: Mapping[int, str], readings: Mapping[int, Reading]) -> Element:
+    """A record with an unreadable value meets neither segment's predicate, so has no answer."""
     fields = Fields(tree, "LocalTransformations")
-    known = (
-        exact_code(a)
-        if (a := tree.attributes[i]).is_coded
-        else apply("if", apply("isMissing", name), 0, 1)
-        for i, name in names.items()
-    )
-    complete = fields.add("complete", apply("min", 1, *known))
-    is_complete = make("SimplePredicate", field=complete, operator="equal", value="1")
+    if tree.has_gaps or tree.depth > MOST_LEVELS:
+        is_complete = make("False")
+    else:
+        complete = fields.add("complete", apply("min", 1, *(r.is_exact for r in readings.values())))
+        is_complete = compare(complete, "equal", "1")
+    n_unreadable = fields.add("unreadable", total(r.is_unreadable for r in readings.values()))
+    is_readable = compare(n_unreadable, "equal", "0")
+    values = {index: reading.value for index, reading in readings.items()}
     segments = make(
         "Segmentation",
         make("Segment", is_complete, tree_model(tree, names), id="complete"),
-        make("Segment", make("True"), regression_model(tree, names), id="incomplete"),
+        make("Segment", is_readable, arithmetic_model(tree, values), id="incomplete"),
         multipleModelMethod="selectFirst",
     )
     return model("MiningModel", tree, fields.element, segments)

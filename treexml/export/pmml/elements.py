@@ -1,59 +1,84 @@
-"""The PMML elements that both of its models use."""
+"""The PMML elements that all of its models use."""
 
-from itertools import filterfalse
+from collections.abc import Sequence
 from typing import Any
 
 from lxml import etree
 
-from treexml.document.names import fits_xml
+from treexml.document.names import escape_value, fits_xml
 from treexml.document.parse import Element
 from treexml.errors import TreeXMLError, quoted
 from treexml.tree import Tree
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
-OPERATORS = {"in": "equal", "le": "lessOrEqual", "gt": "greaterThan"}
+TEXT = {"optype": "categorical", "dataType": "string"}
+NUMBER = {"optype": "continuous", "dataType": "double"}
+OPERATORS = {"<=": "lessOrEqual", "<": "lessThan", ">": "greaterThan", ">=": "greaterOrEqual"}
 
 
 def make(tag: str, /, *children: Element, **fields: str) -> Element:
-    for text in filterfalse(fits_xml, fields.values()):
-        raise TreeXMLError(f"PMML cannot hold a character of {quoted(text)}; rename it in the data")
-    default: Any = {None: NAMESPACE}
-    element = etree.Element(f"{{{NAMESPACE}}}{tag}", fields, default)
+    for text in fields.values():
+        if not fits_xml(text):
+            raise TreeXMLError(
+                f"PMML cannot hold a character of {quoted(text)}; rename it in the data"
+            )
+    default_namespace: Any = {None: NAMESPACE}
+    element = etree.Element(f"{{{NAMESPACE}}}{tag}", fields, default_namespace)
     element.extend(children)
     return element
+
+
+def with_text(element: Element, text: str) -> Element:
+    element.text = remark(text)
+    return element
+
+
+def remark(text: str) -> str:
+    """A text that no answer depends on, so that what XML cannot hold may be spelt out."""
+    return text if fits_xml(text) else escape_value(text)
 
 
 def number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def extension(name: str, value: str) -> Element:
+    """A fact that PMML has no place for. Engines pass over it."""
+    return make("Extension", extender="treexml", name=name, value=value)
+
+
+def compare(field: str, operator: str, value: str) -> Element:
+    return make("SimplePredicate", field=field, operator=operator, value=value)
+
+
 def model(tag: str, tree: Tree, *children: Element, **fields: str) -> Element:
-    inputs = (
-        make(
-            "MiningField", name=a.name, invalidValueTreatment="asIs" if a.is_coded else "asMissing"
-        )
-        for a in (tree.attributes[index] for index in tree.tested)
-    )
-    target = make("MiningField", name=tree.attributes[tree.target].name, usageType="target")
-    # The answers of a MiningModel are those of the segment that it selects.
-    output = [] if tag == "MiningModel" else [_output(tree)]
-    schema = make("MiningSchema", *inputs, target)
-    return make(tag, schema, *output, *children, functionName="classification", **fields)
+    """A model of any kind, with its inputs and its target declared."""
+    schema = make("MiningSchema")
+    for index in tree.tested:
+        attribute = tree.attributes[index]
+        treatment = "asIs" if attribute.is_coded else "asMissing"
+        schema.append(make("MiningField", name=attribute.name, invalidValueTreatment=treatment))
+    schema.append(make("MiningField", name=tree.attributes[tree.target].name, usageType="target"))
+    function = "classification" if tree.classes else "regression"
+    return make(tag, schema, *children, functionName=function, **fields)
 
 
-def _output(tree: Tree) -> Element:
-    """Fields share one set of names, so an answer gives way to an attribute."""
+def output(tree: Tree, probabilities: Sequence[str] = ()) -> Element:
+    """``predicted`` and ``p_<class>``. `probabilities` are fields, for a model that gives none."""
     taken = {tree.attributes[index].name for index in (*tree.tested, tree.target)}
+    found = make("Output")
 
-    def field(name: str, **fields: str) -> Element:
-        while name in taken:
+    def add(name: str, *children: Element, **fields: str) -> None:
+        while name in taken:  # Fields share one set of names, so an answer gives way.
             name += "_"
         taken.add(name)
-        return make("OutputField", name=name, **fields)
+        found.append(make("OutputField", *children, name=name, **fields))
 
-    number = {"optype": "continuous", "dataType": "double", "feature": "probability"}
-    return make(
-        "Output",
-        field("predicted", optype="categorical", dataType="string", feature="predictedValue"),
-        *(field(f"p_{label}", value=label, **number) for label in tree.classes),
-    )
+    add("predicted", feature="predictedValue", **(TEXT if tree.classes else NUMBER))
+    for index, label in enumerate(tree.classes):
+        if probabilities:
+            source = make("FieldRef", field=probabilities[index])
+            add(f"p_{label}", source, feature="transformedValue", **NUMBER)
+        else:
+            add(f"p_{label}", feature="probability", value=label, **NUMBER)
+    return found

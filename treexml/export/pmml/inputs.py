@@ -1,88 +1,120 @@
-"""Reading a record's labels and times, with the functions that all the engines have."""
+"""Reading a record's values from text, with the functions that all the engines have."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from treexml.data.attribute import Attribute
-from treexml.data.notation.canonical import format_number
 from treexml.document.parse import Element
-from treexml.export.pmml.elements import make
-from treexml.export.pmml.expressions import Fields, Operand, apply, constant, total
-from treexml.export.spellings import loose_spellings
-
-# Without brackets, because pypmml keeps only what follows the last ] of a Constant.
-_ISO_TIME = (
-    r"^\s*(\d{4})-(\d\d)-(\d\d)(?:(?:T| )(\d\d):(\d\d)(?::(\d\d)(?:(?:\.|,)(\d{1,6})\d*)?)?)?"
-    r" ?(?:Z|(\+|-)(\d\d):?(\d\d)?)?\s*$"
+from treexml.export.pmml.dates import read_date
+from treexml.export.pmml.elements import extension
+from treexml.export.pmml.expressions import (
+    Fields,
+    Operand,
+    apply,
+    constant,
+    look_up,
+    matches,
+    total,
+    weighted_sum,
 )
-_TIME_PARTS = {
-    **{"year": "$1", "month": "$2", "day": "$3", "hour": "0$4", "minute": "0$5", "second": "0$6"},
-    **{"fraction": "0.$70", "sign": "$81", "zone hour": "0$9", "zone minute": "0$10"},
-}
+from treexml.export.reading import Kind, kind_of, named_numbers
+from treexml.export.spellings import loose_spellings, missing_numbers, missing_texts
+
+_DIGIT = r"\p{Nd}"
+_NUMBER = r"^(?:\+|-)?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e(?:\+|-)?\d+)?|inf|infinity)$"
+_TIME = r"^((?:0|1)?\d|2(?:0|1|2|3)):((?!6|7|8|9)\d\d)(?::((?!6|7|8|9)\d\d))?$"
+# An engine hands a double over as text too, such as 1.234 or 1345.0. So of the texts that are in
+# doubt, only those that no double is written as can be refused.
+_IN_DOUBT = {Kind.DECIMAL_COMMA: r"^(?:\+|-)?(?!0)\d{1,3}\.\d\d0$", Kind.CLOCK: r"^\d+$"}
 
 
-def _code(field: str, codes: Iterable[tuple[str, int]]) -> Element:
-    """1 more than the code of a field's text, or 0. An engine may trim a Constant, but not this."""
-    tests = ((make("NormDiscrete", field=field, value=v, mapMissingTo="0"), c) for v, c in codes)
-    return total(apply("*", test, code + 1) for test, code in tests)
+class Reading(NamedTuple):
+    value: str  # A field: a number or missing; or a label's code, from 1, or else 0.
+    is_exact: Operand  # 0 unless a TreeModel can test the value.
+    is_unreadable: Operand  # 1 for a figure that means nothing here, or else 0.
 
 
-def exact_code(attribute: Attribute) -> Element:
-    return _code(attribute.name, ((value, code) for code, value in enumerate(attribute.values)))
+def read(index: int, attribute: Attribute, fields: Fields) -> Reading:
+    lowered = apply("lowercase", apply("trimBlanks", attribute.name))
+    text = fields.add(f"text{index}", _if_known(attribute.name, lowered), is_text=True)
+    if attribute.is_coded:
+        return _read_label(index, attribute, text, fields)
+    return _read_measure(index, attribute, text, fields)
 
 
-def loose_code(index: int, attribute: Attribute, fields: Fields) -> str:
-    name, loose = attribute.name, loose_spellings(attribute)
-    exact = fields.add(f"exact{index}", exact_code(attribute))
-    lowered = apply(
-        "if", apply("isNotMissing", name), apply("lowercase", apply("trimBlanks", name))
-    )
-    folded = fields.add(f"folded{index}", lowered, is_text=True)
-    codes = {word.lower(): code for word, code in loose.words.items()}
-    codes |= {spell(n): c for n, c in loose.numbers.items() for spell in (repr, format_number)}
-    either = apply("if", apply("greaterThan", exact, 0), exact, _code(folded, codes.items()))
-    return fields.add(f"code{index}", either)
-
-
-def milliseconds(index: int, attribute: Attribute, fields: Fields) -> str:
-    """A time since 1970 from its ISO 8601 text. pypmml has no dates, and PMML's have no zone."""
-    name = attribute.name
-    fits = apply(
-        "if",
-        apply("isMissing", name),
-        0,
-        apply("if", apply("matches", name, constant(_ISO_TIME)), 1, 0),
-    )
-    is_time = fields.add(f"is time{index}", fits)
-
-    def if_time(value: Element, *otherwise: Operand) -> Element:
-        return apply("if", apply("equal", is_time, 1), value, *otherwise)
-
-    year, month, day, hour, minute, second, fraction, sign, zone_hour, zone_minute = (
-        fields.add(
-            f"{part}{index}",
-            if_time(apply("replace", name, constant(_ISO_TIME), constant(group)), constant("0")),
+def _read_label(index: int, attribute: Attribute, text: str, fields: Fields) -> Reading:
+    codes = ((label, code + 1) for code, label in enumerate(attribute.values))
+    exact = fields.add(f"exact{index}", look_up(attribute.name, codes))
+    spellings = loose_spellings(attribute)
+    words = {word.lower(): code + 1 for word, code in spellings.words.items()}
+    loose = look_up(text, words.items())
+    is_unreadable: Operand = 0
+    if spellings.numbers:
+        number = fields.add(f"plain{index}", _plain_number(text, Kind.NUMBER))
+        by_number = total(
+            apply("if", apply("equal", number, spelt), code + 1, 0)
+            for spelt, code in spellings.numbers.items()
         )
-        for part, group in _TIME_PARTS.items()
+        loose = apply("max", loose, apply("if", apply("isMissing", number), 0, by_number))
+        if kind_of(attribute) is Kind.NUMERIC_LABEL:
+            is_unreadable = _is_unreadable(text, number, missing_texts(attribute))
+    code = apply("if", apply("greaterThan", exact, 0), exact, loose)
+    return Reading(fields.add(f"code{index}", code), exact, is_unreadable)
+
+
+def _read_measure(index: int, attribute: Attribute, text: str, fields: Fields) -> Reading:
+    kind, marks, named = kind_of(attribute), missing_texts(attribute), named_numbers(attribute)
+    if kind is Kind.DATE:
+        name, value = f"{attribute.name} in ms since 1970", read_date(index, text, fields)
+    else:
+        name, value = f"{attribute.name} as a number", _plain_number(text, kind)
+    if kind in (Kind.CLOCK, Kind.DURATION):
+        number = fields.add(f"number{index}", value)
+        value = apply("if", _is(matches(text, _TIME), 1), _seconds(index, text, fields), number)
+    plain = fields.add(f"plain{index}", value)
+
+    kept: Operand = plain
+    if numbers := missing_numbers(attribute):
+        kept = _if_known(plain, apply("if", apply("isNotIn", plain, *numbers), plain))
+    if named:
+        kept = apply("if", _is(_is_among(text, named), 1), look_up(text, named.items()), kept)
+    if marks:
+        kept = apply("if", _is(_is_among(text, marks), 0), kept)
+    field = fields.add(name, kept, extension("column", attribute.name))
+    is_known = apply("if", apply("isMissing", field), 0, 1)
+    return Reading(field, is_known, _is_unreadable(text, plain, [*marks, *named]))
+
+
+def _plain_number(text: str, kind: Kind) -> Element:
+    """The digits, for a numeric field to read, or missing."""
+    is_plain = matches(text, _NUMBER)
+    if kind in _IN_DOUBT:
+        is_plain = apply("-", is_plain, matches(text, _IN_DOUBT[kind]))
+    return apply(
+        "if", _is(is_plain, 1), apply("replace", text, constant("inf.*"), constant("1e999"))
     )
 
-    def whole(dividend: Operand, divisor: int) -> Element:
-        return apply("floor", apply("/", dividend, divisor))
 
-    def weighted(*pairs: tuple[Operand, float]) -> Element:
-        return total(apply("*", *pair) for pair in pairs)
+def _seconds(index: int, text: str, fields: Fields) -> Element:
+    def part(group: int) -> str:
+        digits = apply("replace", text, constant(_TIME), constant(f"0${group}"))
+        return fields.add(f"time{index}.{group}", apply("if", _is(matches(text, _TIME), 1), digits))
 
-    # Counting from March puts the leap day last.
-    months = fields.add(f"months{index}", weighted((year, 12), (month, 1), (-3, 1)))
-    years = fields.add(f"years{index}", whole(months, 12))
-    days = weighted(
-        *((years, 365), (whole(years, 4), 1), (whole(years, 100), -1), (whole(years, 400), 1)),
-        *(
-            (whole(weighted((months, 153), (years, -12 * 153), (2, 1)), 5), 1),
-            (day, 1),
-            (-719469, 1),
-        ),
-    )
-    zone = apply("*", sign, weighted((zone_hour, 60), (zone_minute, 1)))
-    seconds = weighted((days, 86400), (hour, 3600), (minute, 60), (zone, -60), (second, 1))
-    microseconds = weighted((seconds, 1e6), (apply("round", apply("*", fraction, 1e6)), 1))
-    return fields.add(f"{name} in ms since 1970", if_time(apply("/", microseconds, 1000)))
+    return weighted_sum((part(1), 3600), (part(2), 60), (part(3), 1))
+
+
+def _is_unreadable(text: str, plain: str, known_texts: Iterable[str]) -> Element:
+    is_other = apply("and", apply("isMissing", plain), _is(_is_among(text, known_texts), 0))
+    return apply("if", is_other, matches(text, _DIGIT), 0)
+
+
+def _is_among(field: str, texts: Iterable[str]) -> Element:
+    return look_up(field, dict.fromkeys(texts, 1).items())
+
+
+def _is(number: Operand, wanted: int) -> Element:
+    return apply("equal", number, wanted)
+
+
+def _if_known(field: str, value: Element) -> Element:
+    return apply("if", apply("isNotMissing", field), value)
