@@ -14,7 +14,7 @@ from tests.helpers import ROOT, SAMPLES, succeed
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```\n(?:```text\n(.*?)```)?", re.DOTALL)
-PROGRAMS = {"xmllint": "xmllint", "xsltproc": "xsltproc", "sqlite3": "sqlite3", ".svg": "dot"}
+PROGRAMS = re.compile(r"(?m)(?:^|&& |\| )(dot|git|java|javac|node|sqlite3|xmllint|xsltproc) ")
 
 
 @pytest.fixture
@@ -30,14 +30,17 @@ def text_of(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", ["tutorial", "cli", "api", "validation", "exports"])
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.parent != ROOT and EXAMPLE.search(text_of(page))],
+    ids=lambda page: page.stem,
+)
 def test_a_pages_examples(page, shell):
-    examples = EXAMPLE.findall(text_of(f"docs/{page}.md"))
-    assert examples
-    for language, code, shown in examples:
-        for word, program in PROGRAMS.items():
-            if word in code:
-                needs.program(program)
+    for language, code, shown in EXAMPLE.findall(text_of(page)):
+        for program in PROGRAMS.findall(code):
+            needs.program(program)
+        if "pyspark" in code or "pypmml" in code:
+            needs.program("java")
         for package in re.findall(r"pyspark|pypmml", code):
             needs.package(package)
         assert shown in shell(language, code).replace("\r", "")

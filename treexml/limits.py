@@ -29,6 +29,9 @@ MODEL_BYTES = Limit(2**29, "bytes in a model or schema file", _SMALLER_TREE)
 ATTRIBUTES = Limit(100_000, "attributes", "remove some columns")
 CLASSES = Limit(1_000, "classes", "merge some, or choose another column with {target}")
 LINE_LENGTH = Limit(2**24, "characters in a line", "check that this is a text file of rows")
+OMITTED_CELLS = Limit(
+    100_000_000, "values that the records leave out", "give the records the same keys"
+)
 DECOMPRESSED_BYTES = Limit(
     2**31, "bytes of decompressed data", "if you trust the file, unpack it to ARFF or CSV first"
 )

@@ -17,7 +17,7 @@ def shuffled(content, seed):
     for parent in [root, *root.xpath("*[not(self::treexml-model)]/descendant-or-self::*[*]")]:
         branches = [child for child in parent if child.tag != "treexml-model"]
         parent.extend(chance.sample(branches, len(branches)))
-    return etree.tostring(root)
+    return etree.tostring(root, encoding="utf-8")
 
 
 @given(tables(), st.sampled_from(["c45", "id3", "compact"]), st.booleans(), st.integers(0, 99))

@@ -2,10 +2,12 @@ import json
 import sys
 
 import pytest
+from lxml import etree
 
 import treexml
 from tests.document.faults import FAULTS
 from tests.helpers import SAMPLES, cli, read_text, run
+from treexml.cli import COMMANDS
 
 WEATHER, LOANS = SAMPLES / "weather.arff", SAMPLES / "loans.arff"
 
@@ -31,6 +33,55 @@ def test_build_points_out_values_that_differ_only_in_case():
 def test_build_with_cv_reports_what_cv_does():
     options = [LOANS, "--max-depth=3", "--seed=7"]
     assert cli("cv", *options, "--folds=4").stdout in cli("build", *options, "--cv=4").stderr
+
+
+def test_build_says_first_that_a_tree_is_of_no_use_and_names_flags():
+    rows = "".join(f"{i % 4},{'bad' if i % 20 == 3 else 'ok'}\n" for i in range(200))
+    said = cli("build", "-", input=f"x,c\n{rows}").stderr
+    assert said.index("never predicts 'bad'") < said.index("--cost balanced") < said.index("Tree:")
+    assert "never" not in cli("build", "-", "--cost=bad=10", input=f"x,c\n{rows}").stderr
+
+
+def test_build_reports_on_held_out_rows_that_the_tree_has_not_seen(tmp_path):
+    done = cli("build", LOANS, "--holdout=30", "--test", LOANS, "-o", tmp_path / "m.xml")
+    assert "Held out: 30% (seed 1), 300 rows" in done.stderr
+    assert f"Test on {LOANS}, 1,000 rows" in done.stderr
+    assert treexml.load(tmp_path / "m.xml").tree.weights[0] == pytest.approx(700)
+
+
+def test_build_links_the_schema_that_it_writes(tmp_path):
+    (tmp_path / "models").mkdir()
+    cli("build", WEATHER, "-o", "models/m.xml", "--xsd", "my schema.xsd", cwd=tmp_path)
+    model = etree.parse(tmp_path / "models" / "m.xml")
+    assert model.getroot().values() == ["../my%20schema.xsd"]
+    etree.XMLSchema(etree.parse(tmp_path / "my schema.xsd")).assertValid(model)
+    content = (tmp_path / "models" / "m.xml").read_bytes()
+    assert treexml.load(content).to_xml() == content
+
+
+def test_schema_takes_a_header_without_rows():
+    header = WEATHER.read_text().partition("@data")[0] + "@data\n"
+    assert cli("schema", "-", input=header).stdout == cli("schema", WEATHER).stdout
+
+
+def test_another_programs_model_is_named_with_the_line_to_run(weather, tmp_path):
+    cli("export", weather, "-o", tmp_path / "t.pmml")
+    for arguments in (["show", "t.pmml"], ["predict", "t.pmml", WEATHER], ["build", "t.pmml"]):
+        (line,) = cli(*arguments, cwd=tmp_path, status=1).stderr.splitlines()
+        assert line.endswith("treexml import t.pmml -o model.xml")
+
+
+def test_a_long_list_of_faults_is_cut_short():
+    branches = "".join(f'\n<v value="{i}"/>' for i in range(500))
+    lines = cli(
+        "validate", "-", input=f"<root>{branches}<v value='a'>a</v></root>", status=1
+    ).stdout
+    assert lines.splitlines()[50:] == ["<stdin>: and 450 more; --json lists them all"]
+
+
+def test_every_command_has_help():
+    listed = cli("--help").stdout.partition("Commands:")[2].split("\n")
+    assert [line.split()[0] for line in listed if line.strip()] == list(COMMANDS)
 
 
 def test_evaluate_as_json():

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.helpers import SAMPLES, cli
+from tests.helpers import SAMPLES, cli, run
 
 TREEXML = [sys.executable, "-m", "treexml"]
 HEADER, ROW = b"outlook,humidity,windy\n", b"sunny,70,TRUE\n"
@@ -55,6 +55,34 @@ def test_a_closed_pipe_is_quiet(weather):
         process.stdin.write(HEADER + ROW)
         process.stdin.close()
         assert (process.wait(60), process.stderr.read()) == (141, b"")
+
+
+@pytest.mark.parametrize(("closing", "status"), [(">&-", 1), (">/dev/full", 1), ("2>&- <&-", 0)])
+def test_a_closed_or_full_stream_gives_no_traceback(closing, status):
+    done = run("bash", "-c", f'"$@" {closing}', "-", *TREEXML, "build", SAMPLES / "weather.arff")
+    assert done.returncode == status
+    if status:
+        assert done.stderr.splitlines()[-1].startswith("standard output: ")
+    else:
+        assert done.stdout.startswith("<?xml")
+
+
+def as_on_windows(preparation, *arguments, **options):
+    program = f"import sys\n{preparation}\nfrom treexml.cli import main\nmain()"
+    return run(sys.executable, "-c", program, *arguments, **options)
+
+
+def test_wildcards_are_expanded_where_the_shell_does_not(weather):
+    preparation = "import click.core, os, types; click.core.os = types.ModuleType('os')\n"
+    preparation += "vars(click.core.os).update(vars(os), name='nt')"
+    done = as_on_windows(preparation, "validate", "w*.xml", cwd=weather.parent)
+    assert done.stdout == "weather.xml: valid\n"
+
+
+def test_a_closed_pipe_is_quiet_when_it_is_reported_as_on_windows(weather):
+    preparation = "import errno\ndef fail(_): raise OSError(errno.EINVAL, 'Invalid argument')\n"
+    done = as_on_windows(preparation + "sys.stdout.buffer.write = fail", "show", weather)
+    assert (done.returncode, done.stderr) == (141, "")
 
 
 def on_a_terminal(*arguments, feed=lambda stdin: None):

@@ -7,7 +7,6 @@ from typing import NamedTuple, Unpack
 
 from lxml.etree import XMLSchema
 
-from treexml import importers
 from treexml.api.reading import prepare as domains
 from treexml.api.reading import read
 from treexml.data.attribute import Attribute
@@ -19,6 +18,7 @@ from treexml.document.parse import XmlSource, read_bytes
 from treexml.document.schema_check import load_schema
 from treexml.document.xsd import schema_bytes, schema_element
 from treexml.errors import Fault, LimitError, ModelError, TreeXMLError
+from treexml.formats import foreign
 from treexml.formats.inputs import DataSource
 from treexml.formats.options import Reading
 from treexml.model import Model
@@ -65,7 +65,7 @@ def _load(
 
 def _refuse_foreign(name: str, content: bytes) -> None:
     """Another program's model has one thing wrong with it, and not a fault on every line."""
-    if advice := importers.recognise(name, content[: importers.START_BYTES]):
+    if advice := foreign.recognise(name, content[: foreign.START_BYTES]):
         raise ModelError([Fault(name, 1, advice)]) from None
 
 

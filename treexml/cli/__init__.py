@@ -20,6 +20,7 @@ COMMANDS = (
     *("build", "predict", "evaluate", "cv", "sizes", "gains", "show", "ask", "export"),
     *("validate", "schema", "import", "recount", "diff", "drift", "info", "convert"),
 )
+_BAD_INPUT, _WRONG_USAGE = 1, 2
 _CLOSED_PIPE = 141  # What a shell reports for a process that SIGPIPE has ended.
 
 
@@ -37,6 +38,23 @@ class _Commands(click.Group):
         )
         command: click.Command = getattr(import_module(f"{__name__}.commands.{module}"), function)
         return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        """Run a command, and turn what goes wrong into a message and an exit status."""
+        try:
+            with progress.listening(TerminalListener()):
+                super().invoke(ctx)
+        except TreeXMLError as error:
+            say(*str(error).split("\n"))
+            ctx.exit(_WRONG_USAGE if isinstance(error, OptionError) else _BAD_INPUT)
+        except MemoryError:
+            say("there is not enough memory for this input; try fewer rows or columns")
+            ctx.exit(_BAD_INPUT)
+        except BrokenPipeError:
+            ctx.exit(_CLOSED_PIPE)
+        except OSError as error:
+            say(f"{error.filename or 'treexml'}: {error.strerror}")
+            ctx.exit(_BAD_INPUT)
 
 
 @click.group(
@@ -56,45 +74,26 @@ def _leave(number: int, _: FrameType | None) -> None:
     os._exit(128 + number)
 
 
-def _run(arguments: list[str]) -> int:
-    try:
-        with (
-            progress.listening(TerminalListener()),
-            treexml.make_context("treexml", arguments) as c,
-        ):
-            treexml.invoke(c)
-    except click.exceptions.Exit as exit_:
-        return exit_.exit_code
-    except click.ClickException as error:
-        error.show()
-        return error.exit_code
-    except TreeXMLError as error:
-        say(*str(error).split("\n"))
-        return 2 if isinstance(error, OptionError) else 1
-    except MemoryError:
-        say("there is not enough memory for this input; try fewer rows or columns")
-        return 1
-    except OSError as error:
-        # Python would try once more to flush what is left, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            return _CLOSED_PIPE
-        say(f"{error.filename or 'standard output'}: {error.strerror}")
-        return 1
-    return 0
-
-
-def main() -> None:
-    name_options_as_flags()
-    warnings.simplefilter("default", TreeXMLWarning)
-    warnings.showwarning = show_warning
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # It was closed, as by 2>&-.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def main() -> None:
+    _prepare_streams()
+    name_options_as_flags()
+    warnings.simplefilter("default", TreeXMLWarning)
+    warnings.showwarning = show_warning
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _leave)
     # A large tree is many small objects and no cycles; looking for some takes a third of the time.
     gc.set_threshold(100_000, 20, 20)
-    status = _run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    try:
+        # Click expands wildcards on Windows, whose shells do not, only if it reads sys.argv itself.
+        treexml.main(prog_name="treexml")
+    finally:
+        gc.freeze()  # Nor is there any need to look for cycles on the way out.

@@ -1,6 +1,7 @@
 """Where output goes: results to standard output or a file, and all else to standard error."""
 
 import codecs
+import errno
 import io
 import os
 import sys
@@ -15,6 +16,7 @@ from treexml.runtime import progress
 from treexml.runtime.files import replacing
 
 _SECONDS_BEFORE_A_BAR = 0.5
+_CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)  # Windows gives the second.
 
 
 def say(*lines: str) -> None:
@@ -64,9 +66,16 @@ class _StandardOutput(io.RawIOBase):
         if self.isatty():
             self._show(bytes(remaining))
             return length
-        while remaining:  # Under python -u a write may be partial.
-            remaining = remaining[sys.stdout.buffer.write(remaining) :]
-        sys.stdout.buffer.flush()
+        try:
+            while remaining:  # Under python -u a write may be partial.
+                remaining = remaining[sys.stdout.buffer.write(remaining) :]
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            # Python would try once more to flush what is left as it exits, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if error.errno in _CLOSED_PIPE_ERRORS:
+                raise BrokenPipeError from None
+            raise TreeXMLError(f"cannot write this: {error.strerror}", self.name) from None
         return length
 
     def _show(self, content: bytes) -> None:
