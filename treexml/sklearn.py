@@ -19,7 +19,8 @@ from sklearn.utils.validation import (
 from treexml.api.learning import learn
 from treexml.api.reading import prepare, read
 from treexml.data.attribute import Attribute, LabelType
-from treexml.data.dataset import Array, Column, Dataset, SparseColumn, as_rows
+from treexml.data.dataset import Array, Column, Dataset, SparseColumn
+from treexml.data.roles.weights import as_rows
 from treexml.data.notation.canonical import format_number
 from treexml.data.roles import Task
 from treexml.formats.inputs import is_frame

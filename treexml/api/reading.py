@@ -1,31 +1,88 @@
 """Reading data, and preparing it to learn from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
 from treexml.data.dataset import Dataset
-from treexml.data.roles import Task, Training, assign_roles
+from treexml.data.roles import Selection, Task, Training, assign_roles, require_rows
+from treexml.errors import warn
 from treexml.formats.inputs import DataSource
-from treexml.formats.options import Reading, ReadOptions, as_names
+from treexml.formats.options import Reading, ReadOptions
 from treexml.formats.whole import read_dataset
 
 
 def read(source: DataSource, *, only: Sequence[str] = (), **reading: Unpack[Reading]) -> Dataset:
-    """Read a file, an open file, a frame or a list of dicts."""
-    return read_dataset(source, ReadOptions(**reading))
+    """Read a table, and find the kind of each column. docs/input.md has the rules.
+
+    Args:
+        source: A path, an open file, a pandas, Polars or PyArrow frame, or a list of dicts.
+        only: Keep just these columns.
+        reading: What cannot be found from the data, such as ``encoding="gbk"``, ``header=False``,
+            ``nominal=["zip"]``, ``missing=["-999"]`` or ``weight="count"``.
+    """
+    options = ReadOptions(**reading)
+
+    def dropped(data: Dataset) -> set[int]:
+        indexes = set(range(len(data.attributes))) - data.indexes(only) if only else set()
+        return indexes if options.weight is None else indexes | {data.index(options.weight)}
+
+    data = read_dataset(source, options, dropped)
+    if not (unwanted := dropped(data)):
+        return data
+    kept = [index for index in range(len(data.attributes)) if index not in unwanted]
+    attributes = tuple(data.attributes[index] for index in kept)
+    has_target = any(attribute.name == data.declared_target for attribute in attributes)
+    return replace(
+        data,
+        attributes=attributes,
+        columns=tuple(data.columns[index] for index in kept),
+        declared_target=data.declared_target if has_target else None,
+    )
 
 
 def prepare(
     source: DataSource | Training,
-    target: str | None = None,
+    target: str | int | None = None,
     *,
     ignore: Sequence[str] = (),
     only: Sequence[str] = (),
     task: Task | None = None,
     **reading: Unpack[Reading],
 ) -> Training:
-    """Read data, and decide what a tree will predict and which columns it may test."""
+    """Read a table, and decide what a tree will predict and which columns it may test.
+
+    Every function that learns does this first, and also takes the result in place of its data.
+
+    Args:
+        source, reading: As for `read`.
+        target: The column to predict: a name, "first", "last" or a position from 1. By default
+            it is the one that the file declares, or else the last.
+        ignore: Leave these columns out.
+        only: Leave out all columns but these and the target.
+        task: "classification" or "regression". By default a numeric target is a class only if it
+            has a few whole values that repeat.
+    """
     if isinstance(source, Training):
         return source
-    data = read_dataset(source, ReadOptions(**reading, text=ignore))
-    return assign_roles(data, target, as_names(ignore), task)
+    training = domains(source, target, ignore=ignore, only=only, task=task, **reading)
+    require_rows(training.data)
+    for message in training.warnings:
+        warn(message)
+    return training
+
+
+def domains(
+    source: DataSource,
+    target: str | int | None = None,
+    *,
+    ignore: Sequence[str] = (),
+    only: Sequence[str] = (),
+    task: Task | None = None,
+    **reading: Unpack[Reading],
+) -> Training:
+    """As `prepare`, for a caller that wants just the attributes: there need be no rows."""
+    options = ReadOptions(**reading)
+    selection = Selection(target, ignore, only, options.weight)
+    data = read_dataset(source, options, lambda header: selection.resolve(header)[1])
+    return assign_roles(data, selection, task)

@@ -11,11 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treexml.data.attribute import MISSING, Attribute
-from treexml.data.labels import Matcher
-from treexml.data.notation.canonical import (
-    to_datetime,
-)
-from treexml.errors import DataError
+from treexml.data.labels import Matcher, natural_key
+from treexml.data.notation.canonical import parse_number, to_datetime
+from treexml.errors import DataError, quoted
 
 Array = NDArray[Any]
 Cell = str | float | datetime | None
@@ -58,7 +56,6 @@ class Dataset:
     source: str = "<data>"
     relation: str = ""
     declared_target: str | None = None
-    remarks: tuple[str, ...] = ()  # What the reader passed over.
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -77,6 +74,10 @@ class Dataset:
     def index(self, name: str) -> int:
         """As `find`, but an error if there is none."""
         return self._names.column(name, self.source, self.header_line)
+
+    def indexes(self, names: Iterable[str]) -> set[int]:
+        """As `index`, for several. A name with commas that matches no column is a list of names."""
+        return set(self._names.columns(names, self.source, self.header_line))
 
     @property
     def header_line(self) -> int:
@@ -121,21 +122,65 @@ class Dataset:
         return replace(self, attributes=tuple(attributes), columns=tuple(columns))
 
     def as_nominal(self, index: int) -> tuple[Attribute, Array]:
-        """One column with its values as labels. Numbers and dates come in ascending order."""
-        attribute, array = self.attributes[index], self.array(index)
-        if attribute.is_coded:
-            return replace(attribute, kind="nominal"), array
-        distinct = np.unique(array[~np.isnan(array)])
-        labels = tuple(map(attribute.spell, distinct.tolist()))
-        nominal = replace(attribute, kind="nominal", values=labels)
-        codes = np.where(np.isnan(array), MISSING, np.searchsorted(distinct, array))
-        return nominal, codes.astype(nominal.dtype)
+        return as_nominal(self.attributes[index], self.array(index))
+
+    def as_numeric(self, index: int) -> tuple[Attribute, Column]:
+        """A nominal or string column whose values are all plain numbers."""
+        coded, column = self.attributes[index], self.columns[index]
+        numbers = []
+        for code, value in enumerate(coded.values):
+            try:
+                numbers.append(parse_number(value))
+            except ValueError as error:
+                rows = np.flatnonzero(self.array(index) == code)
+                message = f"{quoted(value)} in {quoted(coded.name)} {error}; correct it, or write ?"
+                raise self.error(message, index, int(rows[0]) if len(rows) else None) from None
+        numeric = replace(coded, kind="numeric", values=(), ordered=False, label_type=None)
+        if isinstance(column, SparseColumn) and numbers[:1] == [0]:
+            return numeric, replace(column, values=recode(numeric, numbers, column.values))
+        return numeric, recode(numeric, numbers, self.array(index))
 
     def error(self, message: str, index: int, row: int | None = None) -> DataError:
         """An error at one cell or, without `row`, at the column's declaration."""
         attribute = self.attributes[index]
         line = attribute.line if row is None else int(self.lines[row])
         return DataError(message, self.source, line, attribute.name)
+
+
+def dense(column: Column) -> Array:
+    return column.dense() if isinstance(column, SparseColumn) else column
+
+
+def blank(attribute: Attribute, n_rows: int) -> Array:
+    """A column in which every value is missing. It takes no memory."""
+    return np.broadcast_to(np.array(attribute.missing, attribute.dtype), n_rows)
+
+
+def as_nominal(attribute: Attribute, array: Array) -> tuple[Attribute, Array]:
+    """A column with its values as labels, in ascending order unless it was nominal already."""
+    if attribute.kind == "nominal":
+        return attribute, array
+    if attribute.kind == "string":
+        labels = tuple(sorted(attribute.values, key=natural_key))
+        nominal = replace(attribute, kind="nominal", values=labels)
+        places = {label: code for code, label in enumerate(labels)}
+        return nominal, recode(nominal, map(places.__getitem__, attribute.values), array)
+    distinct = np.unique(array[~np.isnan(array)])
+    are_integers = attribute.measure == "number" and not attribute.padding and are_whole(distinct)
+    nominal = Attribute(
+        attribute.name,
+        "nominal",
+        tuple(map(attribute.show, distinct.tolist())),
+        label_type="integer" if are_integers else None,
+        missing_marks=attribute.missing_marks,
+        line=attribute.line,
+    )
+    codes = np.where(np.isnan(array), MISSING, np.searchsorted(distinct, array))
+    return nominal, codes.astype(nominal.dtype)
+
+
+def are_whole(numbers: Array) -> bool:
+    return bool((np.isfinite(numbers) & (numbers == np.floor(numbers))).all())
 
 
 def encode(attribute: Attribute, cells: Iterable[str | None]) -> tuple[Attribute, Array]:
@@ -180,14 +225,3 @@ def _join_column(parts: Sequence[Dataset], index: int) -> tuple[Attribute, Colum
 
 def _text(cell: Cell) -> str | None:
     return cell if isinstance(cell, str) else None
-
-
-def mostly_distinct(n_distinct: int, n_rows: int) -> bool:
-    """Whether a column's values repeat too seldom to be categories: identifiers or free text."""
-    return (n_distinct > 5 and n_distinct >= 0.9 * n_rows) or n_distinct > max(30, n_rows / 2)
-
-
-def as_rows(weights: Array) -> Array:
-    """Weights count as rows. Those that average below 1 are relative, and are made to average 1."""
-    mean = weights.mean() if len(weights) else 1.0
-    return weights / mean if 0 < mean < 1 else weights

@@ -50,6 +50,14 @@ class Matcher:
             message += suggestion(name, self.texts)
         raise DataError(message, source, line, name)
 
+    def columns(self, names: Iterable[str], source: str | None, line: int | None) -> list[int]:
+        """As `column`, for several. A name with commas that matches none is a list of names."""
+        found = []
+        for name in map(str, [names] if isinstance(names, str) else names):
+            pieces = name.split(",") if self.find(name) is None else [name]
+            found += [self.column(piece, source, line) for piece in pieces]
+        return found
+
 
 class LabelMatcher:
     """Finds the code of a cell among the values of a nominal attribute.
@@ -99,7 +107,8 @@ class LabelMatcher:
             if len(readings := read(text)) == 1:
                 if measure not in self._figures:
                     self._figures[measure] = _codes_by_figure(self._values, measure)
-                return self._figures[measure].get(*readings.values())
+                (figure,) = readings.values()
+                return self._figures[measure].get(figure)
         return None
 
 
@@ -154,3 +163,12 @@ def natural_key(label: str) -> tuple[float, list[tuple[int, str]], str]:
     # Words and runs of digits alternate. The longer run is the larger number.
     pieces = re.split("0*([0-9]+)", key)
     return math.inf, [(len(p) if i % 2 else 0, p) for i, p in enumerate(pieces)], label
+
+
+def first_repeat(names: Iterable[str]) -> str | None:
+    seen: set[str] = set()
+    for name in names:
+        if name in seen:
+            return name
+        seen.add(name)
+    return None

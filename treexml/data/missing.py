@@ -3,6 +3,9 @@
 import re
 from collections.abc import Collection, Iterable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from treexml.data.notation.canonical import DECIMAL
 
 BLANK = frozenset({"", "?"})
@@ -24,6 +27,11 @@ class Marks:
         if text in self.texts:
             return True
         return bool(self.numbers and _DECIMAL.fullmatch(text)) and float(text) in self.numbers
+
+    def removed_from(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        if not self.numbers:
+            return numbers
+        return np.where(np.isin(numbers, self.numbers), np.nan, numbers)
 
 
 def missing_among(cells: Collection[str]) -> frozenset[str]:

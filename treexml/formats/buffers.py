@@ -1,8 +1,10 @@
 """Arrow arrays as NumPy arrays. PyArrow's own conversion imports pandas, which takes far longer."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from treexml.data.dataset import Array
 
@@ -21,3 +23,27 @@ def is_null(array: Any) -> Array:
     bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
     nulls: Array = bits[array.offset : array.offset + len(array)] == 0
     return nulls
+
+
+def lengths(array: Any) -> Array:
+    """The number of bytes in each item of a string array."""
+    return np.diff(_offsets(array))
+
+
+def text_bytes(array: Any) -> bytes:
+    """All the characters of a string array, end to end."""
+    start, stop = _offsets(array)[[0, -1]].tolist()
+    return bytes(array.buffers()[2][start:stop]) if stop > start else b""
+
+
+def _offsets(array: Any) -> Array:
+    offsets = np.frombuffer(array.buffers()[1], "i8" if array.type == pa.large_string() else "i4")
+    return offsets[array.offset : array.offset + len(array) + 1]
+
+
+def strings(texts: Sequence[str]) -> Any:
+    """As ``pyarrow.array(texts, pyarrow.large_string())``."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)

@@ -1,59 +1,37 @@
-"""Records given as Python mappings."""
+"""Records given as Python mappings. A record's number stands for its line."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date
-from numbers import Integral, Real
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from treexml.data.attribute import Attribute
-from treexml.data.dataset import Array, Dataset, encode
-from treexml.data.notation.canonical import format_number
 from treexml.errors import DataError
 from treexml.formats.parts import Request, Table
 
 RECORDS = "<records>"
-
-
-def spell(value: object) -> str | None:
-    """The text of a Python value, or None if it is missing."""
-    if isinstance(value, str):
-        return value
-    # NaN and NaT differ from themselves, and pandas' NA refuses to say.
-    if value is None or type(value).__name__ == "NAType" or value != value:
-        return None
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, Real) and not isinstance(value, Integral):
-        return format_number(float(value))
-    return str(value)
-
-
-def from_dicts(records: Iterable[Mapping[Any, object]], source: str = RECORDS) -> Dataset:
-    """Every column as text. A key that only some records have is missing in the others."""
-    rows = list(records)
-    for number, row in enumerate(rows, 1):
-        if not isinstance(row, Mapping):
-            message = f"a record must map names to values, but this is a {type(row).__name__}"
-            raise DataError(message, source, number)
-    keys = dict.fromkeys(key for row in rows for key in row)
-    found = [encode(Attribute(str(k), "string"), (spell(row.get(k)) for row in rows)) for k in keys]
-    attributes, arrays = zip(*found, strict=True) if found else ((), ())
-    return Dataset(attributes, arrays, np.ones(len(rows)), np.arange(1, len(rows) + 1), source)
+RECORDS_PER_PART = 2**15
 
 
 def read(records: Any, request: Request) -> Iterator[Table]:
-    rows = [records] if isinstance(records, Mapping) else list(records)
-    yield table_of(rows, np.arange(1, len(rows) + 1), RECORDS)
+    """Records to classify come in parts, since they may be drawn from an endless iterator."""
+    if not isinstance(records, Iterable) or isinstance(records, bytes):
+        message = f"give a path, an open file, a frame or dicts, not {type(records).__name__}"
+        raise DataError(message)
+    remaining = iter([records] if isinstance(records, Mapping) else records)
+    length, first_line = RECORDS_PER_PART if request.expected else None, 1
+    while (rows := list(islice(remaining, length))) or first_line == 1:
+        yield _table(rows, first_line)
+        first_line += len(rows) or 1
 
 
-def table_of(rows: Sequence[Mapping[Any, object]], lines: Array, source: str) -> Table:
+def _table(rows: Sequence[Mapping[Any, object]], first_line: int) -> Table:
     """A key that only some records have is missing in the others."""
-    for line, row in zip(lines.tolist(), rows, strict=True):
+    for line, row in enumerate(rows, first_line):
         if not isinstance(row, Mapping):
             message = f"a record must map names to values, but this is a {type(row).__name__}"
-            raise DataError(message, source, line)
+            raise DataError(message, RECORDS, line)
     keys = dict.fromkeys(key for row in rows for key in row)
     columns = [[row.get(key) for row in rows] for key in keys]
-    return Table(tuple(map(str, keys)), columns, lines, source)
+    lines = np.arange(first_line, first_line + len(rows))
+    return Table(tuple(map(str, keys)), columns, lines, RECORDS, named_by="keys")

@@ -1,19 +1,110 @@
-"""Frames with the Arrow stream interface. A row's number stands for its line."""
+"""pandas and Polars frames, and any other with the Arrow stream interface.
 
-from collections.abc import Iterator
+A row's number stands for its line. A column is converted only when it is asked for, so one that
+is not used costs nothing and cannot fail.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from treexml.errors import DataError
 from treexml.formats.parts import Request, Table
-from treexml.formats.table.frames import FRAME, _own_columns, frame_table
+
+FRAME = "<frame>"
+
+_NOT_FOR_ARROW = (pa.ArrowException, OverflowError, TypeError, ValueError)
+
+
+class _Columns(Sequence[Any]):
+    def __init__(self, length: int, convert: Callable[[int], Any]) -> None:
+        self._length, self._convert = length, convert
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._convert(range(self._length)[position])
 
 
 def read(frame: Any, request: Request) -> Iterator[Table]:
-    yield from_arrow(frame_table(frame), FRAME)
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        yield _from_pandas(frame)
+    elif hasattr(frame, "collect_schema"):
+        yield _from_polars(frame.collect() if hasattr(frame, "collect") else frame)
+    else:
+        try:
+            table = pa.table(frame)
+        except _NOT_FOR_ARROW as error:
+            raise DataError(f"this is not a table with named columns ({error})", FRAME) from None
+        yield from_arrow(table, FRAME)
 
 
 def from_arrow(table: Any, source: str, first_row: int = 1) -> Table:
-    own = _own_columns(table, source)
+    """pandas stores its index last, where it would pass for the target. Here it comes first."""
+    names = table.column_names
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    order = sorted(range(len(names)), key=lambda position: names[position] not in index)
+    kept = [position for position in order if not names[position].startswith("__index_level_")]
+    columns = _Columns(len(kept), lambda place: _whole(table.column(kept[place])))
     lines = np.arange(first_row, first_row + table.num_rows)
-    return Table(tuple(own), list(own.values()), lines, source)
+    return Table(tuple(names[position] for position in kept), columns, lines, source)
+
+
+def _whole(array: Any) -> Any:
+    if not isinstance(array, pa.ChunkedArray):
+        return array
+    if array.num_chunks == 1:
+        return array.chunk(0)
+    return (array.cast(pa.large_string()) if array.type == pa.string() else array).combine_chunks()
+
+
+def _from_pandas(frame: Any) -> Table:
+    """The named levels of the index are columns too, and come first."""
+    import pandas as pd
+
+    levels = [] if isinstance(frame.index, pd.RangeIndex) else frame.index.names
+    levels = [name for name in levels if name is not None and name not in frame.columns]
+
+    def convert(position: int) -> Any:
+        if position < len(levels):
+            return _from_series(frame.index.get_level_values(levels[position]).to_series())
+        return _from_series(frame.iloc[:, position - len(levels)])
+
+    names = tuple(map(str, [*levels, *frame.columns]))
+    return Table(names, _Columns(len(names), convert), np.arange(1, len(frame) + 1), FRAME)
+
+
+def _from_series(series: Any) -> Any:
+    import pandas as pd
+
+    kind = series.dtype
+    if isinstance(kind, pd.SparseDtype):
+        return _from_series(series.sparse.to_dense())
+    spans = pd.IntervalDtype | pd.PeriodDtype  # They are labels, spelt as pandas shows them.
+    if isinstance(kind, pd.CategoricalDtype) and isinstance(kind.categories.dtype, spans):
+        series = series.cat.rename_categories(str)
+    if isinstance(kind, spans):
+        return series.tolist()
+    try:
+        # Among objects, Arrow may take only text: it would force any others into one type.
+        is_text = pd.api.types.infer_dtype(series) == "string"
+        if kind != np.dtype(object) or is_text:
+            return _whole(pa.array(series, from_pandas=True))
+    except _NOT_FOR_ARROW:
+        pass
+    return series.tolist()
+
+
+def _from_polars(frame: Any) -> Table:
+    def convert(position: int) -> Any:
+        series = frame.to_series(position)
+        try:
+            return series.to_list() if series.dtype.is_object() else _whole(series.to_arrow())
+        except _NOT_FOR_ARROW:
+            return series.to_list()
+
+    lines = np.arange(1, frame.height + 1)
+    return Table(tuple(frame.columns), _Columns(frame.width, convert), lines, FRAME)

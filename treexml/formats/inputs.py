@@ -1,5 +1,6 @@
 """Any source of data, as parts."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from typing import IO, Any, Protocol
@@ -29,6 +30,8 @@ def read_parts(source: Any, request: Request, title: str) -> Iterator[Part]:
     """At least one part. `title` is for the progress bar."""
     if isinstance(source, Dataset):
         yield source
+    elif isinstance(source, str | PathLike) and os.path.isdir(source):
+        yield from registry.load("parquet:read_folder")(os.fspath(source), request)
     elif isinstance(source, str | PathLike) or (hasattr(source, "read") and not is_frame(source)):
         with (
             opened(source, request.options.encoding) as file,

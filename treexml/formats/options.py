@@ -5,14 +5,26 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from treexml.data.attribute import Kind
-from treexml.data.labels import Matcher
+from treexml.data.dataset import Dataset
 from treexml.errors import OptionError, quoted
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 class Reading(TypedDict, total=False):
-    """The keyword arguments that every function which takes data accepts."""
+    """The keyword arguments that every function which takes data accepts.
+
+    Attributes:
+        encoding: Of a text file; UTF-8 by default.
+        delimiter: One character, "tab" or "space". By default it is found from the file.
+        header: False if the first row is data.
+        nominal: The columns whose values are labels, whatever they look like.
+        numeric: The columns whose values are numbers, to be used as such.
+        missing: More texts or numbers that stand for a missing value.
+        weight: The column that says how many rows each row counts as.
+        sheet: Which sheet of a workbook.
+        table: Which table of a SQLite database.
+    """
 
     encoding: str
     delimiter: str | None
@@ -27,6 +39,8 @@ class Reading(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """`Reading`, checked and with its defaults."""
+
     encoding: str = "utf-8"
     delimiter: str | None = None
     header: bool = True
@@ -36,28 +50,30 @@ class ReadOptions:
     weight: str | None = None
     sheet: str | None = None
     table: str | None = None
-    text: Sequence[str] = ()  # Columns that will be ignored, so their cells need no meaning.
 
     def __post_init__(self) -> None:
         if self.delimiter is None:
             return
         delimiter = _DELIMITER_NAMES.get(self.delimiter, self.delimiter)
-        if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
-            raise OptionError(
-                f"the delimiter {quoted(delimiter)} must be one ASCII character, tab or space"
-            )
+        if len(delimiter) != 1 or delimiter in '"\r\n\0':
+            message = f"the delimiter {quoted(delimiter)} must be one character, tab or space"
+            raise OptionError(message)
         object.__setattr__(self, "delimiter", delimiter)
 
-    def kinds(self, names: Matcher, file: str, line: int) -> dict[int, Kind]:
+    @property
+    def missing_marks(self) -> tuple[str, ...]:
+        marks = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
+        return tuple(sorted({str(mark).strip() for mark in marks}))
+
+    def kinds(self, header: Dataset) -> dict[int, Kind]:
         """The kinds that the user has set, by column."""
-        nominal, numeric, text = (
-            {names.column(name, file, line) for name in as_names(group)}
-            for group in (self.nominal, self.numeric, self.text)
-        )
+        nominal, numeric = header.indexes(self.nominal), header.indexes(self.numeric)
+        if self.weight is not None:
+            numeric.add(header.index(self.weight))
         if both := nominal & numeric:
-            name = quoted(names.texts[min(both)])
+            name = quoted(header.attributes[min(both)].name)
             raise OptionError(f"{name} cannot be both nominal and numeric; choose one")
-        chosen: dict[Kind, set[int]] = {"string": text, "nominal": nominal, "numeric": numeric}
+        chosen: dict[Kind, set[int]] = {"nominal": nominal, "numeric": numeric}
         return {index: kind for kind, indexes in chosen.items() for index in indexes}
 
 

@@ -2,14 +2,16 @@
 
 A reader yields at least one *part*, a run of rows. A format that declares its attributes, as ARFF
 does, yields `Dataset` parts. Any other yields `Table` parts, and leaves the meaning of their cells
-to the rules that all tables share.
+to the rules in `columns`, which all tables share.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
+from treexml.data.attribute import Kind
 from treexml.data.dataset import Array, Dataset
+from treexml.errors import DataError, option, quoted
 from treexml.formats.options import ReadOptions
 
 
@@ -19,23 +21,62 @@ class Request(NamedTuple):
     as_typed: bool = False  # Whether the cells will be repeated in the output.
 
 
+@dataclass(frozen=True)
+class Declared:
+    """What a table's header says about its columns besides their names, by position."""
+
+    kinds: Mapping[int, Kind] = field(default_factory=dict)
+    unfit: Mapping[int, str] = field(default_factory=dict)  # See `Attribute.unfit`.
+    target: int | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Rows whose columns have names, but no declared kinds.
+    """Rows whose columns have names, but kinds that are still to be found.
 
     A column is an Arrow array of any type, or a list of Python values of any types. Text is read
-    by its notation, and other values are taken as they are. A later part may have other columns.
+    by its notation, and other values are taken as they are.
     """
 
-    names: tuple[str, ...]  # "" for a column that has none.
+    names: tuple[str, ...]
     columns: Sequence[Any]
     lines: Array  # Where each row stands in `source`.
     source: str
     header_line: int = 1
-    has_semicolons: bool = False  # Such files tend to have decimal commas.
+    # Where the names come from. A row has "" for a column without one. Keys may differ from record
+    # to record; otherwise all the parts of a source have the same columns.
+    named_by: Literal["row", "schema", "keys"] = "schema"
+    declared: Declared = Declared()
+    has_decimal_commas: bool = False  # Whether some cell, in any column, clearly shows one.
 
     def __len__(self) -> int:
         return len(self.lines)
 
+    def column_names(self) -> Sequence[str]:
+        """The names, with ``column3`` for a third column that has none."""
+        if self.named_by == "keys":
+            return self.names
+        return [name or f"column{place}" for place, name in enumerate(self.names, 1)]
+
+    def twice_named(self, name: str) -> DataError:
+        message = f"two columns are named {quoted(name)}; rename one"
+        if self.named_by == "row":
+            message += f" or, if this row is data, pass {option('header', False)}"
+        return DataError(message, self.source, self.header_line, name)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spelt(Dataset):
+    """A declared part that also has its numbers as they were typed, for `Request.as_typed`."""
+
+    typed: Dataset | None = None  # The same rows, with strings in place of the numbers.
+
 
 Part = Dataset | Table
+
+
+def column_of(part: Part, position: int) -> Any:
+    """A column of either kind of part, for `columns.given`."""
+    if isinstance(part, Table):
+        return part.columns[position]
+    return part.attributes[position], part.columns[position]

@@ -1,55 +1,67 @@
 """Reading a whole data set from any source."""
 
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from treexml.data.attribute import Attribute
-from treexml.data.dataset import Column, Dataset, SparseColumn, concatenate, recode
-from treexml.data.labels import Matcher
-from treexml.data.notation.canonical import parse_number
-from treexml.errors import quoted
-from treexml.formats.inputs import DataSource as DataSource
-from treexml.formats.inputs import is_frame as is_frame
-from treexml.formats.inputs import read_parts
+from treexml.data.attribute import MISSING, Attribute, Kind
+from treexml.data.dataset import Column, Dataset, concatenate, dense, recode
+from treexml.data.missing import Marks
+from treexml.data.roles import left_out
+from treexml.data.roles.weights import as_rows, checked_weights
+from treexml.formats.inputs import DataSource, read_parts
 from treexml.formats.options import ReadOptions
-from treexml.formats.parts import Request
+from treexml.formats.parts import Request, Table
+
+# Given the names alone, the columns that will not be used. Their cells need no meaning.
+Unused = Callable[[Dataset], Collection[int]]
 
 
-def read_dataset(file: Any, options: ReadOptions) -> Dataset:
-    parts: list[Any] = list(read_parts(file, Request(options), "Reading"))
-    if isinstance(parts[0], Dataset):
-        return _with_chosen_kinds(concatenate(parts), options)
+def read_dataset(source: DataSource, options: ReadOptions, unused: Unused) -> Dataset:
+    """All the rows. An unused column, and that of the weights, keeps nothing but its name."""
+    parts: list[Any] = list(read_parts(source, Request(options), "Reading"))
+    if isinstance(parts[0], Table):
+        from treexml.formats.columns.whole import typed_table
 
-    from treexml.formats.table.text import whole_table
-
-    return _with_chosen_kinds(whole_table(parts, options), options)
-
-
-def _with_chosen_kinds(data: Dataset, options: ReadOptions) -> Dataset:
-    names = Matcher(attribute.name for attribute in data.attributes)
-    changes: dict[int, tuple[Attribute, Column]] = {}
-    for index, kind in options.kinds(names, data.source, data.header_line).items():
-        if kind == "nominal":
-            changes[index] = data.as_nominal(index)
-        elif kind == "numeric" and data.attributes[index].is_coded:
-            changes[index] = as_numeric(data, index)
-    return data.with_columns(changes)
+        data = typed_table(parts, options, unused)
+    else:
+        data = _as_chosen(concatenate(parts), options)
+    if options.weight is None:
+        return data
+    index = data.index(options.weight)
+    name = data.attributes[index].name
+    weights = as_rows(checked_weights(data.array(index), name, data.source, data.lines))
+    return replace(
+        data.with_columns({index: left_out(data, index)}), weights=data.weights * weights
+    )
 
 
-def as_numeric(data: Dataset, index: int) -> tuple[Attribute, Column]:
-    """A nominal or string column whose values are all numbers."""
-    coded, column = data.attributes[index], data.columns[index]
-    numbers = []
-    for code, value in enumerate(coded.values):
-        try:
-            numbers.append(parse_number(value))
-        except ValueError as error:
-            rows = np.flatnonzero(data.array(index) == code)
-            message = f"{quoted(value)} in {quoted(coded.name)} {error}; correct it, or write ?"
-            raise data.error(message, index, int(rows[0]) if len(rows) else None) from None
-    numeric = replace(coded, kind="numeric", values=())
-    if isinstance(column, SparseColumn) and numbers[:1] == [0]:
-        return numeric, replace(column, values=recode(numeric, numbers, column.values))
-    return numeric, recode(numeric, numbers, data.array(index))
+def _as_chosen(data: Dataset, options: ReadOptions) -> Dataset:
+    """Declared data, with the user's missing marks and kinds."""
+    if marks := options.missing_marks:
+        indexes = range(len(data.attributes))
+        data = data.with_columns({index: _without_marks(data, index, marks) for index in indexes})
+    kinds = options.kinds(data).items()
+    return data.with_columns({index: _as_kind(data, index, kind) for index, kind in kinds})
+
+
+def _without_marks(data: Dataset, index: int, texts: Sequence[str]) -> tuple[Attribute, Column]:
+    attribute, column, marks = data.attributes[index], data.columns[index], Marks(texts)
+    marked = replace(attribute, missing_marks=tuple(sorted({*attribute.missing_marks, *texts})))
+    if attribute.kind == "numeric" and marks.numbers:
+        return marked, marks.removed_from(dense(column))
+    kept = {value: None for value in attribute.values if value.strip() not in marks}
+    if len(kept) == len(attribute.values):
+        return marked, column
+    marked = replace(marked, values=tuple(kept))
+    codes = {value: code for code, value in enumerate(kept)}
+    return marked, recode(marked, (codes.get(v, MISSING) for v in attribute.values), dense(column))
+
+
+def _as_kind(data: Dataset, index: int, kind: Kind) -> tuple[Attribute, Column]:
+    attribute, column = data.attributes[index], data.columns[index]
+    if kind == "nominal":
+        attribute, column = data.as_nominal(index)
+    elif attribute.is_coded:
+        attribute, column = data.as_numeric(index)
+    return replace(attribute, unfit=""), column

@@ -9,10 +9,6 @@ INFINITY = r"[+-]?(?i:inf|infinity)"
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9:.,]+ ?(?:Z|[+-][0-9:]+)?)?"
 # What stands for a missing number or date, in lower case. In a text column most are labels.
 NO_NUMBER = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"})
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
 
 _DECIMAL = re.compile(DECIMAL)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -29,7 +29,7 @@ _FORMS: list[tuple[Notation | None, str]] = [
     ("day-first", f"{_DAY}[-/ ]{_MONTH}[-/ ]{_LAST_YEAR}"),
     ("month-first", f"{_MONTH}[-/ ]{_DAY}[-/ ]{_LAST_YEAR}"),
 ]
-_PATTERNS = [(notation, re.compile(form + _TIME, re.IGNORECASE)) for notation, form in _FORMS]
+PATTERNS = [(notation, re.compile(form + _TIME, re.IGNORECASE)) for notation, form in _FORMS]
 _ISO_DATE = re.compile(ISO_DATE)
 _YEAR_FIRST_OR_LAST = re.compile(f"[0-9]{{2}}-{_SMALL}-[0-9]{{2}}{_TIME}", re.IGNORECASE)
 
@@ -42,7 +42,7 @@ def read_date(text: str) -> Readings:
         except ValueError:
             pass
     readings: Readings = {}
-    for notation, pattern in _PATTERNS:
+    for notation, pattern in PATTERNS:
         if match := pattern.fullmatch(text):
             try:
                 readings[notation] = to_milliseconds(_moment(match))
@@ -53,7 +53,7 @@ def read_date(text: str) -> Readings:
 
 def looks_like_date(text: str) -> bool:
     """Whether a cell has the shape of a date, as ``2024-02-31`` and ``3-Mär-24`` have."""
-    shapes = (_YEAR_FIRST_OR_LAST, *(pattern for _, pattern in _PATTERNS))
+    shapes = (_YEAR_FIRST_OR_LAST, *(pattern for _, pattern in PATTERNS))
     return any(shape.fullmatch(text) for shape in shapes)
 
 

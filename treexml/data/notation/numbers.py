@@ -9,7 +9,8 @@ from treexml.data.notation.canonical import INFINITY
 EXACT_BELOW = 2**53  # A float holds every whole number up to here.
 UNCLEAR_NUMBER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # All that both notations read differently.
 
-_TO_ASCII = str.maketrans("０１２３４５６７８９．，－−＋’\xa0\u2009\u202f", "0123456789.,--+'   ")
+TO_ASCII = str.maketrans("０１２３４５６７８９．，－−＋’\xa0\u2009\u202f", "0123456789.,--+'   ")
+_USUAL = re.compile(rf"(?!{UNCLEAR_NUMBER}$)-?[0-9]{{1,99}}(?:\.[0-9]+)?")  # Only for speed.
 _INFINITY = re.compile(INFINITY)
 _DIGITS = r"[-−(]?[$€£¥]? ?\d[\d.,'\xa0\u202f ]*[-)]?"
 _UNIT = r"[%€$℃]|\s[^\d\s]{1,7}|[kcm]?[gml]|°[CF]?"
@@ -24,7 +25,7 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 # What each notation can read, and the translation that makes it plain.
-_NOTATIONS: dict[Notation, tuple[re.Pattern[str], dict[int, int | None]]] = {
+NOTATIONS: dict[Notation, tuple[re.Pattern[str], dict[int, int | None]]] = {
     "decimal-point": (_pattern(".", ","), str.maketrans("", "", ", '")),
     "decimal-comma": (_pattern(",", "."), str.maketrans(",", ".", ". '")),
 }
@@ -32,10 +33,12 @@ _NOTATIONS: dict[Notation, tuple[re.Pattern[str], dict[int, int | None]]] = {
 
 def read_number(text: str) -> Readings:
     """The readings of a trimmed cell. There are none if it is not a number."""
+    if _USUAL.fullmatch(text):
+        return {"decimal-point" if "." in text else None: float(text)}
     if not text.isascii():
-        text = text.translate(_TO_ASCII)
+        text = text.translate(TO_ASCII)
     readings: Readings = {}
-    for notation, (pattern, plain) in _NOTATIONS.items():
+    for notation, (pattern, plain) in NOTATIONS.items():
         if pattern.fullmatch(text) and math.isfinite(number := float(text.translate(plain))):
             readings[notation] = number
     if not readings and _INFINITY.fullmatch(text):

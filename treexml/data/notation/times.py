@@ -6,7 +6,7 @@ from treexml.data.notation import Readings
 
 SECONDS_PER_DAY = 86_400
 
-_TIME = re.compile(
+TIME = re.compile(
     r"(?:(?P<days>-?[0-9]{1,9}) days?,? \+?|(?P<minus>-))?"  # As Python and pandas write them.
     r"(?P<hours>[0-9]{1,6}):(?P<minutes>[0-5][0-9])(?::(?P<seconds>[0-5][0-9](?:[.,][0-9]+)?))?"
     r"(?:\s?(?P<half>[ap])m)?",
@@ -16,7 +16,7 @@ _TIME = re.compile(
 
 def read_time(text: str) -> Readings:
     """The reading of ``13:45``, ``1:45:30 PM``, ``36:00:00`` or ``2 days 01:00:00``, or none."""
-    if not (match := _TIME.fullmatch(text)):
+    if not (match := TIME.fullmatch(text)):
         return {}
     hours = int(match["hours"])
     if match["half"]:

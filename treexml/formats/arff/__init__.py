@@ -10,7 +10,7 @@ from treexml.data.dataset import Dataset
 from treexml.formats.arff.decoder import RowDecoder
 from treexml.formats.arff.header import Header, read_header
 from treexml.formats.arff.rows import read_rows
-from treexml.formats.parts import Request
+from treexml.formats.parts import Request, Spelt
 from treexml.formats.source import Block, Source, Text
 from treexml.runtime import cores
 
@@ -18,7 +18,18 @@ PLAIN_READER_PAYS_FROM = 2**18  # Characters; below this, importing PyArrow take
 
 
 def read(source: Source, request: Request) -> Iterator[Dataset]:
-    return read_body(source.text, read_header(source.text))
+    header = read_header(source.text)
+    return _as_typed(source.text, header) if request.as_typed else read_body(source.text, header)
+
+
+def _as_typed(text: Text, header: Header) -> Iterator[Spelt]:
+    numeric = [index for index, a in enumerate(header.attributes) if a.kind == "numeric"]
+    declared = list(header.attributes)
+    for index in numeric:  # A sparse row omits the first value.
+        declared[index] = replace(declared[index], kind="string", values=("0",))
+    for typed in read_body(text, header._replace(attributes=tuple(declared))):
+        data = typed.with_columns({index: typed.as_numeric(index) for index in numeric})
+        yield Spelt(data.attributes, data.columns, data.weights, data.lines, text.name, typed=typed)
 
 
 def read_body(text: Text, header: Header) -> Iterator[Dataset]:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.notation.canonical import parse_number
+from treexml.data.notation.patterns import date_parser
 from treexml.errors import listing, quoted, suggestion
-from treexml.formats.arff.dates import date_parser
 from treexml.formats.arff.tokens import SyntaxFault
 
 Converter = Callable[[str | None], float]

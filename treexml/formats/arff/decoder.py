@@ -15,10 +15,10 @@ import arff
 from treexml.formats.arff.tokens import is_quoted
 
 # Python's csv module, which liac-arff uses for unquoted rows, refuses long fields.
-_BARE = r"""[^\s\0- ,{}%'"]{1,9999}+"""
-_SAFE_VALUE = rf"""(?:{_BARE}|'[^'\\,]*+'|"[^"\\,]*+")"""
+_BARE = r"""[^\s\0- ,{}%'"]{1,9999}"""
+_SAFE_VALUE = rf"""(?:{_BARE}|'[^'\\,]*'|"[^"\\,]*")"""
 _SAFE_TOKEN = re.compile(_SAFE_VALUE)
-_SAFE_ROW = re.compile(rf"{_SAFE_VALUE}(?:, *+{_SAFE_VALUE})*+")
+_SAFE_ROW = re.compile(rf"{_SAFE_VALUE}(?:, *{_SAFE_VALUE})*")
 _UNIT = r"\\u[0-9a-fA-F]{4}"
 _ESCAPE_OR_QUOTE = re.compile(rf"(?:{_UNIT})+|\\(?:[0-3][0-7]{{2}}|[0-7]{{1,2}}|.)|'")
 

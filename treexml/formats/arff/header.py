@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from treexml import limits
 from treexml.data.attribute import Attribute, Kind
+from treexml.data.notation.patterns import date_parser
 from treexml.errors import DataError, quoted
 from treexml.formats.arff import tokens
-from treexml.formats.arff.dates import date_parser
 from treexml.formats.arff.decoder import decode_labels
 from treexml.formats.arff.tokens import SyntaxFault
 from treexml.formats.source import Text

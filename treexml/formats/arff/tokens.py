@@ -6,7 +6,7 @@ from treexml.errors import counted, quoted
 
 # As in Weka, every control character separates, and no other Unicode space does.
 BLANKS = "".join(map(chr, range(33)))
-_VALUE = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\0- ,{}%'"][^\0- ,{}%]*+"""
+_VALUE = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|[^\0- ,{}%'"][^\0- ,{}%]*"""
 _TOKEN = re.compile(rf"{_VALUE}|%.*|[^\0- ]")
 _ONE_VALUE = re.compile(_VALUE)
 _WEIGHT = re.compile(r"(?:,[\0- ]*)?\{([^{}'\"]*)\}[\0- ,]*$")

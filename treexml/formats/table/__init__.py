@@ -1,1 +1,1 @@
-"""Tables that declare no domains: delimited text, Parquet and frames. These import PyArrow."""
+"""Tables with a header row: delimited text, and the grids of workbooks."""

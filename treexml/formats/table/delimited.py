@@ -1,159 +1,104 @@
-"""The rows of delimited text, as columns of trimmed strings with a line number for each row."""
+"""CSV, TSV and space-separated text, as columns of trimmed text with a line number for each row."""
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from treexml import limits
 from treexml.data.dataset import Array
-from treexml.data.notation.canonical import DECIMAL
-from treexml.errors import DataError, counted, quoted, warn
+from treexml.data.notation.numbers import read_number
+from treexml.errors import DataError, counted, option, quoted
 from treexml.formats.parts import Request, Table
 from treexml.formats.source import Source, Text
-from treexml.formats.table.layout import Layout, read_layout
+from treexml.formats.table.layout import read_layout
+from treexml.formats.table.splitting import Cut, Splitter
+from treexml.formats.table.strays import without_strays
 
-_QUOTED = r'"(?:[^"]++|"")*+"'
-_TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE)
-
-
-class Rows(NamedTuple):
-    columns: list[Any]  # Arrow string arrays.
-    lines: Array
-
-
-class _Splitter:
-    """Cuts text into records, since PyArrow keeps no line numbers and takes no ragged rows."""
-
-    def __init__(self, delimiter: str, file: str) -> None:
-        self.delimiter, self.file = delimiter, file
-        self.blank = f"{delimiter} \t\x1a\xa0"
-        stop = re.escape(delimiter)
-        pad = "" if delimiter == " " else " *+"
-        field = rf'{pad}(?:{_QUOTED}{pad}|(?!")[^{stop}\n]*+)'
-        self._field = re.compile(rf"({field}){stop}")
-        self._record = re.compile(rf"({field}(?:{stop}{field})*+)\n")
-        self._open_quote = re.compile(rf'(?:{field}{stop})*+{pad}"(?:[^"]++|"")*+\Z')
-
-    def records(self, text: str, line: int) -> tuple[list[str], list[int], str]:
-        """The records, their lines, and any rest that ends inside quotes."""
-        if self.delimiter == " ":
-            text = re.sub(rf"({_QUOTED})|[ \t]+", lambda match: match[1] or " ", text)
-            text = re.sub(r"(?m)^ | $", "", text)
-        if '"' not in text:
-            records = text.split("\n")[:-1]
-            return records, list(range(line, line + len(records) + 1)), ""
-        records, lines, position = [], [line], 0
-        while match := self._record.match(text, position):
-            record = match[1]
-            if ' "' in record or '" ' in record:
-                record = self.delimiter.join(field.strip(" ") for field in self.fields(record))
-            records.append(record)
-            lines.append(lines[-1] + match[0].count("\n"))
-            position = match.end()
-        if position < len(text) and not self._open_quote.match(text, position):
-            message = 'text follows a closing quote; write "" for a quote inside quotes'
-            raise DataError(message, self.file, lines[-1])
-        return records, lines, text[position:]
-
-    def fields(self, record: str) -> list[str]:
-        if '"' not in record:
-            return record.split(self.delimiter)
-        return self._field.findall(record + self.delimiter)
-
-    def fitted(self, record: str, line: int, width: int) -> str:
-        """The record without empty cells past the last column."""
-        fields = self.fields(record)
-        if len(fields) < width or any(field.strip(' "\t') for field in fields[width:]):
-            advice = (
-                "give every column a cell, even an empty one"
-                if len(fields) < width
-                else f"put values that hold {quoted(self.delimiter)} in double quotes"
-            )
-            raise DataError(
-                f"this row ({quoted(record)}) has {counted(len(fields), 'value')}, but the table"
-                f" has {counted(width, 'column')}; {advice}, or set --delimiter",
-                self.file,
-                line,
-            )
-        return self.delimiter.join(fields[:width])
-
-
-def read_rows(text: Text, layout: Layout) -> Iterator[Rows]:
-    """The rows after the header, in one part or more."""
-    splitter, rest, line = _Splitter(layout.delimiter, text.name), "", text.line + 1
-    latest = None
-    for block in text.blocks():
-        text.check_decoded(block.text, block.first_line)
-        records, (*lines, line), rest = splitter.records(rest + block.text, line)
-        limits.LINE_LENGTH.check(len(rest), text.name, line)
-        blank = splitter.blank + '"'
-        kept = [i for i, record in enumerate(records) if record.strip(blank) or '"""' in record]
-        if kept:
-            if latest:
-                yield latest
-            latest = _parse([records[i] for i in kept], [lines[i] for i in kept], splitter, layout)
-    if rest:
-        raise DataError('a quote is opened and never closed; add the closing "', text.name, line)
-    if latest:
-        _refuse_totals(latest, text.name)
-    yield latest or Rows([pa.nulls(0, pa.string())] * len(layout.names), np.empty(0, np.int64))
-
-
-def _parse(records: list[str], lines: list[int], splitter: _Splitter, layout: Layout) -> Rows:
-    width = len(layout.names)
-    try:
-        table = _read_csv(records, layout)
-    except pa.ArrowInvalid:
-        fitted = [splitter.fitted(*pair, width) for pair in zip(records, lines, strict=True)]
-        table = _read_csv(fitted, layout)
-    rows = Rows(
-        [pc.utf8_trim_whitespace(c.combine_chunks()) for c in table.columns], np.array(lines)
-    )
-    _refuse_repeated_header(rows, layout, splitter.file)
-    return rows
-
-
-def _read_csv(records: list[str], layout: Layout) -> Any:
-    # The first line is skipped, so that PyArrow does not take a cell's first character for a BOM.
-    data = "\n".join(["-", *records, ""]).encode()
-    types = {str(index): pa.string() for index in range(len(layout.names))}
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(column_names=list(types), skip_rows=1, block_size=len(data) + 1),
-        pyarrow.csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=True),
-        pyarrow.csv.ConvertOptions(column_types=types),
-    )
-
-
-def _refuse_repeated_header(rows: Rows, layout: Layout, file: str) -> None:
-    if len(layout.names) < 2 or not all(layout.names):
-        return
-    for row in pc.indices_nonzero(pc.starts_with(rows.columns[0], layout.names[0])).to_pylist():
-        pairs = zip(rows.columns, layout.names, strict=True)
-        if all(column[row].as_py() == name for column, name in pairs):
-            raise DataError("this row repeats the header; delete it", file, int(rows.lines[row]))
-
-
-def _refuse_totals(rows: Rows, file: str) -> None:
-    cells = [(column, text) for column in rows.columns if (text := column[-1].as_py())]
-    if not cells or not _TOTAL.fullmatch(cells[0][1]):
-        return
-    (column, word), *others = cells
-    only_sums = all(re.fullmatch(DECIMAL, text.replace(",", ".")) for _, text in others)
-    if only_sums and len(rows.lines) > 1 and column.to_pylist().count(word) == 1:
-        message = f"this last row ({quoted(word)}) holds totals, not a record; delete it"
-        raise DataError(message, file, int(rows.lines[-1]))
+ARROW_PAYS_FROM = 2**17  # Characters; below this, importing PyArrow takes longer than it saves.
+_END_OF_FILE = "\x1a"  # As DOS marks it.
 
 
 def read(source: Source, request: Request) -> Iterator[Table]:
-    layout = read_layout(source.text, request.options, request.expected)
-    for remark in layout.remarks:
-        warn(f"{source.name}: {remark}")
-    semicolons = layout.delimiter == ";"
-    for rows in read_rows(source.text, layout):
-        yield Table(layout.names, rows.columns, rows.lines, source.name, layout.line, semicolons)
+    text = source.text
+    splitter, header = read_layout(text, request)
+    columns: list[Any] = [[] for _ in header.names]
+    no_lines = np.empty(0, np.int64)
+    empty = Table(header.names, columns, no_lines, text.name, header.line, "row", header.declared)
+    return without_strays(_parts(text, splitter, empty))
+
+
+def _parts(text: Text, splitter: Splitter, empty: Table) -> Iterator[Table]:
+    """At least one part. Their columns are Arrow arrays, or lists in a small file."""
+    width = len(empty.names)
+    rest, line = "", text.line + 1  # What is left over of the blocks so far, and where it starts.
+    uses_arrow = has_decimal_commas = has_rows = False
+    for block in text.blocks():
+        text.check_decoded(block.text, block.first_line)
+        uses_arrow = uses_arrow or len(block.text) >= ARROW_PAYS_FROM
+        has_decimal_commas = has_decimal_commas or _shows_decimal_comma(block.text, splitter)
+        if uses_arrow and not rest and (columns := _plain_columns(block.text, splitter, width)):
+            lines = np.arange(line, line + len(columns[0]))
+            line += block.n_lines
+        else:
+            cut = splitter.cut(rest + block.text, line)
+            columns, lines = _columns(cut, splitter, width, text.name)
+            splitter.check_rest(cut, text.name)
+            rest, line = cut.rest, cut.lines[-1]
+            limits.LINE_LENGTH.check(len(rest), text.name, line)
+            if uses_arrow:
+                from treexml.formats.buffers import strings
+
+                columns = list(map(strings, columns))
+        if len(lines):
+            has_rows = True
+            yield replace(
+                empty, columns=columns, lines=lines, has_decimal_commas=has_decimal_commas
+            )
+    if rest:
+        raise DataError('a quote is opened and never closed; add the closing "', text.name, line)
+    if not has_rows:
+        yield empty
+
+
+def _plain_columns(text: str, splitter: Splitter, width: int) -> list[Any] | None:
+    from treexml.formats.table.plain import read_plain_columns
+
+    return read_plain_columns(text, splitter, width)
+
+
+def _columns(cut: Cut, splitter: Splitter, width: int, source: str) -> tuple[list[Any], Array]:
+    """The general reader, and the source of every error. It passes over empty rows."""
+    all_cells, lines = [], []
+    for row, line in zip(cut.rows, cut.lines, strict=False):
+        cells = splitter.cells(row.rstrip(_END_OF_FILE), width)
+        # In a table of one column, "" is how a missing value is told from an empty line.
+        if not any(cells) and not (width == 1 and row == '""'):
+            continue
+        if len(cells) < width or any(cells[width:]):
+            raise DataError(_wrong_length(row, len(cells), width, splitter), source, line)
+        all_cells += cells[:width]
+        lines.append(line)
+    return [all_cells[position::width] for position in range(width)], np.array(lines, np.int64)
+
+
+def _wrong_length(row: str, length: int, width: int, splitter: Splitter) -> str:
+    if length < width:
+        advice = "give every column a cell, even an empty one"
+    else:
+        advice = f"put values that hold {quoted(splitter.delimiter)} in double quotes"
+    return (
+        f"this row ({quoted(row)}) has {counted(length, 'value')}, but the table has"
+        f" {counted(width, 'column')}; {advice}, or set {option('delimiter')}"
+    )
+
+
+def _shows_decimal_comma(text: str, splitter: Splitter) -> bool:
+    """Whether a cell is clearly a number with a decimal comma, in a file not split at commas."""
+    if splitter.delimiter == "," or "," not in text:
+        return False
+    stop = re.escape(splitter.delimiter) + "\n"
+    cells = re.finditer(rf'[{stop}] ?"?(-?[0-9.]+,[0-9]+)"? ?(?=[{stop}])', "\n" + text)
+    return any(list(read_number(cell[1])) == ["decimal-comma"] for cell in cells)

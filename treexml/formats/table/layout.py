@@ -1,179 +1,106 @@
 """Finding the separator and the header of delimited text from its first lines."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
 
-from treexml import limits
 from treexml.data.labels import Matcher
-from treexml.data.notation.canonical import DECIMAL, ISO_DATE
-from treexml.errors import DataError, quoted
-from treexml.formats.options import ReadOptions
+from treexml.errors import DataError, option
+from treexml.formats.parts import Declared, Request
 from treexml.formats.source import Text
+from treexml.formats.table.header import SAMPLE_ROWS, Header, Row, best_match, find_header
+from treexml.formats.table.splitting import Splitter
 
 _SEPARATORS = "\t;|,"  # The first wins a tie: a comma may also be a decimal comma.
-_SAMPLE_ROWS = 200
+# These also stand inside text, so they must do three times as well as any other.
+_WEAK_SEPARATORS, _WEAKNESS = "，； ", 3
 _SAMPLE_LENGTH = 2**20
-_MEASURE = re.compile(f"{DECIMAL}|[+-]?[0-9]+,[0-9]+|{ISO_DATE}")
+_ANNOUNCEMENT = re.compile(r'"?sep=(.)"?\1*\n', re.IGNORECASE)
+_UTF_16_SAMPLE, _UTF_16_SHARE_OF_ZEROS = 200, 0.3
 
 
-class Layout(NamedTuple):
-    delimiter: str
-    names: tuple[str, ...]  # "" where the header has none.
-    line: int
-    remarks: tuple[str, ...]
-
-
-class _Row(NamedTuple):
-    cells: list[str]
-    first_line: int
-    last_line: int
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
-
-
-def read_layout(text: Text, options: ReadOptions, expected: Sequence[str] = ()) -> Layout:
-    """Take the lines of `text` up to its first row. `expected` names help to find the header."""
-    delimiter = options.delimiter
-    if announced := re.match(r'"?sep=(.)"?\1*\n', text.peek(), re.IGNORECASE):
+def read_layout(text: Text, request: Request) -> tuple[Splitter, Header]:
+    """Take the lines of `text` up to its first row of data."""
+    delimiter = request.options.delimiter
+    if announced := _ANNOUNCEMENT.match(text.peek()):
         next(text.lines())
         delimiter = delimiter or announced[1]
+    sample = _sample(text)
+    if delimiter is None:
+        known = Matcher(request.expected if request.options.header else ())
+        delimiter = _find_delimiter(sample, known)
+    splitter = Splitter(delimiter)
+    *rows, end = _rows(sample, splitter, text.line + 1)
+    header = find_header(rows, request, text.name)
+    body = rows[header.n_rows :]
+    if request.options.header:
+        is_quoted = sample.split("\n")[header.line - text.line - 1].startswith('"')
+        if _has_row_names(header, body, is_quoted or delimiter == "\t"):
+            declared = Declared(unfit={0: "row names"})
+            header = header._replace(names=("", *header.names), declared=declared)
+    for _ in islice(text.lines(), [*body, end][0].line - text.line - 1):
+        pass
+    return splitter, header
+
+
+def _sample(text: Text) -> str:
     sample = text.peek()
     sample = sample[: sample.find("\n", _SAMPLE_LENGTH) + 1 or None]
+    sample = "".join(line + "\n" for line in sample.split("\n", SAMPLE_ROWS)[:-1])
     text.check_decoded(sample, text.line + 1)
-    _refuse_other_formats(sample, text)
-    known = Matcher(expected if options.header else ())
-    delimiter = delimiter or _find_delimiter(sample, known)
-    rows = _rows(sample, delimiter)
-    if not any(row.filled for row in rows):
-        raise DataError("the file is empty; save or export it again", text.name, 1)
-
-    offset = text.line
-    start = _header_position(rows, known) if options.header else _first_filled(rows)
-    first, body = rows[start], [row for row in rows[start + 1 :] if row.filled]
-    line = offset + first.first_line
-    width = _width(first, body, options.header)
-    limits.ATTRIBUTES.check(width, text.name, line)
-    if not options.header:
-        return Layout(delimiter, ("",) * width, line, ())
-    names = (*first.cells, *[""] * width)[:width]
-    if not _matches(first, known):
-        _check_is_header(names, body, text.name, line)
-    for _ in islice(text.lines(), first.last_line):
-        pass
-    remarks = [f"took line {line} as the header, and skipped the text above it"]
-    return Layout(delimiter, names, line, tuple(remarks * any(r.filled for r in rows[:start])))
+    start = sample[:_UTF_16_SAMPLE]
+    if start.count("\0") > _UTF_16_SHARE_OF_ZEROS * len(start):
+        advice = f"name the file's encoding with {option('encoding')} (utf-16-le?)"
+        raise DataError(f"this is not UTF-8 text; {advice}", text.name, 1)
+    return sample
 
 
-def _refuse_other_formats(sample: str, text: Text) -> None:
-    if sample.startswith(("<?xml", "<root")):
-        message = "this is XML, not data; give an ARFF or CSV file here, after any model"
-        raise DataError(message, text.name, 1)
-    if sample[:200].count("\0") > 0.3 * len(sample[:200]):
-        message = "this is not UTF-8 text; name the file's encoding with --encoding (utf-16-le?)"
-        raise DataError(message, text.name, 1)
-
-
-def _rows(sample: str, delimiter: str) -> list[_Row]:
-    if delimiter == " ":
-        sample = sample.replace("\t", " ")
-    reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
-    rows: list[_Row] = []
-    try:
-        for cells in islice(reader, _SAMPLE_ROWS):
-            first_line = rows[-1].last_line + 1 if rows else 1
-            if delimiter == " " and cells[-1:] == [""]:
-                cells.pop()
-            rows.append(_Row([cell.strip() for cell in cells], first_line, reader.line_num))
-    except csv.Error:  # A cell too long for this module ends the sample.
-        pass
-    return rows
-
-
-def _matches(row: _Row, known: Matcher) -> int:
-    return sum(known.find(cell) is not None for cell in row.cells) if known.texts else 0
+def _rows(sample: str, splitter: Splitter, line: int) -> list[Row]:
+    """The rows of a sample, and an empty one for where it ends. Stray quotes are taken as text."""
+    rows: list[Row] = []
+    while sample:
+        cut = splitter.cut(sample, line)
+        rows += map(Row, map(splitter.cells, cut.rows), cut.lines)
+        line = cut.lines[-1]
+        stray, line_feed, sample = cut.rest.partition("\n")
+        if line_feed:
+            rows.append(Row(splitter.cells(stray), line))
+            line += 1
+    return [*rows, Row((), line)]
 
 
 def _find_delimiter(sample: str, known: Matcher) -> str:
+    """The one that finds most of the model's names, or else gives most rows the same width."""
+
     def merit(delimiter: str) -> tuple[int, float]:
-        rows = [row for row in _rows(sample, delimiter) if row.filled]
-        matches = max((_matches(row, known) for row in rows[:20]), default=0)
+        rows = [row for row in _rows(sample, Splitter(delimiter), 1) if any(row.cells)]
         widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
         steadiness = max(widths.values(), default=0) / max(len(rows), 1)
-        # Spaces separate only where nothing else does.
-        return matches, steadiness / 3 if delimiter == " " else steadiness
+        if delimiter in _WEAK_SEPARATORS:
+            steadiness /= _WEAKNESS
+        return best_match(rows, known)[1], steadiness
 
-    present = [delimiter for delimiter in _SEPARATORS + " " if delimiter in sample]
-    best = max(present, key=merit, default=",")
-    is_one_column = "," not in sample and merit(",")[0] > merit(best)[0]
+    present = [delimiter for delimiter in _SEPARATORS + _WEAK_SEPARATORS if delimiter in sample]
+    if present in ([], [","]):
+        return ","
+    merits = {delimiter: merit(delimiter) for delimiter in present}
+    best = max(present, key=merits.__getitem__)
+    is_one_column = "," not in sample and merit(",")[0] > merits[best][0]
     return "," if is_one_column else best
 
 
-def _first_filled(rows: list[_Row]) -> int:
-    return next(position for position, row in enumerate(rows) if row.filled)
+def _has_row_names(header: Header, body: Sequence[Row], is_in_rs_style: bool) -> bool:
+    """Whether every row starts with a name of its own that the header has no cell for.
 
-
-def _header_position(rows: list[_Row], known: Matcher) -> int:
-    """The first row that is not a title or a note about the table."""
-    matches = [_matches(row, known) for row in rows[:20]]
-    widest = max(row.filled for row in rows)
-    if max(matches) >= min(2, widest):
-        return matches.index(max(matches))
-    start = _first_filled(rows)
-    for position in range(start, min(len(rows) - 1, 20)):
-        row, following = rows[position], rows[position + 1]
-        if row.filled == widest:
-            break
-        if not row.filled and following.filled > max(r.filled for r in rows[:position]):
-            start = position + 1
-    while rows[start].filled <= widest / 2 and _names_follow(rows[start + 1 :], widest):
-        start += 1
-    return start
-
-
-def _names_follow(rows: list[_Row], widest: int) -> bool:
-    """Whether the next full row could be a header, so that a thin row above it is a title."""
-    for position, row in enumerate(rows):
-        if row.filled > widest / 2:
-            return not _reads_as_data(row.cells, [r for r in rows[position + 1 :] if r.filled])
-    return False
-
-
-def _width(first: _Row, body: list[_Row], has_header: bool) -> int:
-    """The number of columns, without the empty ones that a closing separator makes."""
-    rows = [first, *body]
-    used = max(max(i for i, cell in enumerate(row.cells) if cell) + 1 for row in rows)
-    return min(len(first.cells), used) if has_header else len(first.cells)
-
-
-def _reads_as_data(cells: Sequence[str], body: list[_Row]) -> bool:
-    """Whether every cell is like those below it: a number over numbers, or a value that recurs."""
-    if list(cells) in ([str(i + first) for i in range(len(cells))] for first in (0, 1)):
+    R's ``write.table`` writes so. Without quotes or tabs, an extra cell could also be a separator
+    inside a value, so there the names must count from 1.
+    """
+    rows = [row.cells for row in body if any(row.cells)]
+    width = len(header.names) + 1
+    if any(len(cells) != width for cells in rows) or not any(cells[-1] for cells in rows):
         return False
-    # Files that were joined end to end repeat their header.
-    others = [row.cells for row in body if row.cells != list(cells)] or [list(cells)] * len(body)
-    alike = 0
-    for position, cell in enumerate(cells):
-        below = [row[position] for row in others if position < len(row)]
-        measured = 2 * sum(bool(_MEASURE.fullmatch(text)) for text in below) > len(below)
-        if cell and (cell in below or (measured and _MEASURE.fullmatch(cell))):
-            alike += 1
-        elif cell not in ("", "?") and (measured or 2 * len(set(below)) <= len(below)):
-            return False
-    return 2 * alike > len(cells)
-
-
-def _check_is_header(names: Sequence[str], body: list[_Row], file: str, line: int) -> None:
-    if _reads_as_data(names, body):
-        raise DataError(
-            f"this row (starting {quoted(names[0])}) looks like data, not column names; add a"
-            " header row, or pass --no-header",
-            file,
-            line,
-        )
+    names = [cells[0] for cells in rows]
+    if is_in_rs_style:
+        return len(set(names)) == len(names)
+    return len(names) > 1 and names == [str(number) for number in range(1, len(names) + 1)]

@@ -1,0 +1,133 @@
+"""One pass through a source of records.
+
+A part is converted as soon as it is read, but may then have to wait: for a clear cell further on,
+which decides the notation of its unclear ones, or for a key that only later records have. So the
+answers never depend on where a file is cut into parts.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treexml.data.dataset import Array, Column
+from treexml.data.notation.evidence import Evidence
+from treexml.formats.columns.cells import Origin
+from treexml.formats.columns.figures import Figures
+from treexml.formats.parts import Part, Table, column_of
+from treexml.formats.records.converter import Converter
+from treexml.formats.records.matching import Columns
+from treexml.formats.records.unseen import Unseen
+from treexml.formats.records.waiting import Waiting
+
+
+class Wanted(NamedTuple):
+    """A column to convert."""
+
+    converter: Converter
+    locate: Callable[[Columns], list[int]]
+
+
+class Scanned(NamedTuple):
+    """A part whose wanted columns are converted."""
+
+    figures: dict[int, Figures]
+    unseen: dict[int, Unseen]
+    weights: Array
+    lines: Array
+    given: Part | None  # The part itself, if it is to be kept.
+    names: Sequence[str]  # Those of its columns.
+
+
+class Scan:
+    """After the first part, `source` and `header_line` describe the source."""
+
+    source: str
+    header_line: int
+    _columns: Columns
+
+    def __init__(self, wanted: Mapping[int, Wanted]) -> None:
+        self._wanted = wanted
+        self._evidence: dict[int, Evidence] = {}
+        self._positions: dict[int, list[int]] = {}
+        self._is_matched = False
+        self._absent = set(wanted)
+        self._has_decimal_commas = self._has_rows = False
+
+    def run(
+        self, parts: Iterable[Part], match: Callable[[Part], Columns], keep: bool
+    ) -> Iterator[Scanned]:
+        """Each part, once `stored` can give its columns."""
+        with closing(Waiting[Scanned]()) as waiting:
+            for part in parts:
+                self._locate(part, match, keep)
+                waiting.add(self._convert(part, keep))
+                is_open = any(evidence.is_open for evidence in self._evidence.values())
+                if not (is_open or self._absent):
+                    yield from waiting.drain()
+            if self._has_rows:
+                self._refuse_absent()
+            yield from waiting.drain()
+
+    def name_of(self, key: int) -> str:
+        """What the source calls a wanted column."""
+        positions = self._positions[key]
+        return self._columns.names[positions[0]] if positions else ""
+
+    def stored(self, scanned: Scanned, key: int) -> Column:
+        converter, notation = self._wanted[key].converter, None
+        if evidence := self._evidence.get(key):
+            notation = evidence.notation(converter.attribute.notation, self._has_decimal_commas)
+        return converter.finish(scanned.figures[key].under(notation))
+
+    def _convert(self, part: Part, keep: bool) -> Scanned:
+        self._has_rows |= bool(len(part))
+        self._has_decimal_commas |= isinstance(part, Table) and part.has_decimal_commas
+        names = self._columns.names if keep else ()
+        weights = np.ones(len(part)) if isinstance(part, Table) else part.weights
+        scanned = Scanned({}, {}, weights, part.lines, part if keep else None, names)
+        for key, positions in self._positions.items():
+            converter = self._wanted[key].converter
+            name = self.name_of(key)
+            origin = Origin(name, part.source, part.lines)
+            figures, unseen = converter.convert(_column(part, positions, origin), origin)
+            scanned.figures[key] = figures
+            if unseen:
+                scanned.unseen[key] = unseen
+            if figures.clues:
+                first = Evidence(converter.attribute.measure, name, part.source)
+                self._evidence.setdefault(key, first).add(figures.clues)
+        return scanned
+
+    def _locate(self, part: Part, match: Callable[[Part], Columns], keep: bool) -> None:
+        has_keys = isinstance(part, Table) and part.named_by == "keys"
+        if self._is_matched and not has_keys:
+            return
+        self._is_matched = True
+        self._columns = columns = match(part)
+        self.source, self.header_line = part.source, part.header_line
+        self._positions = {key: wanted.locate(columns) for key, wanted in self._wanted.items()}
+        self._absent -= {key for key, positions in self._positions.items() if positions}
+        if not has_keys:
+            self._refuse_absent()
+        used = [position for positions in self._positions.values() for position in positions]
+        repeated = columns.repeated(range(len(columns.names)) if keep else used)
+        if repeated is not None and isinstance(part, Table):
+            raise part.twice_named(repeated)
+
+    def _refuse_absent(self) -> None:
+        if names := [self._wanted[key].converter.attribute.name for key in sorted(self._absent)]:
+            raise self._columns.absent(names)
+
+
+def _column(part: Part, positions: Sequence[int], origin: Origin) -> Any:
+    """Several positions are spellings of one key. A record's first value among them counts."""
+    if len(positions) == 1:
+        return column_of(part, positions[0])
+    merged: list[object] = [None] * len(part)
+    for position in positions:
+        for row, value in enumerate(column_of(part, position)):
+            if merged[row] is None:
+                merged[row] = value
+    return merged

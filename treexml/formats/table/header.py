@@ -1,0 +1,131 @@
+"""Finding a table's header among its first rows."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from treexml import limits
+from treexml.data.labels import Matcher
+from treexml.data.notation.canonical import DECIMAL, ISO_DATE
+from treexml.errors import DataError, option, quoted, warn
+from treexml.formats.parts import Declared, Request
+from treexml.formats.table.orange import orange_declarations
+
+SAMPLE_ROWS = 200
+MOST_TITLE_ROWS = 20
+
+_PLAIN_FIGURE = re.compile(f"{DECIMAL}|[+-]?[0-9]+,[0-9]+|{ISO_DATE}")
+
+
+class Row(NamedTuple):
+    cells: Sequence[str]
+    line: int
+
+    @property
+    def n_filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+class Header(NamedTuple):
+    names: tuple[str, ...]  # "" where the header has none.
+    line: int
+    n_rows: int  # How many rows stand above the body.
+    declared: Declared = Declared()
+
+
+def find_header(rows: Sequence[Row], request: Request, source: str) -> Header:
+    """`rows` are the first `SAMPLE_ROWS` or so, with the empty ones."""
+    if not any(row.n_filled for row in rows):
+        raise DataError("the file is empty; save or export it again", source, 1)
+    if not request.options.header:
+        first = rows[_first_filled(rows)]
+        limits.ATTRIBUTES.check(len(first.cells), source, first.line)
+        return Header(("",) * len(first.cells), first.line, 0)
+
+    known = Matcher(request.expected)
+    start = _header_position(rows, known)
+    first, body = rows[start], _filled(rows[start + 1 :])
+    names = tuple(first.cells[: _n_used([first, *body])])
+    limits.ATTRIBUTES.check(len(names), source, first.line)
+    if declared := orange_declarations([row.cells for row in rows[start : start + 3]], source):
+        return Header(names, first.line, start + 3, declared)
+    if not n_matches(first, known) and _reads_as_data(names, body):
+        raise DataError(
+            f"this row (starting {quoted(names[0])}) looks like data, not column names; add a"
+            f" header row, or pass {option('header', False)}",
+            source,
+            first.line,
+        )
+    if _filled(rows[:start]):
+        warn(f"took line {first.line} of {source} as the header, and skipped the text above it")
+    return Header(names, first.line, start + 1)
+
+
+def n_matches(row: Row, known: Matcher) -> int:
+    """How many of a row's cells name a column of the model."""
+    return sum(known.find(cell) is not None for cell in set(row.cells)) if known.texts else 0
+
+
+def best_match(rows: Sequence[Row], known: Matcher) -> tuple[int, int]:
+    """The position of the row that names most of the model's columns, and their number."""
+    best = 0, 0
+    for position, row in enumerate(rows[:MOST_TITLE_ROWS]):
+        if (found := n_matches(row, known)) > best[1]:
+            best = position, found
+        if found >= max(2, len(known.texts) - 1):  # All but the target: no row can do better.
+            break
+    return best
+
+
+def _filled(rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if any(row.cells)]
+
+
+def _first_filled(rows: Sequence[Row]) -> int:
+    return next(position for position, row in enumerate(rows) if any(row.cells))
+
+
+def _n_used(rows: Sequence[Row]) -> int:
+    """The number of columns, without the empty ones that a closing separator makes."""
+    return max(next(n for n in range(len(r.cells), 0, -1) if r.cells[n - 1]) for r in rows)
+
+
+def _header_position(rows: Sequence[Row], known: Matcher) -> int:
+    """The row that names the model's columns, or else the first that is not part of a title.
+
+    A title ends at an empty row that a fuller one follows, or is at most half as wide as the table.
+    """
+    widths = [row.n_filled for row in rows]
+    widest = max(widths)
+    position, n_named = best_match(rows, known)
+    if n_named >= min(2, widest):
+        return position
+    start = _first_filled(rows)
+    for position in range(start, min(len(rows) - 1, MOST_TITLE_ROWS)):
+        if widths[position] == widest:
+            break
+        if not widths[position] and widths[position + 1] > max(widths[:position]):
+            start = position + 1
+    if widths[start] <= widest / 2:
+        full = next(p for p in range(start, len(rows)) if widths[p] > widest / 2)
+        if not _reads_as_data(rows[full].cells, _filled(rows[full + 1 :])):
+            return full
+    return start
+
+
+def _reads_as_data(cells: Sequence[str], body: Sequence[Row]) -> bool:
+    """Whether every cell is like those below it: a number over numbers, or a value that recurs."""
+    if list(cells) in ([str(i + first) for i in range(len(cells))] for first in (0, 1)):
+        return False  # pandas names columns so.
+    # Files that were joined end to end repeat their header.
+    others = [row.cells for row in body if list(row.cells) != list(cells)] or [cells] * len(body)
+    n_alike = 0
+    for position, cell in enumerate(cells):
+        below = [row[position] for row in others if position < len(row)]
+        are_figures = 2 * sum(bool(_PLAIN_FIGURE.fullmatch(text)) for text in below) > len(below)
+        are_labels = 2 * len(set(below)) <= len(below)
+        if cell and (cell in below or (are_figures and _PLAIN_FIGURE.fullmatch(cell))):
+            n_alike += 1
+        elif cell not in ("", "?") and (are_figures or are_labels):
+            return False
+    return 2 * n_alike > len(cells)

@@ -1,0 +1,83 @@
+"""Cutting delimited text into rows of trimmed cells.
+
+No pattern here can match one text in two ways, so a failing match takes linear time.
+"""
+
+import re
+from typing import NamedTuple
+
+from treexml.errors import DataError
+from treexml.formats.formulas import GUARDED, unguarded
+
+_DOUBLE_QUOTED = r'"[^"]*(?:""[^"]*)*"'
+_SINGLE_QUOTED = r"'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'"  # As Weka saves a CSV file.
+_WEKA_ESCAPE = re.compile(r"""\\([\\'"%nrt])|''""")
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", None: "'"}
+_GUARDED = re.compile(GUARDED)
+
+
+class Cut(NamedTuple):
+    """Text cut into rows, each still a text without its line feed."""
+
+    rows: list[str]
+    lines: list[int]  # Where each row starts, and then where `rest` does.
+    rest: str  # What could not be cut: a quote is still open, or is out of place.
+
+
+class Splitter:
+    def __init__(self, delimiter: str) -> None:
+        self.delimiter = delimiter
+        self._is_space = delimiter == " "
+        stops = " \t" if self._is_space else re.escape(delimiter)
+        pad = "" if self._is_space else " *"
+        double, single = f"{pad}{_DOUBLE_QUOTED}{pad}", f"{pad}{_SINGLE_QUOTED}{pad}"
+        field = rf'(?:{double}|(?!{pad}")[^{stops}\n]*)'
+        self._row = re.compile(rf"{field}(?:[{stops}]{field})*\n")
+        self._open_quote = re.compile(rf'(?:{field}[{stops}])*{pad}"[^"]*(?:""[^"]*)*\Z')
+        # Each finds a field as one of: in double quotes, in single quotes, bare.
+        self._fields = re.compile(f"(?:({double})|()([^{stops}]*))[{stops}]")
+        self._weka_fields = re.compile(f"(?:({double})|({single})|([^{stops}]*))[{stops}]")
+
+    def cut(self, text: str, line: int) -> Cut:
+        """`text` is whole lines, and `line` the number of the first."""
+        if '"' not in text:
+            rows = text.split("\n")[:-1]
+            return Cut(rows, list(range(line, line + len(rows) + 1)), "")
+        rows, lines, position = [], [line], 0
+        while match := self._row.match(text, position):
+            rows.append(match[0][:-1])
+            lines.append(lines[-1] + match[0].count("\n"))
+            position = match.end()
+        return Cut(rows, lines, text[position:])
+
+    def check_rest(self, cut: Cut, source: str) -> None:
+        """A rest is in order only if the next lines may yet close its quote."""
+        if cut.rest and not self._open_quote.match(cut.rest):
+            message = 'text follows a closing quote; write "" for a quote inside quotes'
+            raise DataError(message, source, cut.lines[-1])
+
+    def cells(self, row: str, width: int = 0) -> list[str]:
+        """Single quotes enclose a cell only where that leaves the row its `width`."""
+        if "'" in row:
+            cells = self._unquoted(self._weka_fields, row)
+            if len(cells) >= width:
+                return cells
+        if '"' in row or self._is_space:
+            return self._unquoted(self._fields, row)
+        return [cell.strip() for cell in row.split(self.delimiter)]
+
+    def _unquoted(self, fields: re.Pattern[str], row: str) -> list[str]:
+        cells = []
+        for double, single, bare in fields.findall(row + self.delimiter):
+            if double:
+                text = double.strip(" ")[1:-1].replace('""', '"')
+                if "'" in text and _GUARDED.search(text):
+                    text = unguarded(text, self.delimiter)
+            elif single:
+                text = _WEKA_ESCAPE.sub(lambda m: _ESCAPED.get(m[1], m[1]), single.strip(" ")[1:-1])
+            elif bare or not self._is_space:  # A run of spaces is one separator.
+                text = bare
+            else:
+                continue
+            cells.append(text.strip())
+        return cells
