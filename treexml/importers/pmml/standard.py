@@ -111,15 +111,23 @@ class _Source:
 
     def tree(self, steps: Sequence[Step], about: About) -> Tree:
         builder = TreeBuilder(self._attributes, self._target, missing=self.rules.missing)
-        copies = Counter(step.what for step in steps if isinstance(step.what, Answer))
+        copies = Counter(what for what, _ in steps if isinstance(what, Answer))
+        has_counts = self._has_counts and any(self._weight(answer.node) for answer in copies)
         places = [ROOT]
         for what, _ in steps:
             place = places.pop()
             if isinstance(what, Answer):
                 weight = self._weight(what.node) / copies[what]
-                self._add_leaf(builder, place, self._scores[what.node], weight)
+                self._add_leaf(
+                    builder, place, self._scores[what.node], weight if has_counts else None
+                )
             elif isinstance(what, NoAnswer):
-                self._add_leaf(builder, place, self.default or self._scores[what.node], 0)
+                self._add_leaf(
+                    builder,
+                    place,
+                    self.default or self._scores[what.node],
+                    0 if has_counts else None,
+                )
             else:
                 places += reversed(builder.split(place, what))
         return builder.build(about)
@@ -133,16 +141,18 @@ class _Source:
         # A producer that merges a leaf into its parent gives the parent that leaf's count.
         return weight if passed_on > weight + TIE else max(weight - passed_on, 0)
 
-    def _add_leaf(self, builder: TreeBuilder, place: int, score: Score, weight: float) -> None:
+    def _add_leaf(
+        self, builder: TreeBuilder, place: int, score: Score, weight: float | None
+    ) -> None:
         if self._is_number:
-            counts = [weight] if self._has_counts else None
+            counts = None if weight is None else [weight]
             builder.leaf(place, counts=counts, answer=[score.decision])
             return
         label, shares, answer = int(score.decision), score.shares, score.probabilities
         if shares is None:
             shares = np.zeros(len(self._attributes[self._target].values))
             shares[label] = 1
-        if not self._has_counts:
+        if weight is None:
             builder.leaf(place, answer=None if shares[label] == 1 else answer, label=label)
             return
         is_implied = weight and answer is not None and np.allclose(answer, shares, 0, _SAME_NUMBER)
@@ -155,7 +165,7 @@ class _Source:
         stops = {place: step.stop for place, step in enumerate(steps) if step.stop}
         wrong = {ask for place, ask in stops.items() if not self._agrees(tree, place, ask.node)}
         # Without counts a new leaf weighs as much as any other, and so moves every mean above it.
-        return set(stops.values()) if wrong and not self._has_counts else wrong
+        return set(stops.values()) if wrong and not tree.has_counts else wrong
 
     def _agrees(self, tree: Tree, place: int, node: Node) -> bool:
         score = self._scores[node]
