@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any, Unpack
 
+from treexml.api.reading import read
 from treexml.data.dataset import Dataset, concatenate
 from treexml.data.summary import summarise_all
 from treexml.formats.inputs import DataSource
 from treexml.formats.options import Reading, ReadOptions
 from treexml.formats.records import RecordReader
-from treexml.formats.whole import read_dataset
 from treexml.model import Model
 from treexml.tree import Tree
 
@@ -41,9 +41,8 @@ def import_tree(
     """
     from treexml.importers.sources import read_tree
 
-    options = ReadOptions(**reading)
-    rows = None if data is None else read_dataset(data, options)
-    tree = read_tree(source, rows, target, drop_surrogates, options.encoding)
+    rows = None if data is None else read(data, **reading)
+    tree = read_tree(source, rows, target, drop_surrogates, ReadOptions(**reading).encoding)
     return Model(_with_summaries(tree, rows) if rows else tree)
 
 

@@ -1,5 +1,1 @@
-"""Trees that other programs learnt. Each source's module is imported only when it is needed."""
-
-from treexml.formats.foreign import START_BYTES, recognise
-
-__all__ = ["START_BYTES", "recognise"]
+"""Trees that other programs learnt: a module or package for each source."""
