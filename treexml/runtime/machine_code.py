@@ -63,7 +63,7 @@ def _compiled(kernel: Kernel, arguments: tuple[Any, ...], allocates: Mapping[Ker
     import numba
 
     for helper in list(allocates):
-        _register(helper, {**_OPTIONS, "_nrt": allocates[helper]})
+        _register(helper, {**_OPTIONS, "_nrt": allocates[helper], "forceinline": not allocates[helper]})
     signature = tuple(map(numba.typeof, arguments))
     dispatcher = numba.njit(kernel, nogil=True, **_OPTIONS)
     dispatcher.compile(signature)
