@@ -9,7 +9,7 @@ from treexml.learn.c45.prune import collapse, prune
 from treexml.learn.c45.splitter import C45Splitter, features_in_mean
 from treexml.learn.engine.grow import stopping_rule
 from treexml.learn.engine.layout import sorted_lists
-from treexml.learn.engine.nodes import Nodes
+from treexml.learn.engine.nodes import Nodes, generations
 from treexml.learn.engine.table import Table, rows_where
 from treexml.learn.engine.threads import grow_tree, growth_steps
 from treexml.learn.settings import Settings
@@ -47,10 +47,6 @@ def laplace_answers(nodes: Nodes) -> Array:
     counts = nodes.statistics + 1
     answers: Array = counts / counts.sum(axis=1, keepdims=True)
     is_empty = nodes.statistics.sum(axis=1) == 0
-    waiting = [0]
-    while waiting:
-        node = waiting.pop()
-        children = nodes.first_child[node] + np.arange(nodes.n_children[node])
-        answers[children[is_empty[children]]] = answers[node]
-        waiting += children.tolist()
+    for children, parents in generations(nodes):
+        answers[children[is_empty[children]]] = answers[parents[is_empty[children]]]
     return answers

@@ -9,7 +9,7 @@ from treexml.data.dataset import Array
 from treexml.learn.c45.estimate import Confidence, estimated_errors
 from treexml.learn.engine.arrays import EQUAL, clear, copy, total
 from treexml.learn.engine.descend import Visit, visit_children
-from treexml.learn.engine.nodes import Nodes
+from treexml.learn.engine.nodes import Nodes, generations
 from treexml.learn.engine.partition import find_branches
 from treexml.learn.engine.table import Rows, Table, add_rows
 from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, entry_kernel, inner_kernel, kernel
@@ -28,12 +28,11 @@ class _Subtrees(NamedTuple):
 
 def collapse(nodes: Nodes) -> None:
     """Make a leaf of each subtree that makes no fewer training errors than a leaf would."""
-    as_leaf = (nodes.statistics.sum(axis=1) - nodes.statistics.max(axis=1)).tolist()
-    as_grown = as_leaf.copy()
-    first_child, n_children = nodes.first_child.tolist(), nodes.n_children.tolist()
-    for node in np.flatnonzero(nodes.n_children)[::-1].tolist():
-        as_grown[node] = sum(as_grown[first_child[node] : first_child[node] + n_children[node]])
-    nodes.n_children[np.array(as_grown) >= np.array(as_leaf) - _LEAST_SAVING] = 0
+    as_leaf = nodes.statistics.sum(axis=1) - nodes.statistics.max(axis=1)
+    as_grown = np.where(nodes.n_children, 0, as_leaf)
+    for children, parents in reversed(list(generations(nodes))):
+        np.add.at(as_grown, parents, as_grown[children])
+    nodes.n_children[as_grown >= as_leaf - _LEAST_SAVING] = 0
 
 
 @entry_kernel(compile_seconds=5)

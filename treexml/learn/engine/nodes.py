@@ -1,5 +1,6 @@
 """The tree while it is grown and pruned."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -59,3 +60,13 @@ def resized(nodes: Nodes, n_nodes: int, n_routed: int) -> Nodes:
         copy(nodes.statistics[node], new.statistics[node])
     copy(nodes.routes[:n_routed], new.routes)
     return new
+
+
+def generations(nodes: Nodes) -> Iterator[tuple[Array, Array]]:
+    """From the root's children down: the nodes in reach at one depth, and the parent of each."""
+    children = np.zeros(1, np.int64)
+    while (sizes := nodes.n_children[children]).any():
+        parents = children.repeat(sizes)
+        branches = np.arange(len(parents)) - (sizes.cumsum() - sizes).repeat(sizes)
+        children = nodes.first_child[parents] + branches
+        yield children, parents

@@ -3,6 +3,8 @@
 Statistics add: those of a node are the sum of those of its children.
 """
 
+import math
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from treexml.runtime.jit import inner_kernel
 
 WEIGHT, SUM, SUM_OF_SQUARES = range(3)  # The statistics of a number.
 _ROUNDING = 1e-12  # A smaller part of a sum of squares is what rounding has left of nothing.
+_DWARFED = 1e-3  # Differences below this part of a number have lost digits that matter.
 
 
 class ClassTarget(NamedTuple):
@@ -69,12 +72,25 @@ def standardised(numbers: Array, weights: Array) -> NumberTarget:
     """
     middle = len(numbers) // 2
     centre = float(np.partition(numbers, middle)[middle])
-    offsets = numbers - centre
+    offsets = _without_noise(numbers - centre, float(np.abs(numbers).max()))
     widest = float(np.abs(offsets).max()) or 1.0
     offsets /= widest  # Their squares might overflow otherwise.
     mean = np.average(offsets, weights=weights)
     deviation = float(np.sqrt(np.average((offsets - mean) ** 2, weights=weights))) or 1.0
     return NumberTarget(offsets / deviation, centre, widest * deviation)
+
+
+def _without_noise(offsets: Array, magnitude: float) -> Array:
+    """Round off what only the binary form of numbers this large has put into their differences.
+
+    Then cents on top of a thousand million are just what they would be on top of nothing.
+    """
+    decimals = sys.float_info.dig - 1 - math.floor(math.log10(magnitude or 1))
+    is_dwarfed = np.abs(offsets).max() < _DWARFED * magnitude
+    if not is_dwarfed or abs(decimals) > sys.float_info.max_10_exp:
+        return offsets
+    rounded = offsets.round(decimals)
+    return rounded if len(np.unique(rounded)) == len(np.unique(offsets)) else offsets
 
 
 @inner_kernel

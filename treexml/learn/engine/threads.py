@@ -17,8 +17,8 @@ from treexml.learn.engine.table import Rows, Table
 from treexml.runtime import jit
 
 # A node is worth a call of its own if it has this part of the rows, and this many cells.
-_LEAST_SHARE = 1 / 256
-_LEAST_CELLS = 100_000
+_LEAST_SHARE = 1 / 64
+_LEAST_CELLS = 400_000
 
 
 def growth_steps(table: Table) -> float:
