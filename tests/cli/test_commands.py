@@ -22,12 +22,12 @@ def test_build_writes_the_model_and_says_what_it_did():
 def test_build_names_the_columns_that_it_left_out():
     rows = "".join(f"person {i},{i % 3},{i % 2},{'ab'[i % 2]}\n" for i in range(20))
     said = cli("build", "-", "--ignore=x", input=f"who,x,y,class\n{rows}").stderr
-    assert "Left out: who (identifier or free text)\nLeft out: x (ignored)\n" in said
+    assert "left out who (an identifier or free text); to keep it, pass --nominal who" in said
 
 
 def test_build_points_out_values_that_differ_only_in_case():
     said = cli("build", "-", input="x,class\nown,a\nOWN,a\nrent,b\n").stderr
-    assert "'own' and 'OWN' in 'x' count as two values" in said
+    assert "'OWN' and 'own' in 'x' count as two values" in said
 
 
 def test_build_with_cv_reports_what_cv_does():
@@ -100,7 +100,7 @@ def test_info_gives_kinds_missing_counts_and_ranges():
     printed = cli("info", "-", input="size,colour\n1.5,red\n,blue\n7,red\n").stdout
     assert [" ".join(line.split()) for line in printed.splitlines()] == [
         *("3 rows, 2 columns", "", "column kind missing values"),
-        *("size numeric 1 1.5 to 7", "colour nominal 0 red, blue"),
+        *("size numeric 1 1.5 to 7", "colour nominal 0 blue, red"),
     ]
 
 
@@ -138,7 +138,7 @@ def test_ask_follows_the_path_and_asks_again_after_a_wrong_answer(weather):
         "'cloudy' is not one of the allowed answers.",
         "outlook (sunny, overcast, rainy, or ? if unknown): Sunny",
         "humidity (a number, or ? if unknown): wet",
-        "'wet' is not one of the allowed answers.",
+        "'wet' in 'humidity' is not a number; correct it, or write ? for a missing value",
         "humidity (a number, or ? if unknown): 80",
         "",
         "play: no (probability 100.0%)",

@@ -46,7 +46,7 @@ def test_an_unseen_value_gets_a_note_and_one_summary_or_is_an_error(weather):
     done = cli("predict", weather, "-", input=records)
     assert ["'foggy'" in row["note"] for row in rows_of(done)] == [False, True, True]
     assert done.stderr == (
-        "2 unseen values counted as missing: 2 in outlook, such as 'foggy' on line 3\n"
+        "Warning: 2 unseen values counted as missing: 2 in outlook, such as 'foggy' on line 3\n"
     )
     refused = cli("predict", weather, "-", "--strict", input=records, status=1)
     assert refused.stderr.startswith("<stdin>:3: 'foggy' is not a value of 'outlook'")

@@ -1,4 +1,5 @@
 import csv
+import pickle
 import xml.dom.minidom
 from pathlib import Path
 
@@ -9,11 +10,12 @@ from hypothesis import strategies as st
 from lxml import etree
 
 import treexml
+from tests.export.cases import CASES
 from tests.helpers import SAMPLES, load_text, read_text
 from tests.tables import tables, texts
 from treexml.document import names
 
-FORMAT_1 = Path(__file__).parent / "format1"
+SAVED = sorted(Path(__file__).parent.glob("format*/*.xml"))
 
 
 def test_the_bare_weather_tree_is_the_textbooks():
@@ -42,6 +44,24 @@ def test_save_load_and_save_gives_the_same_bytes(table, algorithm, plain):
         assert loaded.attributes == model.attributes
         assert loaded.tree.splits == model.tree.splits
         assert (loaded.tree.leaf_counts == model.tree.leaf_counts).all()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_hand_written_model_is_saved_with_all_that_it_says(name):
+    model, records, _ = CASES[name]()
+    loaded = load_text(content := model.to_xml())
+    assert loaded.to_xml() == content
+    assert (loaded.tree.notes, loaded.tree.about) == (model.tree.notes, model.tree.about)
+    assert loaded.predict(records) == model.predict(records)
+
+
+def test_the_values_of_a_column_that_is_never_tested_stay_out():
+    rows = [
+        {"email": f"p{i % 12}@example.org", "x": i % 7, "c": "ab"[i % 7 > 3]} for i in range(84)
+    ]
+    model = treexml.build(rows)
+    assert b'<attribute name="email" type="nominal"/>' in model.to_xml()
+    assert b"example.org" not in model.to_xml() + treexml.schema(model) + pickle.dumps(model)
 
 
 @pytest.mark.parametrize(
@@ -77,14 +97,18 @@ def test_a_threshold_has_no_exponent(low, written):
     assert f'le="{written}"'.encode() in model.to_xml()
 
 
-@pytest.mark.parametrize("file", sorted(FORMAT_1.glob("*.xml")), ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", SAVED, ids=lambda file: f"{file.parent.name}/{file.stem}")
 @pytest.mark.parametrize("engine", ["xpath", "batch"])
-def test_format_1_files_keep_their_bytes_and_their_answers(file, engine):
+def test_saved_files_keep_their_bytes_and_their_answers(file, engine):
     """Never edit these files: they stand for the models that users have saved."""
     model = treexml.load(file)
     with open(file.with_suffix(".csv"), encoding="utf-8", newline="") as records:
         rows = list(csv.DictReader(records))
     assert model.to_xml() == file.read_bytes()
-    assert model.predict(rows, engine=engine) == [row["predicted"] for row in rows]
+    if not model.classes:
+        wanted = [float(row["predicted"]) for row in rows]
+        assert model.predict(rows, engine=engine) == pytest.approx(wanted)
+        return
+    assert list(map(str, model.predict(rows, engine=engine))) == [row["predicted"] for row in rows]
     wanted = [[float(row[f"p_{name}"]) for name in model.classes] for row in rows]
     np.testing.assert_allclose(model.predict_proba(rows, engine=engine), wanted, atol=1e-9)

@@ -91,7 +91,7 @@ def _check_kind(own: Attribute, data: Dataset, place: int) -> None:
 
 
 def _merged(own: Attribute, given: Attribute) -> tuple[Attribute, list[int]]:
-    """The data's attribute with any labels that only the tree has, and the code of each of those."""
+    """The data's attribute, with any labels that only the tree has; and the tree's labels' codes."""
     if given.kind != "nominal":
         return given, []
     matcher, values, codes = Matcher(given.values), list(given.values), []
