@@ -1,80 +1,74 @@
-"""From the grower's arrays to the finished `Tree`."""
+"""From a draft to the finished `Tree`."""
 
-import math
-import sys
+from collections.abc import Mapping
 
 import numpy as np
 
+from treexml.data.dataset import Array
 from treexml.data.roles import Training
-from treexml.learn.c45.fit import laplace_answers
-from treexml.learn.engine.layout import features_of
-from treexml.learn.engine.nodes import NO_ROUTE, Nodes
-from treexml.learn.engine.table import Table
-from treexml.learn.engine.targets import SUM, WEIGHT, NumberTarget, squared_error
-from treexml.learn.settings import Settings
-from treexml.tree import ROOT, About, SubsetSplit, ThresholdSplit, Tree, TreeBuilder, most_probable
+from treexml.learn.draft import Draft
+from treexml.learn.engine.targets import NumberTarget, Target
+from treexml.learn.losses import Moments
+from treexml.learn.rounding import rounded_numbers, rounded_probabilities
+from treexml.learn.shrink import shrunk_answers
+from treexml.tree import NO_NODE, ROOT, About, Tree, TreeBuilder
 
 
-def finish(nodes: Nodes, table: Table, training: Training, settings: Settings) -> Tree:
-    data, attributes, target = training.data, features_of(training), table.target
-    builder = TreeBuilder(data.attributes, training.target, source=data.source)
-    answers = laplace_answers(nodes) if settings.c45.laplace else None
-    waiting = [(0, ROOT)]
-    while waiting:
-        node, place = waiting.pop()
-        feature, statistics = nodes.feature[node], nodes.statistics[node]
-        children = (nodes.first_child[node] + np.arange(nodes.n_children[node])).tolist()
-        if not children and isinstance(target, NumberTarget):
-            weight = statistics[WEIGHT]
-            mean = target.centre + target.scale * statistics[SUM] / weight
-            deviation = target.scale * math.sqrt(max(squared_error(statistics), 0) / weight)
-            builder.leaf(place, counts=[weight], answer=[mean], deviation=deviation)
-            continue
-        if not children:
-            builder.leaf(
-                place, counts=statistics, answer=None if answers is None else answers[node]
-            )
-            continue
-        split: SubsetSplit | ThresholdSplit
-        n_values = table.features.n_values[feature]
-        if not n_values:
-            level = table.listed.levels.at(table.features.column[feature])[nodes.threshold[node]]
-            threshold = max(float(level), -sys.float_info.max) + 0.0  # -inf has no decimal.
-            split = ThresholdSplit(attributes[feature], threshold)
-        elif nodes.route_start[node] == NO_ROUTE:
-            split = SubsetSplit(attributes[feature], tuple((v,) for v in range(n_values)))
-        elif settings.algorithm == "compact" and not isinstance(target, NumberTarget):
-            groups = _groups(nodes, node, n_values)
-            split = SubsetSplit(attributes[feature], tuple(group for group, _ in groups))
-            children = [child for _, child in groups]
-        else:
-            route = nodes.routes[nodes.route_start[node] :][:n_values]
-            sides = (tuple(np.flatnonzero(route == side).tolist()) for side in (0, 1))
-            split = SubsetSplit(attributes[feature], tuple(sides))
-        waiting += zip(children, builder.split(place, split), strict=True)
-    return builder.build(About(data.relation, settings.recorded()))
+def finish(
+    draft: Draft,
+    training: Training,
+    target: Target,
+    settings: Mapping[str, str],
+    costs: Array | None,
+) -> Tree:
+    """`settings` are as the model's header gives them."""
+    data = training.data
+    builder = TreeBuilder(data.attributes, training.target, costs=costs, source=data.source)
+    nodes, parents = [ROOT], [NO_NODE]  # By the builder's number of a node.
+    for place, node in enumerate(nodes):
+        if fork := draft.forks.get(node):
+            builder.split(place, fork.split)
+            nodes += fork.children
+            parents += [place] * len(fork.children)
+    add_leaves(builder, np.array(parents), draft.statistics[nodes], target, settings, costs)
+    return builder.build(About(data.relation, settings))
 
 
-def _groups(nodes: Nodes, top: int, n_values: int) -> list[tuple[tuple[int, ...], int]]:
-    """One split in place of a run of splits in two on a nominal feature: each group, and its node.
+def add_leaves(
+    builder: TreeBuilder,
+    parents: Array,
+    statistics: Array,
+    target: Target,
+    settings: Mapping[str, str],
+    costs: Array | None,
+) -> None:
+    """Give each leaf its counts and the answer that the `settings` of a model's header call for.
 
-    Leaves with one label become one leaf, unless no other branch would be left.
+    `parents` and `statistics` are by the builder's number of a node.
     """
-    found, waiting = [], [(np.arange(n_values), top)]
-    while waiting:
-        values, node = waiting.pop()
-        first_child, n_children = int(nodes.first_child[node]), nodes.n_children[node]
-        if n_children and nodes.feature[node] == nodes.feature[top]:
-            sides = nodes.routes[nodes.route_start[node] + values]
-            waiting += [(values[sides == side], first_child + side) for side in (0, 1)]
-        else:
-            label = None if n_children else int(most_probable(nodes.statistics[node : node + 1])[0])
-            found.append((values.tolist(), node, ~node if label is None else label))
-    merged: dict[int, tuple[list[int], int]] = {}
-    may_merge = len({key for _, _, key in found}) > 1
-    for members, node, key in found:
-        group, keeper = merged.setdefault(key if may_merge else node, ([], node))
-        group += members
-        if keeper != node:
-            nodes.statistics[keeper] += nodes.statistics[node]
-    return sorted((tuple(sorted(group)), node) for group, node in merged.values())
+    leaves = np.flatnonzero(np.bincount(parents[1:], minlength=len(parents)) == 0)
+    moments, shrinkage = Moments.of(target, statistics), float(settings.get("shrinkage", 0))
+    if isinstance(target, NumberTarget):
+        exact = shrunk_answers(parents, moments, shrinkage)[leaves, 0]
+        own = Moments.of(target, statistics[leaves])
+        figures = leaves.tolist(), own.weights.tolist(), *rounded_numbers(target, own, exact)
+        for leaf, weight, number, deviation in zip(*figures, strict=True):
+            builder.leaf(leaf, counts=[weight], answer=[number], deviation=deviation)
+        return
+    answers = None
+    if shrinkage and len(leaves) > 1:
+        exact = shrunk_answers(parents, moments, shrinkage)[leaves]
+        answers = rounded_probabilities(exact, statistics[ROOT], costs)
+    elif settings.get("laplace") == "true":
+        answers = _laplace(parents, statistics)[leaves]
+    for index, leaf in enumerate(leaves.tolist()):
+        answer = None if answers is None else answers[index]
+        builder.leaf(leaf, counts=statistics[leaf], answer=answer)
+
+
+def _laplace(parents: Array, counts: Array) -> Array:
+    """The class shares with one row added to each class. A node without rows has its parent's."""
+    answers: Array = (counts + 1) / (counts + 1).sum(axis=1, keepdims=True)
+    for node in np.flatnonzero(~counts.any(axis=1)):
+        answers[node] = answers[parents[node]]
+    return answers

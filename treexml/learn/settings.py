@@ -12,6 +12,7 @@ from treexml.learn.c45.options import C45Options, parse_j48
 
 ALGORITHMS = ("c45", "id3", "compact", "j48")  # j48 is Weka's name for c45.
 _DEFAULT_MIN_LEAF = {"id3": 0.0, "compact": 1.0}
+_MIN_LEAF_FOR_NUMBERS = 3.0
 _LEAST_CONFIDENCE, _MOST_CONFIDENCE = 1e-15, 0.5  # Beyond these, the normal quantile is no use.
 _MOST_MIN_LEAF = 1e15
 
@@ -52,6 +53,8 @@ class Settings:
             raise OptionError(f"{quoted(str(self.algorithm))} is not an algorithm; use {choices}")
         if self.max_depth is not None and not (self.max_depth >= 0 and self.max_depth % 1 == 0):
             raise OptionError("the maximum depth must be a whole number, 0 or more")
+        if self.max_leaves is not None and not (self.max_leaves >= 1 and self.max_leaves % 1 == 0):
+            raise OptionError(f"{option('max_leaves')} must be a whole number, 1 or more")
         if self.j48 is not None and not self._may_be_c45:
             raise OptionError(f"{option('j48')} holds options of c45, not of {self.algorithm}")
         given = self._c45_given()
@@ -68,7 +71,8 @@ class Settings:
         if target.kind == "nominal":
             return replace(self, algorithm="c45") if self._may_be_c45 else self
         if self.algorithm in (None, "compact") and self.j48 is None:
-            return replace(self, algorithm="compact")
+            min_leaf = self.min_leaf or _MIN_LEAF_FOR_NUMBERS
+            return replace(self, algorithm="compact", min_leaf=min_leaf)
         chosen = option("j48" if self.algorithm is None else "algorithm")
         raise OptionError(
             f"{self.algorithm or 'j48'} needs classes, and {quoted(target.name)} is a number;"
@@ -94,6 +98,8 @@ class Settings:
             found["min-leaf"] = format_number(self.leaf_weight)
         if self.max_depth is not None:
             found["max-depth"] = str(int(self.max_depth))
+        if self.max_leaves is not None:
+            found["max-leaves"] = str(int(self.max_leaves))
         if self.algorithm == "c45" and c45.prune:
             found["confidence"] = format_number(c45.confidence)
         if self.algorithm != "id3":

@@ -1,1 +1,1 @@
-"""What the compact learner adds to the grower and the pruner. docs/learners.md has the method."""
+"""The compact learner, for classes and for numbers. docs/compact.md has the method."""

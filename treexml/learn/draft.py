@@ -1,0 +1,88 @@
+"""A pruned tree on its way to being finished: easy to cut and regroup, and not yet rounded."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.data.dataset import Array
+from treexml.learn.engine.nodes import EVERY_BRANCH, NO_ROUTE, Nodes
+from treexml.learn.engine.table import Table
+from treexml.tree import ROOT, Split, SubsetSplit, ThresholdSplit
+
+
+class Fork(NamedTuple):
+    split: Split
+    children: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The arrays may also hold nodes that `forks` does not lead to."""
+
+    forks: dict[int, Fork]  # By inner node.
+    statistics: Array  # float64 [n_nodes, n_statistics]
+
+    def walk(self) -> Iterator[int]:
+        """The tree's nodes, each before its children."""
+        waiting = [ROOT]
+        while waiting:
+            yield (node := waiting.pop())
+            if node in self.forks:
+                waiting += self.forks[node].children
+
+    def regrouped(self, forks: dict[int, Fork], pools: list[list[int]]) -> "Draft":
+        """With other forks, and with one more node for each pool of nodes, numbered in turn."""
+        pooled = [self.statistics[nodes].sum(axis=0) for nodes in pools]
+        return Draft(forks, np.vstack([self.statistics, *pooled]))
+
+
+def draft_of(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
+    """`attributes` has the attribute that each feature stands for."""
+    n_values = table.features.n_values.tolist()
+
+    @cache
+    def by_threshold(feature: int, code: int, default: int | None) -> Split:
+        level = table.listed.levels.at(table.features.column[feature])[code]
+        threshold = max(float(level), -sys.float_info.max) + 0.0  # -inf and -0 have no decimal.
+        return ThresholdSplit(attributes[feature], threshold, default=default)
+
+    @cache
+    def by_value(feature: int) -> Split:
+        return SubsetSplit(attributes[feature], tuple((v,) for v in range(n_values[feature])))
+
+    @cache
+    def by_route(feature: int, route: bytes, default: int | None) -> Split:
+        sides = (tuple(v for v, branch in enumerate(route) if branch == side) for side in (0, 1))
+        return SubsetSplit(attributes[feature], tuple(sides), default)
+
+    fields = nodes.feature, nodes.threshold, nodes.route_start, nodes.missing_branch
+    tests = np.column_stack([*fields, nodes.first_child, nodes.n_children])
+    forks, inner = {}, np.concatenate([np.empty(0, np.int64), *inner_levels(nodes)])
+    for node, test in zip(inner.tolist(), tests[inner].tolist(), strict=True):
+        feature, code, start, missing_branch, first_child, n_children = test
+        default = None if missing_branch == EVERY_BRANCH else missing_branch
+        if not n_values[feature]:
+            split = by_threshold(feature, code, default)
+        elif start == NO_ROUTE:
+            split = by_value(feature)
+        else:
+            split = by_route(
+                feature, nodes.routes[start : start + n_values[feature]].tobytes(), default
+            )
+        forks[node] = Fork(split, range(first_child, first_child + n_children))
+    return Draft(forks, nodes.statistics)
+
+
+def inner_levels(nodes: Nodes) -> list[Array]:
+    """The inner nodes at each depth, from the root down."""
+    levels, level = [], np.array([ROOT])
+    while len(level := level[nodes.n_children[level] > 0]):
+        levels.append(level)
+        sizes = nodes.n_children[level]
+        ends = sizes.cumsum()
+        level = np.arange(ends[-1]) + (nodes.first_child[level] + sizes - ends).repeat(sizes)
+    return levels

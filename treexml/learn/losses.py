@@ -1,0 +1,68 @@
+"""How badly nodes would do as leaves, judged from their statistics.
+
+Each function takes float64 [n_nodes, n_statistics], and gives a figure for each node.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.data.dataset import Array
+from treexml.learn.engine.targets import SUM, SUM_OF_SQUARES, WEIGHT, NumberTarget, Target
+
+Loss = Callable[[Array], Array]
+
+
+class Moments(NamedTuple):
+    """Statistics in a form that serves both targets: a class is a vector of zeros and a one."""
+
+    weights: Array  # float64 [n_nodes]
+    sums: Array  # float64 [n_nodes, n_outputs]
+    squares: Array  # float64 [n_nodes]
+
+    @classmethod
+    def of(cls, target: Target, statistics: Array) -> "Moments":
+        if isinstance(target, NumberTarget):
+            return cls(statistics[:, WEIGHT], statistics[:, [SUM]], statistics[:, SUM_OF_SQUARES])
+        weights = statistics.sum(axis=1)
+        return cls(weights, statistics, weights)
+
+    @property
+    def means(self) -> Array:
+        return shares(self.sums, self.weights[:, None])
+
+    @property
+    def squared_errors(self) -> Array:
+        """About each node's own mean. For classes, this is the Brier score times the weight."""
+        found: Array = np.maximum(self.squares - (self.means * self.sums).sum(axis=1), 0)
+        return found
+
+
+def shares(parts: Array, wholes: Array) -> Array:
+    """The quotient, or 0 where the whole is 0."""
+    found: Array = parts / np.where(wholes > 0, wholes, np.inf)
+    return found
+
+
+def log_losses(counts: Array) -> Array:
+    """In nats, if each node answers its own class shares."""
+    chances = shares(counts, counts.sum(axis=1, keepdims=True))
+    found: Array = -(counts * np.log(np.where(chances > 0, chances, 1))).sum(axis=1)
+    return found
+
+
+class ClassLoss(NamedTuple):
+    """A weighted sum of the errors, or of their costs, and the log loss."""
+
+    per_error: float
+    per_nat: float
+    regrets: Array | None  # As in `Costs`.
+
+    def __call__(self, counts: Array) -> Array:
+        if self.regrets is None:
+            errors = counts.sum(axis=1) - counts.max(axis=1)
+        else:
+            errors = (counts @ self.regrets).min(axis=1)
+        found: Array = self.per_error * errors + self.per_nat * log_losses(counts)
+        return found
