@@ -74,7 +74,7 @@ def _costs_of_missing(cost: Cost, target: Attribute, counts: Array) -> Array:
         for code, amount in _by_class(cost, target, "cost").items():
             costs[code] = _checked(amount, target.values[code])
     elif isinstance(cost, str) and cost == "balanced":
-        for code in np.flatnonzero(counts):
+        for code in np.flatnonzero(counts).tolist():
             costs[code] = float(f"{counts.max() / counts[code]:.{_BALANCED_DIGITS}g}")
     else:
         raise OptionError(f"{option('cost')} takes 'balanced', or a dict of class to cost")

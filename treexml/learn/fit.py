@@ -49,10 +49,10 @@ def fit_sizes(training: Training, settings: Settings, sizes: Sequence[int | None
     n_leaves = 1 + sum(len(fork.children) - 1 for fork in whole.forks.values())
     if limits := [size for size in drafts if size and size < n_leaves]:
         subtrees = BestSubtrees(draft, loss, int(max(limits)))
-        for size in limits:
-            drafts[size] = subtrees.at_most(int(size))
+        for limit in limits:
+            drafts[limit] = subtrees.at_most(int(limit))
             if not settings.c45.binary:
-                drafts[size] = joined(drafts[size], attributes, loss, price)
+                drafts[limit] = joined(drafts[limit], attributes, loss, price)
     matrix = None if costs is None else costs.matrix
     chosen = {"shrinkage": format_number(float(f"{shrinkage:.3g}"))} if shrinkage else {}
     trees = []

@@ -4,6 +4,7 @@ Each function takes float64 [n_nodes, n_statistics], and gives a figure for each
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,8 @@ def log_losses(counts: Array) -> Array:
     return found
 
 
-class ClassLoss(NamedTuple):
+@dataclass(frozen=True)
+class ClassLoss:
     """A weighted sum of the errors, or of their costs, and the log loss."""
 
     per_error: float

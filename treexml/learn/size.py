@@ -24,7 +24,7 @@ class BestSubtrees:
     def __init__(self, draft: Draft, loss: Loss, most: int) -> None:
         self._tie = _TIE * float(loss(draft.statistics[:1])[0])
         self._draft = _in_twos(draft, loss, self._tie, most)
-        # By inner node, at index n - 1: how many of n leaves its first child gets. 0 makes it a leaf.
+        # By inner node, at index n - 1: how many of n leaves its first child gets.
         self._first_shares: dict[int, Array] = {}
         as_leaf = loss(self._draft.statistics)
         least: dict[int, Array] = {}  # By node, at index n - 1: the least loss with n leaves.
