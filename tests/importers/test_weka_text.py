@@ -159,7 +159,7 @@ def test_id3s_empty_leaf_is_no_class():
     ("text", "answer"),
     [
         ("J48 pruned tree\n------------------\n: good (540.0/228.0)\n", "good"),
-        ("REPTree\n============\n : 2.5 (38/13) [19/7]\n\nSize of the tree : 1\n", 2.5),
+        ("REPTree\n============\n : 2.5 (38/-0) [19/7]\n\nSize of the tree : 1\n", 2.5),
     ],
 )
 def test_a_single_leaf(text, answer):
@@ -180,6 +180,7 @@ def test_a_single_leaf(text, answer):
         (WITH_SUBTREES.replace("no (2.0)", "[S2]"), "no Subtree [S2]"),
         ("M5 pruned model tree:\nx <= 1 : LM1 (5/1%)\nx >  1 : LM2 (5/1%)\n", "regression models"),
         ("FilteredClassifier using J48 on data filtered\n" + TREE, "derived attributes"),
+        (BRANCHES.replace("(4.0)", "(4,0)"), ":4: this leaf does not end in figures"),
         ("J48 pruned tree\n-----\n", "no tree follows"),
         ("a,b\n1,2\n", "no tree here"),
     ],

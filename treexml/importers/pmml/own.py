@@ -60,9 +60,15 @@ def read_tree(schema: Schema, root: Element, model: Element) -> Tree:
         else:
             _add_class(builder, places[node], node.element, has_counts, schema.target)
     note = "".join(annotation.text or "" for annotation in children(root, "Header/Annotation"))
-    return with_labels_kept(
-        builder.build(About(model.get("modelName", ""), note=note, bare=is_bare))
-    )
+    tree = builder.build(About(model.get("modelName", ""), note=note, bare=is_bare))
+    return tree if is_number else with_labels_kept(_with_empty_leaves_following(tree))
+
+
+def _with_empty_leaves_following(tree: Tree) -> Tree:
+    """PMML states every answer, also where an empty leaf only follows its parent."""
+    inherited = tree.answers[list(tree.parents)]
+    follows = (tree.weights == 0) & np.isclose(tree.answers, inherited, 0, _ROUNDING).all(axis=1)
+    return replace(tree, leaf_answers=np.where(follows[:, None], np.nan, tree.leaf_answers))
 
 
 def _resolve_parsed_fields(schema: Schema) -> dict[Field, Any]:

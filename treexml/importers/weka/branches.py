@@ -18,7 +18,7 @@ from treexml.importers.weka.report import SIGN, Line, Report
 _BARS = re.compile(r"[|\s]*")
 _COLON = re.compile(": ")
 _REFERENCE = re.compile(r"\[S\d+\]$")
-_FIGURE = r"(\d[\d.]{0,30}(?:E\d{1,2})?)"
+_FIGURE = r"(?:-(?=0\b))?(\d{1,30}(?:\.\d{1,30})?(?:E\d{1,2})?)"  # Weka may print -0.
 # The weight and its errors; then, from REPTree, the same for the rows that it held out.
 _FIGURES = re.compile(rf" \({_FIGURE}(?:/{_FIGURE})?\)(?: \[{_FIGURE}/{_FIGURE}\])?$")
 _MOST_READINGS = 20  # Of signs, or of colons, that are tried in one line.
@@ -61,6 +61,7 @@ def read_branches(report: Report, data: Dataset | None) -> list[Branch]:
             branch.text = branch.text.removesuffix(":")
     for branch in branches[1:]:
         _read(branch, report, data)
+    _check_figures(branches, report.file)
     if report.n_nodes not in (None, len(branches)):
         raise TreeXMLError(
             f"the tree has {counted(len(branches), 'node')}, but its size is given as"
@@ -69,6 +70,15 @@ def read_branches(report: Report, data: Dataset | None) -> list[Branch]:
             first.number,
         )
     return branches
+
+
+def _check_figures(branches: list[Branch], file: str) -> None:
+    """Figures that cannot be read would otherwise pass for a part of the label."""
+    leaves = [(branch, branch.leaf) for branch in branches if branch.leaf]
+    without = [branch for branch, leaf in leaves if leaf.weight is None]
+    if 0 < len(without) < len(leaves):
+        message = "this leaf does not end in figures such as (14.0/5.0), as others do; restore them"
+        raise TreeXMLError(message, file, without[0].line)
 
 
 def _outline(report: Report) -> list[Branch]:
@@ -154,7 +164,7 @@ def _holds(data: Dataset, test: Test) -> bool:
 
 def _leaf(text: str, report: Report) -> Leaf:
     figures = None if report.learner == "Id3" else _FIGURES.search(text)
-    if not figures or any(figure.count(".") > 1 for figure in figures.groups("")):
+    if not figures:
         return Leaf(text.strip())
     weight, errors, held_weight, held_errors = map(float, figures.groups("0"))
     return Leaf(text[: figures.start()].strip(), weight + held_weight, errors + held_errors)
