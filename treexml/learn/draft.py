@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml.data.dataset import Array
-from treexml.learn.engine.nodes import EVERY_BRANCH, NO_ROUTE, Nodes
+from treexml.learn.engine.nodes import EVERY_BRANCH, NO_ROUTE, Nodes, generations
 from treexml.learn.engine.table import Table
 from treexml.tree import ROOT, Split, SubsetSplit, ThresholdSplit
 
@@ -61,7 +61,8 @@ def draft_of(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
 
     fields = nodes.feature, nodes.threshold, nodes.route_start, nodes.missing_branch
     tests = np.column_stack([*fields, nodes.first_child, nodes.n_children])
-    forks, inner = {}, np.concatenate([np.empty(0, np.int64), *inner_levels(nodes)])
+    reached = np.concatenate([[ROOT], *(children for children, _ in generations(nodes))])
+    forks, inner = {}, reached[nodes.n_children[reached] > 0]
     for node, test in zip(inner.tolist(), tests[inner].tolist(), strict=True):
         feature, code, start, missing_branch, first_child, n_children = test
         default = None if missing_branch == EVERY_BRANCH else missing_branch
@@ -75,14 +76,3 @@ def draft_of(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
             )
         forks[node] = Fork(split, range(first_child, first_child + n_children))
     return Draft(forks, nodes.statistics)
-
-
-def inner_levels(nodes: Nodes) -> list[Array]:
-    """The inner nodes at each depth, from the root down."""
-    levels, level = [], np.array([ROOT])
-    while len(level := level[nodes.n_children[level] > 0]):
-        levels.append(level)
-        sizes = nodes.n_children[level]
-        ends = sizes.cumsum()
-        level = np.arange(ends[-1]) + (nodes.first_child[level] + sizes - ends).repeat(sizes)
-    return levels

@@ -3,14 +3,11 @@
 import numpy as np
 
 from treexml.data.dataset import Array
-from treexml.learn.draft import inner_levels
 from treexml.learn.engine.arrays import EQUAL
-from treexml.learn.engine.nodes import Nodes
+from treexml.learn.engine.nodes import Nodes, generations
 from treexml.learn.losses import Loss
 from treexml.learn.shrink import Level
 from treexml.tree import ROOT
-
-_BRANCHES = np.arange(2)
 
 
 class Prunings:
@@ -20,18 +17,16 @@ class Prunings:
     """
 
     def __init__(self, nodes: Nodes, loss: Loss, prices: Array) -> None:
-        levels = inner_levels(nodes)
+        levels = list(generations(nodes))
         least = loss(nodes.statistics)[:, None] + prices
         n_prices = np.zeros(len(least), np.intp)  # By node: at how many of them it stays split.
-        for level in reversed(levels):
-            first, as_leaf = nodes.first_child[level], least[level]
-            as_split = least[first] + least[first + 1]
-            n_prices[level] = (as_split < as_leaf - EQUAL * prices).sum(axis=1)
-            least[level] = np.minimum(as_leaf, as_split)
+        for children, parents in reversed(levels):
+            inner = parents[::2]
+            as_leaf, as_split = least[inner], least[children[::2]] + least[children[1::2]]
+            n_prices[inner] = (as_split < as_leaf - EQUAL * prices).sum(axis=1)
+            least[inner] = np.minimum(as_leaf, as_split)
         self.levels: list[Level] = []  # Of the subtree at the lowest price.
-        for level in levels:
-            parents = level.repeat(2)
-            children = (nodes.first_child[level, None] + _BRANCHES).ravel()
+        for children, parents in levels:
             n_prices[children] = np.minimum(n_prices[children], n_prices[parents])
             if (is_kept := n_prices[parents] > 0).any():
                 self.levels.append(Level(children[is_kept], parents[is_kept]))
