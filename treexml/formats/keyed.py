@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,11 +37,27 @@ class _Names:
                 pending.append(key)
             elif pending:
                 new_before[key], pending = pending, []
-        for key, new in new_before.items():
-            position = self.ordered.index(key)
-            self.ordered[position:position] = new
+        if new_before:
+            self.ordered = [
+                name for key in self.ordered for name in (*new_before.get(key, ()), key)
+            ]
         self.ordered += pending
         self._known.update(record)
+
+
+class _Batch(NamedTuple):
+    lines: list[int]
+    columns: dict[str, list[object]]
+
+    @classmethod
+    def of(cls, lines: list[int], records: list[Record]) -> "_Batch":
+        keys = set().union(*records)
+        return cls(lines, {key: [record.get(key) for record in records] for key in keys})
+
+    def table(self, names: list[str], source: str) -> Table:
+        absent = [None] * len(self.lines)
+        columns = [self.columns.get(name, absent) for name in names]
+        return Table(tuple(names), columns, np.array(self.lines, np.int64), source)
 
 
 def keyed_parts(records: Iterable[tuple[int, Record]], source: str) -> Iterator[Table]:
@@ -48,35 +65,21 @@ def keyed_parts(records: Iterable[tuple[int, Record]], source: str) -> Iterator[
 
     A key may first appear in the last record, so until then the others wait in a temporary file.
     """
-    names = _Names()
+    names, n_values, n_spooled = _Names(), 0, 0
+    lines: list[int] = []
+    held: list[Record] = []
     with SpooledTemporaryFile(_SPOOL_BYTES_IN_MEMORY) as spool:
-        batch: list[tuple[int, Record]] = []
-        n_spooled = 0
-        for line, record in records:
+        for n_records, (line, record) in enumerate(records, 1):
             names.add(record)
-            batch.append((line, record))
-            width = len(names.ordered)
+            width, n_values = len(names.ordered), n_values + len(record)
             limits.ATTRIBUTES.check(width, source, line)
-            if len(batch) * (width + 1) >= CELLS_PER_PART:
-                pickle.dump(_by_column(batch, names.ordered), spool)
-                batch, n_spooled = [], n_spooled + 1
+            limits.OMITTED_CELLS.check(n_records * width - n_values, source, line)
+            if len(held) * (width + 1) >= CELLS_PER_PART:
+                pickle.dump(_Batch.of(lines, held), spool)
+                lines, held, n_spooled = [], [], n_spooled + 1
+            lines.append(line)
+            held.append(record)
         spool.seek(0)
         for _ in range(n_spooled):
-            yield _table(*pickle.load(spool), names.ordered, source)
-        if batch or not n_spooled:
-            yield _table(*_by_column(batch, names.ordered), names.ordered, source)
-
-
-def _by_column(
-    batch: list[tuple[int, Record]], names: list[str]
-) -> tuple[list[int], dict[str, list[object]]]:
-    records = [record for _, record in batch]
-    return [line for line, _ in batch], {n: [record.get(n) for record in records] for n in names}
-
-
-def _table(
-    lines: list[int], columns: dict[str, list[object]], names: list[str], source: str
-) -> Table:
-    absent = [None] * len(lines)
-    cells = [columns.get(name, absent) for name in names]
-    return Table(tuple(names), cells, np.array(lines, np.int64), source)
+            yield pickle.load(spool).table(names.ordered, source)
+    yield _Batch.of(lines, held).table(names.ordered, source)

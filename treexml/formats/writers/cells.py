@@ -50,9 +50,7 @@ class Coded:
         return self
 
     def blank(self) -> Array:
-        is_blank = [
-            value is None or (isinstance(value, str) and not value) for value in self.values
-        ]
+        is_blank = [v is None or (isinstance(v, str) and not v) for v in self.values]
         found: Array = np.array([*is_blank, True])[self.codes]
         return found
 
@@ -112,9 +110,9 @@ def listed_cells(values: list[Any]) -> tuple[Kind, Cells]:
     if not types <= {int, float}:
         values = list(map(_plain_value, values))
         types = set(map(type, values)) - {type(None)}
-    if types and types <= {int, float}:
-        if int not in types or all(abs(v) < EXACT_BELOW for v in values if type(v) is int):
-            return "numeric", Measures(np.array(values, float))
+    are_exact = int not in types or all(abs(v) < EXACT_BELOW for v in values if type(v) is int)
+    if types and types <= {int, float} and are_exact:
+        return "numeric", Measures(np.array(values, float))
     are_dates = types and all(issubclass(held, date) for held in types)
     return "date" if are_dates else "string", Coded(values, np.arange(len(values)))
 

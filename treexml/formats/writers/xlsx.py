@@ -91,7 +91,7 @@ class _Sheet:
 
 def _is_exact_number(value: object) -> bool:
     if isinstance(value, int):
-        return abs(value) < 10**_MOST_DIGITS
+        return len(str(abs(value))) <= _MOST_DIGITS
     if isinstance(value, Decimal):
         return len(value.normalize().as_tuple().digits) <= _MOST_DIGITS and math.isfinite(value)
     return isinstance(value, float) and math.isfinite(value)

@@ -1,0 +1,134 @@
+"""The table that predictions make."""
+
+import io
+import json
+import sys
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+import treexml
+from tests.helpers import SAMPLES, named, succeed
+from tests.tables import Table
+from treexml.formats.writers import lines
+
+WEATHER = treexml.build(SAMPLES / "weather-numeric.arff")
+SUNNY = {"outlook": "sunny", "humidity": 70, "windy": "TRUE"}
+
+
+def written(records, model=WEATHER, **options):
+    file = io.BytesIO()
+    treexml.write(model.predict_batches(records), file, **options)
+    return file.getvalue()
+
+
+def objects(records, **options):
+    return list(map(json.loads, written(records, format="jsonl", **options).splitlines()))
+
+
+def test_the_answers_follow_the_input_in_a_fixed_order():
+    (row,) = objects(SUNNY, proba=True, explain=True, reason=True)
+    assert list(row) == [*SUNNY, "predicted", "p_yes", "p_no", "path", "leaf", "reason", "note"]
+
+
+def test_a_record_that_ends_at_several_leaves_has_no_leaf_number():
+    rows = objects([SUNNY, SUNNY | {"humidity": None}], reason=True)
+    assert [row["leaf"] for row in rows] == [1, None]
+
+
+@pytest.mark.parametrize(
+    ("keep", "wanted"),
+    [
+        ("none", []),
+        ("Windy,outlook,windy", ["windy", "outlook"]),
+        ("a,b", ["a,b"]),
+        (["a,b", "windy"], ["a,b", "windy"]),
+    ],
+)
+def test_keep_chooses_and_orders_the_input_columns(keep, wanted):
+    assert list(objects(SUNNY | {"a,b": 1}, keep=keep)[0]) == [*wanted, "predicted", "note"]
+
+
+def test_an_input_column_named_like_an_answer_gets_the_first_free_prefix():
+    (row,) = objects(SUNNY | {"note": "a", "input_note": "b", "leaf": "c"})
+    assert (row["input_input_note"], row["input_note"], row["leaf"]) == ("a", "b", "c")
+
+
+def test_a_numeric_target_is_a_number_and_has_no_probabilities():
+    table = Table({"x": ["a", "b"], "y": None}, [["a", 1.5], ["b", 9.0]] * 20)
+    model = treexml.build(table.read(), task="regression")
+    assert objects({"x": "a"}, model=model)[0]["predicted"] == model.predict([{"x": "a"}])[0]
+    with pytest.raises(treexml.OptionError, match="'y' is a number.*proba=True"):
+        written({"x": "a"}, model, proba=True)
+
+
+TYPED = {
+    "id": pa.array([2**60 + 1, None]),
+    "single": pa.array([0.1, np.nan], pa.float32()),
+    "tiny": [1e-7, None],
+    "price": [Decimal("1.50"), None],
+    "flag": [True, None],
+    "day": [date(2024, 1, 31), None],
+    "at": pa.array([datetime(2024, 1, 31, 9, tzinfo=UTC), None], pa.timestamp("ns", "Asia/Tokyo")),
+    "tags": [["a", "b"], None],
+    "kind": pa.array(["k", None]).dictionary_encode(),
+}
+
+
+@pytest.fixture
+def frame():
+    return pa.table(TYPED | {name: [value] * 2 for name, value in SUNNY.items()})
+
+
+@pytest.mark.parametrize("arrow_from", [0, 10**6])
+def test_a_frames_values_are_spelt_exactly(frame, monkeypatch, arrow_from):
+    monkeypatch.setattr(lines, "_ARROW_PAYS_FROM", arrow_from)
+    assert written(frame, keep=list(TYPED)).decode().splitlines()[1:] == [
+        "1152921504606846977,0.1,0.0000001,1.50,True,2024-01-31,2024-01-31T09:00:00Z,"
+        '"[""a"", ""b""]",k,yes,',
+        ",,,,,,,,,yes,",
+    ]
+    assert [list(row.values())[:-2] for row in objects(frame, keep=list(TYPED))] == [
+        [2**60 + 1, 0.1, 1e-7, 1.5, True, "2024-01-31", "2024-01-31T09:00:00Z", ["a", "b"], "k"],
+        [None] * len(TYPED),
+    ]
+
+
+def test_parquet_keeps_a_frames_types(frame):
+    back = pyarrow.parquet.read_table(io.BytesIO(written(frame, format="parquet")))
+    exact = [name for name in TYPED if name != "single"]  # NaN differs from itself.
+    assert back.select(exact).to_pylist() == frame.select(exact).to_pylist()
+    assert back.schema.field("single").type == pa.float32()
+
+
+def test_json_records_come_back_with_their_own_types():
+    records = [SUNNY | {"x": x} for x in (1, "007", True, None, {"a": [1.5]}, 2**70)]
+    source = named("\n".join(map(json.dumps, records)), "t.jsonl")
+    assert [row["x"] for row in objects(source)] == [record["x"] for record in records]
+
+
+@pytest.mark.parametrize("format", treexml.TABLE_FORMATS)
+def test_no_records_give_just_the_header(format):
+    content = written(named("outlook,humidity,windy\n", "t.csv"), format=format)
+    if format == "jsonl":
+        assert content == b""
+    else:
+        data = treexml.read(named(content, f"o.{format}"))
+        assert (len(data), data.attributes[3].name) == (0, "predicted")
+
+
+@pytest.mark.parametrize(("n_rows", "unwanted"), [(0, "pyarrow"), (60_000, "pandas")])
+def test_a_job_imports_only_what_it_needs(tmp_path, n_rows, unwanted):
+    WEATHER.save(tmp_path / "m.xml")
+    (tmp_path / "t.csv").write_text("outlook,humidity,windy\n" + "sunny,70,TRUE\n" * n_rows)
+    source = tmp_path / "t.csv" if n_rows else SAMPLES / "weather-numeric.arff"
+    script = (
+        "import sys, treexml; model, source, output = sys.argv[1:];"
+        " treexml.write(treexml.load(model).predict_batches(source), output); print(*sys.modules)"
+    )
+    imported = succeed(sys.executable, "-c", script, tmp_path / "m.xml", source, tmp_path / "o.csv")
+    assert unwanted not in imported.split()
