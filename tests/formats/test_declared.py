@@ -94,7 +94,7 @@ def test_beside_a_names_file_of_prose_a_data_file_is_csv(folder):
     (folder / "t.names").write_text("1. Title: Plants\n\n2. Sources: a garden, a field.\n")
     (folder / "t.data").write_text("size,kind\n1,a\n2,b\n")
     assert rows_of(treexml.read(folder / "t.data")) == [[1, "a"], [2, "b"]]
-    with pytest.raises(treexml.DataError, match=r"t\.names:1: C4\.5 declares the classes first"):
+    with pytest.raises(treexml.DataError, match=r"t\.names:3: C4\.5 declares the classes first"):
         treexml.read(folder / "t.names")
 
 

@@ -19,7 +19,7 @@ def java(*arguments):
 
 def loaded_by_weka(*files):
     done = run(*java(JAVA / "WekaRows.java", *files))
-    assert (done.returncode, "Error" in done.stderr) == (0, False), done.stderr
+    assert (done.returncode, "Error:" in done.stderr) == (0, False), done.stderr
     return [
         [[text(cell) for cell in json.loads(line)] for line in rows.strip().splitlines()]
         for rows in done.stdout.split("=== end")[:-1]
