@@ -85,7 +85,7 @@ def _tables(data: object, keep: Keep, extras: Extras, form: registry.Format) -> 
                 raise OptionError(f"{option(asked[0], True)} is for predictions, not for data")
             yield dataset_table(part, keep, form)
         elif isinstance(part, Predictions):
-            yield predictions_table(part, keep, extras)
+            yield predictions_table(part, keep, extras, form)
         else:
             raise OptionError(
                 f"write takes a Dataset or Predictions, not a {type(data).__name__}; for a file, a"

@@ -57,7 +57,7 @@ class _Batch(NamedTuple):
     def table(self, names: list[str], source: str) -> Table:
         absent = [None] * len(self.lines)
         columns = [self.columns.get(name, absent) for name in names]
-        return Table(tuple(names), columns, np.array(self.lines, np.int64), source)
+        return Table(tuple(names), columns, np.array(self.lines, np.int64), source, named_by="keys")
 
 
 def keyed_parts(records: Iterable[tuple[int, Record]], source: str) -> Iterator[Table]:

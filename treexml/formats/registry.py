@@ -6,7 +6,8 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from treexml.errors import OptionError, option
+from treexml.errors import DataError, OptionError, option, phrased
+from treexml.formats import foreign
 from treexml.formats.parts import Part, Request
 from treexml.formats.source import Source
 
@@ -24,6 +25,7 @@ class Format(NamedTuple):
     is_binary: bool = False
     is_declared: bool = False  # Whether it declares its attributes, and rows can carry weights.
     marks_target: bool = False  # Whether it can say which column is the class.
+    types_each_cell: bool = False  # Whether one column can hold both numbers and text.
     chooser: str | None = None  # The option that picks one table out of several.
 
 
@@ -31,6 +33,7 @@ _TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
 _JSON = _TEXT_START + rb'(?:\[\s*)?\{\s*"[^"\n]*"\s*:'
 _XML = _TEXT_START + rb"(?:<\?xml|<!|<\w[^<>]*>\s*<(?s:.*)(?:</|/>))"
 _XRFF = _TEXT_START + rb"(?=<)(?s:.*)(?:<!DOCTYPE dataset\s*\[|<dataset[^<>]*>\s*<header>)"
+_OWN_MODEL = _TEXT_START + rb"(?=<)(?s:.*)<root[^<>]*>\s*<treexml-model[\s>]"
 _PARQUET = rb"PAR1\x15"
 _ZIP = rb"PK\x03\x04"  # Also .xlsm, .xlsb and .ods, which have the same reader.
 _OLE = rb"\xd0\xcf\x11\xe0"
@@ -39,6 +42,7 @@ _SQLITE = rb"SQLite format 3\0"
 _ARFF_OPENING = r"(?:[\0- ]|%.*\n)*(?i:@relation|@attribute)[\0- ]"
 
 _binary = partial(Format, is_binary=True)
+_workbook = partial(_binary, types_each_cell=True, chooser="sheet")
 _CSV = Format("csv", (".csv",), "table.delimited:read", "writers.delimited:write_csv")
 _ARFF = Format("arff", (".arff",), "arff:read", "writers.arff:write", is_declared=True)
 _C45 = Format("c45", (".names",), "c45:read")
@@ -61,8 +65,8 @@ FORMATS = (
     Format("xml", (".xml",), "xml_records:read", opening=_XML),
     _C45,
     _binary("parquet", (".parquet", ".pq"), "parquet:read", "writers.parquet:write", _PARQUET),
-    _binary("xlsx", (".xlsx",), "workbooks:read", "writers.xlsx:write", _ZIP, chooser="sheet"),
-    _binary("workbook", (".xls", ".ods"), "workbooks:read", opening=_OLE, chooser="sheet"),
+    _workbook("xlsx", (".xlsx",), "workbooks:read", "writers.xlsx:write", _ZIP),
+    _workbook("workbook", (".xls", ".ods"), "workbooks:read", opening=_OLE),
     _binary("sqlite", (".sqlite", ".db"), "sqlite:read", opening=_SQLITE, chooser="table"),
 )
 _CHOOSERS = {"sheet": "a workbook", "table": "a SQLite database"}
@@ -75,9 +79,11 @@ def load(place: str) -> Any:
 
 def recognise(source: Source, request: Request) -> Format:
     """By its first bytes, or else by its extension. Any other file is ARFF or delimited text."""
-    for known in FORMATS:
-        if known.opening and re.match(known.opening, source.head):
-            return known
+    opened = next((f for f in FORMATS if f.opening and re.match(f.opening, source.head)), None)
+    if not (opened and opened.is_binary):  # Binary data may hold any text by chance.
+        _refuse_models(source.name, source.head)
+    if opened:
+        return opened
     for known in FORMATS:
         if source.suffix in known.extensions and known.reader != _CSV.reader:
             return known
@@ -96,6 +102,20 @@ def read_file(source: Source, request: Request) -> Iterator[Part]:
         source.make_seekable()
     reader: Reader = load(known.reader)
     return reader(source, request)
+
+
+def read_folder(path: str, request: Request) -> Iterator[Part]:
+    _refuse_models(path, b"")
+    parts: Iterator[Part] = load("parquet:read_folder")(path, request)
+    return parts
+
+
+def _refuse_models(name: str, head: bytes) -> None:
+    if re.match(_OWN_MODEL, head):
+        place = phrased("in treexml.load", "before the data")
+        raise DataError(f"this is a model, not data; it belongs {place}", name, 1)
+    if advice := foreign.recognise(name, head):
+        raise DataError(advice, name)
 
 
 def read_object(data: object, request: Request) -> Iterator[Part]:

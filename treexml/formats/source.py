@@ -12,11 +12,11 @@ from typing import IO, Any, NamedTuple, cast
 
 from treexml import limits
 from treexml.errors import DataError, OptionError, option, quoted
+from treexml.formats.foreign import START_BYTES
 from treexml.runtime.files import PathLike, name_of
 
 BLOCK_LENGTH = 2**22
 CELLS_PER_PART = 2**19  # For readers that hold each cell as a Python object.
-_HEAD_BYTES = 2**12
 _BEST_COMPRESSION = 1032  # The highest ratio that deflate can reach.
 
 # Bytes that do not decode become this mark, so that a reader can pass over them in a comment
@@ -43,7 +43,7 @@ class Source:
         self.was_text = False  # Whether the caller opened it in text mode.
         self._encoding, self._stack, self._size = encoding, stack, 0
         self.stream = self._open() if isinstance(file, str | os.PathLike) else self._borrow(file)
-        self.head = self.stream.read(_HEAD_BYTES)  # The first bytes, which `stream` gives again.
+        self.head = self.stream.read(START_BYTES)  # The first bytes, which `stream` gives again.
         if self.path:
             self.stream.seek(0)
         else:

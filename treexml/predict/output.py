@@ -1,5 +1,6 @@
 """Predictions as a table to write: the input's columns as they were given, then the answers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,15 +9,25 @@ import numpy as np
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import encode
+from treexml.data.notation.figures import looks_like_figure
 from treexml.errors import OptionError, option, quoted
 from treexml.formats.records import Records
-from treexml.formats.writers.cells import Cells, Coded, Measures, listed_cells, stored_cells
+from treexml.formats.registry import Format
+from treexml.formats.writers.columns import (
+    CodedColumn,
+    MeasureColumn,
+    OutputColumn,
+    listed_column,
+    measure_column,
+    stored_column,
+)
 from treexml.formats.writers.rows import Keep, Rows, kept_columns
 from treexml.predict.predictions import Predictions
 
 _PROBABILITY_DECIMALS = 10
+_CODE = re.compile("0[0-9]+|[0-9]{16,}")  # As a number, it would lose digits.
 
-_Column = tuple[Attribute, Cells]
+_Column = tuple[Attribute, OutputColumn]
 
 
 class Extras(NamedTuple):
@@ -27,11 +38,12 @@ class Extras(NamedTuple):
     reason: bool
 
 
-def predictions_table(predictions: Predictions, keep: Keep, extras: Extras) -> Rows:
+def predictions_table(predictions: Predictions, keep: Keep, extras: Extras, form: Format) -> Rows:
     records = predictions.records
     answers = _answers(predictions, extras)
     positions = kept_columns(records.attributes, keep, records.data.source)
-    inputs = _renamed([_echo(records, position) for position in positions], answers)
+    echo = _echo_with_figures if form.types_each_cell else _echo
+    inputs = _renamed([echo(records, position) for position in positions], answers)
     attributes, columns = zip(*inputs, *answers, strict=True)
     weights, lines, source = records.weights, records.lines, records.data.source
     return Rows(attributes, columns, weights, lines, source, "predictions", is_as_typed=True)
@@ -40,31 +52,56 @@ def predictions_table(predictions: Predictions, keep: Keep, extras: Extras) -> R
 def _echo(records: Records, position: int) -> _Column:
     declared, given = records.attributes[position], records.echo(position)
     if isinstance(given, tuple):
-        return declared, stored_cells(*given)
+        return declared, stored_column(*given)
     if isinstance(given, list):
-        kind, listed = listed_cells(given)
+        kind, listed = listed_column(given)
         return Attribute(declared.name, kind), listed
 
-    from treexml.formats.writers.arrow import ArrowCells
+    from treexml.formats.writers.arrow import ArrowColumn
 
-    cells = ArrowCells(given)
+    cells = ArrowColumn(given)
     return Attribute(declared.name, cells.kind), cells
+
+
+def _echo_with_figures(records: Records, position: int) -> _Column:
+    """As `_echo`, but text that the model reads as a number or a date becomes one."""
+    attribute, cells = _echo(records, position)
+    found = records.value_of(position) if attribute.kind == "string" else None
+    if found is None or found[0].measure == "time" or found[0].bins:
+        return attribute, cells
+    known, numbers = found
+    given = cells.slice(0, len(numbers)).distinct()
+    stored = np.full(len(given.values) + 1, np.nan)  # For each of the distinct cells.
+    stored[given.codes] = numbers
+    figures = measure_column(known, stored[:-1])
+    values = [
+        figures.value(number) if not np.isnan(number) and _is_figure(cell, known) else cell
+        for cell, number in zip(given.values, figures.stored.tolist(), strict=True)
+    ]
+    kind = "date" if known.kind == "date" else attribute.kind
+    return replace(attribute, kind=kind), CodedColumn(values, given.codes)
+
+
+def _is_figure(cell: object, known: Attribute) -> bool:
+    if not isinstance(cell, str) or not looks_like_figure(cell):
+        return False
+    return known.kind == "date" or not _CODE.fullmatch(cell)
 
 
 def _answers(predictions: Predictions, extras: Extras) -> list[_Column]:
     predicted = replace(predictions.target, name="predicted")
-    columns = [(predicted, stored_cells(predicted, predictions.decisions))]
+    columns = [(predicted, stored_column(predicted, predictions.decisions))]
     if extras.proba:
         columns += _probabilities(predictions)
     if extras.explain:
         columns.append(_texts("path", predictions.paths))
     if extras.reason:
         leaves = np.where(predictions.leaves, predictions.leaves, np.nan)
-        columns.append((Attribute("leaf", "numeric"), Measures(leaves)))
+        columns.append((Attribute("leaf", "numeric"), MeasureColumn(leaves)))
         columns.append(_texts("reason", predictions.reasons))
     if predictions.records.has_notes:
         return [*columns, _texts("note", predictions.notes)]
-    no_notes = Coded([""], np.zeros(len(predictions.decisions), np.int8))
+    no_notes = CodedColumn([""], np.zeros(len(predictions.decisions), np.int8))
     return [*columns, (Attribute("note", "string"), no_notes)]
 
 
@@ -77,14 +114,14 @@ def _probabilities(predictions: Predictions) -> list[_Column]:
         )
     shares = predictions.probabilities.round(_PROBABILITY_DECIMALS).T
     return [
-        (Attribute(f"p_{label}", "numeric"), Measures(column))
+        (Attribute(f"p_{label}", "numeric"), MeasureColumn(column))
         for label, column in zip(target.values, shares, strict=True)
     ]
 
 
 def _texts(name: str, texts: Sequence[str]) -> _Column:
     attribute, codes = encode(Attribute(name, "string"), texts)
-    return attribute, stored_cells(attribute, codes)
+    return attribute, stored_column(attribute, codes)
 
 
 def _renamed(inputs: list[_Column], answers: list[_Column]) -> list[_Column]:

@@ -78,11 +78,17 @@ def test_convert_does_not_write_over_its_input(tmp_path):
     )
 
 
-def test_parts_must_have_the_same_columns(tmp_path):
+def test_a_later_part_may_not_add_a_column(tmp_path):
     parts = [read_text("a,b\nx,y\n", "1.csv"), read_text("a,c\nx,y\n", "2.csv")]
-    with pytest.raises(treexml.DataError, match=r"2\.csv:2: .* differ .* at 'c'"):
+    with pytest.raises(treexml.DataError, match=r"2\.csv:2: .* add the column 'c'"):
         treexml.write(parts, tmp_path / "o.csv")
     assert not os.listdir(tmp_path)
+
+
+def test_a_later_parts_columns_are_matched_by_name():
+    file = io.BytesIO()
+    treexml.write([read_text(t, "t.csv") for t in ("a,b,c\nx,y,z\n", "c,a\nz,x\n")], file)
+    assert file.getvalue() == b"a,b,c\nx,y,z\nx,,z\n"
 
 
 @pytest.mark.parametrize("format", ["arff", "xrff", "parquet"])

@@ -32,12 +32,14 @@ def written(data, format):
 @given(st.data())
 def test_a_table_reads_back_as_it_was(format, draw):
     table = draw.draw(tables(TEXTS.get(format, labels)))
+    if format not in TEXTS:  # A name that is also a value would make the header look like data.
+        table = table._replace(domains={f"{name}:": d for name, d in table.domains.items()})
     data = table.read()
     content = written(data, format)
     back = read_text(content, f"t.{format}")
     assert [a.name for a in back.attributes] == list(table.domains)
     assert rows_of(back) == table.rows
-    if format in ("arff", "xrff", "parquet"):
+    if format in TEXTS:
         assert [a.values for a in back.attributes] == [a.values for a in data.attributes]
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain
 from typing import IO, cast
 
 from treexml.errors import DataError, OptionError, listing, option, quoted
@@ -75,6 +74,6 @@ def _path(destination: Destination) -> str | None:
 
 
 def _slices(first: Rows, later: Iterator[Rows]) -> Iterator[Rows]:
-    for part in chain([first], later):
-        part.check_continues(first)
-        yield from part.slices()
+    yield from first.slices()
+    for part in later:
+        yield from part.aligned_with(first).slices()

@@ -6,10 +6,10 @@ from typing import IO
 
 from treexml.data.attribute import Attribute
 from treexml.formats.writers import weka
-from treexml.formats.writers.cells import Cells, Measures
+from treexml.formats.writers.columns import MeasureColumn, OutputColumn
 from treexml.formats.writers.lines import PLAIN_NUMBER, Field, encoded, lines
 from treexml.formats.writers.rows import Rows
-from treexml.formats.writers.values import text_of
+from treexml.formats.writers.values import spelling
 
 _PLAIN_TEXT = r"[\w.:+-]+"
 _ESCAPES = {ord(c): f"\\{c}" for c in "\\'"} | {code: f"\\{code:03o}" for code in range(32)}
@@ -21,7 +21,7 @@ def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
     for rows in parts:
         columns = enumerate(weka.columns(first, rows))
         fields = [_field("," if i else "", a, cells, rows) for i, (a, cells) in columns]
-        fields.append(Field("", Measures(rows.weights), _weight))
+        fields.append(Field("", MeasureColumn(rows.weights), _weight))
         file.write(lines(fields, "\n", len(rows)))
 
 
@@ -31,7 +31,7 @@ def _type(attribute: Attribute) -> str:
     return f'date "{weka.DATE_PATTERN}"' if attribute.kind == "date" else attribute.kind
 
 
-def _field(before: str, attribute: Attribute, cells: Cells, rows: Rows) -> Field:
+def _field(before: str, attribute: Attribute, cells: OutputColumn, rows: Rows) -> Field:
     def spell(value: object) -> str:
         text = weka.text(attribute, rows.is_as_typed, value)
         return "?" if text is None else _text(text)
@@ -45,4 +45,4 @@ def _text(text: str) -> str:
 
 
 def _weight(weight: float | None) -> str:
-    return "" if weight in (None, 1) else f",{{{text_of(weight)}}}"
+    return "" if weight in (None, 1) else f",{{{spelling(weight)}}}"

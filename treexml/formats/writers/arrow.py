@@ -13,14 +13,14 @@ import pyarrow.compute as pc
 
 from treexml.data.attribute import MISSING, Kind
 from treexml.data.dataset import Array
-from treexml.formats.buffers import is_null, stored
-from treexml.formats.writers.cells import Coded
+from treexml.formats import buffers
+from treexml.formats.writers.columns import CodedColumn
 
 TEXT = pa.large_string()
 
 
 @dataclass(frozen=True, eq=False)
-class ArrowCells:
+class ArrowColumn:
     """An Arrow array of any type."""
 
     array: Any
@@ -32,17 +32,17 @@ class ArrowCells:
             return "numeric"
         return "date" if types.is_timestamp(held) or types.is_date(held) else "string"
 
-    def slice(self, start: int, stop: int) -> "ArrowCells":
-        return ArrowCells(self.array[start:stop])
+    def slice(self, start: int, stop: int) -> "ArrowColumn":
+        return ArrowColumn(self.array[start:stop])
 
-    def distinct(self) -> Coded:
+    def distinct(self) -> CodedColumn:
         try:
             coded = pc.dictionary_encode(self.array)
         except pa.ArrowNotImplementedError:  # Lists, structs and the like.
-            return Coded(_python_values(self.array), np.arange(len(self.array)))
+            return CodedColumn(_python_values(self.array), np.arange(len(self.array)))
         codes = coded.indices.cast(pa.int32())
-        codes = np.where(is_null(codes), MISSING, stored(codes, np.int32))
-        return Coded(_python_values(coded.dictionary), codes)
+        codes = np.where(buffers.is_null(codes), MISSING, buffers.stored(codes, np.int32))
+        return CodedColumn(_python_values(coded.dictionary), codes)
 
     def blank(self) -> Array:
         return self.distinct().blank()
@@ -74,8 +74,8 @@ def _validity(known: Array) -> Any:
 
 
 def fixed_width(kind: Any, values: Array, known: Array) -> Any:
-    buffers = [_validity(known), pa.py_buffer(np.ascontiguousarray(values))]
-    return pa.Array.from_buffers(kind, len(values), buffers)
+    content = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(kind, len(values), [_validity(known), content])
 
 
 def numbers(values: Array) -> Any:
@@ -84,11 +84,9 @@ def numbers(values: Array) -> Any:
 
 
 def strings(texts: Sequence[str | None]) -> Any:
-    encoded = [(text or "").encode(errors="replace") for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    _, *filled = buffers.strings([text or "" for text in texts]).buffers()
     known = np.array([text is not None for text in texts], bool)
-    buffers = [_validity(known), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(TEXT, len(texts), buffers)
+    return pa.Array.from_buffers(TEXT, len(texts), [_validity(known), *filled])
 
 
 def scalar(text: str) -> Any:

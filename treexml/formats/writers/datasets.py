@@ -2,14 +2,17 @@
 
 import os
 
-import numpy as np
-
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
-from treexml.data.notation.times import SECONDS_PER_DAY
 from treexml.errors import option, quoted, warn
 from treexml.formats.registry import Format
-from treexml.formats.writers.cells import Cells, Coded, Measures, stored_cells
+from treexml.formats.writers.columns import (
+    CodedColumn,
+    MeasureColumn,
+    OutputColumn,
+    measure_column,
+    stored_column,
+)
 from treexml.formats.writers.rows import Keep, Rows, kept_columns
 
 
@@ -21,7 +24,7 @@ def dataset_table(data: Dataset, keep: Keep, form: Format) -> Rows:
         name = "weight"
         while data.find(name) is not None:
             name = f"row_{name}"
-        columns.insert(0, (Attribute(name, "numeric"), Measures(data.weights)))
+        columns.insert(0, (Attribute(name, "numeric"), MeasureColumn(data.weights)))
         warn(f"the rows' weights are now a column; read the file with {option('weight', name)}")
     attributes, cells = zip(*columns, strict=True) if columns else ((), ())
     target = data.declared_target
@@ -32,14 +35,13 @@ def dataset_table(data: Dataset, keep: Keep, form: Format) -> Rows:
     return Rows(attributes, cells, data.weights, data.lines, data.source, relation, target)
 
 
-def _column(data: Dataset, index: int, form: Format) -> tuple[Attribute, Cells]:
+def _column(data: Dataset, index: int, form: Format) -> tuple[Attribute, OutputColumn]:
     attribute, column = data.attributes[index], data.columns[index]
     if attribute.kind == "date":
-        are_days = not np.nansum(data.array(index) % (1000 * SECONDS_PER_DAY))
-        return attribute, Measures(column, "date", are_days)
+        return attribute, measure_column(attribute, column)
     is_more_than_a_number = attribute.padding or attribute.notation == "clock"  # 007 or 13:45.
     if attribute.kind == "numeric" and is_more_than_a_number and not form.is_declared:
-        numbers = Measures(data.array(index)).distinct()
+        numbers = MeasureColumn(data.array(index)).distinct()
         texts = [None if number is None else attribute.show(number) for number in numbers.values]
-        return Attribute(attribute.name, "string"), Coded(texts, numbers.codes)
-    return attribute, stored_cells(attribute, column)
+        return Attribute(attribute.name, "string"), CodedColumn(texts, numbers.codes)
+    return attribute, stored_column(attribute, column)

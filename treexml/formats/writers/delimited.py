@@ -8,7 +8,7 @@ from typing import IO
 from treexml.formats.formulas import guarded
 from treexml.formats.writers.lines import PLAIN_NUMBER, Field, encoded, lines
 from treexml.formats.writers.rows import Rows
-from treexml.formats.writers.values import text_of
+from treexml.formats.writers.values import spelling
 
 # No reader should find a separator in a cell, or take an apostrophe for an opening quote.
 _NEEDS_QUOTES = re.compile(r"""[",;|\t\r\n]|^'""")
@@ -28,8 +28,8 @@ def _write(delimiter: str, first: Rows, parts: Iterator[Rows], file: IO[bytes]) 
 
 def _cell(delimiter: str, value: object) -> str:
     if not isinstance(value, str | list | dict):
-        return "" if value is None else text_of(value)
-    text = guarded(text_of(value), delimiter)
+        return "" if value is None else spelling(value)
+    text = guarded(spelling(value), delimiter)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 

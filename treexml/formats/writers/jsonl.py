@@ -9,13 +9,13 @@ from typing import IO, Any
 
 from treexml.formats.writers.lines import PLAIN_NUMBER, Field, lines
 from treexml.formats.writers.rows import Rows
-from treexml.formats.writers.values import number_of, text_of
+from treexml.formats.writers.values import number_of, spelling
 
 _NUMBER = re.compile(rf"{PLAIN_NUMBER}(?:[eE][+-]?[0-9]+)?")
 _UNSAFE = "\x7f-\x9f\u2028\u2029"  # JSON allows these, but terminals and some readers act on them.
 _PLAIN_TEXT = rf'[^"\\\x00-\x1f{_UNSAFE}]*'
 _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=text_of).encode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=spelling).encode
 
 
 def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
@@ -32,12 +32,12 @@ def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
 
 def _number(value: Any) -> str:
     """A number keeps the digits that it was typed with, if JSON allows them."""
-    if value is not None and _NUMBER.fullmatch(text := text_of(value)):
+    if value is not None and _NUMBER.fullmatch(text := spelling(value)):
         return text
     number = number_of(value)
     if math.isnan(number):
         return "null"
-    return _value(text_of(number)) if math.isinf(number) else text_of(number)
+    return _value(spelling(number)) if math.isinf(number) else spelling(number)
 
 
 def _value(value: object) -> str:
@@ -46,4 +46,4 @@ def _value(value: object) -> str:
     try:
         return _encode(value).translate(_ESCAPES)
     except ValueError:  # A list or an object that holds NaN.
-        return _value(text_of(value))
+        return _value(spelling(value))

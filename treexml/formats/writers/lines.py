@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treexml.formats.writers.cells import Cells, Coded
+from treexml.formats.writers.columns import CodedColumn, OutputColumn
 
 # Below this many cells, importing PyArrow takes longer than Python takes to join them.
 _ARROW_PAYS_FROM = 2**17
@@ -17,14 +17,14 @@ class Field(NamedTuple):
     """One column's share of each line."""
 
     before: str
-    cells: Cells
+    cells: OutputColumn
     spell: Callable[[Any], str]  # The text of a value, or of None.
     # An RE2 pattern for texts that `spell` only puts between `quote`s. A column of such cells
     # goes from Arrow to the file without becoming Python strings.
     plain: str | None = None
     quote: str = ""
 
-    def spellings(self, coded: Coded) -> list[str]:
+    def spellings(self, coded: CodedColumn) -> list[str]:
         """The text for each code. The last is for MISSING."""
         return [*map(self.spell, coded.values), self.spell(None)]
 

@@ -10,9 +10,9 @@ import pyarrow.parquet
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array
 from treexml.formats.writers import arrow
-from treexml.formats.writers.cells import Cells, Measures
+from treexml.formats.writers.columns import MeasureColumn, OutputColumn
 from treexml.formats.writers.rows import Rows
-from treexml.formats.writers.values import date_of, label_codes, number_of, text_of
+from treexml.formats.writers.values import date_of, label_codes, number_of, spelling
 
 
 def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
@@ -32,10 +32,10 @@ def _table(first: Rows, rows: Rows) -> Any:
     return pa.Table.from_arrays(arrays, [attribute.name for attribute in first.attributes])
 
 
-def _array(attribute: Attribute, cells: Cells) -> Any:
-    if isinstance(cells, arrow.ArrowCells):
+def _array(attribute: Attribute, cells: OutputColumn) -> Any:
+    if isinstance(cells, arrow.ArrowColumn):
         return cells.array
-    if isinstance(cells, Measures) and attribute.kind == cells.kind:
+    if isinstance(cells, MeasureColumn) and attribute.kind == cells.kind:
         return _timestamps(cells.stored) if cells.kind == "date" else arrow.numbers(cells.stored)
     coded = cells.distinct()
     values = [*coded.values, None]
@@ -45,7 +45,7 @@ def _array(attribute: Attribute, cells: Cells) -> Any:
         return _timestamps(np.array(list(map(date_of, values)))[coded.codes])
     if attribute.kind == "nominal":
         return _labels(attribute, np.array(label_codes(attribute, values), np.int32)[coded.codes])
-    return arrow.spread([None if v is None else text_of(v) for v in values], coded.codes)
+    return arrow.spread([None if v is None else spelling(v) for v in values], coded.codes)
 
 
 def _labels(attribute: Attribute, codes: Array) -> Any:

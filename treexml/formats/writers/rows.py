@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from typing import IO, Self
 
 import numpy as np
 
-from treexml.data.attribute import Attribute
+from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array
 from treexml.data.labels import Matcher
-from treexml.errors import DataError, quoted
-from treexml.formats.writers.cells import Cells, Coded
+from treexml.errors import DataError, option, quoted
+from treexml.formats.writers.columns import CodedColumn, OutputColumn
 
 Keep = str | Sequence[str]
 
@@ -27,7 +26,7 @@ class Rows:
     """
 
     attributes: tuple[Attribute, ...]
-    columns: tuple[Cells, ...]
+    columns: tuple[OutputColumn, ...]
     weights: Array
     lines: Array  # Where each row stands in `source`.
     source: str
@@ -51,15 +50,19 @@ class Rows:
         length = _CELLS_PER_SLICE // len(self.columns) + 1
         return (self.slice(start, start + length) for start in range(0, len(self), length))
 
-    def check_continues(self, first: "Rows") -> None:
-        """Refuse a part that does not fit under the header of the first."""
-        for ours, theirs in zip_longest(self.attributes, first.attributes):
-            if len(self) and not (ours and theirs and ours.name == theirs.name):
-                raise self.error(
-                    f"from here on the columns differ from those before, at"
-                    f" {quoted((ours or theirs).name)}; give every part the same columns",
-                    row=0,
-                )
+    def aligned_with(self, first: "Rows") -> Self:
+        """With the columns of the first part, in their order. One that is absent is missing."""
+        own = {a.name: (a, cells) for a, cells in zip(self.attributes, self.columns, strict=True)}
+        absent = CodedColumn([], np.full(len(self), MISSING, np.int8))
+        found = [own.pop(a.name, (a, absent)) for a in first.attributes]
+        if own and len(self):
+            raise self.error(
+                f"the rows from here on add the column {quoted(next(iter(own)))}; give it from the"
+                f" start, or choose other columns with {option('keep')}",
+                row=0,
+            )
+        attributes, columns = zip(*found, strict=True)
+        return replace(self, attributes=attributes, columns=columns)
 
     def with_empty_rows_marked(self) -> Self:
         """With ``?`` first in each row that has no value, since a blank line is no record."""
@@ -70,8 +73,9 @@ class Rows:
                 return self
         first = self.columns[0].distinct()
         codes = np.where(is_empty, len(first.values), first.codes.astype(np.intp))
-        marked = Coded([*first.values, "?"], codes)
-        return replace(self, columns=(marked, *self.columns[1:]))
+        marked = CodedColumn([*first.values, "?"], codes)
+        attributes = (replace(self.attributes[0], kind="string"), *self.attributes[1:])
+        return replace(self, attributes=attributes, columns=(marked, *self.columns[1:]))
 
     def error(self, message: str, row: int) -> DataError:
         return DataError(message, self.source, int(self.lines[row]))

@@ -24,7 +24,7 @@ class Unwritable(Exception):
         super().__init__(f"{quoted(text)} {problem}")
 
 
-def text_of(value: object) -> str:
+def spelling(value: object) -> str:
     """How a value is written where a format has no type for it."""
     if isinstance(value, str):
         return value
@@ -43,31 +43,31 @@ def text_of(value: object) -> str:
     if isinstance(value, list | dict):
         import json
 
-        return json.dumps(value, ensure_ascii=False, default=text_of)
+        return json.dumps(value, ensure_ascii=False, default=spelling)
     return str(value)
 
 
 def number_of(value: Any) -> float:
     """A value of a numeric column, or NaN if it is missing."""
     try:
-        return math.nan if value is None else parse_number(text_of(value))
+        return math.nan if value is None else parse_number(spelling(value))
     except ValueError:
-        raise Unwritable(text_of(value), "stands in a column of numbers") from None
+        raise Unwritable(spelling(value), "stands in a column of numbers") from None
 
 
 def date_of(value: object) -> float:
     """A value of a date column in milliseconds, or NaN if it is missing."""
     try:
-        return math.nan if value is None else parse_date(text_of(value))
+        return math.nan if value is None else parse_date(spelling(value))
     except ValueError:
-        raise Unwritable(text_of(value), "stands in a column of dates") from None
+        raise Unwritable(spelling(value), "stands in a column of dates") from None
 
 
 def label_codes(attribute: Attribute, values: Sequence[object]) -> list[int]:
     """The position of each value in a nominal attribute's domain, or MISSING."""
     codes = {label: code for code, label in enumerate(attribute.values)}
     try:
-        return [MISSING if value is None else codes[text_of(value)] for value in values]
+        return [MISSING if value is None else codes[spelling(value)] for value in values]
     except KeyError as error:
         problem = f"is not among the values of {quoted(attribute.name)} in the first part"
         raise Unwritable(error.args[0], problem) from None

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from treexml.data.attribute import Attribute
 from treexml.data.notation.canonical import to_datetime
-from treexml.formats.writers.cells import Cells
+from treexml.formats.writers.columns import OutputColumn
 from treexml.formats.writers.rows import Rows
-from treexml.formats.writers.values import date_of, label_codes, number_of, text_of
+from treexml.formats.writers.values import date_of, label_codes, number_of, spelling
 
 DATE_PATTERN = "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"
 
 
-def columns(first: Rows, rows: Rows) -> Iterator[tuple[Attribute, Cells]]:
+def columns(first: Rows, rows: Rows) -> Iterator[tuple[Attribute, OutputColumn]]:
     """Each column of `rows`, under its declaration."""
     for attribute, cells in zip(first.attributes, rows.columns, strict=True):
         if attribute.kind == "nominal":
@@ -28,7 +28,7 @@ def text(attribute: Attribute, is_as_typed: bool, value: object) -> str | None:
         return _date(date_of(value))
     if value is None:
         return None
-    spelt = text_of(value)
+    spelt = spelling(value)
     return None if is_as_typed and attribute.kind == "string" and spelt in ("", "?") else spelt
 
 
@@ -39,7 +39,7 @@ def _number(value: object) -> str | None:
         return None
     if math.isinf(number):
         return "Infinity" if number > 0 else "-Infinity"
-    return text_of(value).strip()
+    return spelling(value).strip()
 
 
 def _date(milliseconds: float) -> str | None:

@@ -12,7 +12,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from treexml.data.attribute import Attribute
 from treexml.formats.writers.rows import Rows
-from treexml.formats.writers.values import Unwritable, number_of, text_of
+from treexml.formats.writers.values import Unwritable, number_of, spelling
 from treexml.runtime.files import scratch_folder
 
 # From "Excel specifications and limits".
@@ -86,7 +86,7 @@ class _Sheet:
         is_too_early = isinstance(value, date) and value.toordinal() < _FIRST_DAY.toordinal()
         if type(value) in self._styles and not is_too_early:
             return _Cell(self._sheet.write_datetime, value, self._styles[type(value)])
-        return _Cell(self._sheet.write_string, _fitting(text_of(value)))
+        return _Cell(self._sheet.write_string, _fitting(spelling(value)))
 
 
 def _is_exact_number(value: object) -> bool:

@@ -8,10 +8,10 @@ from typing import IO
 from treexml.data.attribute import Attribute
 from treexml.formats.arff.tokens import BLANKS
 from treexml.formats.writers import weka
-from treexml.formats.writers.cells import Measures
+from treexml.formats.writers.columns import MeasureColumn
 from treexml.formats.writers.lines import Field, encoded, lines
 from treexml.formats.writers.rows import Rows
-from treexml.formats.writers.values import Unwritable, text_of
+from treexml.formats.writers.values import Unwritable, spelling
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ESCAPES = str.maketrans(
@@ -33,7 +33,7 @@ _DOCTYPE = """<!DOCTYPE dataset [
 def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
     file.write(encoded(_header(first)))
     for rows in parts:
-        fields = [Field("      ", Measures(rows.weights), _instance)]
+        fields = [Field("      ", MeasureColumn(rows.weights), _instance)]
         for attribute, cells in weka.columns(first, rows):
             fields.append(Field("", cells, partial(_value, attribute, rows.is_as_typed)))
         file.write(lines(fields, "</instance>\n", len(rows)))
@@ -66,7 +66,7 @@ def _attribute(attribute: Attribute, is_target: bool) -> str:
 
 
 def _instance(weight: float | None) -> str:
-    return "<instance>" if weight in (None, 1) else f'<instance weight="{text_of(weight)}">'
+    return "<instance>" if weight in (None, 1) else f'<instance weight="{spelling(weight)}">'
 
 
 def _value(attribute: Attribute, is_as_typed: bool, value: object) -> str:

@@ -9,20 +9,21 @@ from typing import Any, Protocol
 import numpy as np
 
 from treexml.data.attribute import MISSING, Attribute, Kind
-from treexml.data.dataset import Array, Column, SparseColumn, encode
+from treexml.data.dataset import Array, Column, SparseColumn, dense, encode
 from treexml.data.notation.canonical import (
     to_datetime,
 )
 from treexml.data.notation.numbers import EXACT_BELOW
+from treexml.data.notation.times import SECONDS_PER_DAY
 
 
-class Cells(Protocol):
+class OutputColumn(Protocol):
     """A column, however it is held."""
 
-    def slice(self, start: int, stop: int) -> "Cells":
+    def slice(self, start: int, stop: int) -> "OutputColumn":
         """Some of the rows. The other methods are for such a slice."""
 
-    def distinct(self) -> "Coded":
+    def distinct(self) -> "CodedColumn":
         """The same cells as Python values, so that each value needs spelling only once."""
 
     def blank(self) -> Array:
@@ -33,20 +34,20 @@ class Cells(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
+class CodedColumn:
     """Each row's index into `values`, or MISSING."""
 
     values: Sequence[Any]
     codes: Any  # An array or, until it is sliced, a SparseColumn.
 
-    def slice(self, start: int, stop: int) -> "Coded":
+    def slice(self, start: int, stop: int) -> "CodedColumn":
         codes = _dense(self.codes, start, stop)
         if len(self.values) <= len(codes):
-            return Coded(self.values, codes)
+            return CodedColumn(self.values, codes)
         used, codes = np.unique(codes, return_inverse=True)
-        return Coded([None if c == MISSING else self.values[c] for c in used.tolist()], codes)
+        return CodedColumn([None if c == MISSING else self.values[c] for c in used.tolist()], codes)
 
-    def distinct(self) -> "Coded":
+    def distinct(self) -> "CodedColumn":
         return self
 
     def blank(self) -> Array:
@@ -63,21 +64,21 @@ class Coded:
 
 
 @dataclass(frozen=True, eq=False)
-class Measures:
+class MeasureColumn:
     """Numbers or dates as a `Dataset` stores them."""
 
     stored: Any  # An array or, until it is sliced, a SparseColumn.
     kind: Kind = "numeric"
     are_days: bool = False  # Whether dates are written without a time.
 
-    def slice(self, start: int, stop: int) -> "Measures":
+    def slice(self, start: int, stop: int) -> "MeasureColumn":
         return replace(self, stored=_dense(self.stored, start, stop))
 
-    def distinct(self) -> Coded:
+    def distinct(self) -> CodedColumn:
         numbers, codes = np.unique(self.stored, return_inverse=True)
-        return Coded(list(map(self._value, numbers.tolist())), codes)
+        return CodedColumn(list(map(self.value, numbers.tolist())), codes)
 
-    def _value(self, stored: float) -> object:
+    def value(self, stored: float) -> object:
         if math.isnan(stored):
             return None
         if self.kind == "numeric":
@@ -94,27 +95,34 @@ class Measures:
         return arrow.numbers(self.stored) if self.kind == "numeric" else None
 
 
-def stored_cells(attribute: Attribute, column: Column) -> Cells:
+def stored_column(attribute: Attribute, column: Column) -> OutputColumn:
     """One column of a `Dataset`."""
     if attribute.is_coded:
-        return Coded(attribute.values, column)
-    return Measures(column, attribute.kind)
+        return CodedColumn(attribute.values, column)
+    return MeasureColumn(column, attribute.kind)
 
 
-def listed_cells(values: list[Any]) -> tuple[Kind, Cells]:
+def measure_column(attribute: Attribute, column: Column) -> MeasureColumn:
+    """Numbers or dates. Dates that are all at midnight are written without a time."""
+    is_date = attribute.kind == "date"
+    are_days = is_date and not np.nansum(dense(column) % (1000 * SECONDS_PER_DAY))
+    return MeasureColumn(column, attribute.kind, are_days)
+
+
+def listed_column(values: list[Any]) -> tuple[Kind, OutputColumn]:
     """A column of Python values, and its kind if they are all numbers or all dates."""
     types = set(map(type, values)) - {type(None)}
     if types == {str}:
         attribute, codes = encode(Attribute("", "string"), values)
-        return "string", Coded(attribute.values, codes)
+        return "string", CodedColumn(attribute.values, codes)
     if not types <= {int, float}:
         values = list(map(_plain_value, values))
         types = set(map(type, values)) - {type(None)}
     are_exact = int not in types or all(abs(v) < EXACT_BELOW for v in values if type(v) is int)
     if types and types <= {int, float} and are_exact:
-        return "numeric", Measures(np.array(values, float))
+        return "numeric", MeasureColumn(np.array(values, float))
     are_dates = types and all(issubclass(held, date) for held in types)
-    return "date" if are_dates else "string", Coded(values, np.arange(len(values)))
+    return "date" if are_dates else "string", CodedColumn(values, np.arange(len(values)))
 
 
 def _plain_value(value: Any) -> object:
