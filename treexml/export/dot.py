@@ -37,6 +37,7 @@ def _looks(card: Card) -> str:
     looks = (
         f'label={_label(card.answer, card.detail, card.rows, question)}, fillcolor="{card.fill}"'
     )
+    looks += f", tooltip={_label(*card.in_full.splitlines())}"
     if is_end:
         looks += f', color="{INK}"'
     return f'{looks}, style="rounded,filled,dashed"' if card.is_cut else looks

@@ -1,27 +1,36 @@
-"""One offline page: templates/page.html, with its style, its scripts and the tree as JSON."""
+"""One offline page: templates/page/page.html, with its style, its scripts and the tree as JSON."""
 
 import base64
 import hashlib
 import html
 import json
-from typing import Any
 
-from treexml.export import captions, template
-from treexml.tree import TIE, Subset, Tree, words
+from treexml.export import captions, picture, template
+from treexml.export.html_data import page_data
+from treexml.tree import Tree, words
+
+# Each uses names from those before it.
+_SCRIPTS = (
+    *("classify", "notation", "reading"),
+    *("widgets", "outline", "search", "answer", "form"),
+)
+_MOST_NODES_IN_PICTURE = 31
 
 
 def render(tree: Tree) -> str:
-    style = template.read("page.css")
-    script = "\n".join(map(template.read, ("classify.js", "outline.js", "form.js")))
-    target = words.text(tree.attributes[tree.target].name)
+    style = template.read("page/page.css")
+    script = "\n".join(template.read(f"page/{name}.js") for name in _SCRIPTS)
+    title = captions.target(tree)
+    if tree.about.relation:
+        title = f"{words.text(tree.about.relation)}: {title}"
     return template.fill(
-        "page.html",
-        title=html.escape(
-            f"{words.text(tree.about.relation)}: {target}" if tree.about.relation else target
-        ),
-        size=captions.size(tree),
+        "page/page.html",
+        title=html.escape(title),
+        introduction=html.escape(" ".join(_introduction(tree))),
+        note=html.escape(tree.about.note),
+        picture=picture.svg(tree) if 1 < len(tree) <= _MOST_NODES_IN_PICTURE else "",
         # With < escaped, no text can end the script element.
-        data=json.dumps(_data(tree), separators=(",", ":")).replace("<", "\\u003c"),
+        data=json.dumps(page_data(tree), separators=(",", ":")).replace("<", "\\u003c"),
         style=style,
         script=script,
         style_hash=_hash(style),
@@ -29,51 +38,25 @@ def render(tree: Tree) -> str:
     )
 
 
-def embedded(tree: Tree) -> str:
-    """The page in a frame of its own, for a notebook."""
-    return (
-        '<iframe title="Decision tree" sandbox="allow-scripts" style="width: 100%; height: 32rem;'
-        f' border: 1px solid #8886" srcdoc="{html.escape(render(tree))}"></iframe>'
-    )
+def _introduction(tree: Tree) -> list[str]:
+    """What the page predicts, and what its figures mean."""
+    target = captions.target(tree)
+    sentences = [f"This page predicts {target} with a decision tree of {captions.size(tree)}."]
+    if not tree.classes:
+        sentences.append("A branch's number is its estimate for the records that get there.")
+    elif any(captions.states_answer(tree, leaf) for leaf in tree.leaves):
+        sentences.append("A percentage is the estimated chance of a class, for such a record.")
+    elif tree.has_counts:
+        sentences.append("A percentage is a class's share of the training rows like the record.")
+    else:
+        sentences.append("A percentage is a class's share of the leaves that a record may reach.")
+    if (tree.leaf_counts % 1).any():
+        sentences.append(
+            "Rows can be fractional, because a row may have a weight, and one with a missing"
+            " value is shared among the branches."
+        )
+    return sentences + captions.policies(tree)
 
 
 def _hash(text: str) -> str:
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-
-
-def _data(tree: Tree) -> dict[str, Any]:
-    place = {index: position for position, index in enumerate(tree.tested)}
-
-    def described(node: int) -> dict[str, Any]:
-        held = [[k, p] for k, p in enumerate(tree.answers[node].tolist()) if p]
-        found = {"parent": tree.parents[node], "label": tree.decisions[node].item(), "held": held}
-        if not (tree.bare or node in tree.uncounted):
-            found["rows"] = float(tree.weights[node])
-        if not node:
-            return found | {"text": "All records"}
-        condition = tree.conditions[node]
-        test: dict[str, Any]
-        if isinstance(condition, Subset):
-            test = {"in": condition.values}
-        else:
-            test = {"le": condition.highest} if condition.upper else {"ge": condition.lowest}
-        return (
-            found
-            | {
-                "text": words.branch(tree, node),
-                "share": float(tree.shares[node]),
-                "attribute": place[condition.attribute],
-            }
-            | test
-        )
-
-    return {
-        "tie": TIE,
-        "target": words.text(tree.attributes[tree.target].name),
-        "classes": list(map(words.text, tree.classes)),
-        "attributes": [
-            {"name": words.text(a.name), "kind": a.kind, "values": list(map(words.text, a.values))}
-            for a in (tree.attributes[index] for index in tree.tested)
-        ],
-        "nodes": list(map(described, range(len(tree)))),
-    }

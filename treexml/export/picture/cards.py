@@ -23,6 +23,7 @@ class Card(NamedTuple):
     bar: list[tuple[str, float]]  # Colours, each with its part of the length.
     rows: str
     question: str  # The attribute that is tested next, or how many leaves are hidden.
+    in_full: str  # The test and the counts, for a tooltip.
     fill: str
     thickness: float  # Of the branch, by its share of the rows.
     is_leaf: bool
@@ -47,6 +48,7 @@ def cards(tree: Tree, max_depth: int | None) -> dict[int, Card]:
             bar=_bar(tree, node, colours) if has_figures else [],
             rows=_rows(tree, node, share) if is_counted else "",
             question=question if has_answer else "",
+            in_full=_in_full(tree, node),
             fill=colours.fill(node) if has_answer else PAPER,
             thickness=_THINNEST + (_THICKEST - _THINNEST) * share,
             is_leaf=is_leaf,
@@ -79,6 +81,11 @@ def _branch(tree: Tree, node: int, spell: words.Speller) -> str:
         sign, threshold = words.comparison(tree, condition, spell)
         test = f"{_SIGNS.get(sign, sign)}\xa0{threshold}"
     return f"{test}\nor missing" if node in tree.defaults else test
+
+
+def _in_full(tree: Tree, node: int) -> str:
+    texts = words.branch(tree, node) if node else "", captions.counts(tree, node)
+    return "\n".join(filter(None, texts))
 
 
 def _answer(tree: Tree, node: int) -> str:

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from treexml.export import captions
 from treexml.export.picture import canvas, heading
 from treexml.export.picture.blocks import Block, Blocks, blocks
 from treexml.export.picture.canvas import LINE, Picture, Point
 from treexml.export.picture.cards import Card, cards
 from treexml.export.picture.layout import centres
-from treexml.tree import Tree, words
+from treexml.tree import Tree
 
 _WIDEST_TOP_DOWN = 1800  # A wider tree runs left to right, so that it scrolls as a page does.
 _SLIDE_SHAPE = 16 / 9
@@ -26,7 +25,7 @@ def draw(tree: Tree, max_depth: int | None) -> Picture:
     room = min(max(body_width, _NARROWEST_HEADING), _WIDEST_HEADING)
     head = heading.heading(tree, said, max_depth, room)
     width, top = max(head.width, body_width), head.height + 2 * _MARGIN
-    body = "\n".join(_node(tree, node, card, places) for node, card in said.items())
+    body = "\n".join(_node(node, card, places) for node, card in said.items())
     content = canvas.moved(_MARGIN, _MARGIN, head.content)
     content += canvas.moved(_MARGIN + (width - body_width) / 2, top, f"\n{body}\n")
     return Picture(heading.title(tree), width + 2 * _MARGIN, top + body_height + _MARGIN, content)
@@ -100,10 +99,8 @@ def _best_places(tree: Tree, parts: Mapping[int, Blocks]) -> _Places:
     return next((places for places in looser if places.breadth <= room), tightest)
 
 
-def _node(tree: Tree, node: int, card: Card, places: _Places) -> str:
-    """Its tooltip has the test and the counts in full."""
-    in_full = [words.branch(tree, node) if node else "", captions.counts(tree, node)]
-    markup = canvas.tooltip("\n".join(filter(None, in_full)))
+def _node(node: int, card: Card, places: _Places) -> str:
+    markup = canvas.tooltip(card.in_full)
     if node:
         markup += canvas.line(places.branch(node), LINE, card.thickness)
     return canvas.element("g", markup + places.placed(node), data_node=node)

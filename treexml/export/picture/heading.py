@@ -23,6 +23,9 @@ def title(tree: Tree) -> str:
 
 def subtitle(tree: Tree, max_depth: int | None) -> str:
     size = captions.size(tree)
+    if tree.about.relation:
+        [relation] = SMALL.wrap(words.text(tree.about.relation), _LONGEST_NAME, most_lines=1)
+        size = f"{relation}: {size}"
     if max_depth is not None and max_depth < tree.depth:
         size += f"; drawn to depth {max_depth}"
     return " ".join([f"{size}.", *captions.policies(tree)])

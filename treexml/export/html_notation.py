@@ -1,0 +1,38 @@
+"""What the page needs to read a typed value as `predict` does: the reader's own patterns."""
+
+import re
+from typing import Any
+
+from treexml.data.attribute import Attribute
+from treexml.data.labels import BOOLEAN_NUMBERS
+from treexml.data.missing import Marks
+from treexml.data.notation import canonical, dates, numbers, times
+
+
+def common_rules() -> dict[str, Any]:
+    return {
+        "noNumber": sorted(canonical.NO_NUMBER),
+        "toAscii": {chr(wide): chr(plain) for wide, plain in numbers.TO_ASCII.items()},
+        "numbers": [(name, _source(pattern)) for name, (pattern, _) in numbers.NOTATIONS.items()],
+        "dates": [(name, _source(pattern)) for name, pattern in dates.PATTERNS],
+        "time": _source(times.TIME),
+        "months": dates.MONTHS,
+        "firstTwoDigitYear": dates.FIRST_TWO_DIGIT_YEAR,
+    }
+
+
+def own_rules(attribute: Attribute) -> dict[str, Any]:
+    marks = Marks(attribute.missing_marks)
+    named = [*attribute.bins, *BOOLEAN_NUMBERS.items()] if attribute.kind == "numeric" else []
+    return {
+        "notation": attribute.notation,
+        "unit": attribute.unit,
+        "missingTexts": sorted(marks.texts),
+        "missingNumbers": marks.numbers,
+        "namedNumbers": named,
+    }
+
+
+def _source(pattern: re.Pattern[str]) -> str:
+    """A pattern in JavaScript's syntax, which differs in its named groups."""
+    return re.sub(r"\(\?P=(\w+)\)", r"\\k<\1>", pattern.pattern).replace("(?P<", "(?<")
