@@ -55,7 +55,7 @@ function readEntry(text, attribute) {
   // The training data's notation decides. Without one, only a plain decimal is beyond doubt.
   const value = readings.get(attribute.notation ?? (text.includes(",") ? undefined : "decimal-point"));
   if (value === undefined) {
-    return { problem: `This could be ${spell(first)} or ${spell(second)}. Type it as one of these.` };
+    return { problem: `This could be ${spell(first)} or ${spell(second)}. Type ${wanted}.` };
   }
   return { value, remark: `Read as ${spell(value)}, not ${spell(value === first ? second : first)}.` };
 }

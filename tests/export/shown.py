@@ -1,0 +1,50 @@
+"""Models for the tests of what people look at."""
+
+import treexml
+from tests.helpers import SAMPLES, load_text
+
+HOSTILE = "</script></title><img src=x onerror=alert(1)><!--\"'"
+
+_COLUMNS = """<attribute name="x" type="numeric"/>
+    <attribute name="u" type="nominal"><value>p</value><value>q</value><value>r</value></attribute>"""
+_CLASSES = '<attribute name="bad" type="nominal"><value>0</value><value>1</value></attribute>'
+
+
+def _model(header, target, branches):
+    header = f'<treexml-model version="2" {header}>{_COLUMNS}{target}</treexml-model>'
+    return load_text(f"<root>{header}{branches}</root>")
+
+
+def two_classes(branches, header="", costs=""):
+    return _model(f'target="bad" {header}', _CLASSES + costs, branches)
+
+
+WEATHER = treexml.build(SAMPLES / "weather-numeric.arff")
+LOANS = treexml.build(SAMPLES / "loans.arff")
+NESTED = load_text("""<root>
+    <u in="p q r"><x le="1">a</x><x gt="1">
+      <x le="5"><u in="p s">a</u><u in="q r">b</u></x><x gt="5">c</x></x></u>
+    <u value="s">c</u></root>""")
+RARE = two_classes("""
+    <x le="1472.948461406648" counts="993 7">0</x><x gt="1472.948461406648" counts="71 29">0</x>""")
+EVERYTHING = two_classes(
+    """<x lt="5" missing="true" counts="90 1" p="0.98 0.02" note="Agreed in March">0</x>
+    <x ge="5"><u in="p q" counts="8 2">1</u><u value="r" counts="10 1">1</u></x>""",
+    header='missing="stop" note="A draft"',
+    costs='<cost actual="1" predicted="0">10</cost>',
+)
+PRICES = _model(
+    'target="price"',
+    '<attribute name="price" type="numeric"/>',
+    """<x le="7" counts="30" sd="6.35">19.5</x><x gt="7">
+    <u in="p q" counts="5" sd="2">30</u><u value="r" counts="5" sd="1">45.25</u></x>""",
+)
+
+
+def hostile():
+    spelt = HOSTILE.replace("<", "&lt;").replace('"', "&quot;")
+    return load_text(f"""<root>
+        <treexml-model version="2" relation="{spelt}" target="{spelt}" note="{spelt}">
+        <attribute name="a" type="nominal"><value>{spelt}</value><value>b</value></attribute>
+        <attribute name="{spelt}" type="nominal"><value>{spelt}</value></attribute></treexml-model>
+        <a value="{spelt}" note="{spelt}">{spelt}</a><a value="b">{spelt}</a></root>""")

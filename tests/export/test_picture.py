@@ -1,0 +1,212 @@
+"""The picture, as SVG, PNG and DOT."""
+
+import io
+import random
+from functools import partial
+
+import numpy as np
+import pytest
+import resvg_py
+from lxml import etree
+from PIL import Image
+
+import treexml
+from tests import needs
+from tests.export.cases import AWKWARD, CASES
+from tests.export.shown import EVERYTHING, LOANS, NESTED, PRICES, RARE, WEATHER, two_classes
+from tests.helpers import load_text, succeed
+from treexml.export.picture.cards import percent
+from treexml.export.picture.thresholds import shortened
+from treexml.tree import words
+
+# Each card's frame and each text, as a browser lays them out.
+MEASURE = """() => [...document.querySelectorAll("[data-node]")].map(node => {
+    const box = e => { const r = e.getBoundingClientRect(); return [r.left, r.top, r.right, r.bottom]; };
+    const frame = node.querySelector("rect"), texts = [...node.querySelectorAll("text")];
+    const within = texts.filter(text => text.parentNode === frame.parentNode);
+    return [box(frame), within.map(box), texts.filter(text => !within.includes(text)).map(box)];
+})"""
+
+
+def parsed(svg):
+    return etree.fromstring(svg.encode(), etree.XMLParser(huge_tree=True))
+
+
+def texts(element):
+    return [text.text.replace("\xa0", " ") for text in element.iter("{*}text")]
+
+
+def node(model, number, **options):
+    return parsed(model.export("svg", **options)).find(f".//*[@data-node='{number}']")
+
+
+def colour(element):
+    return np.array(list(bytes.fromhex(element.find(".//{*}rect").get("fill")[1:])))
+
+
+def corner(element):
+    place = element.find(".//{*}rect").getparent().get("transform")
+    return [float(part) for part in place.removeprefix("translate(").removesuffix(")").split()]
+
+
+def pixels(png):
+    return np.array(Image.open(io.BytesIO(png)).convert("L"))
+
+
+def test_the_heading_names_the_target_and_explains_the_colours():
+    assert texts(parsed(RARE.export("svg")))[:5] == [
+        "Decision tree for bad",
+        "2 leaves, depth 1, from 1,100 rows.",
+        "bad = 0",
+        "bad = 1",
+        "Rate of bad = 1, from 0.7% to 29%. White is 3.3%, as overall.",
+    ]
+
+
+def test_a_node_has_its_test_answer_rate_and_share_of_rows():
+    assert texts(node(RARE, 2)) == ["> 1472.9…", "bad = 0", "29% bad = 1", "9.1% of rows"]
+    assert texts(node(WEATHER, 1)) == ["sunny", "play = no", "60% no", "36% of rows", "humidity"]
+    assert texts(node(PRICES, 1)) == ["≤ 7", "19.5", "sd 6.35", "75% of rows"]
+    assert texts(node(EVERYTHING, 1))[:4] == ["< 5", "or missing", "bad = 0", "2.0% bad = 1"]
+
+
+def test_the_bar_is_divided_as_the_classes_are():
+    *_, track, good, bad = node(RARE, 2).iter("{*}rect")
+    parts = [float(part.get("width")) / float(track.get("width")) for part in (good, bad)]
+    assert parts == pytest.approx([0.71, 0.29], abs=0.002)
+
+
+def test_leaves_with_one_label_and_different_rates_look_different():
+    assert np.abs(colour(node(RARE, 1)) - colour(node(RARE, 2))).max() > 100
+
+
+def test_colour_grows_stronger_with_the_number():
+    blues = [colour(node(PRICES, number))[2] for number in (0, 3, 2, 4)]  # By rising price.
+    assert blues == sorted(set(blues), reverse=True)
+
+
+def test_without_counts_no_figures_are_made_up():
+    assert texts(node(NESTED, 0)) == ["u"]
+    assert "%" not in "".join(texts(parsed(NESTED.export("svg"))))
+
+
+def test_a_small_tree_runs_top_down_and_a_large_one_left_to_right():
+    assert corner(node(WEATHER, 1))[1] == corner(node(WEATHER, 4))[1] > corner(node(WEATHER, 0))[1]
+    first, second, _ = LOANS.tree.children[0]
+    assert corner(node(LOANS, first))[0] == corner(node(LOANS, second))[0]
+
+
+def test_a_picture_cut_short_says_what_is_hidden():
+    assert texts(parsed(WEATHER.export("svg", max_depth=1))).count("2 leaves below") == 2
+
+
+@pytest.mark.parametrize(
+    ("number", "shown"),
+    [
+        (1472.948461406648, "1472.9…"),
+        (-0.000123456789, "-0.0001234…"),
+        (0.44999998807907104, "0.4499…"),
+        (123456789.25, "123456789.25"),
+        (61.3867, "61.3867"),
+        (1e22, "10000000000000000000000"),
+        (1.23456789e-300, "1.234…e-300"),
+    ],
+)
+def test_long_thresholds_are_cut_and_never_rounded(number, shown):
+    assert shortened(number) == shown
+
+
+def test_close_thresholds_keep_the_digits_that_tell_them_apart():
+    low, high = "1.00000123456789", "1.00000198765432"
+    model = two_classes(
+        f'<x le="{low}">0</x><x gt="{low}"><x le="{high}">1</x><x gt="{high}">0</x></x>'
+    )
+    assert [texts(node(model, number))[0] for number in (1, 3)] == ["≤ 1.0000012…", "≤ 1.0000019…"]
+
+
+def test_only_none_is_zero_percent_and_only_all_a_hundred():
+    shown = [percent(part) for part in (0, 1e-5, 0.007, 0.29, 0.996, 0.99999, 1)]
+    assert shown == ["0%", "<0.1%", "0.7%", "29%", "99.6%", ">99.9%", "100%"]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_node_is_drawn(name):
+    model = CASES[name]().model
+    assert len(parsed(model.export("svg")).findall(".//*[@data-node]")) == len(model.tree)
+
+
+def _long_names():
+    chance = random.Random(5)
+    names = ["WWW MMM " * 9, "客户每月平均消费金额" * 3, "Широкие буквы ЖЮЩ", "a_b" * 30, "il", "1"]
+    rows = [{name: chance.choice(names) for name in names[:3]} for _ in range(40)]
+    return treexml.build(rows, algorithm="id3", max_depth=2)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: WEATHER, lambda: LOANS, _long_names], ids=["small", "large", "long names"]
+)
+def test_in_a_browser_text_fits_its_card_and_nothing_overlaps(browser, make):
+    with browser.new_page() as page:
+        page.set_content(make().export("svg"))
+        nodes, whole = page.evaluate(MEASURE), page.locator("svg").bounding_box()
+    for frame, within, _ in nodes:
+        assert all(frame[0] <= text[0] and text[2] <= frame[2] for text in within)
+    boxes = np.array([box for frame, _, captions in nodes for box in (frame, *captions)])
+    assert boxes[:, 2].max() <= whole["x"] + whole["width"]
+    starts, ends = boxes[:, None, :2] + 2, boxes[None, :, 2:] - 2  # Lines of one text may touch.
+    reaches = (starts < ends).all(axis=2)
+    assert (reaches & reaches.T).sum() == len(boxes)  # Each meets just itself.
+
+
+@pytest.mark.parametrize("form", ["svg", "dot"])
+def test_awkward_text_is_drawn_as_it_is(form):
+    drawing = CASES["awkward_text"]().model.export(form, max_depth=1)
+    if form == "dot":
+        drawing = succeed(needs.program("dot"), "-Tsvg", input=drawing)
+    picture = parsed(drawing)
+    assert not picture.xpath("//*[local-name() = 'script' or local-name() = 'img']")
+    drawn = "".join(texts(picture)).replace(" ", "")
+    assert [value for value in AWKWARD if words.text(value).replace(" ", "") not in drawn] == []
+
+
+def test_graphviz_draws_the_same_words():
+    drawn = texts(parsed(succeed(needs.program("dot"), "-Tsvg", input=RARE.export("dot"))))
+    assert {"Decision tree for bad", "x?", "> 1472.9…", "29% bad = 1", "9.1% of rows"} <= set(drawn)
+
+
+def _labelled(label):
+    return load_text(f'<root><u value="p">{label}</u><u value="q">other</u></root>').export("png")
+
+
+def test_a_png_has_its_text_on_a_machine_without_fonts_or_programs(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    fontless = partial(resvg_py.svg_to_bytes, skip_system_fonts=True)
+    monkeypatch.setattr(resvg_py, "svg_to_bytes", fontless)
+    assert len({_labelled(label) for label in ("ab", "ba", "жю", "юж")}) == 4
+
+
+def test_a_png_takes_chinese_from_the_systems_fonts():
+    if not succeed(needs.program("fc-list"), ":lang=zh"):
+        pytest.skip("needs a Chinese font")
+    assert _labelled("天气") != _labelled("气天")  # Boxes for missing letters would be alike.
+
+
+def test_a_png_is_twice_the_size_of_the_svg():
+    picture = parsed(WEATHER.export("svg"))
+    size = 2 * int(picture.get("height")), 2 * int(picture.get("width"))
+    assert pixels(WEATHER.export("png")).shape == size
+
+
+@pytest.mark.parametrize("name", ["large", "deep"])
+def test_a_png_of_a_huge_tree_has_its_first_levels_and_warns(name):
+    with pytest.warns(treexml.TreeXMLWarning, match=r"too large for a PNG.* depth [1-9]"):
+        width, height = Image.open(io.BytesIO(CASES[name]().model.export("png"))).size
+    assert width * height <= 40_000_000
+    assert max(width, height) <= 16_000
+
+
+def test_a_notebook_shows_the_picture_or_its_first_levels():
+    assert "Decision tree for play" in texts(parsed(WEATHER._repr_html_()))
+    large = parsed(CASES["large"]().model._repr_html_())
+    assert 1 < len(large.findall(".//*[@data-node]")) <= 40
+    assert "drawn to depth" in texts(large)[1]
