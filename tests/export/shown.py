@@ -19,6 +19,10 @@ def two_classes(branches, header="", costs=""):
     return _model(f'target="bad" {header}', _CLASSES + costs, branches)
 
 
+def numeric(branches):
+    return _model('target="price"', '<attribute name="price" type="numeric"/>', branches)
+
+
 WEATHER = treexml.build(SAMPLES / "weather-numeric.arff")
 LOANS = treexml.build(SAMPLES / "loans.arff")
 NESTED = load_text("""<root>
@@ -33,9 +37,7 @@ EVERYTHING = two_classes(
     header='missing="stop" note="A draft"',
     costs='<cost actual="1" predicted="0">10</cost>',
 )
-PRICES = _model(
-    'target="price"',
-    '<attribute name="price" type="numeric"/>',
+PRICES = numeric(
     """<x le="7" counts="30" sd="6.35">19.5</x><x gt="7">
     <u in="p q" counts="5" sd="2">30</u><u value="r" counts="5" sd="1">45.25</u></x>""",
 )

@@ -26,7 +26,7 @@ def test_means_stand_at_their_labels_on_a_log_scale():
     across = [float(mark.get("cx")) for mark in marks]
     assert across == [float(labels[str(size)].get("x")) for size in SIZES]
     assert across[1] - across[0] == pytest.approx(across[2] - across[1])
-    heights = [float(labels[mean].get("y")) for mean in ("0.60", "0.80", "0.70")]
+    heights = [float(labels[mean].get("y")) for mean in ("0.6", "0.8", "0.7")]
     assert [float(mark.get("cy")) for mark in marks] == pytest.approx(heights, abs=5)
     assert max(marks, key=lambda mark: float(mark.get("r"))) is marks[1]
 

@@ -13,7 +13,7 @@ from PIL import Image
 import treexml
 from tests import needs
 from tests.export.cases import AWKWARD, CASES
-from tests.export.shown import EVERYTHING, LOANS, NESTED, PRICES, RARE, WEATHER, two_classes
+from tests.export.shown import EVERYTHING, LOANS, NESTED, PRICES, RARE, WEATHER, numeric, two_classes
 from tests.helpers import load_text, succeed
 from treexml.export.picture.cards import percent
 from treexml.export.picture.thresholds import shortened
@@ -68,6 +68,11 @@ def test_a_node_has_its_test_answer_rate_and_share_of_rows():
     assert texts(node(WEATHER, 1)) == ["sunny", "play = no", "60% no", "36% of rows", "humidity"]
     assert texts(node(PRICES, 1)) == ["≤ 7", "19.5", "sd 6.35", "75% of rows"]
     assert texts(node(EVERYTHING, 1))[:4] == ["< 5", "or missing", "bad = 0", "2.0% bad = 1"]
+
+
+def test_a_number_with_many_decimals_is_shown_short():
+    model = numeric('<x le="1">19.933720930232557</x><x gt="1">45.09666666666667</x>')
+    assert texts(node(model, 1)) == ["≤ 1", "19.93"]
 
 
 def test_the_bar_is_divided_as_the_classes_are():

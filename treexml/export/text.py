@@ -1,24 +1,11 @@
 """The tree as lines of text, with the importance of its attributes."""
 
-import numpy as np
-
 from treexml.export import captions
 from treexml.grid import grid
 from treexml.tree import Tree, words
+from treexml.tree.importance import importance
 
 _LONGEST_BAR = 20
-
-
-def importance(tree: Tree) -> dict[str, float]:
-    """Each tested attribute's share of the entropy that the splits remove, largest first."""
-    bits = -(tree.counts * np.log2(np.where(tree.counts > 0, tree.answers, 1))).sum(axis=1)
-    gains = dict.fromkeys(tree.tested, 0.0)
-    for node, split in tree.splits.items():
-        gain = float(bits[node] - bits[list(tree.children[node])].sum())
-        gains[split.attribute] += max(gain, 0.0)
-    total = sum(gains.values()) or 1.0
-    ranked = sorted(gains, key=lambda index: -gains[index])
-    return {tree.attributes[index].name: gains[index] / total for index in ranked}
 
 
 def outline(tree: Tree, max_depth: int | None = None) -> str:

@@ -43,7 +43,7 @@ def cards(tree: Tree, max_depth: int | None) -> dict[int, Card]:
         share = tree.weights[node] / tree.weights[0] if is_counted and tree.weights[0] else 0
         found[node] = Card(
             branch=_branch(tree, node, spell) if node else "",
-            answer=_answer(tree, node) if has_answer else question,
+            answer=_answer(tree, node, colours) if has_answer else question,
             detail=_detail(tree, node, colours) if has_figures else "",
             bar=_bar(tree, node, colours) if has_figures else [],
             rows=_rows(tree, node, share) if is_counted else "",
@@ -88,15 +88,16 @@ def _in_full(tree: Tree, node: int) -> str:
     return "\n".join(filter(None, texts))
 
 
-def _answer(tree: Tree, node: int) -> str:
+def _answer(tree: Tree, node: int, colours: Colours) -> str:
     if not tree.classes:
-        return words.decision(tree, node)
+        return colours.scale.spell(tree.decisions[node], tree.decimals)
     return captions.class_name(tree, tree.decisions[node])
 
 
 def _detail(tree: Tree, node: int, colours: Colours) -> str:
     if not tree.classes:
-        return captions.deviation(tree, node)
+        deviation = tree.leaf_deviations.get(node)
+        return "" if deviation is None else f"sd {colours.scale.spell(deviation, tree.decimals)}"
     if colours.output is None:
         return f"{percent(captions.probability(tree, node))} likely"
     label = words.text(tree.classes[colours.output])

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+from treexml.data.notation.canonical import format_number
 from treexml.export import captions
 from treexml.tree import Tree
 
@@ -15,6 +16,7 @@ _GOLDEN_TURN = 0.381966  # Hues this far apart never come back to one another.
 _LIGHTNESSES = (0.36, 0.62, 0.48)
 _DEEPEST_TINT = {BLUE: 0.42, ORANGE: 0.72}  # Dark text stays easy to read on these.
 _USUAL_TINT = 0.5
+_SPAN_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ class Scale:
         if figure < self.middle:
             return -math.sqrt((self.middle - figure) / (self.middle - self.lowest))
         return 0
+
+    def spell(self, number: float, most_decimals: int) -> str:
+        """A number with no more digits than tell the scale's figures apart."""
+        size = self.highest - self.lowest or abs(number) or 1
+        decimals = max(0, _SPAN_DIGITS - 1 - math.floor(math.log10(size)))
+        return format_number(round(float(number), min(decimals, most_decimals)))
 
 
 def shade(position: float) -> str:

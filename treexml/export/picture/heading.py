@@ -67,14 +67,14 @@ def _classes(tree: Tree, colours: Colours) -> list[Block]:
 def _shading(tree: Tree, colours: Colours) -> list[Block]:
     if colours.output is None:
         return [_words("The stronger the colour, the likelier.", SMALL)]
-    figures = tree.answers[:, colours.output]
-    nodes = int(figures.argmin()), 0, int(figures.argmax())
+    scale = colours.scale
+    figures = scale.lowest, scale.middle, scale.highest
     if tree.classes:
         meaning = f"Rate of {captions.class_name(tree, colours.output)}"
-        lowest, middle, highest = (percent(figures[node]) for node in nodes)
+        lowest, middle, highest = map(percent, figures)
     else:
         meaning = f"Predicted {captions.target(tree)}"
-        lowest, middle, highest = (words.decision(tree, node) for node in nodes)
+        lowest, middle, highest = (scale.spell(figure, tree.decimals) for figure in figures)
     if lowest == highest:
         return []
     [meaning] = SMALL.wrap(meaning, _LONGEST_NAME, most_lines=1)

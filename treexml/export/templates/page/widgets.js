@@ -18,9 +18,9 @@ function make(tag, className, ...children) {
   return element;
 }
 
-// A class with its colour, or a number with as many decimals as the leaves have.
+// A class with its colour, or a number with no more decimals than the leaves have.
 function decisionLabel(decision, className = "label") {
-  if (isNumeric) return make("span", className, decision.toFixed(Math.min(model.decimals, MOST_DECIMALS)));
+  if (isNumeric) return make("span", className, String(Number(decision.toFixed(Math.min(model.decimals, MOST_DECIMALS)))));
   const swatch = make("span", "swatch");
   swatch.style.background = model.colours[decision];
   return make("span", className, swatch, make("bdi", "", classes[decision]));
