@@ -6,7 +6,8 @@ from tests.helpers import SAMPLES, load_text
 HOSTILE = "</script></title><img src=x onerror=alert(1)><!--\"'"
 
 _COLUMNS = """<attribute name="x" type="numeric"/>
-    <attribute name="u" type="nominal"><value>p</value><value>q</value><value>r</value></attribute>"""
+    <attribute name="u" type="nominal">
+    <value>p</value><value>q</value><value>r</value></attribute>"""
 _CLASSES = '<attribute name="bad" type="nominal"><value>0</value><value>1</value></attribute>'
 
 

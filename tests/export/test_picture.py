@@ -13,7 +13,16 @@ from PIL import Image
 import treexml
 from tests import needs
 from tests.export.cases import AWKWARD, CASES
-from tests.export.shown import EVERYTHING, LOANS, NESTED, PRICES, RARE, WEATHER, numeric, two_classes
+from tests.export.shown import (
+    EVERYTHING,
+    LOANS,
+    NESTED,
+    PRICES,
+    RARE,
+    WEATHER,
+    numeric,
+    two_classes,
+)
 from tests.helpers import load_text, succeed
 from treexml.export.picture.cards import percent
 from treexml.export.picture.thresholds import shortened
@@ -21,7 +30,7 @@ from treexml.tree import words
 
 # Each card's frame and each text, as a browser lays them out.
 MEASURE = """() => [...document.querySelectorAll("[data-node]")].map(node => {
-    const box = e => { const r = e.getBoundingClientRect(); return [r.left, r.top, r.right, r.bottom]; };
+    const box = e => ["left", "top", "right", "bottom"].map(end => e.getBoundingClientRect()[end]);
     const frame = node.querySelector("rect"), texts = [...node.querySelectorAll("text")];
     const within = texts.filter(text => text.parentNode === frame.parentNode);
     return [box(frame), within.map(box), texts.filter(text => !within.includes(text)).map(box)];

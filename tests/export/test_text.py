@@ -1,11 +1,12 @@
 """The outline that `show` prints, and the rules."""
 
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 import treexml
 from tests.export.cases import CASES
 from tests.export.shown import EVERYTHING, NESTED, PRICES, WEATHER, two_classes
-from tests.helpers import SAMPLES
+from tests.helpers import SAMPLES, read_text
 
 
 def test_the_outline_has_counts_and_importance():
@@ -17,6 +18,17 @@ def test_the_outline_has_counts_and_importance():
         "├─ outlook = overcast: yes  (yes 4)",
     ]
     assert "26.2%" in str(WEATHER).splitlines()[-1]
+
+
+def test_importance_equals_scikit_learns():
+    rows = [(x, y, "ab"[(x > 2) and (y > 0)]) for x in range(8) for y in range(4)]
+    text = "x,y,c\n" + "".join(f"{x},{y},{c}\n" for x, y, c in rows)
+    peer = DecisionTreeClassifier(criterion="entropy")
+    peer.fit([row[:2] for row in rows], [row[2] for row in rows])
+    model = treexml.build(read_text(text, "t.csv"), algorithm="id3")
+    assert model.importance == pytest.approx(
+        dict(zip("xy", peer.feature_importances_, strict=True))
+    )
 
 
 def test_the_outline_shows_defaults_stops_probabilities_costs_and_notes():

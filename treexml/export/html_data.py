@@ -23,7 +23,10 @@ def page_data(tree: Tree) -> dict[str, Any]:
     if isinstance(tree.outcome, Classes):
         costs = tree.outcome.costs
         return found | {"tie": tree.outcome.tie, "costs": None if costs is None else costs.tolist()}
-    return found | {"decimals": tree.decimals, "span": [colours.scale.lowest, colours.scale.highest]}
+    return found | {
+        "decimals": tree.decimals,
+        "span": [colours.scale.lowest, colours.scale.highest],
+    }
 
 
 def _attribute(tree: Tree, index: int, spell: words.Speller) -> dict[str, Any]:
@@ -63,7 +66,10 @@ def _node(tree: Tree, node: int, asked: Requirements, spell: words.Speller) -> d
 
 def _branch(tree: Tree, node: int, asked: Requirements, spell: words.Speller) -> dict[str, Any]:
     condition = tree.conditions[node]
-    found: dict[str, Any] = {"text": words.branch(tree, node, spell), "share": float(tree.shares[node])}
+    found: dict[str, Any] = {
+        "text": words.branch(tree, node, spell),
+        "share": float(tree.shares[node]),
+    }
     if (in_full := words.branch(tree, node)) != found["text"]:
         found["inFull"] = in_full
     [merged] = words.clauses(tree, [asked[condition.attribute]], spell)

@@ -15,10 +15,11 @@ _EACH_RECORD = """records => records.map(record => {
     }
     document.querySelector("#record").dispatchEvent(new Event("input"));
     const text = (selector, within = document) => within.querySelector(selector)?.textContent;
-    const chances = [...document.querySelectorAll("#answer .chance")];
+    const chances = [...document.querySelectorAll("#answer .chance")]
+        .map(chance => [text(".name", chance), parseFloat(text(".rate", chance))]);
     return {
         verdict: text("#verdict .label") ?? null,
-        percents: Object.fromEntries(chances.map(c => [text(".name", c), parseFloat(text(".rate", c))])),
+        percents: Object.fromEntries(chances),
         isEmpty: document.querySelector("#answer").matches(".empty"),
     };
 })"""

@@ -13,14 +13,17 @@ from treexml.data.attribute import Attribute
 from treexml.data.notation.figures import READERS
 from treexml.tree import ROOT, ThresholdSplit, TreeBuilder
 
-NUMBERS = """12|-3.5|+7|.5|5.|1e3|1,5E-2|007|1,5|0,561|1 200|1\xa0200,5|1'200.5|1.200|1,200|3.200|-1,234
-1,234.5|1.234,5|1.234.567|12,34,567|1234,567|１２．５|−4|inf|-Infinity|1e999|1,2,3|1 20|12 kg|$5|5%|0x10
-1_000|damp|true|FALSE|<=30|-999|-999.0|none|NA|n/a|?|NaN"""
-DATES = """2024-01-31|2024-1-5|2024/01/31|2024年1月31日|31.01.2024|1.2.2024|31.01.24|1.2.24|31/01/2024
-1/31/2024|01/02/2024|2/2/2024|1/13/20|13-Jan-20|13 January 1999|Jan 13, 2020|3-Sept-49|3-Sep-50|3-Mär-24
-24-01-31|2024-02-30|29.02.2023|31.13.2024|0000-01-01|0099-01-01|865-45-1765|20240131|2024-01-31 09:30
-2024-01-31T09:30:15.25Z|2024-01-31T09:30+01|2024-01-31 09:30:00-0530|2024-01-31T23:30:00+01:00
-2024-01-31T24:00|2024-01-31T09:61|1/31/2024 1:45 PM|31.01.2024, 13:45:10|2024-01-31 09:30 UTC|soon|NA"""
+NUMBERS = """12|-3.5|+7|.5|5.|1e3|1,5E-2|007|1,5|0,561|1 200|1\xa0200,5|1'200.5|1.200|1,200
+3.200|-1,234|1,234.5|1.234,5|1.234.567|12,34,567|1234,567|１２．５|−4|inf|-Infinity
+1e999|1,2,3|1 20|12 kg|$5|5%|0x10|1_000|damp|true|FALSE|<=30|-999|-999.0|none|NA
+n/a|?|NaN"""
+DATES = """2024-01-31|2024-1-5|2024/01/31|2024年1月31日|31.01.2024|1.2.2024|31.01.24|1.2.24
+31/01/2024|1/31/2024|01/02/2024|2/2/2024|1/13/20|13-Jan-20|13 January 1999
+Jan 13, 2020|3-Sept-49|3-Sep-50|3-Mär-24|24-01-31|2024-02-30|29.02.2023|31.13.2024
+0000-01-01|0099-01-01|865-45-1765|20240131|2024-01-31 09:30|2024-01-31T09:30:15.25Z
+2024-01-31T09:30+01|2024-01-31 09:30:00-0530|2024-01-31T23:30:00+01:00
+2024-01-31T24:00|2024-01-31T09:61|1/31/2024 1:45 PM|31.01.2024, 13:45:10
+2024-01-31 09:30 UTC|soon|NA"""
 TIMES = "13:45|1:45:30 PM|12:00 am|13:00 pm|36:00:00|45:30|2 days 01:00:00|-0:30|9:05:01,5|9:60|90"
 
 ATTRIBUTES = {
@@ -39,7 +42,9 @@ ATTRIBUTES = {
 
 def _telling_apart(attribute, spellings):
     """A model that has a class for each value that a spelling may stand for, and for each gap."""
-    readers = [READERS["date"]] if attribute.kind == "date" else [READERS["number"], READERS["time"]]
+    readers = (
+        [READERS["date"]] if attribute.kind == "date" else [READERS["number"], READERS["time"]]
+    )
     values = {value for text in spellings for read in readers for value in read(text).values()}
     finite = sorted(filter(math.isfinite, values | {0, 1}))
     splits = [ThresholdSplit(0, value, strict) for value in finite for strict in (True, False)]

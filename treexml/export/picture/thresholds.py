@@ -6,8 +6,7 @@ ellipsis says that more follow: 1472.948461406648 is shown as ``1472.9…``.
 
 import re
 from collections import defaultdict
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 
 from treexml.data.attribute import Attribute
 from treexml.data.notation.canonical import format_number
@@ -30,7 +29,7 @@ def short_speller(tree: Tree) -> words.Speller:
             values.update(summary.quantiles)
         name = tree.attributes[index].name
         for pair in pairwise(sorted(values)):
-            length = len(commonprefix([_in_full(value) for value in pair]))
+            length = _shared_length(*map(_in_full, pair))
             for value in pair:
                 shared[name, value] = max(shared[name, value], length)
 
@@ -54,6 +53,11 @@ def shortened(number: float, least_length: int = 0) -> str:
         if len(digits) - end >= _LEAST_CUT:
             digits = digits[:end] + "…"
     return digits + mark + exponent
+
+
+def _shared_length(first: str, second: str) -> int:
+    pairs = zip(first, second, strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
 def _in_full(number: float) -> str:

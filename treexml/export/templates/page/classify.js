@@ -7,7 +7,7 @@ const isNumeric = classes.length === 0;
 for (const [id, node] of nodes.entries()) {
   const parent = nodes[node.parent];
   Object.assign(node, { id, parent, children: [], depth: parent ? parent.depth + 1 : 0 });
-  parent?.children.push(node);
+  node.place = parent ? parent.children.push(node) : 1; // Among its siblings, from 1.
 }
 const isLeaf = (node) => node.children.length === 0;
 const leaves = nodes.filter(isLeaf);

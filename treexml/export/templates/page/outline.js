@@ -44,6 +44,8 @@ function makeRow(node) {
   row.style.setProperty("--depth", node.depth);
   row.setAttribute("role", "treeitem");
   row.setAttribute("aria-level", node.depth + 1);
+  row.setAttribute("aria-posinset", node.place);
+  row.setAttribute("aria-setsize", node.parent?.children.length ?? 1);
   row.addEventListener("click", () => {
     setOpen(node, !isOpen(node));
     moveTo(node);
