@@ -5,9 +5,8 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
-# A character becomes at most 2 bytes in a Java method, which holds 64 KB. Most become half a byte,
-# which keeps a method under the 8 KB that the JVM is willing to compile.
-MOST_CHARACTERS = 12_000
+# A character becomes at most 2 bytes in a Java method, which holds 64 KB.
+MOST_CHARACTERS = 24_000
 MOST_LEVELS = 24  # Python allows 100 levels of indentation, and a reader far fewer.
 
 

@@ -37,7 +37,6 @@
         <xsl:variable name="ends">
           <xsl:apply-templates select="key('node', '0')" mode="walk">
             <xsl:with-param name="record" select="$record"/>
-            <xsl:with-param name="weight" select="1"/>
           </xsl:apply-templates>
         </xsl:variable>
         <xsl:variable name="vector">
@@ -94,14 +93,12 @@
   </xsl:template>
 
   <!-- The walk writes the ends that a record reaches. -->
-  <xsl:template match="node[not(branch)]" name="end" mode="walk">
-    <xsl:param name="weight"/>
-    <xsl:value-of select="concat(format-number(@id, '0000000'), format-number($weight, $fixed))"/>
-  </xsl:template>
-
   <xsl:template match="node" mode="walk">
     <xsl:param name="record"/>
-    <xsl:param name="weight"/>
+    <xsl:param name="above" select="1"/>
+    <xsl:param name="is-placed" select="true()"/>
+    <!-- A node gets all the weight from above if its test was met, and otherwise its share. -->
+    <xsl:variable name="weight" select="$above * ($is-placed + not($is-placed) * @share)"/>
     <xsl:variable name="outcome">
       <xsl:apply-templates select="key('attribute', @attribute)" mode="test">
         <xsl:with-param name="record" select="$record"/>
@@ -109,18 +106,15 @@
       </xsl:apply-templates>
     </xsl:variable>
     <xsl:variable name="met" select="branch[contains(@test, concat(' ', $outcome, ' '))]"/>
-    <xsl:if test="not($met) and @decision">
-      <xsl:call-template name="end">
-        <xsl:with-param name="weight" select="$weight"/>
-      </xsl:call-template>
+    <xsl:if test="@decision and not($met)">
+      <xsl:value-of select="concat(format-number(@id, '0000000'), format-number($weight, $fixed))"/>
     </xsl:if>
-    <!-- The branch that is met gets all the weight. If there is none, each gets its share. -->
-    <xsl:for-each select="$met | branch[not($met) and @share > 0]">
-      <xsl:apply-templates select="key('node', @to)" mode="walk">
-        <xsl:with-param name="record" select="$record"/>
-        <xsl:with-param name="weight" select="$weight * (count($met) + not($met) * @share)"/>
-      </xsl:apply-templates>
-    </xsl:for-each>
+    <xsl:apply-templates mode="walk"
+        select="key('node', ($met | branch[not($met) and @if-missing])/@to)">
+      <xsl:with-param name="record" select="$record"/>
+      <xsl:with-param name="above" select="$weight"/>
+      <xsl:with-param name="is-placed" select="boolean($met)"/>
+    </xsl:apply-templates>
   </xsl:template>
 
   <!-- The weighted sum of the ends' vectors. Adding by halves keeps the recursion shallow. -->

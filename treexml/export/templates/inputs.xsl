@@ -1,68 +1,82 @@
-  <!-- One field for each name that the input uses. -->
-  <xsl:key name="field" match="/*/*/* | /*/*/@*" use="concat(local-name(), ' ', @name)"/>
-  <xsl:variable name="given" select="(/*/*/* | /*/*/@*)[
-      generate-id() = generate-id(key('field', concat(local-name(), ' ', @name))[1])]"/>
-
-  <!-- The names in the input that the model does not know, each with a space before it. -->
-  <xsl:variable name="strangers">
-    <xsl:call-template name="strangers">
-      <xsl:with-param name="fields" select="$given"/>
-      <xsl:with-param name="attributes" select="$model/attribute"/>
-    </xsl:call-template>
+  <!-- The ids of the tested attributes that no record gives, each between spaces. -->
+  <xsl:variable name="absent">
+    <xsl:apply-templates select="$model/attribute[@id]" mode="absent">
+      <xsl:with-param name="records" select="/*/*"/>
+    </xsl:apply-templates>
   </xsl:variable>
 
-  <xsl:template name="strangers">
-    <xsl:param name="fields"/>
-    <xsl:param name="attributes"/>
-    <xsl:variable name="tags" select="$attributes/@tag"/>
-    <xsl:variable name="names" select="$attributes/name"/>
-    <xsl:for-each
-        select="$fields[not(concat('=', @name) = $names or local-name() = $tags and not(@name))]">
-      <xsl:variable name="found">
-        <xsl:apply-templates select="$attributes" mode="find">
-          <xsl:with-param name="fields" select="."/>
-        </xsl:apply-templates>
-      </xsl:variable>
-      <xsl:if test="not(string($found))">
-        <xsl:value-of select="concat(' ', @name)"/>
-        <xsl:if test="not(@name)"><xsl:value-of select="local-name()"/></xsl:if>
-      </xsl:if>
-    </xsl:for-each>
+  <xsl:template match="attribute" mode="absent">
+    <xsl:param name="records"/>
+    <xsl:variable name="upper" select="string(../@upper)"/>
+    <xsl:variable name="lower" select="string(../@lower)"/>
+    <xsl:variable name="name" select="translate(substring(name, 2), $upper, $lower)"/>
+    <xsl:variable name="tag" select="translate(@tag, $upper, $lower)"/>
+    <xsl:if test="not($records[*[@name and translate(@name, $upper, $lower) = $name
+        or not(@name) and translate(local-name(), $upper, $lower) = $tag]
+        or @*[translate(local-name(), $upper, $lower) = $tag]][1])">
+      <xsl:value-of select="concat(' ', @id, ' ')"/>
+    </xsl:if>
   </xsl:template>
 
-  <!-- Writes = and the text of the field that has an attribute's name, if there is one. -->
-  <xsl:template match="attribute" name="find" mode="find">
-    <xsl:param name="fields"/>
-    <xsl:variable name="name" select="substring(name, 2)"/>
-    <xsl:variable name="tag" select="string(@tag)"/>
+  <!-- If one is absent: a name in the input that the model does not know, and that may mean it. -->
+  <xsl:variable name="stranger">
+    <xsl:apply-templates select="$model[string($absent)]" mode="stranger">
+      <xsl:with-param name="records" select="/*/*"/>
+    </xsl:apply-templates>
+  </xsl:variable>
+
+  <xsl:template match="t:model" mode="stranger">
+    <xsl:param name="records"/>
     <xsl:variable name="upper" select="string(@upper)"/>
     <xsl:variable name="lower" select="string(@lower)"/>
-    <xsl:variable name="exact" select="$fields[@name = $name or local-name() = $tag and not(@name)]"/>
-    <xsl:variable name="field" select="$exact | $fields[not($exact)][
-        translate(@name, $upper, $lower) = translate($name, $upper, $lower) and @name
-        or translate(local-name(), $upper, $lower) = translate($tag, $upper, $lower) and not(@name)]"/>
-    <xsl:if test="$field"><xsl:value-of select="concat('=', $field)"/></xsl:if>
+    <xsl:variable name="names">
+      <xsl:for-each select="attribute"><xsl:value-of select="concat(name, '=', @tag)"/></xsl:for-each>
+    </xsl:variable>
+    <xsl:variable name="known" select="translate(concat($names, '='), $upper, $lower)"/>
+    <xsl:variable name="unknown">
+      <xsl:for-each select="$records">
+        <xsl:for-each select="* | @*">
+          <xsl:variable name="name">
+            <xsl:value-of select="@name"/>
+            <xsl:if test="not(@name)"><xsl:value-of select="local-name()"/></xsl:if>
+          </xsl:variable>
+          <xsl:if test="not(contains($known, concat('=', translate($name, $upper, $lower), '=')))">
+            <xsl:value-of select="concat($name, '&#10;')"/>
+          </xsl:if>
+        </xsl:for-each>
+      </xsl:for-each>
+    </xsl:variable>
+    <xsl:value-of select="substring-before($unknown, '&#10;')"/>
   </xsl:template>
 
   <!-- Writes low, high or a label's code; or nothing, if the value is missing or unseen. -->
   <xsl:template match="attribute" mode="test">
     <xsl:param name="record"/>
     <xsl:param name="limit"/>
-    <xsl:variable name="found">
-      <xsl:call-template name="find">
-        <xsl:with-param name="fields" select="$record/* | $record/@*"/>
-      </xsl:call-template>
-    </xsl:variable>
+    <xsl:variable name="name" select="substring(name, 2)"/>
+    <xsl:variable name="tag" select="string(@tag)"/>
+    <xsl:variable name="upper" select="string(../@upper)"/>
+    <xsl:variable name="lower" select="string(../@lower)"/>
+    <xsl:variable name="exact" select="$record/*[@name = $name or local-name() = $tag and not(@name)]
+        | $record/@*[local-name() = $tag]"/>
+    <xsl:variable name="field" select="$exact | ($record[not($exact)]/* | $record[not($exact)]/@*)[
+        translate(@name, $upper, $lower) = translate($name, $upper, $lower) and @name
+        or translate(local-name(), $upper, $lower) = translate($tag, $upper, $lower) and not(@name)]"/>
     <xsl:variable name="meaning">
-      <xsl:if test="string($found)">
+      <xsl:if test="$field">
         <xsl:call-template name="read">
           <xsl:with-param name="record" select="$record"/>
-          <xsl:with-param name="text" select="substring($found, 2)"/>
+          <xsl:with-param name="text" select="string($field)"/>
         </xsl:call-template>
       </xsl:if>
     </xsl:variable>
     <xsl:choose>
-      <xsl:when test="not(string($found))"><xsl:call-template name="check-absent"/></xsl:when>
+      <xsl:when test="string($stranger) and contains($absent, concat(' ', @id, ' '))">
+        <xsl:message terminate="yes">
+          <xsl:value-of select="concat('the tree tests ', $name, ', but no record gives it, and the',
+              ' model has no column ', $stranger, '; correct the name, or add an empty element')"/>
+        </xsl:message>
+      </xsl:when>
       <xsl:when test="$limit and string($meaning)">
         <xsl:call-template name="compare">
           <xsl:with-param name="key" select="string($meaning)"/>
@@ -73,29 +87,11 @@
     </xsl:choose>
   </xsl:template>
 
-  <!-- A column that no record gives may be there under one of the unknown names. -->
-  <xsl:template name="check-absent">
-    <xsl:if test="string($strangers)">
-      <xsl:variable name="anywhere">
-        <xsl:call-template name="find">
-          <xsl:with-param name="fields" select="$given"/>
-        </xsl:call-template>
-      </xsl:variable>
-      <xsl:if test="not(string($anywhere))">
-        <xsl:message terminate="yes">
-          <xsl:value-of select="concat('the tree tests ', substring(name, 2),
-              ', but no record gives it (names that the model does not know:', $strangers,
-              '); correct its name, or give it as an empty element')"/>
-        </xsl:message>
-      </xsl:if>
-    </xsl:if>
-  </xsl:template>
-
   <!-- Writes a label's code, or the key of a number or date; or nothing for any other word. -->
   <xsl:template name="read">
     <xsl:param name="record"/>
     <xsl:param name="text"/>
-    <xsl:variable name="folded" select="translate($text, @upper, @lower)"/>
+    <xsl:variable name="folded" select="translate($text, ../@upper, ../@lower)"/>
     <xsl:variable name="key">
       <xsl:choose>
         <xsl:when test="@kind = 'date'">
@@ -123,7 +119,7 @@
       <xsl:when test="$loose"><xsl:value-of select="$loose/@means"/></xsl:when>
       <xsl:when test="@kind = 'label' or @kind = 'numeric-label' and string($key)"/>
       <xsl:when test="string($key)"><xsl:value-of select="$key"/></xsl:when>
-      <xsl:when test="translate($text, ../digits, '') != $text">
+      <xsl:when test="translate($text, ../@digits, '') != $text">
         <xsl:message terminate="yes">
           <xsl:value-of select="concat('record ', count($record/preceding-sibling::*) + 1,
               ': cannot read &quot;', $text, '&quot; in ', substring(name, 2),

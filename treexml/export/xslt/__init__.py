@@ -22,7 +22,9 @@ def render(tree: Tree) -> str:
     vectors = declare_outcome(model, tree)
     declare_attributes(model, tree)
     for node in range(len(tree)):
-        element = etree.SubElement(model, "node", id=str(node))
+        element = etree.SubElement(
+            model, "node", id=str(node), share=format_number(tree.shares[node])
+        )
         if node in tree.notes:
             add_text(element, "note", tree.notes[node])
         if node in tree.splits:
@@ -50,5 +52,6 @@ def _describe_split(element: Element, tree: Tree, node: int) -> None:
             test = " ".join(map(str, condition.values))
         else:
             test = "low" if condition.upper else "high"
-        share = f"{tree.shares[child]:.20f}".rstrip("0").rstrip(".")
-        etree.SubElement(element, "branch", to=str(child), share=share, test=f" {test} ")
+        branch = etree.SubElement(element, "branch", to=str(child), test=f" {test} ")
+        if tree.shares[child] > 0:
+            branch.set("if-missing", "yes")

@@ -2,6 +2,7 @@
 
 import math
 from decimal import ROUND_FLOOR, Context, Decimal
+from string import ascii_lowercase
 
 from lxml import etree
 
@@ -25,7 +26,7 @@ def add_text(parent: Element, tag: str, text: str, **fields: str) -> None:
 
 def declare_attributes(model: Element, tree: Tree) -> None:
     """Those that the tree does not test have just a name, and no id."""
-    add_text(model, "digits", _DIGITS)
+    model.set("digits", _DIGITS)
     tested = set(tree.tested)
     for index, attribute in enumerate(tree.attributes):
         element = etree.SubElement(model, "attribute", tag=escape_name(attribute.name))
@@ -33,10 +34,10 @@ def declare_attributes(model: Element, tree: Tree) -> None:
         if index in tested:
             element.attrib.update({"id": str(index), "kind": kind_of(attribute).value})
             _declare_readings(element, attribute)
-        # XPath 1.0 has no lower-case function, so it is given the letters that matter.
-        letters = set("".join(map(str, (element.get("tag"), *element.itertext()))).lower())
-        cased = "".join(sorted(c for c in letters if len(c.upper()) == 1 and c.upper() != c))
-        element.attrib.update({"lower": cased, "upper": cased.upper()})
+    # XPath 1.0 has no lower-case function, so it is given the letters that matter.
+    letters = set(ascii_lowercase + "".join(map(str, model.itertext())).lower())
+    cased = "".join(sorted(c for c in letters if len(c.upper()) == 1 and c.upper() != c))
+    model.attrib.update({"lower": cased, "upper": cased.upper()})
 
 
 def _declare_readings(element: Element, attribute: Attribute) -> None:
