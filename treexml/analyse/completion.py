@@ -72,7 +72,7 @@ def _with_header(bare: Tree, training: Training) -> Tree:
             split = _covering(split, len(attributes[place].values))
         children = builder.split(nodes[node], split)
         nodes.update(zip(bare.children[node], children, strict=False))
-        for child in children[len(old.conditions) :]:
+        for child in children[old.n_branches :]:
             builder.leaf(child, counts=[0] * n_classes)
             added.add(attributes[place].name)
     if added:

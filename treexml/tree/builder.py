@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,14 +17,8 @@ from treexml.tree.tree import NO_NODE, About, Tree
 ROOT = 0
 _EXACT_BELOW = 1e10  # A smaller whole number has no digits to round away.
 
+_T = TypeVar("_T")
 Numbers = Sequence[float] | Array
-
-
-class _Leaf(NamedTuple):
-    counts: Numbers | None
-    answer: Numbers | None
-    label: int | None
-    deviation: float | None
 
 
 class TreeBuilder:
@@ -55,16 +49,21 @@ class TreeBuilder:
         if attributes[target].kind == "nominal":
             self._outcome = Classes(attributes[target].values, costs)
         self._n_nodes = 1
-        self._splits: dict[int, tuple[Split, range]] = {}
-        self._leaves: dict[int, _Leaf] = {}
+        # By the builder's number of a node:
+        self._splits: dict[int, Split] = {}
+        self._children: dict[int, range] = {}
+        self._counts: dict[int, Numbers] = {}
+        self._answers: dict[int, Numbers] = {}
+        self._labels: dict[int, int] = {}
+        self._deviations: dict[int, float] = {}
         self._notes: dict[int, str] = {}
 
     def split(self, node: int, split: Split) -> range:
         """Give a node its branches. The result holds the node that each leads to."""
-        children = range(self._n_nodes, self._n_nodes + len(split.conditions))
+        children = range(self._n_nodes, self._n_nodes + split.n_branches)
         self._n_nodes = children.stop
         limits.NODES.check(self._n_nodes, self._source, 1)
-        self._splits[node] = split, children
+        self._splits[node], self._children[node] = split, children
         return children
 
     def leaf(
@@ -85,7 +84,14 @@ class TreeBuilder:
             label: The class, which must be one that the answer and the costs allow.
             deviation: The standard deviation of a numeric target in this leaf.
         """
-        self._leaves[node] = _Leaf(counts, answer, label, deviation)
+        if counts is not None:
+            self._counts[node] = counts
+        if answer is not None:
+            self._answers[node] = answer
+        if label is not None:
+            self._labels[node] = label
+        if deviation is not None:
+            self._deviations[node] = deviation
 
     def note(self, node: int, text: str) -> None:
         """Attach a person's remark to the branch that leads to a node."""
@@ -97,65 +103,70 @@ class TreeBuilder:
         Counts are rounded as a file holds them, and attributes that no split tests lose their
         values, which may be private. `as_given` does neither, for a tree that comes from a file.
         """
+        limits.COUNTS.check(self._n_nodes * self._outcome.n_outputs, self._source, 1)
         order, parents = self._document_order()
-        limits.COUNTS.check(len(order) * self._outcome.n_outputs, self._source, 1)
-        splits = {new: self._splits[old][0] for new, old in enumerate(order) if old in self._splits}
-        leaves = {new: self._leaves[old] for new, old in enumerate(order) if new not in splits}
-        counts, answers = self._arrays(leaves, len(order))
+
+        def renumbered(by_node: dict[int, _T]) -> dict[int, _T]:
+            if not by_node:
+                return {}
+            return {new: by_node[old] for new, old in enumerate(order) if old in by_node}
+
+        answers, counts = self._table(self._answers, np.nan), self._table(self._counts, 0)
+        uncounted = set(order) - self._splits.keys() - self._counts.keys()
+        for node in uncounted:
+            counts[node, self._lone_row_output(node, answers)] = 1
         return Tree(
             attributes=self._attributes if as_given else self._without_untested_values(),
             target=self._target,
             outcome=self._outcome,
             missing=self._missing,
             parents=tuple(parents),
-            splits=splits,
-            leaf_counts=counts if as_given else _rounded(counts),
-            leaf_answers=answers,
-            leaf_labels={n: leaf.label for n, leaf in leaves.items() if leaf.label is not None},
-            leaf_deviations={
-                n: leaf.deviation for n, leaf in leaves.items() if leaf.deviation is not None
-            },
-            uncounted=frozenset(n for n, leaf in leaves.items() if leaf.counts is None),
-            notes={new: self._notes[old] for new, old in enumerate(order) if old in self._notes},
+            splits=renumbered(self._splits),
+            leaf_counts=counts[order] if as_given else _rounded(counts[order]),
+            leaf_answers=answers[order],
+            leaf_labels=renumbered(self._labels),
+            leaf_deviations=renumbered(self._deviations),
+            uncounted=frozenset(renumbered(dict.fromkeys(uncounted))),
+            notes=renumbered(self._notes),
             about=about or About(),
         )
 
     def _document_order(self) -> tuple[list[int], list[int]]:
         """The builder's number of each node, and the new number of its parent."""
-        order: list[int] = []
-        parents: list[int] = []
-        waiting = [(ROOT, NO_NODE, 0)]
-        while waiting:
-            node, parent, depth = waiting.pop()
-            if node in self._splits:
-                limits.DEPTH.check(depth + 1, self._source, 1)
-                children = reversed(self._splits[node][1])
-                waiting += [(child, len(order), depth + 1) for child in children]
-            order.append(node)
-            parents.append(parent)
+        order, parents = [ROOT], [NO_NODE]
+        open_nodes = [
+            (ROOT, iter(self._children.get(ROOT, ())))
+        ]  # With the children still to come.
+        while open_nodes:
+            parent, children = open_nodes[-1]
+            for node in children:
+                order.append(node)
+                parents.append(parent)
+                if node in self._children:
+                    open_nodes.append((len(order) - 1, iter(self._children[node])))
+                    limits.DEPTH.check(len(open_nodes), self._source, 1)
+                    break
+            else:
+                open_nodes.pop()
         return order, parents
 
-    def _arrays(self, leaves: dict[int, _Leaf], n_nodes: int) -> tuple[Array, Array]:
-        counts = np.zeros((n_nodes, self._outcome.n_outputs))
-        answers = np.full(counts.shape, np.nan)
-        for node, leaf in leaves.items():
-            if leaf.answer is not None:
-                answers[node] = leaf.answer
-            if leaf.counts is not None:
-                counts[node] = leaf.counts
-            elif leaf.label is not None:
-                counts[node, leaf.label] = 1
-            else:
-                counts[node, self._lone_row_class(answers[node])] = 1
-        return counts, answers
+    def _table(self, by_node: dict[int, Numbers], elsewhere: float) -> Array:
+        table = np.full((self._n_nodes, self._outcome.n_outputs), elsewhere, float)
+        if by_node:
+            table[list(by_node)] = np.array(list(by_node.values()), float)
+        return table
 
-    def _lone_row_class(self, answer: Array) -> int:
+    def _lone_row_output(self, node: int, answers: Array) -> int:
+        """Where a leaf without counts has its one row."""
         if isinstance(self._outcome, Number):
             return 0
-        return int(self._outcome.decide(answer[None])[0])
+        if node in self._labels:
+            return self._labels[node]
+        assert node in self._answers, "a node was made neither a split nor a leaf"
+        return int(self._outcome.decide(answers[[node]])[0])
 
     def _without_untested_values(self) -> tuple[Attribute, ...]:
-        used = {split.attribute for split, _ in self._splits.values()} | {self._target}
+        used = {split.attribute for split in self._splits.values()} | {self._target}
         return tuple(
             replace(attribute, values=()) if attribute.values and index not in used else attribute
             for index, attribute in enumerate(self._attributes)

@@ -33,6 +33,10 @@ class ThresholdSplit:
     strict: bool = False  # Whether the signs are < and >=, rather than <= and >.
     default: int | None = None
 
+    @property
+    def n_branches(self) -> int:
+        return 2
+
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         high = Bound(">=" if self.strict else ">", self.threshold)
@@ -65,6 +69,10 @@ class SubsetSplit:
     attribute: int
     groups: tuple[tuple[int, ...], ...]
     default: int | None = None
+
+    @property
+    def n_branches(self) -> int:
+        return len(self.groups)
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
