@@ -68,7 +68,7 @@ def nominal(folder: Path, n_rows: int) -> Path:
     return _dense(folder / f"nominal-{n_rows}.arff", columns)
 
 
-def mixed(folder: Path, n_rows: int) -> Path:
+def mixed(folder: Path, n_rows: int, numeric_target: bool = False) -> Path:
     """20 numeric and 10 nominal columns, with one cell in fifty missing."""
     chance = np.random.RandomState(2)
     numbers, codes = chance.randn(20, n_rows).round(4), chance.randint(5, size=(10, n_rows))
@@ -78,6 +78,10 @@ def mixed(folder: Path, n_rows: int) -> Path:
     columns += map(_labels, codes)
     for column in columns:
         column.cells[chance.rand(n_rows) < 0.02] = "?"
+    if numeric_target:
+        noisy = (score + chance.randn(n_rows) / 2).round(4)
+        target = Column(None, noisy.astype(str).astype(object))
+        return _dense(folder / f"mixed-numbers-{n_rows}.arff", [*columns, target])
     return _dense(folder / f"mixed-{n_rows}.arff", [*columns, _classes(score, 2, chance)])
 
 

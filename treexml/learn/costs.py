@@ -14,7 +14,7 @@ from treexml.data.roles import Training
 from treexml.errors import OptionError, listing, option, quoted, suggestion, warn
 from treexml.learn.cost_files import read_cost_matrix
 from treexml.learn.losses import log_losses
-from treexml.learn.settings import Cost, CostMatrix, Settings
+from treexml.learn.settings import Cost, CostMatrix, Settings, not_for_numbers
 from treexml.tree.outcomes import default_costs
 
 _MOST_COST = 1e15
@@ -36,11 +36,8 @@ def costs_for(training: Training, settings: Settings) -> Costs | None:
     if settings.cost is not None and settings.cost_matrix is not None:
         raise OptionError(f"give {option('cost')} or {option('cost_matrix')}, but not both")
     if target.kind != "nominal":
-        given = option("cost" if settings.cost_matrix is None else "cost_matrix")
-        raise OptionError(
-            f"costs need classes, and {quoted(target.name)} is a number; leave out {given}, or"
-            f" pass {option('task', 'classification')} if its values are classes"
-        )
+        name = "cost" if settings.cost_matrix is None else "cost_matrix"
+        raise OptionError(f"costs need classes, {not_for_numbers(target, name)}")
     counts = np.bincount(data.array(training.target), data.weights, len(target.values))
     if settings.cost is not None:
         matrix = default_costs(len(counts)) * _costs_of_missing(settings.cost, target, counts)

@@ -70,15 +70,15 @@ class Settings:
         """These settings with the algorithm decided: c45, id3 or compact."""
         if target.kind == "nominal":
             return replace(self, algorithm="c45") if self._may_be_c45 else self
-        if self.algorithm in (None, "compact") and self.j48 is None:
-            min_leaf = self.min_leaf or _MIN_LEAF_FOR_NUMBERS
-            return replace(self, algorithm="compact", min_leaf=min_leaf)
-        chosen = option("j48" if self.algorithm is None else "algorithm")
-        raise OptionError(
-            f"{self.algorithm or 'j48'} needs classes, and {quoted(target.name)} is a number;"
-            f" leave out {chosen} for a regression tree, or pass"
-            f" {option('task', 'classification')} if its values are classes"
-        )
+        for name, is_given in (
+            ("algorithm", self.algorithm not in (None, "compact")),
+            ("j48", self.j48 is not None),
+            ("confidence", self.confidence is not None),
+        ):
+            if is_given:
+                learner = "id3" if self.algorithm == "id3" else "c45"
+                raise OptionError(f"{learner} needs classes, {not_for_numbers(target, name)}")
+        return replace(self, algorithm="compact", min_leaf=self.min_leaf or _MIN_LEAF_FOR_NUMBERS)
 
     @property
     def c45(self) -> C45Options:
@@ -124,3 +124,11 @@ class Settings:
         if not self.prune:
             given["prune"] = False
         return dict(sorted(given.items()))
+
+
+def not_for_numbers(target: Attribute, name: str) -> str:
+    """The end of the message that refuses an option which needs classes."""
+    return (
+        f"and {quoted(target.name)} is a number; leave out {option(name)} for a regression tree,"
+        f" or pass {option('task', 'classification')} if its values are classes"
+    )
