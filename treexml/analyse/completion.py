@@ -7,12 +7,12 @@ import numpy as np
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
 from treexml.data.labels import Matcher
-from treexml.data.roles import Training, assign_roles
+from treexml.data.roles import Selection, Training, require_rows
 from treexml.errors import listing, option, quoted, warn
 from treexml.formats.inputs import RecordSource
-from treexml.formats.options import ReadOptions
+from treexml.formats.options import ReadOptions, as_names
 from treexml.formats.records import RecordReader
-from treexml.formats.whole import read_dataset
+from treexml.formats.whole import read_training
 from treexml.tree import ROOT, About, Split, SubsetSplit, ThresholdSplit, Tree, TreeBuilder
 
 
@@ -22,8 +22,9 @@ def labelled_rows(
     """A full tree, and all the rows with its attributes. The target may have further classes."""
     if tree.bare:
         nominal = [a.name for i in tree.tested if (a := tree.attributes[i]).kind == "nominal"]
-        data = read_dataset(source, replace(options, nominal=[*options.nominal, *nominal]))
-        training = assign_roles(data, target, task="classification")
+        options = replace(options, nominal=[*as_names(options.nominal), *nominal])
+        training = read_training(source, options, Selection(target), "classification")
+        require_rows(training.data)
         return _with_header(tree, training), training.data
     reader = RecordReader(tree.attributes, tree.target, tree.tested, bare=False)
     parts = [records.data for records in reader.labelled(source, options, target)]

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Unpack
 
 from treexml.data.dataset import Dataset
-from treexml.data.roles import Selection, Task, Training, assign_roles, require_rows
+from treexml.data.roles import Selection, Task, Training, require_rows
 from treexml.errors import warn
 from treexml.formats.inputs import DataSource
 from treexml.formats.options import Reading, ReadOptions
-from treexml.formats.whole import read_dataset
+from treexml.formats.whole import read_dataset, read_training
 
 
 def read(source: DataSource, *, only: Sequence[str] = (), **reading: Unpack[Reading]) -> Dataset:
@@ -82,7 +82,4 @@ def domains(
     **reading: Unpack[Reading],
 ) -> Training:
     """As `prepare`, for a caller that wants just the attributes: there need be no rows."""
-    options = ReadOptions(**reading)
-    selection = Selection(target, ignore, only, options.weight)
-    data = read_dataset(source, options, lambda header: selection.resolve(header)[1])
-    return assign_roles(data, selection, task)
+    return read_training(source, ReadOptions(**reading), Selection(target, ignore, only), task)

@@ -31,7 +31,7 @@ def read_parts(source: Any, request: Request, title: str) -> Iterator[Part]:
     if isinstance(source, Dataset):
         yield source
     elif isinstance(source, str | PathLike) and os.path.isdir(source):
-        yield from registry.load("parquet:read_folder")(os.fspath(source), request)
+        yield from registry.read_folder(os.fspath(source), request)
     elif isinstance(source, str | PathLike) or (hasattr(source, "read") and not is_frame(source)):
         with (
             opened(source, request.options.encoding) as file,

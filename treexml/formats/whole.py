@@ -7,7 +7,7 @@ from typing import Any
 from treexml.data.attribute import MISSING, Attribute, Kind
 from treexml.data.dataset import Column, Dataset, concatenate, dense, recode
 from treexml.data.missing import Marks
-from treexml.data.roles import left_out
+from treexml.data.roles import Selection, Task, Training, assign_roles, left_out
 from treexml.data.roles.weights import as_rows, checked_weights
 from treexml.formats.inputs import DataSource, read_parts
 from treexml.formats.options import ReadOptions
@@ -15,6 +15,15 @@ from treexml.formats.parts import Request, Table
 
 # Given the names alone, the columns that will not be used. Their cells need no meaning.
 Unused = Callable[[Dataset], Collection[int]]
+
+
+def read_training(
+    source: DataSource, options: ReadOptions, selection: Selection, task: Task | None
+) -> Training:
+    """The rows with their columns' roles. There need be none, and nothing is warned of yet."""
+    selection = selection._replace(weight=options.weight)
+    data = read_dataset(source, options, lambda header: selection.resolve(header)[1])
+    return assign_roles(data, selection, task)
 
 
 def read_dataset(source: DataSource, options: ReadOptions, unused: Unused) -> Dataset:

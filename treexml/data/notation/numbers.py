@@ -19,8 +19,7 @@ _UNIT = r"[%€$℃]|\s[^\d\s]{1,7}|[kcm]?[gml]|°[CF]?"
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     in_threes = rf"[1-9][0-9]{{0,2}}(?P<gap>[{thousands} '])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
     in_lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
-    fraction = r"\.[0-9]*" if decimal == "." else ",[0-9]+"
-    number = rf"(?:[0-9]+|{in_threes}{in_lakhs})(?:{fraction})?|[{decimal}][0-9]+"
+    number = rf"(?:[0-9]+|{in_threes}{in_lakhs})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
     return re.compile(rf"[+-]?(?:{number})(?:[eE][+-]?[0-9]+)?")
 
 

@@ -87,9 +87,14 @@ def assign_roles(data: Dataset, selection: Selection, task: Task | None = None) 
     data = data.with_columns(changes)
     warnings += islice(_lookalikes(data), _MOST_LOOKALIKES)
 
+    name, classes = quoted(data.attributes[target].name), data.attributes[target].values
+    if len(classes) == 1:
+        advice = f"if another column is to be predicted, name it with {option('target')}"
+        warnings.append(f"the target {name} is always {quoted(classes[0])}; {advice}")
+
     labelled = data.known(target)
     if not labelled.all():
-        rows, name = counted(int((~labelled).sum()), "row"), quoted(data.attributes[target].name)
+        rows = counted(int((~labelled).sum()), "row")
         warnings.append(f"left out {rows} without a value of the target {name}")
         data = data.take(np.flatnonzero(labelled))
     names = (data.attributes[index].name for index in sorted(unused))
@@ -152,7 +157,7 @@ def _lookalikes(data: Dataset) -> Iterator[str]:
     for attribute in data.attributes:
         firsts: dict[object, str] = {}
         for value in attribute.values:
-            if (first := firsts.setdefault(loose_key(value), value)) != value:
+            if (first := firsts.setdefault(loose_key(value.rstrip(".")), value)) != value:
                 pair = f"{quoted(first)} and {quoted(value)} in {quoted(attribute.name)}"
                 yield f"{pair} count as two values; if they are one, spell them alike"
                 break

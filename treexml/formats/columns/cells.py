@@ -122,7 +122,7 @@ def _is_long_integer(value: object) -> bool:
 def as_cell(value: Any) -> Cell | None:
     """A Python, NumPy or pandas value as a cell, or None if it is missing."""
     if isinstance(value, np.generic):
-        value = _from_numpy(value)
+        value = from_numpy(value)
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -143,7 +143,7 @@ def as_cell(value: Any) -> Cell | None:
     return str(value)
 
 
-def _from_numpy(value: Any) -> Any:
+def from_numpy(value: Any) -> Any:
     if isinstance(value, np.floating):
         return float(str(value))  # By way of text, a 32-bit 0.1 stays 0.1.
     if isinstance(value, np.datetime64 | np.timedelta64):

@@ -20,7 +20,7 @@ from treexml.formats.columns.arrow import floats
 from treexml.formats.columns.cells import Origin
 from treexml.formats.columns.figures import Figures
 
-_PROBE_ROWS = 12
+_PROBE_ROWS = 5
 _USUAL_GAPS = NO_LABEL | {"NaN", "nan", "null", "NULL"}
 
 

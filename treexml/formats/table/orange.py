@@ -25,13 +25,12 @@ def orange_declarations(rows: Sequence[Sequence[str]], source: str) -> Declared 
     roles = [[word for word in cell.split() if "=" not in word] for cell in flags]
     words = [word for cell in roles for word in cell]
     # A type may also be a list of the values, with spaces between them.
-    if not all(cell in _KINDS or " " in cell for cell in types) or not set(words) <= _ROLES.keys():
+    are_types = all(cell in _KINDS or " " in cell for cell in types)
+    named_types = [cell for cell in types if cell and cell in _KINDS]
+    if not (are_types and named_types and set(words) <= _ROLES.keys()):
         return None
-    is_spelt_out = any(len(word) > 1 for word in words) or {"continuous", "discrete"} & set(types)
-    # Single letters alone could be data.
-    if not (
-        is_spelt_out or (source.lower().endswith(".tab") and set(types) & _KINDS.keys() - {""})
-    ):
+    is_spelt_out = any(len(word) > 1 for word in words) or set(types) & {"continuous", "discrete"}
+    if not (is_spelt_out or source.lower().endswith(".tab")):  # Single letters could be data.
         return None
     kinds = {
         place: kind for place, cell in enumerate(types) if (kind := _KINDS.get(cell, "nominal"))
