@@ -43,9 +43,8 @@ class ClassEvaluation(Evaluation):
         self.confusion = np.bincount(pairs, scored.weights, n * n).reshape(n, n)
         """Actual class x predicted class."""
         self._supports = self.confusion.sum(axis=1)
-        self._has_costs, self._costs = costs is not None, default_costs(n)
-        if costs is not None:
-            self._costs[: len(costs), : len(costs)] = costs
+        self._has_costs = costs is not None
+        self._costs = default_costs(n) if costs is None else costs
 
     @property
     def accuracy(self) -> float:

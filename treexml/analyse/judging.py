@@ -13,7 +13,8 @@ from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
 from treexml.errors import DataError
 from treexml.predict.batch import BatchPredictor
-from treexml.tree import Classes, Tree
+from treexml.tree import Tree
+from treexml.tree.outcomes import costs_over
 
 
 def evaluate(
@@ -37,6 +38,6 @@ def evaluation(scored: Scored, method: str, target: Attribute, trees: Sequence[T
     """Balanced costs differ a little from fold to fold, so those of the `trees` are averaged."""
     if not target.is_coded:
         return NumberEvaluation(scored, method)
-    outcomes = [tree.outcome for tree in trees]
-    costs = [o.costs for o in outcomes if isinstance(o, Classes) and o.costs is not None]
+    of_trees = (costs_over(tree.outcome, len(target.values)) for tree in trees)
+    costs = [matrix for matrix in of_trees if matrix is not None]
     return ClassEvaluation(scored, method, target.values, np.mean(costs, axis=0) if costs else None)

@@ -1,16 +1,17 @@
 """Refreshing a tree's counts, answers and header from data, with its splits as they are."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from treexml.analyse.statistics import node_counts, node_moments
+from treexml.analyse.statistics import node_statistics
 from treexml.data.dataset import Dataset
 from treexml.data.summary import summarise_all
 from treexml.errors import DataError, counted
-from treexml.tree import FORMAT_VERSION, ROOT, Classes, Tree, TreeBuilder, words
-from treexml.tree.outcomes import default_costs
+from treexml.learn.finish import add_leaves
+from treexml.tree import FORMAT_VERSION, NO_NODE, ROOT, Classes, Tree, TreeBuilder, words
+from treexml.tree.outcomes import costs_over
 
 _MOST_LISTED = 20
 
@@ -44,61 +45,48 @@ def _listed(lines: list[str]) -> list[str]:
 
 def recount(old: Tree, data: Dataset) -> tuple[Tree, Changes]:
     """`data` has the tree's attributes, and its target may have further classes."""
-    data = data.take(np.flatnonzero(data.known(old.target)))
-    if not data.weights.any():
+    data = data.take(np.flatnonzero(data.known(old.target) & (data.weights > 0)))
+    if not len(data):
         raise DataError("no row has a known target to count", data.source, data.header_line)
     attributes = list(old.attributes)
     attributes[old.target] = data.attributes[old.target]
-    if isinstance(old.outcome, Classes):
-        outcome = _with_classes(old.outcome, attributes[old.target].values)
-        costs, leaves = outcome.costs, _class_leaves(old, data, outcome)
-    else:
-        costs, leaves = None, _number_leaves(old, data)
+    costs = costs_over(old.outcome, len(attributes[old.target].values))
+    builder = TreeBuilder(attributes, old.target, costs=costs, missing=old.missing)
 
-    builder, nodes = (
-        TreeBuilder(attributes, old.target, costs=costs, missing=old.missing),
-        {ROOT: ROOT},
-    )
-    for node in range(len(old)):
+    nodes, parents = [ROOT], [NO_NODE]  # By the builder's number of a node.
+    for place, node in enumerate(nodes):
         if node in old.splits:
-            children = builder.split(nodes[node], old.splits[node])
-            nodes.update(zip(old.children[node], children, strict=True))
-        else:
-            builder.leaf(nodes[node], **leaves[node])
+            builder.split(place, old.splits[node])
+            nodes += old.children[node]
+            parents += [place] * len(old.children[node])
         if node in old.notes:
-            builder.note(nodes[node], old.notes[node])
+            builder.note(place, old.notes[node])
+    target, statistics = node_statistics(old, data)
+    add_leaves(builder, np.array(parents), statistics[nodes], target, old.about.settings, costs)
+
+    counted_anew = builder.build()
+    for place, node in enumerate(nodes):
+        if node not in old.splits and counted_anew.decisions[node] != old.decisions[node]:
+            _keep_if_unopposed(builder, place, old, counted_anew, node)
     summaries = summarise_all(data, old.tested)
     new = builder.build(replace(old.about, summaries=summaries, version=FORMAT_VERSION))
     return new, _changes(old, new)
 
 
-def _with_classes(outcome: Classes, labels: tuple[str, ...]) -> Classes:
-    if outcome.costs is None:
-        return Classes(labels)
-    costs = default_costs(len(labels))
-    costs[: outcome.n_outputs, : outcome.n_outputs] = outcome.costs
-    return Classes(labels, costs)
+def _keep_if_unopposed(builder: TreeBuilder, place: int, old: Tree, new: Tree, leaf: int) -> None:
+    """A leaf keeps its answer if the new rows tie on it, or if none of them gets there."""
+    label = int(old.decisions[leaf]) if old.classes else None
+    if isinstance(new.outcome, Classes) and new.outcome.allowed(new.answers[[leaf]])[0, label]:
+        builder.leaf(place, label=label)
+    elif not new.weights[leaf] and _has_own_answer(old, leaf):
+        answer = np.zeros(new.outcome.n_outputs)
+        answer[: old.outcome.n_outputs] = old.answers[leaf]
+        builder.leaf(place, answer=answer, label=label)
 
 
-def _class_leaves(old: Tree, data: Dataset, outcome: Classes) -> dict[int, dict[str, Any]]:
-    counts = node_counts(old, data)
-    leaves: dict[int, dict[str, Any]] = {}
-    for leaf in old.leaves:
-        source = leaf
-        while not counts[source].any():
-            source = old.parents[source]
-        allowed = outcome.allowed(counts[[source]] / counts[source].sum())[0]
-        label = int(old.decisions[leaf])
-        leaves[leaf] = {"counts": counts[leaf], "label": label if allowed[label] else None}
-    return leaves
-
-
-def _number_leaves(old: Tree, data: Dataset) -> dict[int, dict[str, Any]]:
-    weights, means, deviations = node_moments(old, data)
-    return {
-        leaf: {"counts": [weights[leaf]], "answer": [means[leaf]], "deviation": deviations[leaf]}
-        for leaf in old.leaves
-    }
+def _has_own_answer(tree: Tree, leaf: int) -> bool:
+    """One that has neither rows nor a stated answer only repeats its parent's."""
+    return bool(tree.weights[leaf]) or not np.isnan(tree.leaf_answers[leaf, 0])
 
 
 def _changes(old: Tree, new: Tree) -> Changes:
@@ -106,6 +94,6 @@ def _changes(old: Tree, new: Tree) -> Changes:
         before, after = words.decision(old, leaf), words.decision(new, leaf)
         return ChangedLeaf(int(new.leaf_numbers[leaf]), words.rule(new, leaf), before, after)
 
-    relabelled = (n for n in new.leaves if new.decisions[n] != old.decisions[n] and old.weights[n])
+    relabelled = (n for n in new.leaves if new.weights[n] and new.decisions[n] != old.decisions[n])
     unreached = (leaf for leaf in new.leaves if not new.weights[leaf])
     return Changes(tuple(map(described, relabelled)), tuple(map(described, unreached)))

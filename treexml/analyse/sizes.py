@@ -1,7 +1,7 @@
 """How a tree's scores on held-out rows depend on its number of leaves."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -130,7 +130,7 @@ def _spelt(metric: Metric, estimate: Estimate) -> str:
 def compare_sizes(folds: Folds, settings: Settings) -> Sizes:
     training, target = folds.training, folds.target
     limits = _ladder(
-        settings.max_leaves or len(fit(training, settings).leaves), settings.max_leaves
+        len(fit(training, replace(settings, max_leaves=None)).leaves), settings.max_leaves
     )
     metrics: tuple[Metric, ...] = _FOR_CLASSES if target.is_coded else _FOR_NUMBERS
     if settings.cost or settings.cost_matrix:
@@ -154,11 +154,13 @@ def compare_sizes(folds: Folds, settings: Settings) -> Sizes:
 
 
 def _ladder(largest: int, cap: int | None) -> list[int]:
-    """1, 2, 3, 4, 6, 8, 12, 16 and so on, up to the first that is at least `largest`."""
+    """1, 2, 3, 4, 6, 8, 12, 16 and so on, up to the first that is at least `largest`, or `cap`."""
     sizes = [1, 2, 3]
     while sizes[-1] < largest:
         sizes.append(2 * sizes[-2])
-    return sizes if cap is None else [*(size for size in sizes if size < cap), cap]
+    return (
+        sizes if cap is None or cap > sizes[-1] else [*(size for size in sizes if size < cap), cap]
+    )
 
 
 def _scores(

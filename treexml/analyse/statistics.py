@@ -5,20 +5,27 @@ from collections.abc import Iterator
 import numpy as np
 
 from treexml.data.dataset import Array, Dataset
+from treexml.learn.engine.targets import (
+    SUM,
+    SUM_OF_SQUARES,
+    WEIGHT,
+    ClassTarget,
+    Target,
+    standardised,
+)
 from treexml.tree import NO_BRANCH, ROOT, Tree
 
 _NEGLIGIBLE_SHARE = 1e-6  # As in the learners, a row with a missing value skips such a branch.
 
 
-def rows_by_node(tree: Tree, data: Dataset) -> Iterator[tuple[int, Array, Array]]:
+def _rows_by_node(tree: Tree, data: Dataset) -> Iterator[tuple[int, Array, Array]]:
     """Each node that some row reaches, with those rows and their weights there.
 
     `data` has the tree's attributes. Unless there is a default branch, a row whose value is missing
     is shared as the known weight is, and equally if none is known.
     """
     columns = {index: data.array(index) for index in tree.tested}
-    rows = np.flatnonzero(data.known(tree.target) & (data.weights > 0))
-    waiting = [(ROOT, rows, data.weights[rows])]
+    waiting = [(ROOT, np.arange(len(data)), data.weights)]
     while waiting:
         node, rows, weights = waiting.pop()
         if not len(rows):
@@ -39,22 +46,19 @@ def rows_by_node(tree: Tree, data: Dataset) -> Iterator[tuple[int, Array, Array]
             waiting.append((child, rows[np.concatenate([own, shared])], own_weights))
 
 
-def node_counts(tree: Tree, data: Dataset) -> Array:
-    """Nodes x classes: the weight that reaches each node."""
-    classes, n_classes = data.array(tree.target), len(data.attributes[tree.target].values)
-    counts = np.zeros((len(tree), n_classes))
-    for node, rows, weights in rows_by_node(tree, data):
-        counts[node] = np.bincount(classes[rows], weights, n_classes)
-    return counts
-
-
-def node_moments(tree: Tree, data: Dataset) -> tuple[Array, Array, Array]:
-    """By node: the weight that reaches it, and a numeric target's mean and standard deviation."""
-    numbers = data.array(tree.target)
-    totals, means, deviations = np.zeros((3, len(tree)))
-    for node, rows, weights in rows_by_node(tree, data):
-        offsets = numbers[rows] - numbers[rows[0]]  # So that a large offset costs no precision.
-        mean_offset = np.average(offsets, weights=weights)
-        totals[node], means[node] = weights.sum(), numbers[rows[0]] + mean_offset
-        deviations[node] = np.sqrt(np.average((offsets - mean_offset) ** 2, weights=weights))
-    return totals, means, deviations
+def node_statistics(tree: Tree, data: Dataset) -> tuple[Target, Array]:
+    """The target as the learners hold it, and nodes x its statistics. Every row has a target."""
+    values, n_classes = data.array(tree.target), len(data.attributes[tree.target].values)
+    target = ClassTarget(values, n_classes) if n_classes else standardised(values, data.weights)
+    statistics = np.zeros((len(tree), target.n_statistics))
+    for node, rows, weights in _rows_by_node(tree, data):
+        own = target.values[rows]
+        if n_classes:
+            statistics[node] = np.bincount(own, weights, n_classes)
+        else:
+            statistics[node, [WEIGHT, SUM, SUM_OF_SQUARES]] = [
+                weights.sum(),
+                weights @ own,
+                weights @ own**2,
+            ]
+    return target, statistics

@@ -7,8 +7,7 @@ from typing import NamedTuple, Unpack
 
 from lxml.etree import XMLSchema
 
-from treexml.api.reading import prepare as domains
-from treexml.api.reading import read
+from treexml.api.reading import domains, read
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
 from treexml.data.roles import Task

@@ -75,7 +75,7 @@ class TreeBuilder:
         label: int | None = None,
         deviation: float | None = None,
     ) -> None:
-        """Make a node a leaf. It needs at least one of the first three.
+        """Make a node a leaf. It needs at least one of the first three. A later call adds to it.
 
         Args:
             counts: The training weight per class, or the one weight of a numeric target.

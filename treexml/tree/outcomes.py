@@ -77,6 +77,15 @@ def default_costs(n_classes: int) -> Array:
     return 1 - np.eye(n_classes)
 
 
+def costs_over(outcome: Outcome, n_classes: int) -> Array | None:
+    """An outcome's costs, if it has any, for its classes and some that follow them."""
+    if not isinstance(outcome, Classes) or outcome.costs is None:
+        return None
+    costs = default_costs(n_classes)
+    costs[: outcome.n_outputs, : outcome.n_outputs] = outcome.costs
+    return costs
+
+
 def most_probable(probabilities: Array, tie: float = TIE) -> Array:
     """For each row, the first class whose probability ties with the highest."""
     by_class = np.ascontiguousarray(probabilities.T)  # NumPy is slow along a short last axis.
