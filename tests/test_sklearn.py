@@ -19,19 +19,8 @@ LOANS = treexml.read(SAMPLES / "loans.arff")
 COLUMNS = {attribute.name: LOANS.column(attribute.name) for attribute in LOANS.attributes}
 
 
-def expected_failures(estimator):
-    reason = "compact's cross-validation holds a weighted row out whole, but its copies one by one"
-    checks = (f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse"))
-    return (
-        dict.fromkeys(checks, reason)
-        if getattr(estimator, "algorithm", "compact") == "compact"
-        else {}
-    )
-
-
 @parametrize_with_checks(
-    [*(TreeClassifier(name) for name in ("c45", "id3", "compact")), TreeRegressor()],
-    expected_failed_checks=expected_failures,
+    [*(TreeClassifier(name) for name in ("c45", "id3", "compact")), TreeRegressor()]
 )
 def test_it_keeps_scikit_learns_conventions(estimator, check):
     check(estimator)

@@ -55,9 +55,11 @@ def test_a_size_gets_the_scores_that_cv_gives_it(sizes):
 
 def test_the_smallest_size_within_a_standard_error_of_the_best_is_recommended(sizes):
     rows = sizes.to_dict()["sizes"]
-    best = min(rows, key=lambda row: row["brier_score"])
-    bar = best["brier_score"] + best["brier_score_standard_error"]
-    assert sizes.recommended == min(r["max_leaves"] for r in rows if r["brier_score"] <= bar) > 2
+    smallest = []
+    for key, sign in (("accuracy", -1), ("auc", -1), ("brier_score", 1)):
+        loss, error = min((sign * row[key], row[f"{key}_standard_error"]) for row in rows)
+        smallest.append(min(row["max_leaves"] for row in rows if sign * row[key] <= loss + error))
+    assert sizes.recommended == max(smallest) > 2
     (marked,) = [line for line in str(sizes).splitlines() if "recommended" in line]
     assert marked.split()[0] == str(sizes.recommended)
     assert "Brier score" in "".join(etree.fromstring(sizes.chart().encode()).itertext())

@@ -10,7 +10,7 @@ from treexml.analyse.evaluation import Evaluation
 from treexml.analyse.folds import Folds, score
 from treexml.analyse.judging import evaluation
 from treexml.analyse.scored import Scored
-from treexml.errors import counted, option, printable
+from treexml.errors import counted, option, phrased, printable
 from treexml.grid import grid, significant
 from treexml.learn.fit import fit, fit_folds, fit_sizes
 from treexml.learn.settings import Settings
@@ -53,9 +53,10 @@ class SizeScores(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Sizes:
-    """It prints as a table. The last of the `metrics` decides the recommendation."""
+    """It prints as a table, and a notebook shows its chart."""
 
     target: str
+    algorithm: str
     method: str
     metrics: tuple[Metric, ...]
     sizes: tuple[SizeScores, ...]
@@ -63,15 +64,18 @@ class Sizes:
 
     @property
     def recommended(self) -> int:
-        """The smallest size whose score is within one standard error of the best."""
-        estimates = [size.scores[self.metrics[-1].key] for size in self.sizes]
-        best = min(estimates, key=lambda estimate: estimate.value or 0)
-        bar = (best.value or 0) + (best.standard_error or 0)
-        return next(
-            size.max_leaves or 1
-            for size, estimate in zip(self.sizes, estimates, strict=True)
-            if (estimate.value or 0) <= bar
-        )
+        """The smallest size by which every score has come within a standard error of its best."""
+        return max(map(self._smallest_near_best, self.metrics))
+
+    def _smallest_near_best(self, metric: Metric) -> int:
+        sign = 1 if metric.lower_is_better else -1
+        estimates = {size.max_leaves or 1: size.scores[metric.key] for size in self.sizes}
+        losses = {n: sign * value for n, (value, _) in estimates.items() if value is not None}
+        if not losses:
+            return 1
+        best = min(losses, key=losses.__getitem__)
+        bar = losses[best] + (estimates[best].standard_error or 0)
+        return min(n for n, loss in losses.items() if loss <= bar)
 
     def to_dict(self) -> dict[str, Any]:
         def plain(size: SizeScores) -> dict[str, Any]:
@@ -82,6 +86,7 @@ class Sizes:
 
         return {
             "method": self.method,
+            "algorithm": self.algorithm,
             "recommended": self.recommended,
             "sizes": list(map(plain, self.sizes)),
             "c45": self.c45 and plain(self.c45),
@@ -93,9 +98,10 @@ class Sizes:
             cells = [_spelt(metric, size.scores[metric.key]) for metric in self.metrics]
             mark = "<- recommended" if size.max_leaves == self.recommended else ""
             rows.append([str(size.max_leaves or _REFERENCE), f"{size.leaves:.1f}", *cells, mark])
+        chosen = [option("algorithm", self.algorithm), option("max_leaves", self.recommended)]
         advice = (
-            f"{option('max_leaves', self.recommended)} is the smallest whose"
-            f" {self.metrics[-1].title} is within one standard error (±) of the best."
+            "Recommended is the smallest size by which every score has come within one standard"
+            f" error (±)\nof its best. To build it, pass {phrased(', ', ' ').join(chosen)}"
         )
         return f"{printable(self.method)}\n\n{grid(rows, left=(len(rows[0]) - 1,))}\n\n{advice}"
 
@@ -150,7 +156,8 @@ def compare_sizes(folds: Folds, settings: Settings) -> Sizes:
         plain = Settings(_REFERENCE, cost=settings.cost, cost_matrix=settings.cost_matrix)
         reference = _scores(folds, None, list(fit_folds(training, plain, folds.fold_of)), metrics)
     method = f"{folds.method}, {counted(len(training.data), 'row')}"
-    return Sizes(target.name, method, metrics, tuple(sizes), reference)
+    algorithm = str(settings.for_target(target).algorithm)
+    return Sizes(target.name, algorithm, method, metrics, tuple(sizes), reference)
 
 
 def _ladder(largest: int, cap: int | None) -> list[int]:
