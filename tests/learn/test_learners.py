@@ -2,7 +2,9 @@
 
 import math
 import random
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,19 +12,28 @@ from hypothesis import strategies as st
 import treexml
 from tests.helpers import SAMPLES, cli, read_text
 from tests.tables import tables
+from treexml.learn.fit import fit, fit_folds
+from treexml.learn.settings import Settings
+from treexml.tree import ThresholdSplit
 
 ALGORITHMS = ["c45", "id3", "compact"]
 LOANS = treexml.read(SAMPLES / "loans.arff")
 any_algorithm = st.sampled_from(ALGORITHMS)
 
 
-def shape(model):
-    tree = model.tree
-    return (
-        tree.parents,
-        tree.old_labels,
-        {node: test[:3] for node, test in tree.old_conditions.items()},
-    )
+def assert_same_tree(first, second, unit=1):
+    """The same tests, counts and answers, where the second's numbers are `unit` times as large."""
+    first, second = first.tree, second.tree
+    scaled = {
+        node: replace(split, threshold=split.threshold * unit)
+        if isinstance(split, ThresholdSplit)
+        else split
+        for node, split in first.splits.items()
+    }
+    assert (first.parents, scaled) == (second.parents, second.splits)
+    np.testing.assert_allclose(first.counts, second.counts, rtol=1e-8)
+    np.testing.assert_allclose(first.answers, second.answers, atol=1e-8)
+    assert first.decisions.tolist() == second.decisions.tolist()
 
 
 def build(text, algorithm="c45", **options):
@@ -33,7 +44,7 @@ def build(text, algorithm="c45", **options):
 def test_row_order_does_not_change_the_tree(table, algorithm, seed):
     shuffled = table._replace(rows=random.Random(seed).sample(table.rows, len(table.rows)))
     first, second = (treexml.build(t.read(), algorithm=algorithm) for t in (table, shuffled))
-    assert shape(first) == shape(second)
+    assert_same_tree(first, second)
 
 
 @given(
@@ -44,7 +55,7 @@ def test_the_unit_of_a_column_does_not_change_the_tree(table, algorithm, unit):
     first, second = (
         treexml.build(t.read(), algorithm=algorithm) for t in (table, table._replace(rows=rows))
     )
-    assert shape(first) == shape(second)
+    assert_same_tree(first, second, unit)
 
 
 @given(tables(), any_algorithm)
@@ -52,7 +63,41 @@ def test_sparse_and_dense_rows_give_one_tree(table, algorithm):
     first, second = (
         treexml.build(read_text(t), algorithm=algorithm) for t in (table.dense(), table.sparse())
     )
-    assert shape(first) == shape(second)
+    assert_same_tree(first, second)
+
+
+@given(tables(), st.sampled_from(["c45", "id3"]), st.integers(2, 11))
+def test_a_weight_counts_as_that_many_rows(table, algorithm, weight):
+    data = table.read()
+    weighted = treexml.build(replace(data, weights=data.weights * weight), algorithm=algorithm)
+    repeated = treexml.build(table._replace(rows=table.rows * weight).read(), algorithm=algorithm)
+    assert_same_tree(weighted, repeated)
+
+
+def test_a_few_heavy_rows_are_split():
+    rows = "".join(f"{x},{'ab'[x >= 20]},{{11}}\n" for x in range(40))
+    data = read_text(f"@relation r\n@attribute x real\n@attribute c {{a,b}}\n@data\n{rows}")
+    assert treexml.build(data).n_leaves == 2
+
+
+@pytest.mark.parametrize("weight", [1, 0.001])
+def test_id3_splits_no_less_than_one_rows_weight(weight):
+    chance = random.Random(0)
+    rows = (",".join([*chance.choices("ab??", k=8), chance.choice("yn")]) for _ in range(100))
+    data = read_text("s,t,u,v,w,x,y,z,c\n" + "\n".join(rows), "data.csv")
+    tree = treexml.build(replace(data, weights=data.weights * weight), algorithm="id3").tree
+    assert weight * 0.999 <= tree.weights[list(tree.splits)].min() < weight * 1.5
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_each_fold_gets_the_tree_of_the_other_rows(algorithm):
+    training, settings = treexml.prepare(LOANS), Settings(algorithm, max_depth=3)
+    fold_of = np.arange(len(LOANS)) % 3
+    trees = list(fit_folds(training, settings, fold_of))
+    assert len(trees) == 3
+    for fold, tree in enumerate(trees):
+        wanted = fit(training.take(np.flatnonzero(fold_of != fold)), settings)
+        assert_same_tree(treexml.Model(tree), treexml.Model(wanted))
 
 
 @given(tables(), any_algorithm)
@@ -131,3 +176,31 @@ def test_the_first_attribute_wins_a_tie():
 def test_a_bad_setting_is_refused(options):
     with pytest.raises(treexml.OptionError):
         treexml.build(LOANS, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({"j48": "-R -N 3"}, "'-R' .reduced-error pruning"),
+        ({"j48": "-C 0.1 -Z"}, "'-Z'"),
+        ({"j48": "-M"}, "a number after -M"),
+        ({"j48": "-C 2"}, "at most 0.5"),
+        ({"j48": "-U -C 0.1"}, "would do nothing"),
+        ({"j48": "-M 3", "min_leaf": 4}, "only once"),
+        ({"j48": "-B", "algorithm": "id3"}, "not of id3"),
+    ],
+)
+def test_a_bad_j48_string_is_refused_by_name(options, named):
+    with pytest.raises(treexml.OptionError, match=named):
+        treexml.build(LOANS, **options)
+
+
+def test_the_scheme_line_of_wekas_output_can_be_pasted():
+    pasted = treexml.build(LOANS, algorithm="j48", j48="weka.classifiers.trees.J48 -C 0.1 -M 20")
+    assert pasted.to_xml() == treexml.build(LOANS, confidence=0.1, min_leaf=20).to_xml()
+
+
+@pytest.mark.parametrize("options", [{"algorithm": "c45"}, {"algorithm": "id3"}, {"j48": "-B"}])
+def test_the_learners_of_classes_refuse_a_number(options):
+    with pytest.raises(treexml.OptionError, match="needs classes"):
+        treexml.build(LOANS, "debt ratio", **options)

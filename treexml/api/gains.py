@@ -1,9 +1,11 @@
 """The figures behind a learner's choice of split."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
-from treexml.analyse.gains import Gains, gains_below
-from treexml.api.reading import prepare
+from treexml.analyse.gains import Gains
+from treexml.analyse.gains.explain import explain
+from treexml.api.learning import Options, _prepared
 from treexml.data.roles import Training
 from treexml.formats.inputs import DataSource
 from treexml.formats.options import as_names
@@ -12,9 +14,20 @@ from treexml.formats.options import as_names
 def gains(
     data: DataSource | Training,
     target: str | None = None,
+    algorithm: str | None = None,
     *,
     where: Sequence[str] = (),
-    ignore: Sequence[str] = (),
+    trace: bool = False,
+    **options: Unpack[Options],
 ) -> Gains:
-    """The entropy and each attribute's gain, below conditions such as ``"outlook=sunny"``."""
-    return gains_below(prepare(data, target, ignore=ignore), as_names(where))
+    """Work out what each attribute gains at one node, and which of them the learner chooses.
+
+        print(treexml.gains("weather.arff", where=["outlook=sunny"]))
+
+    Args:
+        data, target, algorithm, options: As for `build`, but without costs and `max_leaves`.
+        where: The conditions that lead to the node, such as "outlook=sunny" or "humidity<=75".
+        trace: Explain every node of the tree as grown, and then its pruning.
+    """
+    training, settings = _prepared(data, target, algorithm, options)
+    return explain(training, settings, as_names(where), trace)

@@ -31,7 +31,7 @@ Meter = NDArray[np.float64]
 STEPS, BUDGET = range(2)
 CANCELLED = -1.0
 
-PLAIN_STEPS = 300_000  # The budget of one call in plain Python.
+_PLAIN_BUDGET = 300_000  # The steps of one call in plain Python.
 _STEP_SECONDS = 1.5e-6  # In plain Python.
 _LOAD_SECONDS = 0.35  # For the first kernel, nearly all of it to import Numba,
 _NEXT_LOAD_SECONDS = 0.03  # and for each further one.
@@ -139,7 +139,7 @@ def run_many(
             if code := _variant(function, example, steps).machine_code:
                 break
             job = jobs.pop()
-            yield job, call(prepared(function, example, steps), job, PLAIN_STEPS)
+            yield job, call(prepared(function, example, steps), job, _PLAIN_BUDGET)
             update(fraction_done())
         else:
             return

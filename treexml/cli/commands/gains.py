@@ -17,19 +17,24 @@ from treexml.cli.training import read_training
     metavar="NAME=VALUE",
     help="Work below this condition; also NAME<=N and NAME>N. May be repeated.",
 )
+@click.option("--trace", is_flag=True, help="Explain every node, and then the pruning.")
 @options.as_json
 @options.output
 @options.roles
+@options.learner
 @options.reading_data
 def gains(
     data: str,
     where: tuple[str, ...],
+    trace: bool,
     as_json: bool,
     output: str | None,
     roles: Keywords,
+    learning: Keywords,
     reading: Keywords,
 ) -> None:
-    """Work out the entropy and each attribute's gain."""
+    """Work out each attribute's gain, and the learner's choice."""
     console.check_outputs([output], [data])
     training = read_training(data, roles, reading)
-    console.emit_report(treexml.gains(training, where=where), as_json, output)
+    report = treexml.gains(training, where=where, trace=trace, **learning)
+    console.emit_report(report, as_json, output)

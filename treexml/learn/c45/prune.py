@@ -18,6 +18,24 @@ from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, entry_kernel, i
 _LEAST_SAVING = 0.001  # The training errors that a subtree must save, not to be collapsed.
 _LEEWAY = 0.1 + EQUAL  # The simpler tree wins unless it makes this many more estimated errors.
 
+KEPT, MADE_LEAF, RAISED = range(3)
+
+
+class Pruning(NamedTuple):
+    confidence: Confidence
+    raises: bool  # Whether a node's heaviest branch may take its place.
+    explains: bool  # Whether the verdicts are wanted.
+
+
+class Verdict(NamedTuple):
+    """What became of one node, and the estimated errors that decided it."""
+
+    node: int
+    action: int  # KEPT, MADE_LEAF or RAISED.
+    as_subtree: float
+    as_leaf: float
+    as_branch: float  # Infinite if the heaviest branch was not tried, or soon did worse.
+
 
 class _Subtrees(NamedTuple):
     """What is known of each subtree that has been pruned."""
@@ -26,23 +44,30 @@ class _Subtrees(NamedTuple):
     shares_rows: Array  # int64 [n_nodes]: 1 if it tests a feature that has missing values.
 
 
-def collapse(nodes: Nodes) -> None:
-    """Make a leaf of each subtree that makes no fewer training errors than a leaf would."""
+def training_errors(nodes: Nodes) -> tuple[Array, Array]:
+    """By node: the errors that it would make as a leaf, and those that its subtree makes."""
     as_leaf = nodes.statistics.sum(axis=1) - nodes.statistics.max(axis=1)
     as_grown = np.where(nodes.n_children, 0, as_leaf)
     for children, parents in reversed(list(generations(nodes))):
         np.add.at(as_grown, parents, as_grown[children])
+    return as_leaf, as_grown
+
+
+def collapse(nodes: Nodes) -> None:
+    """Make a leaf of each subtree that makes no fewer training errors than a leaf would."""
+    as_leaf, as_grown = training_errors(nodes)
     nodes.n_children[as_grown >= as_leaf - _LEAST_SAVING] = 0
 
 
 @entry_kernel(compile_seconds=5)
-def prune(
-    table: Table, nodes: Nodes, every: Rows, confidence: Confidence, raises: bool, meter: Meter
-) -> None:
-    """Prune from the bottom up. With `raises`, a node's heaviest branch may take its place.
+def prune(table: Table, nodes: Nodes, every: Rows, pruning: Pruning, meter: Meter) -> list[Verdict]:
+    """Prune from the bottom up.
 
     Each node is visited twice: to count its rows and hand them down, and then to be judged.
     """
+    confidence, raises, explains = pruning
+    verdicts = [Verdict(0, KEPT, 0.0, 0.0, 0.0)]
+    verdicts.pop()  # Numba has taken the list's type from it.
     n_nodes, by_known_weight = len(nodes.feature), np.zeros(0)
     subtrees = _Subtrees(np.zeros(n_nodes), np.zeros(n_nodes, np.int64))
     is_counted = np.zeros(n_nodes, np.int8)
@@ -69,12 +94,19 @@ def prune(
             as_branch = _errors_if_raised(
                 table, nodes, subtrees, visit, heaviest, confidence, meter
             )
+        action = KEPT
         if as_leaf < min(as_subtree, as_branch) + _LEEWAY:
+            action, subtrees.errors[node] = MADE_LEAF, as_leaf
             nodes.n_children[node] = subtrees.shares_rows[node] = 0
-            subtrees.errors[node] = as_leaf
         elif as_branch < as_subtree + _LEEWAY:
+            action = RAISED
             _raise(nodes, heaviest, node)
             visits.append(visit)
+        if explains:
+            verdicts.append(
+                Verdict(node, action, float(as_subtree), float(as_leaf), float(as_branch))
+            )
+    return verdicts
 
 
 @inner_kernel

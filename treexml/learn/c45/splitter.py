@@ -17,7 +17,7 @@ from treexml.runtime.jit import inner_kernel, kernel
 
 # These are C4.5's own constants.
 _MANY_VALUES = 0.3  # With this many values per training row, a feature's gain is inflated.
-_MEAN_LEEWAY = 0.001  # How far below the mean a gain may be.
+MEAN_LEEWAY = 0.001  # How far below the mean a gain may be.
 _SIDE_FRACTION, _SIDE_CAP = 0.1, 25.0  # Each side of a cut needs this of the mean class weight.
 
 
@@ -42,7 +42,8 @@ class C45Splitter(NamedTuple):
             np.zeros(n_features), np.zeros(n_features), np.zeros(n_features, np.int64)
         )
         _rate_features(self, table, node, found)
-        feature = _highest_ratio(found, mean_gain(found.gain, self.in_mean))
+        mean = mean_gain(found.gain, self.in_mean)
+        feature = highest_ratio(found.gain, found.split_information, mean)
         if feature == NO_FEATURE:
             return SplitInfo(feature, 0, np.empty(0, np.int8), node.evidence, EVERY_BRANCH)
         route = np.empty(table.features.n_values[feature] if self.binary else 0, np.int8)
@@ -135,10 +136,11 @@ def mean_gain(gains: Array, in_mean: Array) -> float:
 
 
 @inner_kernel
-def _highest_ratio(found: Candidates, mean: float) -> int:
+def highest_ratio(gains: Array, split_information: Array, mean: float) -> int:
+    """The first feature with the highest gain ratio, of those that reach the mean gain."""
     chosen, best = NO_FEATURE, 0.0
-    for feature in range(len(found.gain)):
-        gain, split = found.gain[feature], found.split_information[feature]
-        if gain >= mean - _MEAN_LEEWAY and split > 0 and gain / split > best + EQUAL:
+    for feature in range(len(gains)):
+        gain, split = gains[feature], split_information[feature]
+        if gain >= mean - MEAN_LEEWAY and split > 0 and gain / split > best + EQUAL:
             chosen, best = feature, gain / split
     return chosen

@@ -1,0 +1,170 @@
+"""When kernels are compiled, how that is cached, and that neither changes a result."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import treexml
+from tests.helpers import ROOT, SAMPLES, run
+from treexml.learn.engine import threads
+from treexml.runtime import cores, jit, machine_code
+
+# This kernel is quick to compile, and holds a constant from another module.
+SCRIPT = """
+import sys
+import numpy as np
+from treexml.learn.engine.targets import ClassTarget
+from treexml.runtime import jit, progress
+
+class Listener(progress.Listener):
+    notice = staticmethod(lambda message: print("compiled"))
+
+arguments = ClassTarget(np.zeros(1, np.int16), 2), np.array([5, 0.01])
+with progress.listening(Listener()):
+    print(jit.prepared(ClassTarget.is_impure, arguments, float(sys.argv[1]))(*arguments))
+print("numba" if "numba" in sys.modules else "plain")
+"""
+# This one never looks at its meter, as if a single node were huge.
+ENDLESS = """
+import threading
+import numpy as np
+from treexml.runtime import jit
+
+def spin(counter, meter):
+    while counter[0] >= 0:
+        counter[0] = np.sin(counter[0]) + 1
+
+def announce():
+    while not counter[0]:
+        pass
+    print("running", flush=True)
+
+counter = np.zeros(1)
+threading.Thread(target=announce).start()
+try:
+    jit.run("Spinning", 1, spin, counter)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+FEW, SOME, MANY = 1e3, 1e6, 1e12  # Steps.
+
+
+@pytest.fixture
+def job(tmp_path):
+    """Run the script on a copy of the package, and give the words that it prints."""
+    shutil.copytree(ROOT / "treexml", tmp_path / "treexml", ignore=lambda *_: ["__pycache__"])
+    own = ("NUMBA", "TREEXML", "XDG_CACHE", "LOCALAPPDATA", "PYTHONPATH")
+    env = {key: value for key, value in os.environ.items() if not key.startswith(own)}
+    env |= {"HOME": str(tmp_path / "home"), "PYTHONDONTWRITEBYTECODE": "1"}
+
+    def job(steps, **variables):
+        done = run(sys.executable, "-c", SCRIPT, steps, cwd=tmp_path, env=env | variables)
+        assert not done.stderr
+        return done.stdout.split()
+
+    return job
+
+
+def test_a_job_compiles_only_if_large_but_uses_the_cache_sooner(job):
+    assert job(SOME) == ["True", "plain"]
+    assert job(MANY) == ["compiled", "True", "numba"]
+    assert job(SOME) == ["True", "numba"]
+    assert job(FEW) == ["True", "plain"]
+
+
+def test_the_cache_notices_a_constant_from_another_file(job, tmp_path):
+    assert job(MANY) == ["compiled", "True", "numba"]
+    source = tmp_path / "treexml" / "learn" / "engine" / "arrays.py"
+    source.write_text(source.read_text().replace("EQUAL = 1e-6", "EQUAL = 1e-1"))
+    assert job(MANY) == ["compiled", "False", "numba"]
+
+
+def test_a_damaged_cache_is_rebuilt(job, tmp_path):
+    job(MANY)
+    (file,) = tmp_path.rglob("*.kernel")
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+    assert job(MANY) == ["compiled", "True", "numba"]
+    assert job(MANY) == ["True", "numba"]
+
+
+def test_a_read_only_install_caches_in_the_users_folder_or_nowhere(job, tmp_path):
+    # A file in the folder's place stops even the superuser.
+    (tmp_path / "treexml" / "runtime" / "__pycache__").touch()
+    (tmp_path / "blocked").touch()
+    assert [job(MANY), job(MANY)] == [["compiled", "True", "numba"], ["True", "numba"]]
+    assert job(MANY, HOME=str(tmp_path / "blocked")) == ["compiled", "True", "numba"]
+
+
+def test_numbas_own_switch_is_obeyed(job):
+    assert job(MANY, NUMBA_DISABLE_JIT="1", TREEXML_COMPILE="always") == ["True", "plain"]
+
+
+def test_numbas_configuration_is_left_alone(monkeypatch, tmp_path):
+    from numba.core import config, event
+
+    from treexml.learn.engine.arrays import total
+
+    def settings():
+        return {name: value for name, value in vars(config).items() if name.isupper()}
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    config.reload_config()
+    before, during = settings(), []
+
+    class Listener(event.Listener):
+        on_start = on_end = staticmethod(lambda _: during.append(settings()))
+
+    with event.install_listener("numba:compile", Listener()):
+        assert machine_code.build(total, (), (np.ones(3),), jit.allocates)(np.ones(3)) == 3
+    assert during[0] == during[-1] == before
+
+
+def test_work_that_outgrows_plain_python_goes_on_compiled(monkeypatch):
+    data = treexml.read(SAMPLES / "loans.arff")
+    monkeypatch.setenv("TREEXML_COMPILE", "always")
+    wanted = treexml.build(data, algorithm="id3").to_xml()
+    monkeypatch.setenv("TREEXML_COMPILE", "auto")
+    monkeypatch.setattr(jit, "_STEP_SECONDS", 0)
+    monkeypatch.setattr(jit, "_PLAIN_BUDGET", 1000)
+    monkeypatch.setattr(jit, "_LOAD_SECONDS", 1e-9)
+    monkeypatch.setattr(jit, "_variants", {})
+    assert treexml.build(data, algorithm="id3").to_xml() == wanted
+    (variant,) = jit._variants.values()
+    assert variant.plain_seconds and variant.machine_code
+
+
+@pytest.mark.parametrize("algorithm", ["c45", "id3", "compact"])
+@pytest.mark.parametrize("n_threads", [1, 4])
+def test_threads_give_the_bytes_that_one_call_does(algorithm, n_threads, monkeypatch):
+    monkeypatch.setenv("TREEXML_COMPILE", "always")
+    data = treexml.read(SAMPLES / "loans.arff")
+    wanted = treexml.build(data, algorithm=algorithm, max_depth=8).to_xml()
+    monkeypatch.setattr(threads, "_LEAST_CELLS", 0)
+    monkeypatch.setattr(cores, "count", lambda: n_threads)
+    assert treexml.build(data, algorithm=algorithm, max_depth=8).to_xml() == wanted
+
+
+def test_an_error_in_a_thread_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        cores.mapped(lambda number: 1 / number, [1, 0, 2], in_threads=True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_ctrl_c_is_taken_while_machine_code_runs_without_end(tmp_path):
+    env = os.environ | {"TREEXML_COMPILE": "always", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", ENDLESS]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "running\n"
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=30)[0] == "interrupted\n"
+        finally:
+            process.kill()
+    assert process.returncode == 0
