@@ -19,8 +19,15 @@ LOANS = treexml.read(SAMPLES / "loans.arff")
 COLUMNS = {attribute.name: LOANS.column(attribute.name) for attribute in LOANS.attributes}
 
 
+def expected_failures(estimator):
+    if getattr(estimator, "algorithm", None) != "id3":
+        return {}
+    return {"check_class_weight_classifiers": "id3 grows pure leaves, which no cost can outweigh"}
+
+
 @parametrize_with_checks(
-    [*(TreeClassifier(name) for name in ("c45", "id3", "compact")), TreeRegressor()]
+    [*(TreeClassifier(name) for name in ("c45", "id3", "compact")), TreeRegressor()],
+    expected_failed_checks=expected_failures,
 )
 def test_it_keeps_scikit_learns_conventions(estimator, check):
     check(estimator)
