@@ -11,7 +11,11 @@ def test_the_line_that_another_command_suggests_makes_a_model(tmp_path):
     done = cli("import", "my tree.txt", "-o", "model.xml", cwd=tmp_path)
     assert "thresholds are rounded" in done.stderr
     assert "--data" in done.stderr
-    assert treexml.load(tmp_path / "model.xml").predict(SAMPLES / "new-days.csv") == ["yes", "no", "no"]  # fmt: skip
+    assert treexml.load(tmp_path / "model.xml").predict(SAMPLES / "new-days.csv") == [
+        "yes",
+        "no",
+        "no",
+    ]
 
 
 def test_standard_input_with_data():

@@ -39,7 +39,9 @@ def test_values_that_cannot_get_to_a_node_add_no_leaf():
 
 
 def test_integers_leave_no_gap_between_ranges():
-    tree = root("a", node(ask("n", "lessOrEqual", 1), "a"), node(ask("n", "greaterOrEqual", 2), "b"))  # fmt: skip
+    tree = root(
+        "a", node(ask("n", "lessOrEqual", 1), "a"), node(ask("n", "greaterOrEqual", 2), "b")
+    )
     assert imported(pmml(tree)).n_leaves == 2
 
 
@@ -68,8 +70,15 @@ def test_targets_rescale_and_supply_a_default():
 
 
 def test_dates_and_marks_for_missing_values():
-    tree = root("c", *(node(ask("x", o, "2024-03-01"), y) for o, y in [("lessThan", "a"), ("greaterOrEqual", "b")]))  # fmt: skip
-    declared = b'dataType="date"><Value value="never" property="missing"/></DataField>'
+    tree = root(
+        "c",
+        *(
+            node(ask("x", o, "2024-03-01"), y)
+            for o, y in [("lessThan", "a"), ("greaterOrEqual", "b")]
+        ),
+    )
+    declared = b'dataType="date"><Value value="never" property="missing"/>'
+    declared += b'<Value value="" property="missing"/></DataField>'
     model = imported(pmml(tree, STOPS).replace(b'dataType="double"/>', declared))
     days = [{"x": day} for day in ("2024-02-29", "2024-03-01", "never")]
     assert model.predict(days, strict=True) == ["a", "b", "c"]
@@ -154,7 +163,9 @@ def test_repeats_cannot_grow_without_bound():
         for letter in "uv"
         for level in range(30)
     )
-    content = pmml(root("a", tree)).replace(b"<DataDictionary>", f"<DataDictionary>{fields}".encode())  # fmt: skip
+    content = pmml(root("a", tree)).replace(
+        b"<DataDictionary>", f"<DataDictionary>{fields}".encode()
+    )
     assert "repeat too many branches" in refusal(content)
 
 

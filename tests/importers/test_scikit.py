@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_diabetes, load_wine
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -57,7 +57,7 @@ def test_a_split_that_only_tells_missing_from_known():
 
 def test_boolean_features():
     x = pd.DataFrame({"flag": [True, False, True, False]})
-    assert imported(DecisionTreeClassifier().fit(x, list("abab"))).predict(x) == list("abab")
+    assert imported(DecisionTreeClassifier().fit(x, list("abab")), x).predict(x) == list("abab")
 
 
 def test_names_come_from_the_data_where_the_tree_has_none():
@@ -79,7 +79,7 @@ def test_what_is_not_one_fitted_tree_is_refused():
     scaled = make_pipeline(StandardScaler(), DecisionTreeClassifier()).fit(X, Y)
     assert "StandardScaler" in refusal(scaled)
     assert "is an ensemble" in refusal(RandomForestClassifier(2).fit(X, Y))
-    assert "is an ensemble" in refusal(GradientBoostingClassifier())
+    assert "is an ensemble" in refusal(HistGradientBoostingClassifier())
     assert "not a fitted" in refusal(DecisionTreeClassifier())
     assert "not a fitted" in refusal(LinearRegression().fit(X, Y))
     assert "2 targets" in refusal(DecisionTreeClassifier().fit(X, np.c_[Y, Y]))

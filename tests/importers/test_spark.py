@@ -52,7 +52,11 @@ def records(rows):
     every = np.arange(N_ROWS)
     spend = pa.array(rows["spend"].to_numpy(), mask=every % 7 == 0)
     plan = pa.array(np.where(every % 11 == 0, "new", rows["plan"].to_numpy()))
-    return rows.drop_columns(["spend", "plan"]).append_column("spend", spend).append_column("plan", plan)  # fmt: skip
+    return (
+        rows.drop_columns(["spend", "plan"])
+        .append_column("spend", spend)
+        .append_column("plan", plan)
+    )
 
 
 @pytest.fixture
@@ -117,7 +121,9 @@ def test_a_regression_tree_in_its_pipeline_and_alone(ml, frame, rows, records, t
 
     fitted.stages[-1].save(str(tmp_path / "tree"))
     names = ["x0", "x1", "x2"]
-    vectors = [dict(zip(names, v.toArray().tolist(), strict=True)) for v in column(scored, "features")]  # fmt: skip
+    vectors = [
+        dict(zip(names, v.toArray().tolist(), strict=True)) for v in column(scored, "features")
+    ]
     assert imported(tmp_path / "tree").predict(vectors) == wanted
 
 

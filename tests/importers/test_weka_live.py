@@ -48,6 +48,12 @@ def test_reptrees_numbers_are_restored():
         assert imported(text).predict(data) == pytest.approx(answers[:, 0], abs=0.0051)
 
 
+def test_reptrees_shares_for_missing_values_get_a_warning():
+    [(data, text, _)] = each("REPTree", "", ["labor"])
+    with pytest.warns(treexml.TreeXMLWarning, match="REPTree shares a missing value"):
+        treexml.import_tree(text, data)
+
+
 def test_a_whole_run_gives_the_order_of_the_classes_and_laplaces_correction():
     file = weka_sample("iris")
     run = succeed(*weka_command(), "weka.classifiers.trees.J48", "-A", "-t", file)

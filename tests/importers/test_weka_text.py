@@ -74,6 +74,7 @@ COPIES = {
     "no heading": "Our tree was this one.\n\n" + BRANCHES + "\nIt is small.\n",
     "whole run": RUN,
     "subtrees": WITH_SUBTREES,
+    "subtrees after the size": WITH_SUBTREES.replace("\n\n", "\nSize of the tree : 8\n", 1),
     "windows": named(codecs.BOM_UTF8 + TREE.replace("\n", "\r\n").encode(), "j48.txt"),
     "open as text": io.StringIO(TREE),
     "from a web page": TREE.replace("   ", " ").replace("\n", " \n\n"),
@@ -140,7 +141,10 @@ def test_values_that_are_not_named_take_the_unequal_branch():
 
 
 def test_signs_within_names_and_values():
-    model = imported("age = <= 30: <=50K (2.0)\nage = > 30\n|  n > 5 = y: >50K (1.0)\n|  n > 5 = n: <=50K (1.0)\n")  # fmt: skip
+    model = imported(
+        "age = <= 30: <=50K (2.0)\nage = > 30\n"
+        "|  n > 5 = y: >50K (1.0)\n|  n > 5 = n: <=50K (1.0)\n"
+    )
     assert model.predict({"age": "> 30", "n > 5": "y"}) == [">50K"]
 
 
@@ -181,6 +185,7 @@ def test_a_single_leaf(text, answer):
         ("M5 pruned model tree:\nx <= 1 : LM1 (5/1%)\nx >  1 : LM2 (5/1%)\n", "regression models"),
         ("FilteredClassifier using J48 on data filtered\n" + TREE, "derived attributes"),
         (BRANCHES.replace("(4.0)", "(4,0)"), ":4: this leaf does not end in figures"),
+        (RUN.replace("J48 pruned tree", "PART decision list"), ":14: this run is of another"),
         ("J48 pruned tree\n-----\n", "no tree follows"),
         ("a,b\n1,2\n", "no tree here"),
     ],

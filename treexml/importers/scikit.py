@@ -61,7 +61,7 @@ def _single_tree(estimator: Any) -> Any:
                 " model cannot carry; import its last step, and give that transformed records"
             )
     name = type(estimator).__name__
-    if hasattr(estimator, "n_estimators") or hasattr(estimator, "estimators"):
+    if hasattr(estimator, "n_estimators") or ".ensemble." in type(estimator).__module__:
         raise TreeXMLError(f"{name} is an ensemble, and a model is one tree; import a single tree")
     if not hasattr(estimator, "tree_"):
         raise TreeXMLError(

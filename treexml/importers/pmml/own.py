@@ -24,7 +24,17 @@ from treexml.importers.pmml.nodes import Node, add_classes, by_class, read_nodes
 from treexml.importers.pmml.predicates import Compound, PredicateReader, Test, tests_in
 from treexml.importers.pmml.schema import Reference, Schema
 from treexml.runtime.safe_xml import Element
-from treexml.tree import ROOT, About, Missing, Split, SubsetSplit, ThresholdSplit, Tree, TreeBuilder
+from treexml.tree import (
+    ROOT,
+    TIE,
+    About,
+    Missing,
+    Split,
+    SubsetSplit,
+    ThresholdSplit,
+    Tree,
+    TreeBuilder,
+)
 
 _TIME_SUFFIX = " in ms since 1970"
 _PAIRS = (["lessOrEqual", "greaterThan"], ["lessThan", "greaterOrEqual"])
@@ -166,10 +176,12 @@ def _add_class(
     counts, answer = by_class(rows, "recordCount", target), by_class(rows, "probability", target)
     if not amount(leaf, "recordCount"):  # The figures of an empty leaf are there for the engines.
         counts[:] = 0
+    if abs(answer.sum() - 1) > TIE:
+        raise refusal(leaf, "this leaf's probabilities do not add up to 1; correct them")
     is_implied = counts.any() and np.allclose(counts / counts.sum(), answer, 0, _ROUNDING)
     builder.leaf(
         place,
         counts=counts if has_counts else None,
-        answer=None if is_implied or not answer.any() else answer,
+        answer=None if is_implied else answer,
         label=target.codes[target.label_key(required(leaf, "score"))],
     )

@@ -165,7 +165,8 @@ def _costs(model: Stage, file: str | None) -> Array | None:
 
 def _split(node: Node, feature: _Feature) -> Split:
     if feature.attribute.kind == "numeric":
-        assert node.threshold is not None
+        if node.threshold is None:
+            raise ValueError("a feature is split both as a number and by category")
         # NaN is not at most any threshold, so Spark sends it right.
         return ThresholdSplit(
             node.feature, node.threshold, default=1 if feature.takes_missing else None

@@ -11,7 +11,15 @@ from treexml import limits
 from treexml.importers.spark.stages import INDEXER, PIPELINE, TREES, Node, Stage
 
 # What a folder that is cut short, or of another layout, raises on the way to a tree.
-DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, pa.ArrowException)
+DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    pa.ArrowException,
+)
 
 
 def read_stages(folder: Path) -> list[Stage]:

@@ -39,14 +39,19 @@ def import_printout(
     report = read_report(lines, file)
     printout = _Printout(report, read_branches(report, data), data, target)
     tree = printout.tree()
-    if printout.domains.data is None:
+    rows = printout.domains.data
+    if rows is None:
         _warn_of_approximations(tree, f"give the training rows with {option('data')}")
         return with_labels_kept(tree, quietly=True)
-    restored = restore(tree, printout.domains.data)
+    restored = restore(tree, rows)
     if tree.has_counts and misplaced_weight(tree, restored.counts) > _MOST_MISPLACED:
-        source = printout.domains.data.source
-        _warn_of_approximations(tree, f"{source} does not hold the rows that the leaves count")
+        _warn_of_approximations(tree, f"{rows.source} does not hold the rows that the leaves count")
         return with_labels_kept(tree, quietly=True)
+    if report.learner == "REPTree" and not all(rows.known(i).all() for i in tree.tested):
+        warn(
+            "REPTree shares a missing value among branches as in a random part of the rows, and"
+            " the model as in all of them, so their answers may differ a little"
+        )
     return with_labels_kept(printout.tree(restored))
 
 

@@ -3,6 +3,7 @@
 Weka quotes nothing, so a name or label may itself hold a sign or a colon.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -154,8 +155,12 @@ def _test(text: str, data: Dataset | None) -> Test | None:
 def _tests(text: str) -> Iterator[Test]:
     for sign in islice(SIGN.finditer(text), _MOST_READINGS):
         test = Test(text[: sign.start()].strip(), sign[1], text[sign.end() :].strip())
-        if test.is_nominal or re.fullmatch(DECIMAL, test.value):
+        if test.is_nominal or is_number(test.value):
             yield test
+
+
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(DECIMAL, text)) and math.isfinite(float(text))
 
 
 def _holds(data: Dataset, test: Test) -> bool:

@@ -1,6 +1,5 @@
 """The attributes of a printed tree: from its text alone, or with the training rows."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,10 +7,9 @@ from typing import NamedTuple
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Column, Dataset, recode
 from treexml.data.labels import Matcher
-from treexml.data.notation.canonical import DECIMAL
 from treexml.errors import DataError, TreeXMLError, listing, option, quoted
 from treexml.importers.common import other_label, unused_name
-from treexml.importers.weka.branches import Branch
+from treexml.importers.weka.branches import Branch, is_number
 from treexml.importers.weka.report import Report
 
 NO_ANSWER = "null"  # What Id3 prints for a leaf that no row reached.
@@ -118,7 +116,7 @@ def _may_be_numbers(labels: Sequence[str], branches: Sequence[Branch], report: R
         may_regress = report.learner in ("REPTree", "RandomTree")
     else:
         may_regress = " : " in branches[-1].text
-    return may_regress and all(re.fullmatch(DECIMAL, label) for label in labels)
+    return may_regress and all(map(is_number, labels))
 
 
 def _has_fraction(numbers: Iterable[str]) -> bool:

@@ -12,14 +12,17 @@ SIGN = re.compile(r" (<=|>=|!=|<|>|=)(?= )")
 _HEADING = re.compile(r"(J48) (?:un)?pruned tree|(REPTree|RandomTree|Id3)")
 _UNDERLINE = re.compile(r"-+|=+")
 _SUBTREE = re.compile(r"Sub[tT]ree (\[S\d+\]):?")
+_FOOTERS = ("Number of Leaves", "Size of the tree")
 _SIZE = re.compile(r"Size of the tree\s*:\s*(\d{1,9})")
 _CLASS_KEY = re.compile(r"\| +[a-z]+ = (.*)")  # Ends each row of a confusion matrix.
+_ADVICE = "import a plain J48, Id3 or REPTree"
 _LINEAR_MODELS = "this tree has regression models in its leaves, which a model cannot carry"
 _NOT_CARRIED = {  # By the start of a line that Weka prints.
     "M5 pruned": _LINEAR_MODELS,
     "M5 unpruned": _LINEAR_MODELS,
     "Logistic model tree": _LINEAR_MODELS,
     "NBTree": "NBTree has naive Bayes models in its leaves, which a model cannot carry",
+    "Decision Stump": "a DecisionStump's branch for missing values is not read",
     "RandomForest": "RandomForest is an ensemble, and a model is one tree",
     "FilteredClassifier using": "a FilteredClassifier's derived attributes cannot be carried",
     "CostSensitiveClassifier using minimized": "a CostSensitiveClassifier's costs are not read",
@@ -57,7 +60,7 @@ def read_report(lines: Sequence[Line], file: str) -> Report:
     if any(line.text.startswith("|") and SIGN.search(line.text) for line in after):
         message = "this line breaks the tree; give one tree, with each branch on a single line"
         raise TreeXMLError(message, file, after[0].number)
-    sizes = [int(size[1]) for line in after[:2] if (size := _SIZE.fullmatch(line.text))]
+    sizes = [int(size[1]) for line in lines[start:end] if (size := _SIZE.fullmatch(line.text))]
     return Report(
         file,
         learner=heading[1] or heading[2] if heading else "",
@@ -76,7 +79,7 @@ def _refuse_other_models(lines: Sequence[Line], file: str) -> None:
     for number, text in lines:
         for start, reason in _NOT_CARRIED.items():
             if text.startswith(start) and not SIGN.search(text):
-                raise TreeXMLError(f"{reason}; import a plain J48, Id3 or REPTree", file, number)
+                raise TreeXMLError(f"{reason}; {_ADVICE}", file, number)
 
 
 def _find_tree(lines: Sequence[Line], file: str) -> tuple[re.Match[str] | None, int]:
@@ -92,6 +95,8 @@ def _find_tree(lines: Sequence[Line], file: str) -> tuple[re.Match[str] | None, 
     for index, heading in headings.items():
         return heading, index + 1
     for index, line in enumerate(lines):
+        if line.text.startswith("=== Classifier model"):
+            raise TreeXMLError(f"this run is of another learner; {_ADVICE}", file, line.number)
         if SIGN.search(line.text):
             return None, index
     raise TreeXMLError(
@@ -104,13 +109,15 @@ def _find_tree(lines: Sequence[Line], file: str) -> tuple[re.Match[str] | None, 
 
 def _blocks(lines: Sequence[Line], start: int) -> tuple[dict[str, list[Line]], int]:
     """The lines of the main tree, named "", and of each subtree; and where they end."""
-    block: list[Line] = []
-    blocks = {"": block}
+    blocks: dict[str, list[Line]] = {"": []}
+    block: list[Line] | None = blocks[""]
     for index in range(start, len(lines)):
         text = lines[index].text
         if subtree := _SUBTREE.fullmatch(text):
             block = blocks.setdefault(subtree[1], [])
-        elif SIGN.search(text) or text.startswith(": "):
+        elif text.startswith(_FOOTERS):
+            block = None
+        elif block is not None and (SIGN.search(text) or text.startswith(": ")):
             block.append(lines[index])
         elif not _UNDERLINE.fullmatch(text):
             return blocks, index

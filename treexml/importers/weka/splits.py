@@ -1,6 +1,5 @@
 """The split that a printed node's branches make together."""
 
-import math
 from collections.abc import Sequence
 
 from treexml.data.labels import Matcher
@@ -50,9 +49,7 @@ def _split(
     if signs not in _PAIRS or tests[1].value != first.value:
         return None
     if not first.is_nominal:
-        threshold = float(first.value)
-        split = ThresholdSplit(index, threshold, strict=first.sign == "<")
-        return split if math.isfinite(threshold) else None
+        return ThresholdSplit(index, float(first.value), strict=first.sign == "<")
     code = labels.find(first.value)
     groups = tuple(c for c in every_code if c == code), tuple(c for c in every_code if c != code)
     return SubsetSplit(index, groups, default=1 if unseen_differ else None)
