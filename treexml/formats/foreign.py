@@ -10,7 +10,7 @@ START_BYTES = 2**16  # In the output of a Weka run, a good deal may stand before
 _PMML = re.compile(rb"<(?:\w{1,20}:)?PMML[\s>]")
 _XML = re.compile(rb"\s*<[?!\w]")
 _WEKA_TREE = re.compile(
-    rb"(?m)^(?:J48 (?:un)?pruned tree\s+----|REPTree\s+====|RandomTree\s+====|Id3\s+\S.{0,200} = )"
+    rb"(?m)^(?:J48 (?:un)?pruned tree\s+----|REPTree\s+====|Id3\s+\S.{0,200} = )"
     rb"|^\|[ \t|]{2,200}[^\s|,][^\n|,]{0,200} (?:<=|<|=) [^\n|,]{1,200}: [^\n|]{1,200}$"
 )
 _SCIKIT_TEXT = b"|--- "

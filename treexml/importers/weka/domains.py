@@ -111,11 +111,8 @@ def _labels(branches: Sequence[Branch], report: Report, classes: Sequence[str]) 
 
 
 def _may_be_numbers(labels: Sequence[str], branches: Sequence[Branch], report: Report) -> bool:
-    """Only REPTree and RandomTree predict numbers, and they put a space before the colon."""
-    if report.learner:
-        may_regress = report.learner in ("REPTree", "RandomTree")
-    else:
-        may_regress = " : " in branches[-1].text
+    """Only REPTree predicts numbers, and it puts a space before the colon."""
+    may_regress = report.learner == "REPTree" if report.learner else " : " in branches[-1].text
     return may_regress and all(map(is_number, labels))
 
 

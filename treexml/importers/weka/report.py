@@ -9,7 +9,7 @@ from treexml.errors import TreeXMLError
 
 SIGN = re.compile(r" (<=|>=|!=|<|>|=)(?= )")
 
-_HEADING = re.compile(r"(J48) (?:un)?pruned tree|(REPTree|RandomTree|Id3)")
+_HEADING = re.compile(r"(J48) (?:un)?pruned tree|(REPTree|Id3)")
 _UNDERLINE = re.compile(r"-+|=+")
 _SUBTREE = re.compile(r"Sub[tT]ree (\[S\d+\]):?")
 _FOOTERS = ("Number of Leaves", "Size of the tree")
@@ -24,6 +24,7 @@ _NOT_CARRIED = {  # By the start of a line that Weka prints.
     "NBTree": "NBTree has naive Bayes models in its leaves, which a model cannot carry",
     "Decision Stump": "a DecisionStump's branch for missing values is not read",
     "RandomForest": "RandomForest is an ensemble, and a model is one tree",
+    "RandomTree": "RandomTree does not print what its empty leaves answer",
     "FilteredClassifier using": "a FilteredClassifier's derived attributes cannot be carried",
     "CostSensitiveClassifier using minimized": "a CostSensitiveClassifier's costs are not read",
 }
