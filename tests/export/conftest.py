@@ -13,7 +13,9 @@ def _session(start):
     return fixture
 
 
+sqlite = _session(sql.sqlite_session)
 duckdb = _session(sql.duckdb_session)
 postgres = _session(sql.postgres_session)
+mysql = _session(sql.mysql_session)
 spark = _session(sql.spark_session)
 browser = _session(browser_session)

@@ -1,12 +1,17 @@
 """The databases. Those in `WITH_SESSION` also take the fixture of their name."""
 
+import getpass
 import glob
 import os
 import shutil
 import sqlite3
+import subprocess
 import tempfile
+import time
+from collections.abc import Callable
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -18,49 +23,67 @@ from tests.helpers import succeed
 ZONE = "Europe/Berlin"  # Sessions run away from UTC, to show that the answers do not depend on it.
 
 
+class Database(NamedTuple):
+    dialect: str
+    load: Callable  # Makes a case's records the table `records`.
+    run: Callable  # From a statement to its column names and rows.
+    pid: int  # Of the process that does the work.
+
+    def score(self, case, **options):
+        """Check that the input's columns come first, and give what follows them."""
+        self.load(case)
+        names, rows = self.run(case.model.export("sql", dialect=self.dialect, **options))
+        added = ["predicted", *(f"p_{c}" for c in case.model.classes)]
+        assert names == [*case.kinds(), *added, *["leaf"] * options.get("leaf", False)]
+        return [list(row)[len(case.kinds()) :] for row in rows]
+
+
 def _arrow(case):
     types = {"nominal": pa.string(), "numeric": pa.float64(), "date": pa.timestamp("us", "UTC")}
     schema = pa.schema({name: types[kind] for name, kind in case.kinds().items()})
     return pa.Table.from_pylist(case.records, schema)
 
 
-def _columns(case, types):
-    return ", ".join(
-        '"' + name.replace('"', '""') + f'" {types.get(kind, "")}'
-        for name, kind in case.kinds().items()
-    )
+def _with_cursor(dialect, cursor, pid, types, quote='"', mark="%s", adapt=lambda value: value):
+    def run(statement):
+        cursor.execute(statement)
+        names = [column[0] for column in cursor.description or ()]
+        return names, cursor.fetchall() if names else []
+
+    def load(case):
+        columns = ", ".join(
+            f"{quote}{name.replace(quote, 2 * quote)}{quote} {types.get(kind, '')}"
+            for name, kind in case.kinds().items()
+        )
+        run("DROP TABLE IF EXISTS records")
+        run(f"CREATE TABLE records ({columns})")
+        rows = [list(map(adapt, record.values())) for record in case.records]
+        cursor.executemany(f"INSERT INTO records VALUES ({','.join([mark] * len(rows[0]))})", rows)
+
+    return Database(dialect, load, run, pid)
 
 
-def _answers(case, names, rows):
-    """Check that the input's columns come first, and give what follows them."""
-    assert names == [*case.kinds(), "predicted", *(f"p_{c}" for c in case.model.classes)]
-    return [list(row)[len(case.kinds()) :] for row in rows]
-
-
-def _selected(case, cursor):
-    return _answers(case, [column[0] for column in cursor.description], cursor.fetchall())
-
-
-def sqlite(case):
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE TABLE records ({_columns(case, {})})")
-        rows = [list(map(spelt, record.values())) for record in case.records]
-        database.executemany(f"INSERT INTO records VALUES ({','.join('?' * len(rows[0]))})", rows)
-        return _selected(case, database.execute(case.model.export("sql")))
+@contextmanager
+def sqlite_session():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        yield _with_cursor("sqlite", connection.cursor(), os.getpid(), {}, mark="?", adapt=spelt)
 
 
 @contextmanager
 def duckdb_session():
+    def run(statement):
+        if (result := connection.sql(statement)) is None:
+            return [], []
+        table = result.to_arrow_table()
+        return table.column_names, list(zip(*(c.to_pylist() for c in table.columns), strict=True))
+
+    def load(case):
+        connection.register("records", _arrow(case))
+
     settings = {"autoinstall_known_extensions": False}
-    with needs.package("duckdb").connect(config=settings) as database:
-        database.execute(f"SET TimeZone = '{ZONE}'")
-        yield database
-
-
-def duckdb(case, database):
-    database.register("records", _arrow(case))
-    table = database.sql(case.model.export("sql", dialect="duckdb")).to_arrow_table()
-    return _answers(case, table.column_names, zip(*table.to_pydict().values(), strict=True))
+    with needs.package("duckdb").connect(config=settings) as connection:
+        connection.execute(f"SET TimeZone = '{ZONE}'")
+        yield Database("duckdb", load, run, os.getpid())
 
 
 @contextmanager
@@ -69,6 +92,7 @@ def postgres_session():
     psycopg = needs.package("psycopg")
     programs = Path(needs.program("initdb", *glob.glob("/usr/lib/postgresql/*/bin/initdb"))).parent
     owner = {"user": "postgres"} if os.geteuid() == 0 else {}  # It refuses to run as root.
+    types = {"nominal": "text", "numeric": "float8", "date": "timestamptz"}
     with tempfile.TemporaryDirectory() as folder:
         if owner:
             shutil.chown(folder, **owner)
@@ -79,24 +103,47 @@ def postgres_session():
         try:
             with psycopg.connect(host=folder, user="test", dbname="postgres", autocommit=True) as c:
                 c.execute(f"SET TimeZone = '{ZONE}'")
-                yield c
+                yield _with_cursor("postgres", c.cursor(), c.info.backend_pid, types)
         finally:
             succeed(*control, "-m", "immediate", "stop", **as_owner)
 
 
-def postgres(case, database):
-    types = {"nominal": "text", "numeric": "float8", "date": "timestamptz"}
-    database.execute(
-        f"DROP TABLE IF EXISTS records; CREATE TABLE records ({_columns(case, types)})"
-    )
-    with database.cursor().copy("COPY records FROM STDIN") as copy:
-        for record in case.records:
-            copy.write_row(list(record.values()))
-    return _selected(case, database.execute(case.model.export("sql", dialect="postgres")))
+@contextmanager
+def mysql_session():
+    """A MariaDB server of our own, on a socket in a private folder."""
+    pymysql = needs.package("pymysql")
+    server = needs.program("mariadbd", "/usr/sbin/mariadbd")
+    types = {"nominal": "TEXT", "numeric": "DOUBLE", "date": "DATETIME(6)"}
+    with tempfile.TemporaryDirectory() as folder:
+        socket = f"{folder}/socket"
+        command = [server, "--no-defaults", f"--datadir={folder}", f"--socket={socket}"]
+        command += ["--skip-networking", "--skip-grant-tables", f"--user={getpass.getuser()}"]
+        command += ["--default-time-zone=+01:00", "--max-recursive-iterations=3000"]
+        with subprocess.Popen([*command, "--log-error=log"], stderr=subprocess.DEVNULL) as process:
+            try:
+                while not os.path.exists(socket):
+                    assert process.poll() is None, Path(folder, "log.err").read_text()
+                    time.sleep(0.1)
+                with pymysql.connect(unix_socket=socket, collation="utf8mb4_unicode_ci") as c:
+                    cursor = c.cursor()
+                    cursor.execute("CREATE DATABASE scoring CHARACTER SET utf8mb4")
+                    cursor.execute("USE scoring")
+                    yield _with_cursor("mysql", cursor, process.pid, types, quote="`")
+            finally:
+                process.kill()
 
 
 @contextmanager
 def spark_session():
+    def run(statement):
+        result = session.sql(statement)
+        return result.columns, result.collect()
+
+    def load(case):
+        path = f"{tempfile.mkdtemp(dir=folder)}/records.parquet"
+        pyarrow.parquet.write_table(_arrow(case), path)
+        session.read.parquet(path).createOrReplaceTempView("records")
+
     needs.program("java")
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     with tempfile.TemporaryDirectory() as folder:
@@ -109,16 +156,29 @@ def spark_session():
         }
         builder = needs.package("pyspark.sql").SparkSession.builder.master("local[1]")
         with builder.config(map=settings).getOrCreate() as session:
-            yield session
+            yield Database("spark", load, run, session.sparkContext._gateway.proc.pid)
 
 
-def spark(case, session):
-    with tempfile.TemporaryDirectory() as folder:
-        pyarrow.parquet.write_table(_arrow(case), f"{folder}/records.parquet")
-        session.read.parquet(f"{folder}/records.parquet").createOrReplaceTempView("records")
-        scored = session.sql(case.model.export("sql", dialect="spark"))
-        return _answers(case, scored.columns, scored.collect())
+def sqlite(case):
+    with sqlite_session() as database:
+        return database.score(case)
+
+
+def duckdb(case, database):
+    return database.score(case)
+
+
+def postgres(case, database):
+    return database.score(case)
+
+
+def mysql(case, database):
+    return database.score(case)
+
+
+def spark(case, database):
+    return database.score(case)
 
 
 ALONE = [sqlite]
-WITH_SESSION = [duckdb, postgres, spark]
+WITH_SESSION = [duckdb, postgres, mysql, spark]

@@ -1,0 +1,23 @@
+WITH RECURSIVE steps(place, next, input, test, operand, if_met, if_missing) AS MATERIALIZED (VALUES
+  {{steps}}
+),
+numbered AS MATERIALIZED (
+  SELECT row_number() OVER () AS id, {{source}}, CAST([{{inputs}}] AS DOUBLE[]) AS inputs
+  FROM numbers
+),
+walk(id, place, weight, last) AS (
+  SELECT id, {{root}}, 1e0, 0 FROM numbered
+  UNION ALL
+  SELECT id, next, onward, place FROM (
+    SELECT id, next, place, inputs[input] AS x, weight * CASE WHEN x IS NULL THEN if_missing
+      WHEN CASE test WHEN 0 THEN x = operand WHEN 1 THEN x > operand ELSE x <= operand END
+      THEN if_met END AS onward
+    FROM walk JOIN steps USING (place) JOIN numbered USING (id)
+  ) WHERE onward > 0 OR next < 0
+),
+sums AS (
+  SELECT id, CASE WHEN min(last) = max(last) THEN min(last) END AS ending,
+    {{sums}}
+  FROM walk WHERE place < 0 GROUP BY id
+)
+SELECT {{source}}, sums.* FROM numbered JOIN sums USING (id) ORDER BY id

@@ -1,0 +1,9 @@
+SELECT record.*, {{outputs}}
+FROM {{table}} AS record LEFT JOIN (
+  -- Rows that agree in the tested columns are scored once, and found again by a hash of those.
+  -- A LIMIT without effect has each stage worked out once, and not pasted into the next.
+  WITH
+  {{stages}}
+
+  SELECT * FROM answer
+) AS answer ON answer.{{source}} = {{fingerprint}}

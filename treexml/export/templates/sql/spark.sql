@@ -1,0 +1,6 @@
+WITH
+{{stages}}
+
+-- With the columns of the table beside it, an answer whose name is taken is an error.
+SELECT record.*, {{outputs}}
+FROM answer LATERAL VIEW inline(array({{source}})) record
