@@ -2,27 +2,33 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import IO
 
 from treexml.data.attribute import Attribute
 from treexml.formats.writers import weka
-from treexml.formats.writers.columns import MeasureColumn, OutputColumn
-from treexml.formats.writers.lines import PLAIN_NUMBER, Field, encoded, lines
+from treexml.formats.writers.columns import MeasureColumn
+from treexml.formats.writers.lines import PLAIN_NUMBER, Field, Plain, encoded, write_lines
 from treexml.formats.writers.rows import Rows
 from treexml.formats.writers.values import spelling
 
-_PLAIN_TEXT = r"[\w.:+-]+"
+_PLAIN_TEXT = Plain(r"[\w.:+-]+")
+_PLAIN = {"numeric": PLAIN_NUMBER, "string": _PLAIN_TEXT}
 _ESCAPES = {ord(c): f"\\{c}" for c in "\\'"} | {code: f"\\{code:03o}" for code in range(32)}
 
 
 def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
     declarations = (f"@attribute {_text(a.name)} {_type(a)}\n" for a in first.attributes)
     file.write(encoded(f"@relation {_text(first.relation)}\n\n{''.join(declarations)}\n@data\n"))
-    for rows in parts:
-        columns = enumerate(weka.columns(first, rows))
-        fields = [_field("," if i else "", a, cells, rows) for i, (a, cells) in columns]
-        fields.append(Field("", MeasureColumn(rows.weights), _weight))
-        file.write(lines(fields, "\n", len(rows)))
+    write_lines(file, parts, partial(_fields, first), "\n")
+
+
+def _fields(first: Rows, rows: Rows) -> list[Field]:
+    fields = [
+        Field("," if i else "", cells, partial(_cell, a, rows.is_as_typed), _PLAIN.get(a.kind))
+        for i, (a, cells) in enumerate(weka.columns(first, rows))
+    ]
+    return [*fields, Field("", MeasureColumn(rows.weights), _weight)]
 
 
 def _type(attribute: Attribute) -> str:
@@ -31,17 +37,13 @@ def _type(attribute: Attribute) -> str:
     return f'date "{weka.DATE_PATTERN}"' if attribute.kind == "date" else attribute.kind
 
 
-def _field(before: str, attribute: Attribute, cells: OutputColumn, rows: Rows) -> Field:
-    def spell(value: object) -> str:
-        text = weka.text(attribute, rows.is_as_typed, value)
-        return "?" if text is None else _text(text)
-
-    plain = {"numeric": PLAIN_NUMBER, "string": _PLAIN_TEXT}.get(attribute.kind)
-    return Field(before, cells, spell, plain)
+def _cell(attribute: Attribute, is_as_typed: bool, value: object) -> str:
+    text = weka.text(attribute, is_as_typed, value)
+    return "?" if text is None else _text(text)
 
 
 def _text(text: str) -> str:
-    return text if re.fullmatch(_PLAIN_TEXT, text) else f"'{text.translate(_ESCAPES)}'"
+    return text if re.fullmatch(_PLAIN_TEXT.pattern, text) else f"'{text.translate(_ESCAPES)}'"
 
 
 def _weight(weight: float | None) -> str:

@@ -89,45 +89,7 @@ def strings(texts: Sequence[str | None]) -> Any:
     return pa.Array.from_buffers(TEXT, len(texts), [_validity(known), *filled])
 
 
-def scalar(text: str) -> Any:
-    return strings([text])[0]
-
-
 def spread(texts: Sequence[str | None], codes: Array) -> Any:
     """Each row's text. The last of `texts` is for MISSING."""
     positions = codes.astype(np.int64) % len(texts)
     return strings(texts).take(fixed_width(pa.int64(), positions, np.ones(len(codes), bool)))
-
-
-def as_text(array: Any) -> Any | None:
-    """Text as it is, and numbers in Arrow's spelling. None for any other type."""
-    held, types = array.type, pa.types
-    is_text = types.is_string(held) or types.is_large_string(held) or types.is_string_view(held)
-    return (
-        array.cast(TEXT) if is_text or types.is_integer(held) or types.is_floating(held) else None
-    )
-
-
-def all_match(texts: Any, pattern: str) -> bool:
-    """Whether every text that is not null matches a pattern that matches no line feed.
-
-    One search through all of them, joined, is several times as fast as one search in each.
-    """
-    lines = concatenated([texts.drop_null(), scalar("\n")])
-    content = content_of(lines)
-    if np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) != len(lines):
-        return False
-    offsets = pa.py_buffer(np.array([0, content.size], np.int64))
-    whole = pa.Array.from_buffers(TEXT, 1, [None, offsets, content])
-    return bool(pc.match_substring_regex(whole, f"^(?:(?:{pattern})\n)*$")[0].as_py())
-
-
-def concatenated(pieces: Sequence[Any]) -> Any:
-    """Arrays and scalars joined row by row. A null in any gives a null."""
-    return pc.binary_join_element_wise(*pieces, scalar(""))
-
-
-def content_of(texts: Any) -> Any:
-    """The bytes of an array that `concatenated` has made, as one buffer."""
-    _, offsets, content = texts.buffers()
-    return content[: int(np.frombuffer(offsets, np.int64)[len(texts)])] if len(texts) else content

@@ -3,27 +3,36 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from string import ascii_letters, digits
 from typing import IO
 
 from treexml.formats.formulas import guarded
-from treexml.formats.writers.lines import PLAIN_NUMBER, Field, encoded, lines
+from treexml.formats.writers.lines import PLAIN_NUMBER, Field, Plain, encoded, write_lines
 from treexml.formats.writers.rows import Rows
 from treexml.formats.writers.values import spelling
 
 # No reader should find a separator in a cell, or take an apostrophe for an opening quote.
 _NEEDS_QUOTES = re.compile(r"""[",;|\t\r\n]|^'""")
-_PLAIN_TEXT = r"""-[0-9.]+|(?:[\pL\pN?#$(.<>_][^",;|\t\r\n]*)?"""
+# A digit, a harmless mark, or a letter of the scripts that hold no spaces and no formula signs.
+_SAFE_INITIAL = r"[0-9A-Za-z?#$(.<>_\x{c0}-\x{167f}\x{3001}-\x{fdff}]"
+_PLAIN_TEXT = Plain(
+    rf'-[0-9.]*|(?:{_SAFE_INITIAL}[^",;|\t\r\n]*)?',
+    alphabet=f"{ascii_letters}{digits}?._".encode(),
+    signs=b"-?",
+)
 
 
 def _write(delimiter: str, first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
     spell = partial(_cell, delimiter)
     file.write(encoded(delimiter.join(spell(a.name) for a in first.attributes) + "\n"))
-    separators = ["", *[delimiter] * (len(first.attributes) - 1)]
-    plain = [PLAIN_NUMBER if a.kind == "numeric" else _PLAIN_TEXT for a in first.attributes]
-    for rows in parts:
-        columns = zip(separators, rows.with_empty_rows_marked().columns, plain, strict=True)
-        fields = [Field(before, cells, spell, pattern) for before, cells, pattern in columns]
-        file.write(lines(fields, "\n", len(rows)))
+
+    def fields_of(rows: Rows) -> list[Field]:
+        rows = rows.with_empty_rows_marked()
+        plain = (PLAIN_NUMBER if a.kind == "numeric" else _PLAIN_TEXT for a in rows.attributes)
+        columns = enumerate(zip(rows.columns, plain, strict=True))
+        return [Field(delimiter if i else "", cells, spell, p) for i, (cells, p) in columns]
+
+    write_lines(file, parts, fields_of, "\n")
 
 
 def _cell(delimiter: str, value: object) -> str:

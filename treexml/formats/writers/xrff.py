@@ -9,7 +9,7 @@ from treexml.data.attribute import Attribute
 from treexml.formats.arff.tokens import BLANKS
 from treexml.formats.writers import weka
 from treexml.formats.writers.columns import MeasureColumn
-from treexml.formats.writers.lines import Field, encoded, lines
+from treexml.formats.writers.lines import Field, encoded, write_lines
 from treexml.formats.writers.rows import Rows
 from treexml.formats.writers.values import Unwritable, spelling
 
@@ -32,12 +32,16 @@ _DOCTYPE = """<!DOCTYPE dataset [
 
 def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
     file.write(encoded(_header(first)))
-    for rows in parts:
-        fields = [Field("      ", MeasureColumn(rows.weights), _instance)]
-        for attribute, cells in weka.columns(first, rows):
-            fields.append(Field("", cells, partial(_value, attribute, rows.is_as_typed)))
-        file.write(lines(fields, "</instance>\n", len(rows)))
+    write_lines(file, parts, partial(_fields, first), "</instance>\n")
     file.write(b"    </instances>\n  </body>\n</dataset>\n")
+
+
+def _fields(first: Rows, rows: Rows) -> list[Field]:
+    values = (
+        Field("", cells, partial(_value, attribute, rows.is_as_typed))
+        for attribute, cells in weka.columns(first, rows)
+    )
+    return [Field("      ", MeasureColumn(rows.weights), _instance), *values]
 
 
 def _header(first: Rows) -> str:
