@@ -12,7 +12,7 @@ from treexml.export.picture.colours import BLUE, ORANGE, tint
 _PLOT_WIDTH, _PLOT_HEIGHT, _INSET = 290, 230, 14
 _MARGIN, _HEADING_HEIGHT, _FOOT_HEIGHT, _LEGEND_GAP = 24, 72, 46, 30
 _NARROWEST = 640
-_MOST_STEPS, _TICK_GAP, _LEAST_LABEL_GAP = 6, 6, 30
+_MOST_STEPS, _TICK_GAP = 6, 6
 _NAME = Font(14, bold=True)
 
 
@@ -85,7 +85,7 @@ def _legend(panels: Sequence[Panel], recommended: float) -> str:
     }
     for panel in panels:
         if panel.reference:
-            leaves = counted(round(panel.reference.leaves), "leaf", "leaves")
+            leaves = counted(round(panel.reference.leaves, 1), "leaf", "leaves")
             entries[f"{panel.reference.label}: {leaves}"] = _reference_mark(0, 0)
     markup, left = "", float(_TICK_GAP)
     for words, mark in entries.items():
@@ -118,10 +118,13 @@ def _ticks(panel: Panel) -> dict[float, str]:
 
 def _panel(sizes: Sequence[float], panel: Panel, ticks: dict[float, str], chosen: float) -> str:
     reference = panel.reference
-    logs = [math.log(size) for size in (*sizes, reference.leaves if reference else chosen)]
+    all_sizes = [*sizes, reference.leaves if reference else chosen]
+    logs = list(map(math.log, all_sizes))
     across = _Axis(min(logs), max(logs), _INSET, _PLOT_WIDTH - _INSET)
     up = _Axis(min(ticks), max(ticks), _PLOT_HEIGHT, 0)
-    markup = _frame(panel, {up.at(value): label for value, label in ticks.items()}, across)
+    markup = _frame(
+        panel, {up.at(value): label for value, label in ticks.items()}, across, all_sizes
+    )
     x = across.at(math.log(chosen))
     markup += canvas.line([(x, 0), (x, _PLOT_HEIGHT)], ORANGE, 1.5)
     if reference and math.isfinite(reference.value):
@@ -140,8 +143,8 @@ def _panel(sizes: Sequence[float], panel: Panel, ticks: dict[float, str], chosen
     return markup
 
 
-def _frame(panel: Panel, labels: dict[float, str], across: _Axis) -> str:
-    """The name, and both axes. `labels` are by height."""
+def _frame(panel: Panel, labels: dict[float, str], across: _Axis, sizes: Sequence[float]) -> str:
+    """The name, and both axes. `labels` are by height. Sizes get theirs where there is room."""
     better = "lower" if panel.lower_is_better else "higher"
     markup = canvas.text(0, -_NAME.line_height, panel.name, _NAME)
     markup += canvas.text(_PLOT_WIDTH, -_NAME.line_height, f"{better} is better", SMALL, "end")
@@ -150,11 +153,11 @@ def _frame(panel: Panel, labels: dict[float, str], across: _Axis) -> str:
         markup += canvas.text(-_TICK_GAP, y, label, SMALL, "end")
     bottom, last = _PLOT_HEIGHT + _TICK_GAP, -math.inf
     markup += canvas.line([(0, _PLOT_HEIGHT), (_PLOT_WIDTH, _PLOT_HEIGHT)], LINE)
-    for size in (k * 10**power for power in range(7) for k in (1, 2, 5)):
-        x = across.at(math.log(size))
-        if across.low <= math.log(size) <= across.high and x - last >= _LEAST_LABEL_GAP:
+    for size in sorted(sizes):
+        x, label = across.at(math.log(size)), f"{round(size, 1):,g}"
+        if x - last >= SMALL.width(f" {label} "):
             markup += canvas.line([(x, _PLOT_HEIGHT), (x, bottom)], LINE)
-            markup += canvas.text(x, bottom + SMALL.size * 0.75, f"{size:,}", SMALL, "middle")
+            markup += canvas.text(x, bottom + SMALL.size * 0.75, label, SMALL, "middle")
             last = x
     name_height = bottom + 2 * SMALL.line_height
     return markup + canvas.text(_PLOT_WIDTH / 2, name_height, "leaves (log scale)", SMALL, "middle")

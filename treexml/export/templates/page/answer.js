@@ -13,7 +13,8 @@ function rule(end) {
 }
 
 function whyUnplaced({ ends, unplaced }, record) {
-  const names = (isGiven) => [...unplaced].filter((i) => record.has(i) === isGiven).map((i) => attributeNames.get(i));
+  const names = (isGiven) =>
+    [...unplaced].filter((i) => record.has(i) === isGiven).map((i) => attributeNames.get(i));
   const [unknown, branchless] = [names(false), names(true)];
   const causes = [];
   if (unknown.length) causes.push(`no value is given for ${listed(unknown)}`);
@@ -32,7 +33,9 @@ function reason(result, record) {
     const weight = ends.length > 1 ? `${percent(weights.get(end))}: ` : "";
     const cause = end === root ? " for all records" : ` because ${rule(end)}`;
     const place = isLeaf(end) ? ` (leaf ${end.number})` : "";
-    paragraphs.push(make("p", "rule", weight, decisionLabel(end.decision), cause, make("span", "quiet", place)));
+    paragraphs.push(
+      make("p", "rule", weight, decisionLabel(end.decision), cause, make("span", "quiet", place)),
+    );
   }
   if (ends.length > MOST_RULES) {
     paragraphs.push(make("p", "quiet", `and ${counted(ends.length - MOST_RULES, "lighter rule")}`));
@@ -42,7 +45,9 @@ function reason(result, record) {
 
 function showPath(weights) {
   view.weights = weights;
-  opened.byRecord = new Set([...weights.keys()].filter((node) => weights.get(node) >= LEAST_OPEN_PART));
+  opened.byRecord = new Set(
+    [...weights.keys()].filter((node) => weights.get(node) >= LEAST_OPEN_PART),
+  );
   draw();
   for (const drawn of byId("picture").querySelectorAll("[data-node]")) {
     drawn.classList.toggle("off-path", weights.size > 0 && !weights.has(nodes[drawn.dataset.node]));
@@ -50,7 +55,13 @@ function showPath(weights) {
 }
 
 function showAnswer(result, record) {
-  const verdict = make("span", "", make("bdi", "", model.target), ": ", decisionLabel(result.decision));
+  const verdict = make(
+    "span",
+    "",
+    make("bdi", "", model.target),
+    ": ",
+    decisionLabel(result.decision),
+  );
   verdict.id = "verdict";
   const answer = [...result.answer.entries()];
   const figures = isNumeric ? [] : [bar(answer), chances(answer, (k) => decisionLabel(k, "name"))];

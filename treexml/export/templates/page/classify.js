@@ -40,7 +40,8 @@ function classify(record) {
   const weights = new Map([[root, 1]]); // The part of the record that gets to each node.
   const ends = [];
   const unplaced = new Set(); // The attributes that met no branch's test, from the top down.
-  for (const [node, weight] of weights) { // This also visits what it adds.
+  for (const [node, weight] of weights) {
+    // This also visits what it adds.
     const taken = node.children.find((child) => meets(child, record.get(node.attribute)));
     if (taken) {
       weights.set(taken, weight);

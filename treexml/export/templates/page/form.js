@@ -9,7 +9,9 @@ function makeInput({ kind, values }) {
 
 function hint(attribute) {
   if (attribute.kind === "nominal") return "";
-  return attribute.rangeText ? `In training: ${attribute.rangeText}` : `Type ${measureOf(attribute).wanted}`;
+  return attribute.rangeText
+    ? `In training: ${attribute.rangeText}`
+    : `Type ${measureOf(attribute).wanted}`;
 }
 
 function makeField(attribute) {
@@ -52,8 +54,13 @@ function update() {
   }
   const isEmpty = fields.length > 0 && !record.size && !unreadable.length;
   byId("answer").classList.toggle("empty", isEmpty);
-  if (unreadable.length) showNoAnswer(`No answer until you correct ${listed(unreadable)}.`, "wrong");
-  else if (isEmpty) showNoAnswer(`Fill in what you know to get an answer. Start with ${attributeNames.get(next)}.`, "quiet");
+  if (unreadable.length)
+    showNoAnswer(`No answer until you correct ${listed(unreadable)}.`, "wrong");
+  else if (isEmpty)
+    showNoAnswer(
+      `Fill in what you know to get an answer. Start with ${attributeNames.get(next)}.`,
+      "quiet",
+    );
   else showAnswer(result, record);
 }
 

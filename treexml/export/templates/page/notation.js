@@ -9,14 +9,18 @@ const NUMBERS = rules.numbers.map(([notation, source]) => [notation, whole(sourc
 const DATES = rules.dates.map(([notation, source]) => [notation, whole(source)]);
 const TIME = whole(rules.time);
 const INFINITY = /^[+-]?inf(inity)?$/i;
-const ISO_DATE = /^(\d{4})-(\d\d)-(\d\d)[T ](\d\d:[\d:.,]+) ?(?:Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)$/;
+const ISO_DATE =
+  /^(\d{4})-(\d\d)-(\d\d)[T ](\d\d:[\d:.,]+) ?(?:Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)$/;
 
 function numberReadings(typed) {
   const text = [...typed].map((character) => rules.toAscii[character] ?? character).join("");
   if (INFINITY.test(text)) return new Map([[ANY, text.startsWith("-") ? -Infinity : Infinity]]);
   const readings = new Map();
   for (const [notation, pattern] of NUMBERS) {
-    const plain = notation === "decimal-point" ? text.replace(/[, ']/g, "") : text.replace(/[. ']/g, "").replace(",", ".");
+    const plain =
+      notation === "decimal-point"
+        ? text.replace(/[, ']/g, "")
+        : text.replace(/[. ']/g, "").replace(",", ".");
     if (pattern.test(text) && Number.isFinite(Number(plain))) readings.set(notation, Number(plain));
   }
   return readings;
@@ -34,7 +38,8 @@ function secondsOf(text) {
   } else if (hours > 24 && !seconds) {
     return NaN; // 45:30 is more likely minutes and seconds.
   }
-  const total = days * SECONDS_PER_DAY + hours * 3600 + minutes * 60 + Number(seconds?.replace(",", ".") ?? 0);
+  const total =
+    days * SECONDS_PER_DAY + hours * 3600 + minutes * 60 + Number(seconds?.replace(",", ".") ?? 0);
   return Number(total.toFixed(9)) * (minus ? -1 : 1);
 }
 
@@ -60,7 +65,8 @@ function millisecondsOf({ year, month, day, time = "0:00" }, secondsAhead = 0) {
   const midnight = new Date(0);
   midnight.setUTCFullYear(fullYear(year), monthIndex(month), Number(day));
   const seconds = secondsOf(time);
-  const exists = fullYear(year) > 0 && midnight.getUTCMonth() === monthIndex(month) && seconds < SECONDS_PER_DAY;
+  const exists =
+    fullYear(year) > 0 && midnight.getUTCMonth() === monthIndex(month) && seconds < SECONDS_PER_DAY;
   return exists ? (1000 * midnight + Math.round(1e6 * (seconds - secondsAhead))) / 1000 : NaN;
 }
 

@@ -13,7 +13,12 @@ const view = {
 };
 
 function isOpen(node) {
-  return view.isPrinting || opened.byHand.has(node) || opened.bySearch.has(node) || opened.byRecord.has(node);
+  return (
+    view.isPrinting ||
+    opened.byHand.has(node) ||
+    opened.bySearch.has(node) ||
+    opened.byRecord.has(node)
+  );
 }
 
 function setOpen(node, open) {
@@ -29,7 +34,11 @@ function openAbove(depth) {
 
 function figures(node) {
   if (!isNumeric) return chances(node.answer, (k) => make("bdi", "", classes[k]));
-  return make("span", "chances", isLeaf(node) ? (node.deviation ?? "") : decisionLabel(node.decision, "mean"));
+  return make(
+    "span",
+    "chances",
+    isLeaf(node) ? (node.deviation ?? "") : decisionLabel(node.decision, "mean"),
+  );
 }
 
 function makeRow(node) {
@@ -39,7 +48,12 @@ function makeRow(node) {
   words.append(node.part);
   if (node.note) words.append(make("bdi", "note", node.note));
   const rows = make("span", "rows", "rows" in node ? counted(node.rows, "row") : "");
-  const row = make("div", "node", words, make("span", "figures", figures(node), bar(node.answer), rows));
+  const row = make(
+    "div",
+    "node",
+    words,
+    make("span", "figures", figures(node), bar(node.answer), rows),
+  );
   if (node.inFull) row.title = node.inFull;
   row.style.setProperty("--depth", node.depth);
   row.setAttribute("role", "treeitem");
@@ -131,7 +145,10 @@ byId("tree").addEventListener("keydown", (event) => {
 byId("expand").addEventListener("click", () => openAbove(Infinity));
 byId("collapse").addEventListener("click", () => openAbove(1));
 
-for (const [event, isPrinting] of [["beforeprint", true], ["afterprint", false]]) {
+for (const [event, isPrinting] of [
+  ["beforeprint", true],
+  ["afterprint", false],
+]) {
   window.addEventListener(event, () => {
     view.isPrinting = isPrinting;
     draw();

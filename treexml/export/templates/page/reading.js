@@ -30,7 +30,11 @@ function spellClock(seconds) {
 }
 
 function isMissing(text, { missingTexts, missingNumbers }) {
-  return rules.noNumber.includes(text.toLowerCase()) || missingTexts.includes(text) || missingNumbers.includes(Number(text));
+  return (
+    rules.noNumber.includes(text.toLowerCase()) ||
+    missingTexts.includes(text) ||
+    missingNumbers.includes(Number(text))
+  );
 }
 
 // The number that a label such as "<=30" or "true" stands for, if the text is one.
@@ -53,9 +57,14 @@ function readEntry(text, attribute) {
     return { value: first, remark: isPlain ? "" : `Read as ${spell(first)}.` };
   }
   // The training data's notation decides. Without one, only a plain decimal is beyond doubt.
-  const value = readings.get(attribute.notation ?? (text.includes(",") ? undefined : "decimal-point"));
+  const value = readings.get(
+    attribute.notation ?? (text.includes(",") ? undefined : "decimal-point"),
+  );
   if (value === undefined) {
     return { problem: `This could be ${spell(first)} or ${spell(second)}. Type ${wanted}.` };
   }
-  return { value, remark: `Read as ${spell(value)}, not ${spell(value === first ? second : first)}.` };
+  return {
+    value,
+    remark: `Read as ${spell(value)}, not ${spell(value === first ? second : first)}.`,
+  };
 }

@@ -58,7 +58,9 @@ const legendButtons = classes.map((_, k) => {
   button.setAttribute("aria-pressed", false);
   button.addEventListener("click", () => {
     search.chosenClass = search.chosenClass === k ? null : k;
-    legendButtons.forEach((other, index) => other.setAttribute("aria-pressed", index === search.chosenClass));
+    legendButtons.forEach((other, index) =>
+      other.setAttribute("aria-pressed", index === search.chosenClass),
+    );
     find();
   });
   return button;

@@ -20,7 +20,12 @@ function make(tag, className, ...children) {
 
 // A class with its colour, or a number with no more decimals than the leaves have.
 function decisionLabel(decision, className = "label") {
-  if (isNumeric) return make("span", className, String(Number(decision.toFixed(Math.min(model.decimals, MOST_DECIMALS)))));
+  if (isNumeric)
+    return make(
+      "span",
+      className,
+      String(Number(decision.toFixed(Math.min(model.decimals, MOST_DECIMALS)))),
+    );
   const swatch = make("span", "swatch");
   swatch.style.background = model.colours[decision];
   return make("span", className, swatch, make("bdi", "", classes[decision]));
@@ -32,7 +37,9 @@ function bar(answer) {
   if (isNumeric) {
     const [lowest, highest] = model.span;
     const number = answer[0]?.[1] ?? 0;
-    stops = [`var(--accent) 0 ${highest > lowest ? (100 * (number - lowest)) / (highest - lowest) : 100}%`];
+    stops = [
+      `var(--accent) 0 ${highest > lowest ? (100 * (number - lowest)) / (highest - lowest) : 100}%`,
+    ];
   } else {
     let end = 0;
     for (const [k, probability] of answer) {
@@ -48,6 +55,8 @@ function bar(answer) {
 // Each class with its percentage. Of many, the likeliest come first and the style hides the rest.
 function chances(answer, label) {
   const sorted = classes.length > FEW_CLASSES ? [...answer].sort((a, b) => b[1] - a[1]) : answer;
-  const items = sorted.map(([k, p]) => make("span", "chance", label(k), ": ", make("span", "rate", percent(p))));
+  const items = sorted.map(([k, p]) =>
+    make("span", "chance", label(k), ": ", make("span", "rate", percent(p))),
+  );
   return make("span", "chances", ...items);
 }
