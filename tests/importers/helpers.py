@@ -26,8 +26,9 @@ def refusal(source, *arguments, **options):
     return str(caught.value)
 
 
-def weka_command():
-    jar = needs.path("WEKA_JAR", "/usr/share/java/weka.jar")
+def weka_command(learner="J48"):
+    """Id3 is in Weka 3.6, but no longer in 3.9."""
+    jar = needs.path("WEKA_ID3_JAR" if learner == "Id3" else "WEKA_JAR", "/usr/share/java/weka.jar")
     return [needs.program("java"), "--add-opens", "java.base/java.lang=ALL-UNNAMED", "-cp", jar]
 
 
@@ -38,6 +39,8 @@ def weka_sample(name):
 def live_weka(learner, options, files):
     """For each file: the tree as Weka prints it, and its answers for the rows."""
     report = JAVA / "WekaReport.java"
-    output = succeed(*weka_command(), report, f"weka.classifiers.trees.{learner}", options, *files)
+    output = succeed(
+        *weka_command(learner), report, f"weka.classifiers.trees.{learner}", options, *files
+    )
     for text, rows in re.findall(r"(?s)(.*?)\n=== rows\n(.*?)=== end\n", output):
         yield text, list(map(json.loads, rows.splitlines()))
