@@ -12,6 +12,7 @@ from treexml.tree.tree import Tree
 
 Speller = Callable[[Attribute, float], str]
 
+_EXPONENT_FROM = 1e21
 _MIRRORED = {">": "<", ">=": "<="}
 
 
@@ -19,7 +20,9 @@ text = visible
 
 
 def threshold(attribute: Attribute, value: float) -> str:
-    """In full, but for a date's time if that is midnight."""
+    """In full, but for a date's time if that is midnight, and a run of zeros as an exponent."""
+    if attribute.kind == "numeric" and abs(value) >= _EXPONENT_FROM:
+        return repr(float(value))
     return attribute.show(value).removesuffix("T00:00:00Z")
 
 
