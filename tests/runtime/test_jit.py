@@ -31,23 +31,15 @@ print("numba" if "numba" in sys.modules else "plain")
 """
 # This one never looks at its meter, as if a single node were huge.
 ENDLESS = """
-import threading
-import numpy as np
+import functools
 from treexml.runtime import jit
 
-def spin(counter, meter):
-    while counter[0] >= 0:
-        counter[0] = np.sin(counter[0]) + 1
+def spin(meter):
+    while meter[0] >= 0:
+        meter[0] = meter[0] / 2 + 1
 
-def announce():
-    while not counter[0]:
-        pass
-    print("running", flush=True)
-
-counter = np.zeros(1)
-threading.Thread(target=announce).start()
 try:
-    jit.run("Spinning", 1, spin, counter)
+    list(jit.run_many("", 1, spin, [()], functools.cache(lambda: print("running", flush=True))))
 except KeyboardInterrupt:
     print("interrupted")
 """
