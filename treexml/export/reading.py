@@ -7,12 +7,14 @@ digit: it may be a figure that `predict` would read, so to call it missing would
 from enum import StrEnum
 
 from treexml.data.attribute import Attribute
-from treexml.data.labels import BOOLEAN_NUMBERS, loose_key
+from treexml.data.labels import BOOLEAN_NUMBERS
+from treexml.data.notation.figures import READERS
+from treexml.export.spellings import missing_labels, missing_texts
 
 
 class Kind(StrEnum):
     LABEL = "label"  # Any other text is an unseen label, with or without a digit.
-    NUMERIC_LABEL = "numeric-label"  # Labels that are all numbers, so that 2,5 may be one of them.
+    FIGURE_LABEL = "figure-label"  # All are numbers, dates or times, so 2,5 may be one of them.
     NUMBER = "number"
     DECIMAL_COMMA = "decimal-comma"  # A number, but not the text 1.200, which may be 1200.
     DURATION = "duration"  # Seconds, or a time such as 13:45 or 13:45:30.
@@ -22,8 +24,7 @@ class Kind(StrEnum):
 
 def kind_of(attribute: Attribute) -> Kind:
     if attribute.is_coded:
-        are_numbers = all(isinstance(loose_key(value), float) for value in attribute.values)
-        return Kind.NUMERIC_LABEL if are_numbers else Kind.LABEL
+        return Kind.FIGURE_LABEL if all(map(_is_figure, attribute.values)) else Kind.LABEL
     if attribute.kind == "date":
         return Kind.DATE
     if attribute.notation == "decimal-comma":
@@ -31,6 +32,16 @@ def kind_of(attribute: Attribute) -> Kind:
     if attribute.notation == "clock":
         return Kind.CLOCK
     return Kind.DURATION if attribute.unit == "seconds" else Kind.NUMBER
+
+
+def _is_figure(label: str) -> bool:
+    return any(read(label.strip()) for read in READERS.values())
+
+
+def missing_words(attribute: Attribute) -> list[str]:
+    """The texts, in lower case, that are missing unless they are a label as it stands."""
+    shadowed = missing_labels(attribute) if attribute.is_coded else []
+    return sorted({*missing_texts(attribute), *(text.lower() for text in shadowed)})
 
 
 def named_numbers(attribute: Attribute) -> dict[str, float]:

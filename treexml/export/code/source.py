@@ -1,25 +1,29 @@
 """A whole file: the language's template, filled with the tree and the columns that it tests."""
 
+from collections import defaultdict
+
 from treexml.data.attribute import Attribute
+from treexml.data.labels import loose_key
 from treexml.data.notation.canonical import format_number
 from treexml.export import template
 from treexml.export.code.ifs import functions, note
 from treexml.export.code.languages import Language
-from treexml.export.reading import Kind, kind_of
-from treexml.export.spellings import loose_spellings, missing_texts
+from treexml.export.reading import Kind, kind_of, missing_words
+from treexml.export.spellings import loose_spellings
 from treexml.tree import Classes, Tree
 
 
 def source(tree: Tree, language: Language) -> str:
     tested = [tree.attributes[index] for index in tree.tested]
     kinds = set(map(kind_of, tested))
+    declarations = [line for attribute in tested for line in _declaration(attribute, language)]
     return template.fill(
         language.template_name,
         class_name=language.class_name,
         target=language.text(tree.attributes[tree.target].name),
         note=tree.about.note and note(tree.about.note, language),
         tree=language.between_functions.join(map("\n".join, functions(tree, language))),
-        columns="\n".join(language.columns([_column(a, language) for a in tested])),
+        columns="\n".join(language.start_up(declarations)),
         dates=Kind.DATE in kinds,
         times=Kind.CLOCK in kinds or Kind.DURATION in kinds,
         decimal_commas=Kind.DECIMAL_COMMA in kinds,
@@ -39,22 +43,26 @@ def _outcome(tree: Tree, language: Language) -> dict[str, object]:
     }
 
 
-def _column(attribute: Attribute, language: Language) -> str:
-    arguments = [language.text(attribute.name), language.text(kind_of(attribute))]
-    if attribute.values:
-        arguments.append(language.texts(attribute.values))
-    others = _other_texts(attribute, language).items()
-    calls = "".join(f".also({language.text(text)}, {meaning})" for text, meaning in others)
-    return language.new_column.format(", ".join(arguments)) + calls
+def _declaration(attribute: Attribute, language: Language) -> list[str]:
+    name = language.text(attribute.name)
+    labels = [language.texts(attribute.values)] if attribute.values else []
+    calls = [language.call("column", name, language.text(kind_of(attribute)), *labels)]
+    for meaning, texts in _other_texts(attribute, language).items():
+        calls.append(language.call("also", name, meaning, language.texts(texts)))
+    return [language.statement.format(call) for call in calls]
 
 
-def _other_texts(attribute: Attribute, language: Language) -> dict[str, str]:
-    """What the code cannot work out from the labels: other words for them, bins, and marks."""
-    found = {label: repr(float(number)) for label, number in attribute.bins}
+def _other_texts(attribute: Attribute, language: Language) -> dict[str, list[str]]:
+    """By meaning, what the code cannot work out from the labels: synonyms, bins and marks."""
+    found = defaultdict(list)
+    for label, number in attribute.bins:
+        found[repr(float(number))].append(label)
     if attribute.is_coded:
         spellings = loose_spellings(attribute)
         numbers = {format_number(number): code for number, code in spellings.numbers.items()}
         for text, code in (spellings.words | numbers).items():
-            if text.lower() != attribute.values[code].strip().lower():
-                found[text] = language.text(attribute.values[code])
-    return found | dict.fromkeys(sorted(missing_texts(attribute)), language.null)
+            if loose_key(text) != loose_key(attribute.values[code]):
+                found[language.text(attribute.values[code])].append(text)
+    for word in missing_words(attribute):
+        found[language.null].append(word)
+    return found

@@ -17,8 +17,8 @@ from treexml.export.pmml.expressions import (
     total,
     weighted_sum,
 )
-from treexml.export.reading import Kind, kind_of, named_numbers
-from treexml.export.spellings import loose_spellings, missing_numbers, missing_texts
+from treexml.export.reading import Kind, kind_of, missing_words, named_numbers
+from treexml.export.spellings import loose_spellings, missing_numbers
 
 _DIGIT = r"\p{Nd}"
 _NUMBER = r"^(?:\+|-)?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e(?:\+|-)?\d+)?|inf|infinity)$"
@@ -45,25 +45,27 @@ def read(index: int, attribute: Attribute, fields: Fields) -> Reading:
 def _read_label(index: int, attribute: Attribute, text: str, fields: Fields) -> Reading:
     codes = ((label, code + 1) for code, label in enumerate(attribute.values))
     exact = fields.add(f"exact{index}", look_up(attribute.name, codes))
-    spellings = loose_spellings(attribute)
+    spellings, marks = loose_spellings(attribute), missing_words(attribute)
     words = {word.lower(): code + 1 for word, code in spellings.words.items()}
+    words |= dict.fromkeys(marks, 0)
     loose = look_up(text, words.items())
+    are_figures = kind_of(attribute) is Kind.FIGURE_LABEL
     is_unreadable: Operand = 0
-    if spellings.numbers:
+    if spellings.numbers or are_figures:
         number = fields.add(f"plain{index}", _plain_number(text, Kind.NUMBER))
         by_number = total(
             apply("if", apply("equal", number, spelt), code + 1, 0)
             for spelt, code in spellings.numbers.items()
         )
         loose = apply("max", loose, apply("if", apply("isMissing", number), 0, by_number))
-        if kind_of(attribute) is Kind.NUMERIC_LABEL:
-            is_unreadable = _is_unreadable(text, number, missing_texts(attribute))
-    code = apply("if", apply("greaterThan", exact, 0), exact, loose)
+        if are_figures:
+            is_unreadable = apply("if", _is(exact, 0), _is_unreadable(text, number, words), 0)
+    code = apply("if", _is(exact, 0), loose, exact)
     return Reading(fields.add(f"code{index}", code), exact, is_unreadable)
 
 
 def _read_measure(index: int, attribute: Attribute, text: str, fields: Fields) -> Reading:
-    kind, marks, named = kind_of(attribute), missing_texts(attribute), named_numbers(attribute)
+    kind, marks, named = kind_of(attribute), missing_words(attribute), named_numbers(attribute)
     if kind is Kind.DATE:
         name, value = f"{attribute.name} in ms since 1970", read_date(index, text, fields)
     else:

@@ -117,7 +117,7 @@
     <xsl:choose>
       <xsl:when test="$exact"><xsl:value-of select="$exact/@means"/></xsl:when>
       <xsl:when test="$loose"><xsl:value-of select="$loose/@means"/></xsl:when>
-      <xsl:when test="@kind = 'label' or @kind = 'numeric-label' and string($key)"/>
+      <xsl:when test="@kind = 'label' or @kind = 'figure-label' and string($key)"/>
       <xsl:when test="string($key)"><xsl:value-of select="$key"/></xsl:when>
       <xsl:when test="translate($text, ../@digits, '') != $text">
         <xsl:message terminate="yes">

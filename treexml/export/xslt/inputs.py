@@ -9,8 +9,8 @@ from lxml import etree
 from treexml.data.attribute import Attribute
 from treexml.document.names import escape_name, escape_value, fits_xml
 from treexml.document.parse import Element
-from treexml.export.reading import kind_of, named_numbers
-from treexml.export.spellings import loose_spellings, missing_numbers, missing_texts
+from treexml.export.reading import kind_of, missing_words, named_numbers
+from treexml.export.spellings import loose_spellings, missing_numbers
 from treexml.tree import ThresholdSplit, Tree
 
 _RUN = 15  # The digits that any processor reads exactly. A key has two such runs.
@@ -53,7 +53,7 @@ def _declare_readings(element: Element, attribute: Attribute) -> None:
     words |= {
         label: _key(Decimal(repr(number))) for label, number in named_numbers(attribute).items()
     }
-    words |= dict.fromkeys(sorted(missing_texts(attribute)), "")
+    words |= dict.fromkeys(missing_words(attribute), "")
     numbers |= dict.fromkeys(missing_numbers(attribute), "")
     for word, meaning in words.items():
         add_text(element, "word", word, means=meaning)

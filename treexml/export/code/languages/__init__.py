@@ -29,7 +29,6 @@ class Language(ABC):
     null = "null"
     booleans = ("false", "true")
     helper = "{}"  # The name of a function that users do not call.
-    new_column = "new Column({})"
     part = "part{}"
     new_weight: str  # Its name and value.
     read_number: str  # A variable's name, and its column's.
@@ -86,9 +85,9 @@ class Language(ABC):
     def matrix(self, rows: list[list[float]]) -> str:
         return self.array(self.array(map(self.number, row)) for row in rows)
 
-    def columns(self, columns: list[str]) -> list[str]:
-        """The lines between the brackets of the list of columns."""
-        return self.indented(f"{column}," for column in columns)
+    def start_up(self, statements: list[str]) -> list[str]:
+        """The lines of some statements that run once, when the file is loaded."""
+        return statements
 
     def call(self, helper: str, *arguments: str) -> str:
         return f"{self.helper.format(helper)}({', '.join(arguments)})"

@@ -95,9 +95,8 @@ class Java(Language):
             lines = self.block(f"private static final class Part{number} {{", lines)
         return self.indented(lines)
 
-    def columns(self, columns: list[str]) -> list[str]:
-        first, *others = runs([f"COLUMNS.add({column});" for column in columns], len) or [[]]
-        lines = list(first)
-        for run in others:  # Each in a class of its own.
+    def start_up(self, statements: list[str]) -> list[str]:
+        lines, *others = runs(statements, len) or [[]]
+        for run in others:  # Each initialises a class of its own.
             lines += ["new Object() {{", *self.indented(run), "}};"]
         return self.indented(lines, 2)

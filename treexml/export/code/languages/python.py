@@ -19,7 +19,6 @@ class Python(Language):
     null = "None"
     booleans = ("False", "True")
     helper = "_{}"
-    new_column = "_Column({})"
     part = "_part{}"
     new_weight = "{} = {}"
     read_number = "{} = row[{}]"
