@@ -98,7 +98,8 @@ def test_the_stylesheets_output_is_read_again():
     model = treexml.build(SAMPLES / "weather-numeric.arff")
     text = (
         '<days><day outlook="sunny" humidity="90" windy="TRUE"><predicted>no</predicted>'
-        '<probability class="yes">0</probability><probability class="no">1</probability></day></days>'
+        '<probability class="yes">0</probability><probability class="no">1</probability>'
+        "</day></days>"
     )
     assert model.predict(named(text, "t.xml")) == ["no"]
 

@@ -115,13 +115,17 @@ def archive(**members):
         (archive(table="a,b\n"), {}, "if it is an archive, unpack it"),
         (workbook(data=[]), {}, "no visible sheet with cells"),
         (workbook(data=TABLE), {"sheet": "date"}, "no sheet 'date' .* did you mean 'data'"),
-        (workbook(lambda book: book["s"].cell(1_048_576, 16_384, 1), s=TABLE), {}, "limit"),
     ],
-    ids=["empty", "cut", "archive", "blank", "misspelt", "vast"],
+    ids=["empty", "cut", "archive", "blank", "misspelt"],
 )
 def test_a_refusal_names_the_cause(content, options, message):
     with pytest.raises(treexml.DataError, match=rf"t\.xlsx:1: .*{message}"):
         read(content, **options)
+
+
+def test_a_stray_cell_far_from_the_table_is_refused_before_it_fills_the_memory():
+    with pytest.raises(treexml.LimitError, match="'s' reaches to CA1000000"):
+        read(workbook(lambda book: book["s"].cell(1_000_000, 79, 1), s=TABLE))
 
 
 @pytest.mark.parametrize("stated", [50_000, 10])

@@ -3,10 +3,12 @@
 import io
 import json
 import sys
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
+import arff
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -62,8 +64,34 @@ def test_a_numeric_target_is_a_number_and_has_no_probabilities():
     table = Table({"x": ["a", "b"], "y": None}, [["a", 1.5], ["b", 9.0]] * 20)
     model = treexml.build(table.read(), task="regression")
     assert objects({"x": "a"}, model=model)[0]["predicted"] == model.predict([{"x": "a"}])[0]
-    with pytest.raises(treexml.OptionError, match="'y' is a number.*proba=True"):
+    with pytest.raises(treexml.OptionError, match=r"'y' is a number.*proba=True"):
         written({"x": "a"}, model, proba=True)
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [False, True]])
+@pytest.mark.parametrize(
+    ("format", "read"), [("parquet", pd.read_parquet), ("xlsx", pd.read_excel)]
+)
+def test_an_integer_or_boolean_class_keeps_its_type(labels, format, read):
+    frame = pd.DataFrame({"x": ["a", "b"] * 3, "c": labels * 3})
+    back = read(io.BytesIO(written(frame, treexml.build(frame), format=format)))
+    assert (back.predicted.tolist(), back.predicted.dtype) == (labels * 3, frame.c.dtype)
+
+
+@pytest.mark.parametrize("format", treexml.TABLE_FORMATS)
+def test_durations_and_times_of_day_mean_the_same_in_our_own_output(format):
+    for values in ([timedelta(minutes=1), timedelta(hours=30)], [time(9, 30), time(17, 45)]):
+        frame = pa.table({"t": values * 3, "c": ["p", "q"] * 3})
+        model = treexml.build(frame)
+        output = named(written(frame, model, format=format), f"o.{format}")
+        assert model.predict(output, strict=True) == ["p", "q"] * 3
+
+
+@pytest.mark.parametrize("arrow_from", [0, 10**6])
+def test_in_arff_an_empty_cell_and_a_question_mark_are_missing(monkeypatch, arrow_from):
+    monkeypatch.setattr(lines, "_ARROW_PAYS_FROM", arrow_from)
+    content = written([SUNNY | {"x": x} for x in ("a", "", "?", None)], format="arff", keep="x")
+    assert [row[0] for row in arff.loads(content.decode())["data"]] == ["a", None, None, None]
 
 
 TYPED = {

@@ -51,8 +51,9 @@ class _Batch(NamedTuple):
 
     @classmethod
     def of(cls, lines: list[int], records: list[Record]) -> "_Batch":
-        keys = set().union(*records)
-        return cls(lines, {key: [record.get(key) for record in records] for key in keys})
+        keys = list(set().union(*records))
+        rows = (list(map(record.get, keys)) for record in records)
+        return cls(lines, dict(zip(keys, map(list, zip(*rows, strict=True)), strict=True)))
 
     def table(self, names: list[str], source: str) -> Table:
         absent = [None] * len(self.lines)

@@ -4,6 +4,7 @@ Each child of the root is a record. It gives a value as ``<outlook>sunny</outloo
 ``<field name="outlook">sunny</field>``, or as an attribute, ``outlook="sunny"``.
 """
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -17,6 +18,7 @@ from treexml.runtime.xml_names import unescape
 
 _CHUNK_BYTES = 2**16
 _OWN_NAMESPACES = ("{http://www.w3.org/2001/XMLSchema-instance}", "{http://www.w3.org/XML/1998/")
+_HALF_A_CHARACTER = re.compile("_x(?:0000)?D[89A-F][0-9A-F]{2}_")
 _SHAPE = "give each record as a child of the root, with one element or attribute per value"
 
 
@@ -68,4 +70,5 @@ def _field_name(field: Element) -> str:
 
 @lru_cache(maxsize=2**12)
 def _name(tag: str) -> str:
-    return unescape(tag.rpartition("}")[2])
+    local = tag.rpartition("}")[2]
+    return local if _HALF_A_CHARACTER.search(local) else unescape(local)

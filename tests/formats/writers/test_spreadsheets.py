@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from datetime import datetime
+from unittest.mock import patch
 
 import openpyxl
 import pyarrow as pa
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 import treexml
 from tests.helpers import SAMPLES, read_text
 from treexml.formats import formulas
-from treexml.formats.writers import xlsx
+from treexml.formats.writers import lines, xlsx
 
 MODEL = treexml.build(read_text("x,c\n" + "a,p\nb,q\n" * 3, "t.csv"))
 risky = st.text("=+-@,;\t\r\n\"' a1", max_size=8)
@@ -58,6 +59,13 @@ def test_a_guard_can_be_found_and_taken_off(text, delimiter):
     guarded = formulas.guarded(text, delimiter)
     assert formulas.unguarded(guarded, delimiter) == text
     assert guarded == text or re.search(formulas.GUARDED, guarded)
+
+
+@given(st.lists(st.text("-?.1a", max_size=3), min_size=1, max_size=3))
+def test_figures_are_guarded_alike_in_large_and_small_tables(cells):
+    with patch.object(lines, "_ARROW_PAYS_FROM", 0):
+        by_arrow = scored(cells, "csv")
+    assert by_arrow == scored(cells, "csv")
 
 
 def test_text_stays_text_in_a_workbook():

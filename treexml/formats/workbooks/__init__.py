@@ -11,18 +11,15 @@ from treexml.errors import DataError, listing, option, quoted, suggestion, warn
 from treexml.formats.parts import Request, Table
 from treexml.formats.source import Source
 from treexml.formats.table.grid import read_grid
-from treexml.formats.workbooks import archive
+from treexml.formats.workbooks.archive import ERRORS, Archive
 
 
 def read(source: Source, request: Request) -> Iterator[Table]:
-    stream, file = source.stream, source.name
+    file, wanted = source.name, request.options.sheet
     with _errors(file):
-        archive.check_size(stream, file)
-        stream.seek(0)
-        book = calamine.CalamineWorkbook.from_filelike(stream)
-        wanted = request.options.sheet
-        sheet = _first_sheet(book, file) if wanted is None else _named(book, str(wanted), file)
-        archive.check_formulas(stream, sheet.name, file)
+        book = _Book(source)
+        sheet = book.first_sheet() if wanted is None else book.named(str(wanted))
+        book.archive.check_formulas(sheet.name)
     return read_grid(_rows(sheet, file), file, request)
 
 
@@ -35,7 +32,7 @@ def _errors(file: str) -> Iterator[None]:
     except BaseException as error:
         # A panic in calamine's Rust code is no Exception, and its class cannot be imported.
         is_panic = type(error).__name__ == "PanicException"
-        if not (is_panic or isinstance(error, (calamine.CalamineError, *archive.ERRORS))):
+        if not (is_panic or isinstance(error, (calamine.CalamineError, *ERRORS))):
             raise
         raise DataError(
             f"cannot read this as a workbook ({error}); save it again as .xlsx or CSV, or if it"
@@ -45,42 +42,48 @@ def _errors(file: str) -> Iterator[None]:
         ) from None
 
 
-def _load(book: Any, name: str) -> Any:
-    try:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
-    except calamine.MergedCellsNotSupported:
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+class _Book:
+    def __init__(self, source: Source) -> None:
+        self._file, self.archive = source.name, Archive(source.stream, source.name)
+        source.stream.seek(0)
+        self._book = calamine.CalamineWorkbook.from_filelike(source.stream)
 
+    def named(self, wanted: str) -> Any:
+        """The sheet of that name or, if none has it, at that position."""
+        names = self._book.sheet_names
+        found = Matcher(names).find(wanted)
+        if found is None:
+            found = Matcher(str(position) for position in range(1, len(names) + 1)).find(wanted)
+        if found is None:
+            message = f"there is no sheet {quoted(wanted)} (sheets: {listing(names)})"
+            raise DataError(message + suggestion(wanted, names), self._file, 1)
+        return self._load(names[found])
 
-def _named(book: Any, wanted: str, file: str) -> Any:
-    """The sheet of that name or, if none has it, at that position."""
-    names = book.sheet_names
-    found = Matcher(names).find(wanted)
-    if found is None:
-        found = Matcher(str(position) for position in range(1, len(names) + 1)).find(wanted)
-    if found is None:
-        message = f"there is no sheet {quoted(wanted)} (sheets: {listing(names)})"
-        raise DataError(message + suggestion(wanted, names), file, 1)
-    return _load(book, names[found])
+    def first_sheet(self) -> Any:
+        """The first visible sheet with cells, unless another is larger: then it may be a cover."""
+        first, sizes = None, {}
+        for entry in self._book.sheets_metadata:
+            is_visible = entry.visible == calamine.SheetVisibleEnum.Visible
+            if is_visible and entry.typ == calamine.SheetTypeEnum.WorkSheet:
+                sheet = self._load(entry.name)
+                if size := sheet.height * sheet.width:
+                    first, sizes[entry.name] = first or sheet, size
+        if first is None:
+            message = "this workbook has no visible sheet with cells; save it again"
+            raise DataError(message, self._file, 1)
+        advice = f"there are several sheets ({listing(sizes)}); choose with {option('sheet')}"
+        if sizes[first.name] < max(sizes.values()):
+            raise DataError(advice, self._file, 1)
+        if len(sizes) > 1:
+            warn(f"{self._file}: read the sheet {quoted(first.name)}, but {advice}")
+        return first
 
-
-def _first_sheet(book: Any, file: str) -> Any:
-    """The first visible sheet with cells, unless another is larger: then it may be a cover."""
-    first, sizes = None, {}
-    for entry in book.sheets_metadata:
-        is_visible = entry.visible == calamine.SheetVisibleEnum.Visible
-        if is_visible and entry.typ == calamine.SheetTypeEnum.WorkSheet:
-            sheet = _load(book, entry.name)
-            if size := sheet.height * sheet.width:
-                first, sizes[entry.name] = first or sheet, size
-    if first is None:
-        raise DataError("this workbook has no visible sheet with cells; save it again", file, 1)
-    advice = f"this workbook has several sheets ({listing(sizes)}); choose with {option('sheet')}"
-    if sizes[first.name] < max(sizes.values()):
-        raise DataError(advice, file, 1)
-    if len(sizes) > 1:
-        warn(f"{file}: read the sheet {quoted(first.name)}, but {advice}")
-    return first
+    def _load(self, name: str) -> Any:
+        self.archive.check_area(name)
+        try:
+            return self._book.get_sheet_by_name(name, load_merged_cells=True)
+        except calamine.MergedCellsNotSupported:
+            return self._book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _rows(sheet: Any, file: str) -> Iterator[list[object]]:

@@ -13,7 +13,7 @@ from treexml.formats.writers.rows import Rows
 from treexml.formats.writers.values import spelling
 
 _PLAIN_TEXT = Plain(r"[\w.:+-]+")
-_PLAIN = {"numeric": PLAIN_NUMBER, "string": _PLAIN_TEXT}
+_PLAIN_AS_TYPED = Plain(rf"{_PLAIN_TEXT.pattern}|\?", empty_is_missing=True)
 _ESCAPES = {ord(c): f"\\{c}" for c in "\\'"} | {code: f"\\{code:03o}" for code in range(32)}
 
 
@@ -24,8 +24,10 @@ def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
 
 
 def _fields(first: Rows, rows: Rows) -> list[Field]:
+    strings = _PLAIN_AS_TYPED if rows.is_as_typed else _PLAIN_TEXT
+    plain = {"numeric": PLAIN_NUMBER, "string": strings}
     fields = [
-        Field("," if i else "", cells, partial(_cell, a, rows.is_as_typed), _PLAIN.get(a.kind))
+        Field("," if i else "", cells, partial(_cell, a, rows.is_as_typed), plain.get(a.kind))
         for i, (a, cells) in enumerate(weka.columns(first, rows))
     ]
     return [*fields, Field("", MeasureColumn(rows.weights), _weight)]

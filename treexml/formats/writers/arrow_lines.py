@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from treexml.formats import buffers
 from treexml.formats.columns.arrow import is_text
 from treexml.formats.writers.arrow import TEXT, spread
+from treexml.formats.writers.columns import OutputColumn
 
 if TYPE_CHECKING:
     from treexml.formats.writers.lines import Field, Plain
@@ -47,8 +48,8 @@ def _lines(fields: Sequence["Field"], end: str) -> bytes:
 
 def _spelt(field: "Field") -> tuple[Any, str]:
     """Each row's text, and a quote that is still to be put around all of them."""
-    texts = _as_text(field.cells.to_arrow()) if field.plain else None
-    if field.plain is None or texts is None or not _are_plain(texts.drop_null(), field.plain):
+    texts = _plain_texts(field.cells, field.plain) if field.plain else None
+    if field.plain is None or texts is None:
         coded = field.cells.distinct()
         return spread(field.spellings(coded), coded.codes), ""
     if not texts.null_count:
@@ -57,12 +58,17 @@ def _spelt(field: "Field") -> tuple[Any, str]:
     return _joined([quote, texts, quote]).fill_null(_scalar(field.spell(None))), ""
 
 
-def _as_text(array: Any | None) -> Any | None:
-    """Text as it is, and numbers in Arrow's spelling. None for any other type."""
-    if array is None:
+def _plain_texts(cells: OutputColumn, plain: "Plain") -> Any | None:
+    """Text as it is, or numbers in Arrow's spelling, if the format would spell them all so."""
+    array = cells.to_arrow()
+    if array is None or not (
+        is_text(array) or pa.types.is_floating(array.type) or pa.types.is_integer(array.type)
+    ):
         return None
-    is_number = pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
-    return array.cast(TEXT) if is_number or is_text(array) else None
+    texts = array.cast(TEXT)
+    if plain.empty_is_missing:
+        texts = pc.if_else(pc.equal(texts, _scalar("")), pa.nulls(len(texts), TEXT), texts)
+    return texts if _are_plain(texts.drop_null(), plain) else None
 
 
 def _are_plain(texts: Any, plain: "Plain") -> bool:

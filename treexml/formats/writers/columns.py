@@ -15,6 +15,7 @@ from treexml.data.notation.canonical import (
 )
 from treexml.data.notation.numbers import EXACT_BELOW
 from treexml.data.notation.times import SECONDS_PER_DAY
+from treexml.formats.columns.cells import from_numpy
 
 
 class OutputColumn(Protocol):
@@ -127,12 +128,8 @@ def listed_column(values: list[Any]) -> tuple[Kind, OutputColumn]:
 
 def _plain_value(value: Any) -> object:
     """NumPy's and pandas' scalars as Python's."""
-    if isinstance(value, np.floating):
-        value = float(str(value))  # By way of text, a 32-bit 0.1 stays 0.1.
-    elif isinstance(value, np.datetime64):
-        value = value.astype("datetime64[us]").item()
-    elif isinstance(value, np.integer | np.bool_):
-        value = value.item()
+    if isinstance(value, np.generic):
+        value = from_numpy(value)
     is_missing = type(value).__name__ in ("NAType", "NaTType")
     return None if is_missing or (isinstance(value, float) and math.isnan(value)) else value
 

@@ -21,6 +21,7 @@ class Plain(NamedTuple):
 
     pattern: str  # For RE2. It must not match a line feed.
     quote: str = ""
+    empty_is_missing: bool = False
     # Two kinds of text that the pattern matches, and that take a tenth of the time to recognise:
     alphabet: bytes = b""  # Any text made of these.
     signs: bytes = b""  # Any run of digits and points, perhaps after one of these.

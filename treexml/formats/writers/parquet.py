@@ -11,6 +11,7 @@ from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array
 from treexml.formats.writers import arrow
 from treexml.formats.writers.columns import MeasureColumn, OutputColumn
+from treexml.formats.writers.lines import encoded
 from treexml.formats.writers.rows import Rows
 from treexml.formats.writers.values import date_of, label_codes, number_of, spelling
 
@@ -29,7 +30,7 @@ def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
 
 def _table(first: Rows, rows: Rows) -> Any:
     arrays = list(map(_array, first.attributes, rows.columns))
-    return pa.Table.from_arrays(arrays, [attribute.name for attribute in first.attributes])
+    return pa.Table.from_arrays(arrays, [encoded(attribute.name) for attribute in first.attributes])
 
 
 def _array(attribute: Attribute, cells: OutputColumn) -> Any:
@@ -44,7 +45,8 @@ def _array(attribute: Attribute, cells: OutputColumn) -> Any:
     if attribute.kind == "date":
         return _timestamps(np.array(list(map(date_of, values)))[coded.codes])
     if attribute.kind == "nominal":
-        return _labels(attribute, np.array(label_codes(attribute, values), np.int32)[coded.codes])
+        labels = _labels(attribute, np.array(label_codes(attribute, values), np.int32)[coded.codes])
+        return _in_own_type(labels, attribute)
     return arrow.spread([None if v is None else spelling(v) for v in values], coded.codes)
 
 
@@ -53,6 +55,16 @@ def _labels(attribute: Attribute, codes: Array) -> Any:
     indexes = arrow.fixed_width(pa.int32(), codes, codes != MISSING)
     labels = arrow.strings(attribute.values).cast(pa.string())
     return pa.DictionaryArray.from_arrays(indexes, labels, ordered=attribute.ordered)
+
+
+def _in_own_type(labels: Any, attribute: Attribute) -> Any:
+    """Labels that were booleans or integers are so again, so that they compare equal to those."""
+    if attribute.label_type == "boolean":
+        return labels.dictionary_decode().cast(pa.bool_())
+    # Up to 18 digits fit 64 bits.
+    if attribute.label_type == "integer" and all(len(label) <= 18 for label in attribute.values):
+        return labels.dictionary_decode().cast(pa.int64())
+    return labels
 
 
 def _timestamps(milliseconds: Array) -> Any:

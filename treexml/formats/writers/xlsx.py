@@ -75,6 +75,8 @@ class _Sheet:
         """A cell of the value's own type if Excel has one that holds it exactly, or else text."""
         if isinstance(value, str) and attribute.kind == "numeric":
             value = number_of(value)
+        if isinstance(value, str) and attribute.label_type:
+            value = value.lower() == "true" if attribute.label_type == "boolean" else int(value)
         if isinstance(value, datetime) and value.tzinfo:
             value = value.astimezone(UTC).replace(tzinfo=None)
         if value is None or value == "" or value != value:
