@@ -1,4 +1,3 @@
-import contextlib
 import random
 
 import pytest
@@ -9,6 +8,7 @@ import treexml
 from tests.helpers import SAMPLES, read_text, rows_of
 from tests.tables import mangled, tables, words
 from treexml.formats import arff, source
+from treexml.formats.table import delimited
 
 PIECES = [bytes([byte]) for byte in b"'\"{},%?\\ \t\n\r;@0.-e\0\xff"] + [b"nan", b"inf", b"1e999"]
 PIECES += [b"@data\n", b",{2}", b"\xef\xbb\xbf", b"\xc2\xa0", b"0x1", b"'?'"]
@@ -49,7 +49,30 @@ def test_the_fast_arff_reader_equals_the_general_one(table, seed):
         assert _outcome(header + content, fast=True) == _outcome(header + content, fast=False)
 
 
-def test_the_fast_reader_takes_plain_rows(monkeypatch):
+def _csv_outcome(content, delimiter, fast):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "ARROW_PAYS_FROM", 0 if fast else 2**62)
+        try:
+            data = read_text(content, "data.csv", delimiter=delimiter)
+        except treexml.TreeXMLError as error:
+            return str(error)
+    return data.attributes, rows_of(data), data.lines.tolist()
+
+
+@given(tables(words), st.sampled_from(",;\t "), st.integers(0, 999))
+def test_the_fast_csv_reader_equals_the_general_one(table, delimiter, seed):
+    chance, whole = random.Random(seed), table.csv(delimiter).encode()
+    for content in [whole, *(mangled(whole, chance, PIECES) for _ in range(8))]:
+        assert _csv_outcome(content, delimiter, True) == _csv_outcome(content, delimiter, False)
+
+
+def test_the_fast_csv_reader_takes_regular_rows(monkeypatch):
+    monkeypatch.setattr(delimited, "_columns", None)
+    rows = '1.5,"a, ""b""",Mo\'s,\n' * 10_000
+    assert len(read_text(f"n,t,c\n{rows}\n", "data.csv")) == 10_000
+
+
+def test_the_fast_arff_reader_takes_plain_rows(monkeypatch):
     monkeypatch.setattr(arff, "read_rows", None)
     body = (SAMPLES / "loans.arff").read_text().partition("@data\n")
     assert len(read_text(body[0] + body[1] + body[2] * 10)) == 10_000
@@ -71,7 +94,11 @@ def test_the_fast_reader_takes_plain_rows(monkeypatch):
 def test_a_damaged_file_raises_only_our_error(name, content):
     chance, n_built = random.Random(1), 0
     for _ in range(400):
-        with contextlib.suppress(treexml.TreeXMLError):
+        try:
             data = read_text(mangled(content, chance, PIECES), name)
-            n_built += len(treexml.build(data).predict(data)) == len(data)
+            model = treexml.build(data)
+        except treexml.TreeXMLError:
+            continue
+        assert len(model.predict(data)) == len(data)
+        n_built += 1
     assert 20 < n_built < 380

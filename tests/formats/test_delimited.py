@@ -1,0 +1,135 @@
+import sys
+
+import pytest
+
+import treexml
+from tests.helpers import read_text, rows_of, succeed
+
+pytestmark = pytest.mark.usefixtures("either_reader")
+
+CLEAN = "size,colour,class\n1.5,red,yes\n2,blue,no\n,red,yes\n3.25,red,no\n"
+ROWS = [[1.5, "red", "yes"], [2, "blue", "no"], [None, "red", "yes"], [3.25, "red", "no"]]
+
+
+def read_csv(content, **options):
+    return read_text(content, "data.csv", **options)
+
+
+SAVED_AS = {
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace("\n,", "\n?,").replace(",", "   "),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("3.25", '"3,25"'),
+    "full-width commas": CLEAN.replace(",", "，"),
+    "single quotes": CLEAN.replace("red", "'red'").replace("size", "'size'"),
+    "closing separators": CLEAN.replace("\n", ",\n"),
+    "DOS end mark": CLEAN + "\x1a",
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR alone": CLEAN.replace("\n", "\r"),
+    "title": "Sales report\n\n" + CLEAN,
+    "padded title": "Sales report,,\n,,\n" + CLEAN,
+    "metadata": "Exported,2024-01-31\nBy,someone\n\n" + CLEAN,
+    "empty rows": CLEAN.replace("no\n", "no\n\n,,\n"),
+    "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "spaces around cells": CLEAN.replace(",", " , "),
+    "all quoted": "".join('"' + line.replace(",", '", "') + '"\n' for line in CLEAN.splitlines()),
+    "no last line end": CLEAN.rstrip(),
+}
+
+
+@pytest.mark.parametrize("name", SAVED_AS)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(name):
+    data = read_csv(SAVED_AS[name])
+    assert [attribute.name for attribute in data.attributes] == ["size", "colour", "class"]
+    assert rows_of(data) == ROWS
+
+
+def test_a_skipped_title_is_told_of():
+    with pytest.warns(treexml.TreeXMLWarning, match=r"took line 3 of data\.csv as the header"):
+        read_csv(SAVED_AS["title"])
+
+
+@pytest.mark.parametrize(
+    ("row", "cells"),
+    [
+        (r"'sun, cold','Mo\'s 5\%'", ["sun, cold", "Mo's 5%"]),
+        ("Mo's,'tis", ["Mo's", "'tis"]),
+        ("'80s,the Smiths'", ["'80s", "the Smiths'"]),
+        ('"\'a\'",5" disk', ["'a'", '5" disk']),
+        ('"two\nlines","say ""hi"""', ["two\nlines", 'say "hi"']),
+        ("\"'=1+2\",'=x", ["=1+2", "'=x"]),
+    ],
+)
+def test_quotes_enclose_only_whole_cells(row, cells):
+    assert rows_of(read_csv(f"a,b\n{row}\n", nominal="a,b")) == [cells]
+
+
+def test_an_empty_pair_of_quotes_is_a_record_of_one_column():
+    assert read_csv('x\n1\n""\n\n2\n').column("x") == [1, None, 2]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"x" "c"\n"Fiat" 0.5 "a"\n"Mazda RX4" NA "b"\n',
+        '"x","c"\n"3",0.5,"a"\n"17",NA,"b"\n',
+        "x c\n1 0.5 a\n2 NA b\n",
+        "x\tc\nBRCA1\t0.5\ta\nTP53\tNA\tb\n",
+    ],
+)
+def test_rs_row_names_are_a_column_that_is_left_out(content):
+    data = read_csv(content)
+    assert [row[1:] for row in rows_of(data)] == [[0.5, "a"], [None, "b"]]
+    with pytest.warns(treexml.TreeXMLWarning, match=r"left out column1 \(row names\)"):
+        treexml.prepare(data)
+
+
+def test_oranges_header_gives_kinds_and_roles():
+    header = "play\tlegs\tkin\tsize\nd\t2 4\tdiscrete\tc\nclass\t\tmeta\tunit=cm\n"
+    with pytest.warns(treexml.TreeXMLWarning, match=r"left out kin \(marked meta"):
+        training = treexml.prepare(read_csv(header + "y\t2\ta\t1\nn\t4\ta\t2\n"))
+    kinds = [attribute.kind for attribute in training.data.attributes]
+    assert (kinds, training.target) == (["nominal", "nominal", "string", "numeric"], 0)
+
+
+def test_single_letters_are_oranges_header_only_in_a_tab_file():
+    content = "p\tq\nd\td\nm\tc\nx\ty\n"
+    assert (len(read_csv(content)), len(read_text(content, "data.tab"))) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN + CLEAN, ":6: this row repeats the header"),
+        ("name,n,m\na,1,2\na,3,4\nTotal,4,6\n", ":4: .* holds totals"),
+        (CLEAN.partition("\n")[2], ":1: .* header=False"),
+        ("a,a\n1,x\n", ":1: two columns are named 'a'"),
+        ("a,b\n1,x\n2,3,x\n", ":3: .* has 3 values, but the table has 2"),
+        ("size,c\n1,5,a\n3,25,b\n", ":2: .* has 3 values"),
+        ("name age\nJo Smith 30\nMo Jones 25\n", ":2: .* has 3 values"),
+        ('a,b\n"two\nlines",x\n"open,x\nb,x\n', ":4: a quote is opened"),
+        ('a,b\nx,y\n"stray,x\n"b",x\n', ":3: text follows a closing quote"),
+        ("天气,活动\n晴,去\n".encode("gbk"), ":1: .*encoding="),
+        ("a,b\nx,y\nx,café\n".encode("latin-1"), ":3: .*encoding="),
+        (CLEAN.encode("utf-16"), ":1: .*encoding="),
+        (CLEAN.encode("utf-16-le"), ":1: .*encoding="),
+    ],
+)
+def test_an_ambiguous_file_is_refused_with_its_cause(content, message):
+    with pytest.raises(treexml.DataError, match=rf"^data\.csv{message}"):
+        read_csv(content)
+
+
+def test_options_override_what_is_found():
+    assert rows_of(read_csv("a:b\nx,y:z\n", delimiter=":")) == [["x,y", "z"]]
+    assert rows_of(read_csv("天气,活动\n晴,去\n".encode("gbk"), encoding="gbk")) == [["晴", "去"]]
+    assert rows_of(read_csv(CLEAN.partition("\n")[2], header=False)) == ROWS
+
+
+def test_a_small_file_is_read_without_pyarrow_and_a_large_one_without_pandas(tmp_path):
+    code = "import sys, treexml; treexml.read(sys.argv[1]); print(sys.argv[2] in sys.modules)"
+    for n_copies, library in ((1, "pyarrow"), (5000, "pandas")):
+        (tmp_path / "t.csv").write_text(CLEAN + CLEAN.partition("\n")[2] * n_copies)
+        assert succeed(sys.executable, "-c", code, tmp_path / "t.csv", library) == "False\n"

@@ -1,0 +1,152 @@
+import random
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import treexml
+from tests.helpers import load_text, named, rows_of
+from tests.tables import mangled
+
+pd = pytest.importorskip("pandas")
+pl = pytest.importorskip("polars")
+
+COLUMNS = {
+    "n": [1.5, None],
+    "day": [date(2024, 1, 31), None],
+    "on": [True, False],
+    "t": ["a", None],
+    "at": [time(9, 30), None],
+    "wait": [timedelta(minutes=2), None],
+    "sum": [Decimal("0.1"), None],
+}
+ROWS = [
+    [1.5, datetime(2024, 1, 31, tzinfo=UTC), "True", "a", 34_200, 120, 0.1],
+    [None, None, "False", None, None, None, None],
+]
+
+
+def reloaded(data, **options):
+    return load_text(treexml.build(data, **options).to_xml())
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_frames_and_parquet_keep_their_types(library, tmp_path):
+    frame = library.DataFrame(COLUMNS)
+    (frame.to_parquet if library is pd else frame.write_parquet)(tmp_path / "t.parquet")
+    assert rows_of(treexml.read(frame)) == rows_of(treexml.read(tmp_path / "t.parquet")) == ROWS
+
+
+def test_lazy_frames_and_dicts_are_tables_too():
+    frame = pl.DataFrame(COLUMNS)
+    assert rows_of(treexml.read(frame.lazy())) == rows_of(treexml.read(frame.to_dicts())) == ROWS
+    assert treexml.read(frame.to_dicts()).attributes == treexml.read(frame).attributes
+
+
+def test_a_pandas_index_is_not_taken_for_the_target(tmp_path):
+    frame = pd.DataFrame({"k": [5, 7, 6], "x": [1, 2, 3], "class": list("aba")}).iloc[[2, 0, 1]]
+    assert [a.name for a in treexml.read(frame).attributes] == ["k", "x", "class"]
+    frame.set_index("x").to_parquet(tmp_path / "t.parquet")
+    for source in (frame.set_index("x"), tmp_path / "t.parquet"):
+        assert [a.name for a in treexml.read(source).attributes] == ["x", "k", "class"]
+
+
+@pytest.mark.parametrize(
+    "awkward",
+    [[[1], [2]], [{"a": 1}, {"a": 2}], [b"\xff", b"\xfe"], [[1], "a"], [10**400, 1]],
+    ids=["lists", "dicts", "binary", "mixed", "huge"],
+)
+def test_a_column_that_is_not_used_never_blocks_a_frame(awkward):
+    columns = {"odd": pd.Series(awkward * 3, dtype=object), "x": [1, 2] * 3, "c": list("ab") * 3}
+    frame = pd.DataFrame(columns)
+    with pytest.warns(treexml.TreeXMLWarning, match=r"left out 'odd' \(it holds"):
+        model = treexml.build(frame)
+    assert model.predict(frame) == model.predict(frame.to_dict("records")) == list(frame.c)
+    with pytest.raises(treexml.DataError, match="'x' holds"):
+        model.predict(frame.assign(x=frame.odd))
+
+
+def test_categories_keep_their_own_order_only_if_they_have_one():
+    sizes = ["small", "large", "unused"]
+    frame = pd.DataFrame(
+        {
+            "ordered": pd.Categorical(sizes[:2], sizes, ordered=True),
+            "plain": pd.Categorical(sizes[:2], sizes),
+            "cut": pd.cut([1, 20], [0, 5, 10, 50]),
+        }
+    )
+    assert [(a.values, a.ordered) for a in treexml.read(frame).attributes] == [
+        (("small", "large", "unused"), True),
+        (("large", "small"), False),
+        (("(0, 5]", "(5, 10]", "(10, 50]"), True),
+    ]
+
+
+SECONDS = pd.Series(pd.to_timedelta([1, 50], unit="s"))
+
+
+@pytest.mark.parametrize(
+    ("learnt", "given"),
+    [
+        ([True, False], [1, 0]),
+        ([True, False], ["yes", "no"]),
+        (["y", "n"], [True, False]),
+        ([1.0, 0.0], [True, False]),
+        ([0.1, 0.3], np.float32([0.1, 0.3])),
+        (np.float32([0.7, 0.9]), [0.7, 0.9]),
+        ([0.1, 0.3], np.float16([0.1, 0.3])),
+        ([0, 3], pd.arrays.SparseArray([0, 3])),
+        (SECONDS.dt.as_unit("ns"), SECONDS.dt.as_unit("s")),
+        (SECONDS.dt.as_unit("ms"), SECONDS.astype(str)),
+        (pd.cut([1, 9], 2), pd.cut([1, 9], 2).astype(object)),
+        ([2**53, 2**53 + 1], [2**53, 2**53 + 1]),
+    ],
+)
+def test_a_column_keeps_its_meaning_in_another_type(learnt, given):
+    model = reloaded(pd.concat([pd.DataFrame({"x": learnt, "c": ["a", "b"]})] * 3))
+    frame = pd.DataFrame({"x": given})
+    dicts = [{"x": value} for value in frame.x.array]
+    assert model.predict(frame, strict=True) == model.predict(dicts, strict=True) == ["a", "b"]
+
+
+def test_a_duration_is_not_taken_for_a_plain_number():
+    model = reloaded(pd.DataFrame({"minutes": [1, 50] * 3, "c": list("ab") * 3}))
+    with pytest.raises(treexml.DataError, match="in 'minutes' is not a number"):
+        model.predict(pd.DataFrame({"minutes": SECONDS}))
+
+
+def test_sparks_dates_reach_the_year_9999(tmp_path):
+    end = datetime(9999, 12, 31, tzinfo=UTC)
+    path = tmp_path / "part-0.parquet"
+    pq.write_table(pa.table({"d": [end]}), path, use_deprecated_int96_timestamps=True)
+    assert treexml.read(path).column("d") == treexml.read(tmp_path).column("d") == [end]
+
+
+def test_a_parquet_folder_is_one_table(tmp_path):
+    frame = pd.DataFrame({"x": [1, 2, 8, 9], "c": list("aabb")})
+    frame.to_parquet(tmp_path, partition_cols=["c"])
+    (tmp_path / "_SUCCESS").touch()
+    assert rows_of(treexml.read(tmp_path)) == frame.values.tolist()
+    assert treexml.build(frame).predict(tmp_path) == list("aabb")
+    pd.DataFrame({"z": [1]}).to_parquet(tmp_path / "c=b" / "other.parquet")
+    with pytest.raises(treexml.DataError, match="its columns differ"):
+        treexml.read(tmp_path)
+
+
+def test_damaged_parquet_raises_only_our_error():
+    frame = pd.DataFrame({"x": [1.5, 2] * 4, "k": pd.Categorical([*"pq"] * 4), "c": [*"ab"] * 4})
+    model, content = treexml.build(frame), frame.to_parquet(compression=None)
+    chance, n_refused = random.Random(1), 0
+    for round_ in range(300):
+        damaged = bytearray(content if round_ % 4 else mangled(content, chance, [b"\xff"]))
+        if damaged:
+            damaged[chance.randrange(len(damaged))] = chance.randrange(256)
+        for use in (treexml.read, model.predict):
+            try:
+                use(named(bytes(damaged), "t.parquet"))
+            except treexml.TreeXMLError:
+                n_refused += 1
+    assert n_refused > 100
