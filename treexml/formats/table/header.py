@@ -108,7 +108,9 @@ def _header_position(rows: Sequence[Row], known: Matcher) -> int:
             start = position + 1
     if widths[start] <= widest / 2:
         full = next(p for p in range(start, len(rows)) if widths[p] > widest / 2)
-        if not _reads_as_data(rows[full].cells, _filled(rows[full + 1 :])):
+        body = _filled(rows[full + 1 :])
+        is_overlong = bool(body) and len(body[0].cells) < widths[full]
+        if not is_overlong and not _reads_as_data(rows[full].cells, body):
             return full
     return start
 

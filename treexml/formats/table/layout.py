@@ -91,14 +91,14 @@ def _find_delimiter(sample: str, known: Matcher) -> str:
 
 
 def _has_row_names(header: Header, body: Sequence[Row], is_in_rs_style: bool) -> bool:
-    """Whether every row starts with a name of its own that the header has no cell for.
+    """Whether the rows start with names of their own that the header has no cell for.
 
     R's ``write.table`` writes so. Without quotes or tabs, an extra cell could also be a separator
     inside a value, so there the names must count from 1.
     """
-    rows = [row.cells for row in body if any(row.cells)]
-    width = len(header.names) + 1
-    if any(len(cells) != width for cells in rows) or not any(cells[-1] for cells in rows):
+    filled = [row.cells for row in body if any(row.cells)]
+    rows = [cells for cells in filled if len(cells) == len(header.names) + 1]
+    if 2 * len(rows) <= len(filled) or not any(cells[-1] for cells in rows):
         return False
     names = [cells[0] for cells in rows]
     if is_in_rs_style:

@@ -7,13 +7,12 @@ import re
 from typing import NamedTuple
 
 from treexml.errors import DataError
-from treexml.formats.formulas import GUARDED, unguarded
+from treexml.formats.formulas import unguarded
 
 _DOUBLE_QUOTED = r'"[^"]*(?:""[^"]*)*"'
 _SINGLE_QUOTED = r"'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'"  # As Weka saves a CSV file.
 _WEKA_ESCAPE = re.compile(r"""\\([\\'"%nrt])|''""")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", None: "'"}
-_GUARDED = re.compile(GUARDED)
 
 
 class Cut(NamedTuple):
@@ -71,7 +70,7 @@ class Splitter:
         for double, single, bare in fields.findall(row + self.delimiter):
             if double:
                 text = double.strip(" ")[1:-1].replace('""', '"')
-                if "'" in text and _GUARDED.search(text):
+                if "'" in text:
                     text = unguarded(text, self.delimiter)
             elif single:
                 text = _WEKA_ESCAPE.sub(lambda m: _ESCAPED.get(m[1], m[1]), single.strip(" ")[1:-1])
