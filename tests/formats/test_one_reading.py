@@ -1,4 +1,4 @@
-"""A row's answer is the same from a file, a frame and a dict, at any block size, in any notation."""
+"""A row has one answer from a file, a frame or a dict, at any block size and in any notation."""
 
 import csv
 import io

@@ -6,11 +6,11 @@ import numpy as np
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
-from treexml.data.labels import Matcher
+from treexml.data.labels import Matcher, as_names
 from treexml.data.roles import Selection, Training, require_rows
 from treexml.errors import listing, option, quoted, warn
 from treexml.formats.inputs import RecordSource
-from treexml.formats.options import ReadOptions, as_names
+from treexml.formats.options import ReadOptions
 from treexml.formats.records import RecordReader
 from treexml.formats.whole import read_training
 from treexml.tree import ROOT, About, Split, SubsetSplit, ThresholdSplit, Tree, TreeBuilder

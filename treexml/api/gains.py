@@ -6,9 +6,9 @@ from typing import Unpack
 from treexml.analyse.gains import Gains
 from treexml.analyse.gains.explain import explain
 from treexml.api.learning import Options, _prepared
+from treexml.data.labels import as_names
 from treexml.data.roles import Training
 from treexml.formats.inputs import DataSource
-from treexml.formats.options import as_names
 
 
 def gains(

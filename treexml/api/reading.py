@@ -24,7 +24,8 @@ def read(source: DataSource, *, only: Sequence[str] = (), **reading: Unpack[Read
     options = ReadOptions(**reading)
 
     def dropped(data: Dataset) -> set[int]:
-        indexes = set(range(len(data.attributes))) - data.indexes(only) if only else set()
+        chosen = data.indexes(only)
+        indexes = set(range(len(data.attributes))) - chosen if chosen else set()
         return indexes if options.weight is None else indexes | {data.index(options.weight)}
 
     data = read_dataset(source, options, dropped)

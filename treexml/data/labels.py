@@ -50,10 +50,12 @@ class Matcher:
             message += suggestion(name, self.texts)
         raise DataError(message, source, line, name)
 
-    def columns(self, names: Iterable[str], source: str | None, line: int | None) -> list[int]:
+    def columns(
+        self, names: Iterable[str] | None, source: str | None, line: int | None
+    ) -> list[int]:
         """As `column`, for several. A name with commas that matches none is a list of names."""
         found = []
-        for name in map(str, [names] if isinstance(names, str) else names):
+        for name in as_names(names):
             pieces = name.split(",") if self.find(name) is None else [name]
             found += [self.column(piece, source, line) for piece in pieces]
         return found
@@ -138,6 +140,13 @@ def boolean_synonyms(values: Sequence[str]) -> dict[str, int]:
             found = keys.index(false), keys.index(true)
             return {w: code for pair in BOOLEAN_PAIRS for w, code in zip(pair, found, strict=True)}
     return {}
+
+
+def as_names(names: Iterable[str] | None) -> list[str]:
+    """A lone name stands for a list of one, not for its letters."""
+    if names is None:
+        return []
+    return [str(names)] if isinstance(names, str | int | float) else list(map(str, names))
 
 
 def is_in_quotes(text: str) -> bool:

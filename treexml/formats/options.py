@@ -6,6 +6,7 @@ from typing import TypedDict
 
 from treexml.data.attribute import Kind
 from treexml.data.dataset import Dataset
+from treexml.data.labels import as_names
 from treexml.errors import OptionError, quoted
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -62,8 +63,7 @@ class ReadOptions:
 
     @property
     def missing_marks(self) -> tuple[str, ...]:
-        marks = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
-        return tuple(sorted({str(mark).strip() for mark in marks}))
+        return tuple(sorted({mark.strip() for mark in as_names(self.missing)}))
 
     def kinds(self, header: Dataset) -> dict[int, Kind]:
         """The kinds that the user has set, by column."""
@@ -75,8 +75,3 @@ class ReadOptions:
             raise OptionError(f"{name} cannot be both nominal and numeric; choose one")
         chosen: dict[Kind, set[int]] = {"nominal": nominal, "numeric": numeric}
         return {index: kind for kind, indexes in chosen.items() for index in indexes}
-
-
-def as_names(names: Sequence[str]) -> Sequence[str]:
-    """A lone name stands for a list of one, not for its letters."""
-    return [names] if isinstance(names, str) else names

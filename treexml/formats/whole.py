@@ -9,7 +9,7 @@ from treexml.data.dataset import Column, Dataset, concatenate, dense, recode
 from treexml.data.missing import Marks
 from treexml.data.roles import Selection, Task, Training, assign_roles, left_out
 from treexml.data.roles.weights import as_rows, checked_weights
-from treexml.formats.inputs import DataSource, read_parts
+from treexml.formats.inputs import RecordSource, read_parts
 from treexml.formats.options import ReadOptions
 from treexml.formats.parts import Request, Table
 
@@ -18,7 +18,7 @@ Unused = Callable[[Dataset], Collection[int]]
 
 
 def read_training(
-    source: DataSource, options: ReadOptions, selection: Selection, task: Task | None
+    source: RecordSource, options: ReadOptions, selection: Selection, task: Task | None
 ) -> Training:
     """The rows with their columns' roles. There need be none, and nothing is warned of yet."""
     selection = selection._replace(weight=options.weight)
@@ -26,7 +26,7 @@ def read_training(
     return assign_roles(data, selection, task)
 
 
-def read_dataset(source: DataSource, options: ReadOptions, unused: Unused) -> Dataset:
+def read_dataset(source: RecordSource, options: ReadOptions, unused: Unused) -> Dataset:
     """All the rows. An unused column, and that of the weights, keeps nothing but its name."""
     parts: list[Any] = list(read_parts(source, Request(options), "Reading"))
     if isinstance(parts[0], Table):

@@ -1,18 +1,17 @@
 """ARFF files, block by block."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from functools import partial
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
+from treexml.formats.ahead import read_ahead
 from treexml.formats.arff.decoder import RowDecoder
 from treexml.formats.arff.header import Header, read_header
 from treexml.formats.arff.rows import read_rows
 from treexml.formats.parts import Request, Spelt
 from treexml.formats.source import Block, Source, Text
-from treexml.runtime import cores
 
 PLAIN_READER_PAYS_FROM = 2**18  # Characters; below this, importing PyArrow takes longer.
 
@@ -35,7 +34,8 @@ def _as_typed(text: Text, header: Header) -> Iterator[Spelt]:
 def read_body(text: Text, header: Header) -> Iterator[Dataset]:
     """The rows after the header, in one part or more."""
     decoder = RowDecoder(len(header.attributes))
-    for block, part in _with_plain_rows(text.blocks(), header.attributes):
+    read_fast = partial(_plain_rows, attributes=header.attributes)
+    for block, part in read_ahead(text.blocks(), read_fast, PLAIN_READER_PAYS_FROM):
         if part is None:
             part = read_rows(block, header.attributes, decoder, text)
         yield replace(
@@ -43,28 +43,7 @@ def read_body(text: Text, header: Header) -> Iterator[Dataset]:
         )
 
 
-def _with_plain_rows(
-    blocks: Iterator[Block], attributes: tuple[Attribute, ...]
-) -> Iterator[tuple[Block, Dataset | None]]:
-    """Each block, with its rows if the fast reader could take them. That runs a few ahead."""
-    for block in blocks:
-        if len(block.text) >= PLAIN_READER_PAYS_FROM:
-            break
-        yield block, None
-    else:
-        return
-
-    from concurrent.futures import Future, ThreadPoolExecutor
-
+def _plain_rows(block: Block, attributes: tuple[Attribute, ...]) -> Dataset | None:
     from treexml.formats.arff.plain import read_plain_rows
 
-    ahead: deque[tuple[Block, Future[Dataset | None]]] = deque()
-    n_threads = min(4, cores.count())
-    with ThreadPoolExecutor(n_threads) as pool:
-        for later in chain([block], blocks):
-            ahead.append((later, pool.submit(read_plain_rows, later, attributes)))
-            if len(ahead) > n_threads:
-                block, rows = ahead.popleft()
-                yield block, rows.result()
-        for block, rows in ahead:
-            yield block, rows.result()
+    return read_plain_rows(block, attributes)

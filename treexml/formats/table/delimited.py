@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from treexml import limits
 from treexml.data.dataset import Array
 from treexml.data.notation.numbers import read_number
 from treexml.errors import DataError, counted, option, quoted
+from treexml.formats.ahead import read_ahead
 from treexml.formats.parts import Request, Table
-from treexml.formats.source import Source, Text
+from treexml.formats.source import Block, Source, Text
 from treexml.formats.table.layout import read_layout
 from treexml.formats.table.splitting import Cut, Splitter
 from treexml.formats.table.strays import without_strays
@@ -35,11 +37,12 @@ def _parts(text: Text, splitter: Splitter, empty: Table) -> Iterator[Table]:
     width = len(empty.names)
     rest, line = "", text.line + 1  # What is left over of the blocks so far, and where it starts.
     uses_arrow = has_decimal_commas = has_rows = False
-    for block in text.blocks():
+    read_fast = partial(_plain_columns, splitter=splitter, width=width)
+    for block, columns in read_ahead(text.blocks(), read_fast, ARROW_PAYS_FROM):
         text.check_decoded(block.text, block.first_line)
         uses_arrow = uses_arrow or len(block.text) >= ARROW_PAYS_FROM
         has_decimal_commas = has_decimal_commas or _shows_decimal_comma(block.text, splitter)
-        if uses_arrow and not rest and (columns := _plain_columns(block.text, splitter, width)):
+        if columns and not rest:
             lines = np.arange(line, line + len(columns[0]))
             line += block.n_lines
         else:
@@ -63,10 +66,10 @@ def _parts(text: Text, splitter: Splitter, empty: Table) -> Iterator[Table]:
         yield empty
 
 
-def _plain_columns(text: str, splitter: Splitter, width: int) -> list[Any] | None:
+def _plain_columns(block: Block, splitter: Splitter, width: int) -> list[Any] | None:
     from treexml.formats.table.plain import read_plain_columns
 
-    return read_plain_columns(text, splitter, width)
+    return read_plain_columns(block.text, splitter, width)
 
 
 def _columns(cut: Cut, splitter: Splitter, width: int, source: str) -> tuple[list[Any], Array]:

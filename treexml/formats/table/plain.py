@@ -28,7 +28,7 @@ def read_plain_columns(text: str, splitter: Splitter, width: int) -> list[Any] |
     # A separator that closes every line makes more columns, all empty.
     n_fields = max(width, len(splitter.cells(text[: text.index("\n")])))
     names = [str(position) for position in range(n_fields)]
-    data = text.encode()
+    data = text.encode(errors="replace")  # The caller refuses such a block.
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
