@@ -30,17 +30,26 @@ def database(tmp_path):
     return make
 
 
-def test_the_only_table_is_read_in_its_order_and_the_file_is_untouched(database, monkeypatch):
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_the_only_table_is_read_in_order_and_nothing_is_written(database, monkeypatch, journal):
     monkeypatch.setattr(sqlite, "CELLS_PER_PART", 4)
-    path = database(DAYS)
+    path = database(f"PRAGMA journal_mode = {journal}; {DAYS}")
     before = path.read_bytes()
     data = treexml.read(path)
     assert (rows_of(data), data.lines.tolist()) == (ROWS, [1, 2, 3])
     assert (path.read_bytes(), os.listdir(path.parent)) == (before, [path.name])
 
 
-def test_a_database_may_be_a_stream_or_compressed(database, tmp_path):
-    content = database(DAYS).read_bytes()
+def test_rows_that_are_still_in_the_log_of_an_open_database_are_read(database):
+    path = database(f"PRAGMA journal_mode = wal; {DAYS}")
+    with closing(sqlite3.connect(path)) as writer:
+        writer.executescript("""INSERT INTO "my ""days" VALUES (7, 'q')""")
+        assert rows_of(treexml.read(path)) == [*ROWS, [7, "q"]]
+
+
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_a_database_may_be_a_stream_or_compressed(database, tmp_path, journal):
+    content = database(f"PRAGMA journal_mode = {journal}; {DAYS}").read_bytes()
     (tmp_path / "t.db.gz").write_bytes(gzip.compress(content))
     assert rows_of(read_text(content, "<stdin>")) == ROWS
     assert rows_of(treexml.read(tmp_path / "t.db.gz")) == ROWS

@@ -13,6 +13,7 @@ from typing import IO, Any, NamedTuple, cast
 from treexml import limits
 from treexml.errors import DataError, OptionError, option, quoted
 from treexml.formats.foreign import START_BYTES
+from treexml.formats.streams import BorrowedText, Rejoined
 from treexml.runtime.files import PathLike, name_of
 
 BLOCK_LENGTH = 2**22
@@ -47,7 +48,7 @@ class Source:
         if self.path:
             self.stream.seek(0)
         else:
-            self.stream = io.BufferedReader(_Rejoined(self.head, self.stream))
+            self.stream = io.BufferedReader(Rejoined(self.head, self.stream))
 
     def _open(self) -> IO[bytes]:
         stream: IO[bytes] = self._stack.enter_context(open(self.name, "rb"))  # noqa: SIM115
@@ -102,7 +103,7 @@ class Source:
 
     def _decoded(self) -> IO[str]:
         try:
-            return _Borrowed(self.stream, self._encoding, errors="treexml-mark")
+            return BorrowedText(self.stream, self._encoding, errors="treexml-mark")
         except LookupError:
             name = quoted(self._encoding)
             message = f"{name} is not a text encoding; try utf-8, gbk, latin-1 or utf-16"
@@ -138,30 +139,6 @@ def reading(name: str, line: int | None = None) -> Iterator[None]:
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise DataError(f"cannot read this file: {reason}", name, line) from None
-
-
-class _Rejoined(io.RawIOBase):
-    """A stream whose first bytes have been taken, as if they had not. Closing leaves it open."""
-
-    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
-        self._head, self._rest, self._position = io.BytesIO(head), rest, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        content = self._head.read(len(buffer)) or self._rest.read(len(buffer))
-        buffer[: len(content)] = content
-        self._position += len(content)
-        return len(content)
-
-
-class _Borrowed(io.TextIOWrapper):
-    def close(self) -> None:
-        """Leave the stream open, for whoever opened it to close."""
 
 
 class Text:

@@ -14,6 +14,8 @@ from treexml.errors import DataError, listing, option, quoted, suggestion
 from treexml.formats.parts import Request, Table
 from treexml.formats.source import CELLS_PER_PART, Source, reading
 
+_JOURNAL_MODE = slice(18, 20)  # In the file's header.
+_ROLLBACK, _WRITE_AHEAD = b"\1\1", b"\2\2"
 # A view or a virtual table is a program, which could run without end. They have no root page.
 _TABLES = r"""
     SELECT name FROM sqlite_master
@@ -40,10 +42,17 @@ def read(source: Source, request: Request) -> Iterator[Table]:
 
 
 def _connect(source: Source) -> sqlite3.Connection:
+    uses_log = source.head[_JOURNAL_MODE] == _WRITE_AHEAD
     if source.path:
-        return sqlite3.connect(f"{Path(os.path.abspath(source.path)).as_uri()}?mode=ro", uri=True)
+        path = os.path.realpath(source.path)
+        # Without a log nobody has it open, and just reading would leave one beside it.
+        is_at_rest = uses_log and not os.path.exists(f"{path}-wal")
+        uri = f"{Path(path).as_uri()}?mode=ro&immutable={int(is_at_rest)}"
+        return sqlite3.connect(uri, uri=True)
     with reading(source.name):
-        content = source.stream.read()
+        content = bytearray(source.stream.read())
+    if uses_log:  # A database in memory can have no log.
+        content[_JOURNAL_MODE] = _ROLLBACK
     database = sqlite3.connect(":memory:")
     if content:
         database.deserialize(content)

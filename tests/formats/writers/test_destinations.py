@@ -105,6 +105,11 @@ def test_a_later_part_must_fit_the_declarations_of_the_first(format, row, messag
         assert read_text(file.getvalue(), "o").column("b") == ["y", "y"]
 
 
+def test_a_file_that_is_open_for_text_is_refused():
+    with pytest.raises(treexml.OptionError, match="open it with 'wb'"):
+        treexml.convert(WEATHER, io.StringIO())
+
+
 def test_what_is_not_data_is_refused_with_the_function_that_takes_it():
     with pytest.raises(treexml.OptionError, match="use convert"):
         treexml.write(pd.DataFrame({"a": [1]}), io.BytesIO())

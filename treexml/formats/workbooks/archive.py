@@ -47,8 +47,8 @@ class Archive:
         area = last_row * _column_number(last_column)
         if area > _SMALL_AREA and n_filled < _LEAST_FILLED * area:
             raise LimitError(
-                f"the sheet {quoted(sheet)} reaches to {last_column.decode()}{last_row}, and is past"
-                f" the limit of {1 - _LEAST_FILLED:.0%} empty cells; delete any stray cell",
+                f"the sheet {quoted(sheet)} reaches to {last_column.decode()}{last_row}, and is"
+                f" past the limit of {1 - _LEAST_FILLED:.0%} empty cells; delete any stray cell",
                 self._file,
                 1,
             )
@@ -89,14 +89,14 @@ class Archive:
             return {}
         book, links = map(self._parsed, wanted)
         paths = {
-            link.get("Id"): posixpath.join("xl", link.get("Target", "")).lstrip("/")
+            link.get("Id", ""): posixpath.join("xl", link.get("Target", "")).lstrip("/")
             for link in links
         }
         return {
-            sheet.get("name", ""): paths[value]
+            sheet.get("name", ""): paths[str(value)]
             for sheet in book.iterfind("{*}sheets/{*}sheet")
             for key, value in sheet.items()
-            if str(key).endswith("}id") and paths.get(value) in members
+            if str(key).endswith("}id") and paths.get(str(value), "") in members
         }
 
     def _parsed(self, name: str) -> safe_xml.Element:

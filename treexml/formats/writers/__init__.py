@@ -1,5 +1,6 @@
 """Writing tables, a part at a time. Each format has a module here, which the registry names."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -24,6 +25,8 @@ def choose_format(destination: Destination, name: str | None) -> registry.Format
     writable = {known.name: known for known in registry.FORMATS if known.writer}
     if name is not None and name not in writable:
         raise OptionError(f"{quoted(name)} is not a format to write; choose {listing(writable)}")
+    if isinstance(destination, io.TextIOBase):
+        raise OptionError("this file is open for text; open it with 'wb', or give its .buffer")
     path = _path(destination)
     extension = os.path.splitext((path or "").lower().removesuffix(_GZIP))[1]
     said = next((known for known in writable.values() if extension in known.extensions), None)

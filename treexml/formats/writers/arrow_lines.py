@@ -96,7 +96,7 @@ def _are_signed_figures(texts: Any, content: bytes, signs: bytes) -> bool:
     lengths = buffers.lengths(texts)
     starts = (np.cumsum(lengths) - lengths)[lengths > 0]
     initials = np.frombuffer(content, np.uint8)[starts].tobytes()
-    return initials.translate(None, _FIGURES) == others
+    return bool(initials.translate(None, _FIGURES) == others)
 
 
 def _scalar(text: str) -> Any:

@@ -10,9 +10,7 @@ import numpy as np
 
 from treexml.data.attribute import MISSING, Attribute, Kind
 from treexml.data.dataset import Array, Column, SparseColumn, dense, encode
-from treexml.data.notation.canonical import (
-    to_datetime,
-)
+from treexml.data.notation.canonical import to_datetime
 from treexml.data.notation.numbers import EXACT_BELOW
 from treexml.data.notation.times import SECONDS_PER_DAY
 from treexml.formats.columns.cells import from_numpy

@@ -57,9 +57,7 @@ class _Sheet:
         self._n_rows = 1
 
     def append(self, rows: Rows) -> None:
-        if self._n_rows + len(rows) > _MOST_ROWS:
-            message = f"a sheet holds {_MOST_ROWS:,} rows, and this is one more; write CSV instead"
-            raise rows.error(message, _MOST_ROWS - self._n_rows)
+        _check_room(rows, self._n_rows)
         columns = []
         for attribute, cells in zip(rows.attributes, rows.columns, strict=True):
             coded = cells.distinct()
@@ -91,6 +89,12 @@ class _Sheet:
         return _Cell(self._sheet.write_string, _fitting(spelling(value)))
 
 
+def _check_room(rows: Rows, n_above: int) -> None:
+    if n_above + len(rows) > _MOST_ROWS:
+        message = f"a sheet holds {_MOST_ROWS:,} rows, and this is one more; write CSV instead"
+        raise rows.error(message, _MOST_ROWS - n_above)
+
+
 def _is_exact_number(value: object) -> bool:
     if isinstance(value, int):
         return len(str(abs(value))) <= _MOST_DIGITS
@@ -110,6 +114,7 @@ def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
     if len(first.attributes) > _MOST_COLUMNS:
         name = first.attributes[_MOST_COLUMNS].name
         raise Unwritable(name, f"is past the {_MOST_COLUMNS:,} columns of a sheet")
+    _check_room(first, n_above=1)
     with scratch_folder() as folder:
         # An archive is finished by seeking back, which `file` may not allow.
         path = f"{folder}/book.xlsx"
