@@ -69,6 +69,15 @@ def test_a_job_compiles_only_if_large_but_uses_the_cache_sooner(job):
     assert job(FEW) == ["True", "plain"]
 
 
+def test_what_small_jobs_lose_adds_up_to_a_compile(job, tmp_path):
+    assert job(SOME) == ["True", "plain"]
+    (log,) = tmp_path.rglob("*.missed")
+    log.write_text(log.read_text() + "3\n" * 10)
+    assert job(FEW) == ["True", "plain"]
+    assert job(SOME) == ["compiled", "True", "numba"]
+    assert not log.exists()
+
+
 def test_the_cache_notices_a_constant_from_another_file(job, tmp_path):
     assert job(MANY) == ["compiled", "True", "numba"]
     source = tmp_path / "treexml" / "learn" / "engine" / "arrays.py"
@@ -98,7 +107,7 @@ def test_numbas_own_switch_is_obeyed(job):
     assert job(MANY, NUMBA_DISABLE_JIT="1", TREEXML_COMPILE="always") == ["True", "plain"]
 
 
-def test_numbas_configuration_is_left_alone(monkeypatch, tmp_path):
+def test_numbas_configuration_is_left_alone():
     from numba.core import config, event
 
     from treexml.learn.engine.arrays import total
@@ -106,7 +115,6 @@ def test_numbas_configuration_is_left_alone(monkeypatch, tmp_path):
     def settings():
         return {name: value for name, value in vars(config).items() if name.isupper()}
 
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     config.reload_config()
     before, during = settings(), []
 
@@ -114,7 +122,7 @@ def test_numbas_configuration_is_left_alone(monkeypatch, tmp_path):
         on_start = on_end = staticmethod(lambda _: during.append(settings()))
 
     with event.install_listener("numba:compile", Listener()):
-        assert machine_code.build(total, (), (np.ones(3),), jit.allocates)(np.ones(3)) == 3
+        assert machine_code.compiled(total, (np.ones(3),), jit.allocates)[0](np.ones(3)) == 3
     assert during[0] == during[-1] == before
 
 
@@ -129,7 +137,8 @@ def test_work_that_outgrows_plain_python_goes_on_compiled(monkeypatch):
     monkeypatch.setattr(jit, "_variants", {})
     assert treexml.build(data, algorithm="id3").to_xml() == wanted
     (variant,) = jit._variants.values()
-    assert variant.plain_seconds and variant.machine_code
+    assert variant.plain_seconds > 0
+    assert variant.machine_code
 
 
 @pytest.mark.parametrize("algorithm", ["c45", "id3", "compact"])

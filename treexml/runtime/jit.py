@@ -11,15 +11,18 @@ import os
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treexml.runtime import cores, progress
+
+if TYPE_CHECKING:
+    from treexml.runtime.cache import Cache
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _R = TypeVar("_R")
@@ -32,16 +35,23 @@ STEPS, BUDGET = range(2)
 CANCELLED = -1.0
 
 _PLAIN_BUDGET = 300_000  # The steps of one call in plain Python.
-_STEP_SECONDS = 1.5e-6  # In plain Python.
-_LOAD_SECONDS = 0.35  # For the first kernel, nearly all of it to import Numba,
-_NEXT_LOAD_SECONDS = 0.03  # and for each further one.
-_COMPILE_SECONDS = 3.0  # Unless the kernel says otherwise.
-_COMPILE_MARGIN = 2.0  # An estimate of steps may be this many times too high.
-_MOST_OVERHEAD = 0.3  # Work that was not foreseen is compiled once that adds just this much to it.
 _LONG_STEPS = 10_000_000  # Worth a progress bar.
 
+# Only the ratios of these times matter, and those are much the same on any machine.
+_STEP_SECONDS = 1.5e-6  # In plain Python.
+_LOAD_SECONDS = 0.2  # For the first kernel, nearly all of it to import Numba,
+_NEXT_LOAD_SECONDS = 0.02  # and for each further one.
+_COMPILE_MARGIN = 2.0  # An estimate of steps may be this many times too high.
+_MOST_OVERHEAD = 0.3  # Work that was not foreseen is compiled once that adds just this much to it.
+
+
+class _Compile(NamedTuple):
+    seconds: float = 5.0
+    is_sequel: bool = False
+
+
 allocates: dict[Callable[..., Any], bool] = {}  # For every kernel.
-_compile_seconds: dict[Callable[..., Any], float] = {}
+_compiles: dict[Callable[..., Any], _Compile] = {}
 _repeats: ContextVar[float] = ContextVar("repeats", default=1)
 
 
@@ -57,11 +67,14 @@ def inner_kernel(function: _F) -> _F:
     return function
 
 
-def entry_kernel(compile_seconds: float) -> Callable[[_F], _F]:
-    """Mark a kernel that Python calls, and say how long it takes to compile, with all it calls."""
+def entry_kernel(compile_seconds: float, is_sequel: bool = False) -> Callable[[_F], _F]:
+    """Mark a kernel that Python calls, and say how long it takes to compile, with all it calls.
+
+    A sequel ends a job that a larger kernel begins. It is compiled with that one, in one wait.
+    """
 
     def mark(function: _F) -> _F:
-        _compile_seconds[function] = compile_seconds
+        _compiles[function] = _Compile(compile_seconds, is_sequel)
         return kernel(function)
 
     return mark
@@ -71,9 +84,20 @@ def entry_kernel(compile_seconds: float) -> Callable[[_F], _F]:
 class _Variant:
     """A kernel, for arguments of certain types."""
 
+    function: Callable[..., Any]
     machine_code: Callable[..., Any] | None = None
-    is_uncached: bool = False
-    plain_seconds: float = 0.0  # Spent so far in this process.
+    is_new: bool = False  # Whether this process has compiled it.
+    cache: "Cache | None" = None  # Set once it has been searched.
+    plain_seconds: float = 0.0  # Spent in this process.
+
+    def plain(self, *arguments: Any) -> Any:
+        start = time.thread_time()
+        result = self.function(*arguments)
+        seconds = time.thread_time() - start
+        self.plain_seconds += seconds
+        if self.cache:
+            self.cache.note_missed(seconds)
+        return result
 
 
 _variants: dict[Arguments, _Variant] = {}
@@ -96,16 +120,7 @@ def prepared(function: Callable[..., _R], arguments: Arguments, steps: float) ->
     Machine code takes no signal, so each call must be short. For long ones use `run`.
     """
     variant = _variant(function, arguments, steps)
-    if variant.machine_code:
-        return variant.machine_code
-
-    def plain(*arguments: Any) -> _R:
-        start = time.thread_time()
-        result = function(*arguments)
-        variant.plain_seconds += time.thread_time() - start
-        return result
-
-    return plain
+    return variant.machine_code or variant.plain
 
 
 def run(title: str, steps: float, function: Callable[..., _R], *arguments: Any) -> _R:
@@ -126,60 +141,70 @@ def run_many(
     The caller may add to `jobs` meanwhile, and the last goes first. Machine code runs in threads,
     while this one stays free to show progress and to take signals.
     """
-    meters: list[Meter] = []
-
-    def call(code: Callable[..., _R], job: Arguments, budget: float) -> _R:
-        meters.append(meter := np.array([0.0, budget]))
-        return code(*job, meter)
-
     is_long = steps > _LONG_STEPS and _repeats.get() == 1
     with progress.current().task(title) if is_long else nullcontext(lambda _: None) as update:
         while jobs:
-            example = (*jobs[-1], np.zeros(2))
-            if code := _variant(function, example, steps).machine_code:
-                break
-            job = jobs.pop()
-            yield job, call(prepared(function, example, steps), job, _PLAIN_BUDGET)
-            update(fraction_done())
-        else:
-            return
-        ended = cores.as_completed(
-            lambda job: call(code, job, math.inf), jobs, lambda: update(fraction_done())
-        )
-        try:
-            with closing(ended):
-                yield from ended
-        finally:
-            for meter in meters:
-                meter[BUDGET] = CANCELLED
+            variant = _variant(function, (*jobs[-1], np.zeros(2)), steps)
+            if variant.machine_code:
+                yield from _in_threads(variant.machine_code, jobs, lambda: update(fraction_done()))
+            else:
+                job = jobs.pop()
+                yield job, variant.plain(*job, np.array([0.0, _PLAIN_BUDGET]))
+                update(fraction_done())
+
+
+def _in_threads(
+    code: Callable[..., _R], jobs: list[Arguments], tick: Callable[[], None]
+) -> Iterator[tuple[Arguments, _R]]:
+    meters: list[Meter] = []
+
+    def call(job: Arguments) -> _R:
+        meters.append(meter := np.array([0.0, math.inf]))
+        return code(*job, meter)
+
+    try:
+        yield from cores.as_completed(call, jobs, tick)
+    finally:
+        for meter in meters:
+            meter[BUDGET] = CANCELLED
 
 
 def _variant(function: Callable[..., Any], arguments: Arguments, steps: float) -> _Variant:
     """The variant for these arguments, with machine code if that is worth its wait."""
     mode = os.environ.get("TREEXML_COMPILE", "auto")
     if mode == "never" or os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
-        return _Variant()
+        return _Variant(function)
+    expected = math.inf if mode == "always" else steps * _repeats.get() * _STEP_SECONDS
     types = _types_of(arguments)
     with _lock:
-        variant = _variants.setdefault((function, types), _Variant())
-        if variant.machine_code:
+        variant = _variants.setdefault((function, types), _Variant(function))
+        if variant.machine_code or not _is_worth_loading(variant, expected):
             return variant
-        expected = math.inf if mode == "always" else steps * _repeats.get() * _STEP_SECONDS
-        affordable = _MOST_OVERHEAD * variant.plain_seconds
-        has_loaded = any(other.machine_code for other in _variants.values())
-        if max(expected, affordable) < (_NEXT_LOAD_SECONDS if has_loaded else _LOAD_SECONDS):
-            return variant
+        if not variant.cache:
+            from treexml.runtime.cache import Cache
 
-        from treexml.runtime import machine_code
-
-        if not variant.is_uncached:
-            variant.machine_code = machine_code.load(function, types)
-            variant.is_uncached = variant.machine_code is None
-        wait = _compile_seconds.get(function, _COMPILE_SECONDS)
-        if variant.is_uncached and max(expected / _COMPILE_MARGIN, affordable) >= wait:
-            progress.current().notice("Compiling for large inputs; this is done only once.")
-            variant.machine_code = machine_code.build(function, types, arguments, allocates)
+            cache = Cache(function, types)
+            variant.machine_code, variant.cache = cache.load(), cache
+        if not variant.machine_code and _is_worth_compiling(variant, expected, variant.cache):
+            if not any(other.is_new for other in _variants.values()):
+                progress.current().notice("Compiling for large inputs; this is done only once.")
+            variant.machine_code, variant.is_new = variant.cache.build(arguments, allocates), True
         return variant
+
+
+def _is_worth_loading(variant: _Variant, expected: float) -> bool:
+    has_numba = any(other.machine_code for other in _variants.values())
+    wait = _NEXT_LOAD_SECONDS if has_numba else _LOAD_SECONDS
+    return max(expected, _MOST_OVERHEAD * variant.plain_seconds) >= wait
+
+
+def _is_worth_compiling(variant: _Variant, expected: float, cache: "Cache") -> bool:
+    """What earlier commands lost for want of machine code counts too, or it might never come."""
+    wait, is_sequel = _compiles.get(variant.function, _Compile())
+    if is_sequel and any(other.is_new for other in _variants.values()):
+        return True
+    foreseen = (expected + cache.missed_seconds) / _COMPILE_MARGIN
+    return max(foreseen, _MOST_OVERHEAD * variant.plain_seconds) >= wait
 
 
 def _types_of(value: Any) -> Any:

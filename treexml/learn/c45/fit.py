@@ -12,7 +12,7 @@ from treexml.learn.engine.threads import grow_tree, growth_steps
 from treexml.learn.settings import Settings
 from treexml.runtime import jit
 
-_STEPS_PER_ROW = 60  # Pruning sends each row down a dozen levels, a few times over.
+_STEPS_PER_ROW = 15  # Pruning sends each row down the tree, and some rows again.
 
 
 def fit_c45(table: Table, settings: Settings, source: str) -> Nodes:

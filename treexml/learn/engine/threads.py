@@ -19,12 +19,14 @@ from treexml.runtime import jit
 # A node is worth a call of its own if it has this part of the rows, and this many cells.
 _LEAST_SHARE = 1 / 64
 _LEAST_CELLS = 400_000
+_TALLYINGS = 2  # A row is tallied at the root, and then only where it takes a smaller branch.
 
 
 def growth_steps(table: Table) -> float:
     """About how many steps, as `jit` counts them, it takes to grow one tree on all rows."""
     n_rows = len(table.weights)
-    return n_rows * (2 + len(table.features.n_values)) * math.log2(n_rows + 1)
+    n_entries, depth = int(table.listed.n_entries.sum()), math.log2(n_rows + 1)
+    return (n_rows + n_entries) * depth + _TALLYINGS * table.tallied.by_row.size
 
 
 def grow_tree(
