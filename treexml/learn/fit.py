@@ -69,7 +69,7 @@ def _pruned(
     if costs is None:
         return _learnt(table, settings, None, source)
     weights = table.weights * costs.class_weights[table.target.values]
-    nodes, tuning = _learnt(table._replace(weights=weights), settings, costs.regrets, source)
+    nodes, tuning = _learnt(table._replace(weights=weights), settings, costs, source)
     counts = node_statistics(table, nodes, rows_where(table), STEPS_PER_COUNTED_ROW * len(weights))
 
     def loss(true_counts: Array) -> Array:
@@ -79,12 +79,17 @@ def _pruned(
 
 
 def _learnt(
-    table: Table, settings: Settings, regrets: Array | None, source: str
+    table: Table, settings: Settings, costs: Costs | None, source: str
 ) -> tuple[Nodes, Tuning]:
     if settings.algorithm == "compact":
-        return fit_compact(table, settings, regrets, source)
+        return fit_compact(table, settings, costs, source)
     learner = fit_c45 if settings.algorithm == "c45" else fit_id3
-    loss = ClassLoss(1.0, _TIE_BREAKER / table.weights.sum(), regrets)
+    loss = ClassLoss(
+        per_error=1.0,
+        per_nat=_TIE_BREAKER / table.weights.sum(),
+        per_squared_error=0.0,
+        regrets=None if costs is None else costs.regrets,
+    )
     return learner(table, settings, source), Tuning(loss, price=0.0, shrinkage=0.0)
 
 

@@ -26,8 +26,12 @@ class Moments(NamedTuple):
     def of(cls, target: Target, statistics: Array) -> "Moments":
         if isinstance(target, NumberTarget):
             return cls(statistics[:, WEIGHT], statistics[:, [SUM]], statistics[:, SUM_OF_SQUARES])
-        weights = statistics.sum(axis=1)
-        return cls(weights, statistics, weights)
+        return cls.of_counts(statistics)
+
+    @classmethod
+    def of_counts(cls, counts: Array) -> "Moments":
+        weights = counts.sum(axis=1)
+        return cls(weights, counts, weights)
 
     @property
     def means(self) -> Array:
@@ -55,10 +59,11 @@ def log_losses(counts: Array) -> Array:
 
 @dataclass(frozen=True)
 class ClassLoss:
-    """A weighted sum of the errors, or of their costs, and the log loss."""
+    """A weighted sum of the errors, or of their costs, the log loss and the squared error."""
 
     per_error: float
     per_nat: float
+    per_squared_error: float
     regrets: Array | None  # As in `Costs`.
 
     def __call__(self, counts: Array) -> Array:
@@ -67,4 +72,5 @@ class ClassLoss:
         else:
             errors = (counts @ self.regrets).min(axis=1)
         found: Array = self.per_error * errors + self.per_nat * log_losses(counts)
+        found += self.per_squared_error * Moments.of_counts(counts).squared_errors
         return found

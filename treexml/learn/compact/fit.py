@@ -12,6 +12,7 @@ from treexml.learn.compact.choose import CompactSplitter
 from treexml.learn.compact.prune import Prunings
 from treexml.learn.compact.tuning import Fold, Tuning, cross_validated, first_guess
 from treexml.learn.compact.variance import VarianceSplitter
+from treexml.learn.costs import Costs
 from treexml.learn.engine.descend import node_statistics
 from treexml.learn.engine.grow import stopping_rule
 from treexml.learn.engine.layout import lists_where, sorted_lists
@@ -27,7 +28,7 @@ from treexml.tree import ROOT
 
 _FOLDS = 5
 _LEAST_ROWS_FOR_FOLDS = 50  # On fewer, their scores are noise.
-_ENOUGH_HELD_OUT = 5_000  # Rows; further folds would cost more than they tell.
+_ENOUGH_HELD_OUT = 20_000  # Rows; further folds would cost more than they tell.
 STEPS_PER_COUNTED_ROW = 20
 
 
@@ -38,9 +39,9 @@ def compact_splitter(table: Table, settings: Settings) -> Splitter:
 
 
 def fit_compact(
-    table: Table, settings: Settings, regrets: Array | None, source: str
+    table: Table, settings: Settings, costs: Costs | None, source: str
 ) -> tuple[Nodes, Tuning]:
-    """The pruned tree, and how it was pruned. `regrets` are as in `Costs`."""
+    """The pruned tree, and how it was pruned. Any `costs` are in the table's weights already."""
     splitter, lists = compact_splitter(table, settings), sorted_lists(table)
     if isinstance(splitter, CompactSplitter):
         limits.COUNTS.check(len(splitter.bins.tops) * table.target.n_statistics, source, 1)
@@ -64,7 +65,7 @@ def fit_compact(
     own_lists = lists_where(lists, np.ones(n_rows, bool)) if n_folds else lists
     nodes = grow_tree(table, splitter, stopping, rows_where(table), own_lists, steps, source)
     del own_lists
-    tuning = first_guess(table, nodes, regrets, are_counts=not n_folds)
+    tuning = first_guess(table, nodes, costs, are_counts=not n_folds)
     if not settings.prune:
         return nodes, tuning._replace(price=0.0, shrinkage=0.0)
     if n_folds and nodes.n_children[ROOT]:

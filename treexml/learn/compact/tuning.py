@@ -11,6 +11,7 @@ import numpy as np
 
 from treexml.data.dataset import Array
 from treexml.learn.compact.prune import Prunings
+from treexml.learn.costs import Costs
 from treexml.learn.engine.arrays import EQUAL
 from treexml.learn.engine.nodes import Nodes
 from treexml.learn.engine.table import Table
@@ -19,22 +20,26 @@ from treexml.learn.losses import ClassLoss, Loss, Moments, shares
 from treexml.learn.shrink import shrunk_levels
 from treexml.tree import ROOT
 
-_NATS_PER_LOG_ROWS = 0.5  # The price of one parameter in the Bayesian information criterion.
-_NATS_PER_ERROR = 2.0  # About what a split of evenly mixed classes saves with each error.
+# The first guess, for n rows.
+_PRICE_PER_LOG_N = 0.5  # Nats: the price of a parameter in the Bayesian information criterion.
+_SHRINKAGE_PER_ROOT_N = 0.6  # Rows.
+_NUMBER_PRICE, _NUMBER_SHRINKAGE = 4.0, 5.0  # For a number, both are times these and the noise.
+_NOISES = 2.0 ** np.arange(-24, 0.5, 0.5)  # The parts of a number's variance that it may be.
+
+# The loss for classes, in nats.
+_PER_NAT, _PER_SQUARED_ERROR = 0.9, 0.2  # Together, of the probabilities.
+_PER_ERROR = 2.0  # About what a split of evenly mixed classes saves with each error.
 _MOST_ERROR_PART = 0.9
-_GUESSED_SHRINKAGE = 4.0  # Rows.
-# For a number, both are multiplied by the noise, and by these.
-_NUMBER_PRICE, _NUMBER_SHRINKAGE = 4.0, 4.0
-_NOISES = 2.0 ** np.arange(-24, 0.5, 0.5)  # Parts of the target's variance.
 
 # What the folds try, as multiples of the guess.
 _PRICE_FACTORS = 2.0 ** np.arange(-3, 9.5, 0.5)
-_SHRINKAGE_FACTORS = 2.0 ** np.arange(-3, 5)
-# How many rows' worth of error it costs to depart from the guess by a factor of e.
-_PRICE_DOUBT, _SHRINKAGE_DOUBT = 10.0, 0.5
-_SIZE_PENALTY = 0.03  # The relative root mean squared error that is worth e times fewer leaves.
-_CHEAP_LEAVES = 30
-_ERROR_FLOOR = 0.02  # Keeps the last few errors from buying any number of leaves.
+_SHRINKAGE_FACTORS = 2.0 ** np.arange(-6, 4)
+
+# They are scored by the root mean squared error, as a part of that of a single leaf.
+_ERROR_FLOOR = 0.02  # Under the root. It keeps the last few errors from buying many leaves.
+_SIZE_PENALTY = 0.03  # For e times as many leaves,
+_CHEAP_LEAVES = 15  # but far less up to about this many.
+_PRICE_DOUBT, _SHRINKAGE_DOUBT = 40.0, 3.0  # Over n, for being a factor of e from the guess.
 
 
 class Tuning(NamedTuple):
@@ -48,14 +53,17 @@ class Fold(NamedTuple):
     held_out: Array  # float64 [n_nodes, n_statistics]: of those rows.
 
 
-def first_guess(table: Table, nodes: Nodes, regrets: Array | None, are_counts: bool) -> Tuning:
-    """Unless the weights `are_counts`, only their ratios matter."""
-    weight = float(table.weights.sum())
-    row = 1.0 if are_counts else weight / len(table.weights)
-    price = _NATS_PER_LOG_ROWS * math.log(max(weight / row, math.e)) * row
-    shrinkage = _GUESSED_SHRINKAGE * row
+def first_guess(table: Table, nodes: Nodes, costs: Costs | None, are_counts: bool) -> Tuning:
+    """Unless the rows' own weights `are_counts`, only their ratios matter."""
+    weights = table.weights
+    if costs is not None:
+        weights = weights / costs.class_weights[table.target.values]
+    row = 1.0 if are_counts else float(weights.mean())
+    n = max(float(weights.sum()) / row, math.e)
+    price = _PRICE_PER_LOG_N * math.log(n) * row
+    shrinkage = _SHRINKAGE_PER_ROOT_N * math.sqrt(n) * row
     if not isinstance(table.target, NumberTarget):
-        return Tuning(_class_loss(nodes.statistics[ROOT], regrets), price, shrinkage)
+        return Tuning(_class_loss(nodes.statistics[ROOT], costs), price, shrinkage)
 
     def squared_errors(statistics: Array) -> Array:
         return Moments.of(table.target, statistics).squared_errors
@@ -74,14 +82,19 @@ def _noise(nodes: Nodes, squared_errors: Loss, price: float, row: float) -> floa
     return float(_NOISES[left_over >= _NOISES * (1 - EQUAL)].max(initial=_NOISES[0]))
 
 
-def _class_loss(counts: Array, regrets: Array | None) -> ClassLoss:
-    """Where one class dominates, few splits change a label, and only the log loss can judge them.
+def _class_loss(counts: Array, costs: Costs | None) -> ClassLoss:
+    """Where one class dominates, few splits change a label, and only probabilities can judge them.
 
     The more even the classes are, the more the errors count.
     """
     evenness = min(1.0, 2 * float(1 - counts.max() / counts.sum()))
     error_part = _MOST_ERROR_PART * evenness**2
-    return ClassLoss(_NATS_PER_ERROR * error_part, 1 - error_part, regrets)
+    return ClassLoss(
+        per_error=error_part * _PER_ERROR,
+        per_nat=(1 - error_part) * _PER_NAT,
+        per_squared_error=(1 - error_part) * _PER_SQUARED_ERROR,
+        regrets=None if costs is None else costs.regrets,
+    )
 
 
 def cross_validated(guess: Tuning, table: Table, folds: Iterable[Fold]) -> Tuning:
@@ -95,7 +108,7 @@ def cross_validated(guess: Tuning, table: Table, folds: Iterable[Fold]) -> Tunin
         n_leaves.append(prunings.n_leaves)
         baseline += by_node[ROOT, 0]
     scores = np.sqrt(shares(errors, np.array(baseline)) + _ERROR_FLOOR)
-    scores += _SIZE_PENALTY * np.log(np.mean(n_leaves, axis=0) + _CHEAP_LEAVES)[:, None]
+    scores += _SIZE_PENALTY * np.log(np.hypot(np.mean(n_leaves, axis=0), _CHEAP_LEAVES))[:, None]
     scores += _PRICE_DOUBT * np.log(_PRICE_FACTORS)[:, None] ** 2 / len(table.weights)
     scores += _SHRINKAGE_DOUBT * np.log(_SHRINKAGE_FACTORS) ** 2 / len(table.weights)
     price, strength = np.argwhere(scores <= scores.min() + EQUAL**2)[0]
