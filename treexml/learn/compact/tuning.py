@@ -39,7 +39,7 @@ _SHRINKAGE_FACTORS = 2.0 ** np.arange(-6, 4)
 _ERROR_FLOOR = 0.02  # Under the root. It keeps the last few errors from buying many leaves.
 _SIZE_PENALTY = 0.03  # For e times as many leaves,
 _CHEAP_LEAVES = 15  # but far less up to about this many.
-_PRICE_DOUBT, _SHRINKAGE_DOUBT = 40.0, 3.0  # Over n, for being a factor of e from the guess.
+_PRICE_DOUBT, _SHRINKAGE_DOUBT = 25.0, 3.0  # Over n, for being a factor of e from the guess.
 
 
 class Tuning(NamedTuple):
