@@ -193,3 +193,16 @@ def test_a_file_is_judged_as_the_data_read_from_it(content, training, reading):
     direct = model.evaluate(named(content, "q.csv"), **reading)
     assert direct.accuracy == 1
     assert str(model.evaluate(read_text(content, "q.csv", **reading))) == str(direct)
+
+
+def test_none_is_missing_even_beside_an_empty_label():
+    model = load_text('<root><c value="">a</c><c value="v">b</c><c value="w">b</c></root>')
+    assert model.predict({"c": None}) == model.predict([{"c": None}]) == ["b"]
+    assert model.predict({"c": ""}) == ["a"]
+
+
+def test_a_record_with_two_spellings_of_a_key_needs_the_exact_one():
+    record = {"SIZE": 5000, "Size": 5000, "day": "2025-01-01"}
+    assert BY_SIZE_AND_DAY.predict([record | {"size": 1}]) == ["small"]
+    with pytest.raises(treexml.DataError, match=":2: 'size' could be any of SIZE, Size"):
+        BY_SIZE_AND_DAY.predict([{"size": 1}, record])

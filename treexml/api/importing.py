@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from treexml.api.reading import read
-from treexml.data.dataset import Dataset, concatenate
+from treexml.data.dataset import Dataset
+from treexml.data.joining import concatenate
 from treexml.data.summary import summarise_all
 from treexml.formats.inputs import DataSource
 from treexml.formats.options import Reading, ReadOptions

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from treexml.data.attribute import Attribute
-from treexml.data.dataset import Dataset, concatenate
+from treexml.data.dataset import Dataset
+from treexml.data.joining import concatenate
 from treexml.errors import DataError, quoted
 from treexml.formats.arff.header import Header
 from treexml.formats.declared import Row, check_names, declared_parts

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from treexml.data.attribute import MISSING, Attribute, Kind
-from treexml.data.dataset import Column, Dataset, concatenate, dense, recode
+from treexml.data.dataset import Column, Dataset, dense, recode
+from treexml.data.joining import concatenate
 from treexml.data.missing import Marks
 from treexml.data.roles import Selection, Task, Training, assign_roles, left_out
 from treexml.data.roles.weights import as_rows, checked_weights

@@ -28,6 +28,13 @@ class Clue(NamedTuple):
     line: int
 
 
+def presumed(measure: Measure, saved: Notation | None, has_comma: bool) -> Notation | None:
+    """For unclear cells alone: the model's `saved` notation, or else ``1.500`` is a decimal."""
+    if saved is None and measure == "number" and not has_comma:
+        return "decimal-point"
+    return saved
+
+
 class Evidence:
     """What the cells of one column have shown so far. Its size does not grow with their number."""
 
@@ -61,8 +68,8 @@ class Evidence:
     def notation(self, saved: Notation | None, file_has_decimal_commas: bool) -> Notation | None:
         """The notation to read the column in, or None where it does not matter.
 
-        Clear cells decide. Without any, the model's `saved` notation does, or else ``1.500`` is a
-        plain decimal; but neither may contradict decimal commas in the file's other columns.
+        Clear cells decide. Without any, what is `presumed` does, unless it contradicts decimal
+        commas in the file's other columns.
         """
         if self._clear:
             return self._clear.shows
@@ -70,9 +77,7 @@ class Evidence:
         nearby: Notation | None = "decimal-comma" if is_number and file_has_decimal_commas else None
         if self._unclear is None:
             return nearby
-        if saved is None and is_number and not self._unclear.has_comma:
-            saved = "decimal-point"
-        candidates = {saved, nearby} - {None}
+        candidates = {presumed(self._measure, saved, self._unclear.has_comma), nearby} - {None}
         if len(candidates) != 1:
             raise self._error(self._unclear, _DOUBTS[self._measure])
         return candidates.pop()

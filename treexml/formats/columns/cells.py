@@ -127,7 +127,7 @@ def as_cell(value: Any) -> Cell | None:
         return value
     if isinstance(value, bool):
         return Native(str(value), "boolean", float(value))
-    if isinstance(value, int | float | Decimal | Real):
+    if isinstance(value, (int, float, Decimal, Real)):
         return _number(value)
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
@@ -158,7 +158,7 @@ def _number(value: Any) -> Native | None:
         raise Unreadable("numbers that do not fit 64 bits") from None
     if number != number:
         return None
-    is_long = isinstance(value, Integral | Decimal) and EXACT_BELOW <= abs(number) < np.inf
+    is_long = EXACT_BELOW <= abs(number) < np.inf and isinstance(value, Integral | Decimal)
     return Native(str(int(value)) if is_long else format_number(number), "number", number)
 
 

@@ -88,9 +88,8 @@ class RecordReader:
         wanted, marks = {}, options.missing_marks
         for index, converter in self._converters.items():
             locate = partial(Columns.find, name=converter.attribute.name)
-            wanted[index] = Wanted(
-                Converter(converter.attribute, marks) if marks else converter, locate
-            )
+            own = Converter(converter.attribute, marks) if marks else converter
+            wanted[index] = Wanted(own, locate)
         if options.weight is not None:
             converter = Converter(Attribute(options.weight, "numeric"))
             wanted[_WEIGHT] = Wanted(converter, lambda columns: columns.require(options.weight))
@@ -115,9 +114,9 @@ class RecordReader:
         tally = Tally()
         for scanned in all_scanned if options.weight is None else _weighted(all_scanned, scan):
             data = self._dataset(scan, scanned, classes)
-            unseen = [
-                found for key, found in scanned.unseen.items() if not classes or key != self._target
-            ]
+            if classes:  # `data` now has them as classes.
+                scanned.unseen.pop(self._target, None)
+            unseen = list(scanned.unseen.values())
             if strict and unseen:
                 raise refusal(unseen, data.source, data.lines)
             for found in unseen:
@@ -128,9 +127,8 @@ class RecordReader:
     def _dataset(self, scan: Scan, scanned: Scanned, classes: Classes | None) -> Dataset:
         attributes, n_rows = list(self._attributes), len(scanned.lines)
         # Two blank columns serve for all, so that thousands of untested ones cost nothing.
-        no_codes, no_numbers = (
-            blank(Attribute("", kind), n_rows) for kind in ("string", "numeric")
-        )
+        no_codes = blank(Attribute("", "string"), n_rows)
+        no_numbers = blank(Attribute("", "numeric"), n_rows)
         columns: list[Column] = [no_codes if a.is_coded else no_numbers for a in attributes]
         for index in scanned.figures.keys() - {_WEIGHT}:
             columns[index] = scan.stored(scanned, index)

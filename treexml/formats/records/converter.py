@@ -10,6 +10,7 @@ from treexml.data.dataset import Column, dense
 from treexml.data.labels import BOOLEAN_NUMBERS, LabelMatcher, Matcher
 from treexml.data.missing import Marks
 from treexml.data.notation import Readings
+from treexml.data.notation.evidence import presumed
 from treexml.data.notation.figures import MISFITS, looks_like_figure
 from treexml.data.notation.numbers import read_number
 from treexml.errors import DataError, quoted
@@ -39,19 +40,9 @@ class Converter:
 
     def one(self, value: object) -> float | None:
         """The stored value of one Python value, or None if there is more to say about it."""
-        if self._is_number and type(value) is float:
-            number = value
-        elif self._labels and type(value) is str:
+        if self._labels and type(value) is str:
             return self._labels.find(value)
-        else:
-            try:
-                cell = as_cell(value)
-            except Unreadable:
-                return None
-            readings = self._read("" if cell is None else cell)
-            if len(readings) != 1:
-                return None
-            (number,) = readings.values()
+        number = value if self._is_number and type(value) is float else self._one_cell(value)
         return np.nan if self._is_number and number in self._marks.numbers else number
 
     def convert(self, column: Any, origin: Origin) -> tuple[Figures, Unseen | None]:
@@ -73,6 +64,18 @@ class Converter:
     def finish(self, column: Column) -> Column:
         has_marks = self._is_number and self._marks.numbers
         return self._marks.removed_from(dense(column)) if has_marks else column
+
+    def _one_cell(self, value: object) -> float | None:
+        try:
+            cell = as_cell(value)
+        except Unreadable:
+            return None
+        if cell is None:
+            return self.attribute.missing
+        readings = self._read(cell)
+        if len(readings) == 1:
+            return next(iter(readings.values()))
+        return readings.get(presumed(self._measure, self.attribute.notation, "," in text_of(cell)))
 
     def _is_stored_alike(self, column: Any) -> bool:
         if not isinstance(column, tuple) or not self._labels or self._more_marks.texts:

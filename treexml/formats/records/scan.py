@@ -13,6 +13,7 @@ import numpy as np
 
 from treexml.data.dataset import Array, Column
 from treexml.data.notation.evidence import Evidence
+from treexml.errors import DataError, listing, quoted
 from treexml.formats.columns.cells import Origin
 from treexml.formats.columns.figures import Figures
 from treexml.formats.parts import Part, Table, column_of
@@ -91,7 +92,12 @@ class Scan:
             converter = self._wanted[key].converter
             name = self.name_of(key)
             origin = Origin(name, part.source, part.lines)
-            figures, unseen = converter.convert(_column(part, positions, origin), origin)
+            if len(positions) == 1:
+                column = column_of(part, positions[0])
+            else:
+                spellings = {self._columns.names[p]: column_of(part, p) for p in positions}
+                column = _merged(spellings, converter.attribute.name, origin)
+            figures, unseen = converter.convert(column, origin)
             scanned.figures[key] = figures
             if unseen:
                 scanned.unseen[key] = unseen
@@ -121,13 +127,15 @@ class Scan:
             raise self._columns.absent(names)
 
 
-def _column(part: Part, positions: Sequence[int], origin: Origin) -> Any:
-    """Several positions are spellings of one key. A record's first value among them counts."""
-    if len(positions) == 1:
-        return column_of(part, positions[0])
-    merged: list[object] = [None] * len(part)
-    for position in positions:
-        for row, value in enumerate(column_of(part, position)):
-            if merged[row] is None:
-                merged[row] = value
+def _merged(spellings: dict[str, list[Any]], name: str, origin: Origin) -> list[Any]:
+    """One column from several spellings of a key. In each record the exact one wins."""
+    merged = list(spellings.pop(name, [None] * len(origin.lines)))
+    for row, values in enumerate(zip(*spellings.values(), strict=True)):
+        given = [value for value in values if value is not None]
+        if merged[row] is not None or not given:
+            continue
+        if len(given) > 1:
+            message = f"{quoted(name)} could be any of {listing(spellings)}; spell it exactly"
+            raise DataError(message, origin.source, int(origin.lines[row]), name)
+        merged[row] = given[0]
     return merged
