@@ -35,4 +35,4 @@ def test_a_cell_finds_its_label_where_there_is_one_candidate(values, cell, found
 
 def test_labels_sort_as_people_count():
     labels = ["-1", "2.5", "10", "apple", "Item 2", "item 10", "Zoo"]
-    assert sorted(labels[::-1], key=natural_key) == labels
+    assert sorted(set(labels), key=natural_key) == labels
