@@ -5,6 +5,7 @@ import json
 import sys
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from pathlib import PurePosixPath
 
 import arff
 import numpy as np
@@ -131,6 +132,13 @@ def test_parquet_keeps_a_frames_types(frame):
     exact = [name for name in TYPED if name != "single"]  # NaN differs from itself.
     assert back.select(exact).to_pylist() == frame.select(exact).to_pylist()
     assert back.schema.field("single").type == pa.float32()
+
+
+@pytest.mark.parametrize("format", treexml.TABLE_FORMATS)
+def test_any_python_object_stays_one_cell(format):
+    records = [SUNNY | {"x": x} for x in (pd.Interval(1, 2), {(1, 2): 3}, PurePosixPath("=a"))]
+    back = treexml.read(named(written(records, format=format), f"o.{format}"))
+    assert back.column("x") == ["(1, 2]", "{(1, 2): 3}", "=a"]
 
 
 def test_json_records_come_back_with_their_own_types():

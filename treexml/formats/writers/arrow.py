@@ -15,6 +15,7 @@ from treexml.data.attribute import MISSING, Kind
 from treexml.data.dataset import Array
 from treexml.formats import buffers
 from treexml.formats.writers.columns import CodedColumn
+from treexml.formats.writers.values import Unwritable
 
 TEXT = pa.large_string()
 
@@ -56,16 +57,18 @@ def _python_values(array: Any) -> list[Any]:
     if pa.types.is_floating(held):  # By way of text, a 32-bit 0.1 stays 0.1.
         texts = array.cast(TEXT).to_pylist()
         return [None if text in (None, "nan") else float(text) for text in texts]
-    if pa.types.is_timestamp(held):  # Python has no nanoseconds. Without its zone, this is UTC.
-        array = array.cast(pa.timestamp("us"), safe=False)
+    unit = getattr(held, "unit", None)
+    unit = "us" if unit == "ns" else unit  # Python has no nanoseconds.
+    if pa.types.is_timestamp(held):
+        array = array.cast(pa.timestamp(unit), safe=False)  # Without its zone, this is UTC.
     elif pa.types.is_duration(held):
-        array = array.cast(pa.duration("us"), safe=False)
+        array = array.cast(pa.duration(unit), safe=False)
     elif pa.types.is_time64(held):
-        array = array.cast(pa.time64("us"), safe=False)
+        array = array.cast(pa.time64(unit), safe=False)
     try:
         values: list[Any] = array.to_pylist()
-    except (OverflowError, ValueError):  # A date outside the years 1 to 9999.
-        values = array.cast(TEXT).to_pylist()
+    except (OverflowError, ValueError):
+        raise Unwritable(str(held), "has a value outside the years 1 to 9999") from None
     return values
 
 

@@ -128,6 +128,8 @@ def _plain_value(value: Any) -> object:
     """NumPy's and pandas' scalars as Python's."""
     if isinstance(value, np.generic):
         value = from_numpy(value)
+    elif isinstance(value, np.ndarray):
+        value = value.tolist()
     is_missing = type(value).__name__ in ("NAType", "NaTType")
     return None if is_missing or (isinstance(value, float) and math.isnan(value)) else value
 

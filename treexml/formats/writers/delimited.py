@@ -36,7 +36,7 @@ def _write(delimiter: str, first: Rows, parts: Iterator[Rows], file: IO[bytes]) 
 
 
 def _cell(delimiter: str, value: object) -> str:
-    if not isinstance(value, str | list | dict):
+    if value is None or isinstance(value, int | float):
         return "" if value is None else spelling(value)
     text = guarded(spelling(value), delimiter)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

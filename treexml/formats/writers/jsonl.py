@@ -51,5 +51,5 @@ def _value(value: object) -> str:
         return _number(value)
     try:
         return _encode(value).translate(_ESCAPES)
-    except ValueError:  # A list or an object that holds NaN.
+    except (ValueError, TypeError):  # It holds NaN, or a key that JSON does not allow.
         return _value(spelling(value))

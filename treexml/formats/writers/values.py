@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -31,7 +32,7 @@ def spelling(value: object) -> str:
     if isinstance(value, float):
         return format_number(value)
     if isinstance(value, datetime):
-        return format_date(to_milliseconds(value))
+        return format_date(milliseconds_of(value))
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, timedelta):
@@ -43,8 +44,16 @@ def spelling(value: object) -> str:
     if isinstance(value, list | dict):
         import json
 
-        return json.dumps(value, ensure_ascii=False, default=spelling)
+        with suppress(TypeError):  # For a key that JSON does not allow.
+            return json.dumps(value, ensure_ascii=False, default=spelling)
     return str(value)
+
+
+def milliseconds_of(moment: datetime) -> float:
+    try:
+        return to_milliseconds(moment)
+    except ValueError as error:
+        raise Unwritable(moment.isoformat(), str(error)) from None
 
 
 def number_of(value: Any) -> float:

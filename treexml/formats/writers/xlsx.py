@@ -3,7 +3,7 @@
 import math
 import shutil
 from collections.abc import Callable, Iterator
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import IO, Any, NamedTuple
 
@@ -11,8 +11,9 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from treexml.data.attribute import Attribute
+from treexml.data.notation.canonical import to_datetime
 from treexml.formats.writers.rows import Rows
-from treexml.formats.writers.values import Unwritable, number_of, spelling
+from treexml.formats.writers.values import Unwritable, milliseconds_of, number_of, spelling
 from treexml.runtime.files import scratch_folder
 
 # From "Excel specifications and limits".
@@ -76,7 +77,7 @@ class _Sheet:
         if isinstance(value, str) and attribute.label_type:
             value = value.lower() == "true" if attribute.label_type == "boolean" else int(value)
         if isinstance(value, datetime) and value.tzinfo:
-            value = value.astimezone(UTC).replace(tzinfo=None)
+            value = to_datetime(milliseconds_of(value)).replace(tzinfo=None)
         if value is None or value == "" or value != value:
             return None
         if isinstance(value, bool):
