@@ -71,6 +71,8 @@ def test_a_frame_is_typed_as_build_types_it():
         classifier = TreeClassifier().fit(frame, [float(charge) > 50 for charge in charges])
     assert classifier.feature_importances_.tolist() == [0, 1]
     assert classifier.apply(frame[:3]).tolist() == [1, 1, 2]
+    kept = TreeClassifier(numeric=["PassengerId"]).fit(frame, frame.PassengerId > 30)
+    assert kept.feature_importances_.tolist() == [1, 0]
 
 
 def test_class_weights_move_the_decision_and_leave_the_probabilities_true():

@@ -67,11 +67,8 @@ class ModelError(TreeXMLError):
         self.args = (self.faults,)
 
     def __str__(self) -> str:
-        lines = [str(fault) for fault in self.faults[:_LONGEST_LISTING]]
-        if unlisted := len(self.faults) - len(lines):
-            lister = phrased("this error's `faults`", "treexml validate --json")
-            lines.append(f"and {unlisted:,} more; {lister} lists them all")
-        return "\n".join(lines)
+        lister = phrased("this error's `faults`", "treexml validate --json")
+        return "\n".join(capped(self.faults, _LONGEST_LISTING, lister))
 
 
 def warn(message: str) -> None:
@@ -148,6 +145,15 @@ def listing(texts: Iterable[str]) -> str:
     shown = ", ".join(map(_shortened, items[:_LONGEST_LISTING])) or "none"
     rest = len(items) - _LONGEST_LISTING
     return f"{shown} and {rest:,} more" if rest > 0 else shown
+
+
+def capped(items: Sequence[object], most: int, lister: str = "") -> list[str]:
+    """A line for each of the first few items, and one that counts the rest. `lister` has all."""
+    lines = list(map(str, items[:most]))
+    if len(items) > most:
+        where = f"; {lister} lists them all" if lister else ""
+        lines.append(f"and {len(items) - most:,} more{where}")
+    return lines
 
 
 def suggestion(text: str, candidates: Iterable[str]) -> str:

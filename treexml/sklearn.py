@@ -20,9 +20,9 @@ from treexml.api.learning import learn
 from treexml.api.reading import prepare, read
 from treexml.data.attribute import Attribute, LabelType
 from treexml.data.dataset import Array, Column, Dataset, SparseColumn
-from treexml.data.roles.weights import as_rows
 from treexml.data.notation.canonical import format_number
 from treexml.data.roles import Task
+from treexml.data.roles.weights import as_rows
 from treexml.formats.inputs import is_frame
 from treexml.learn.settings import Settings
 from treexml.model import Model
@@ -51,9 +51,11 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return np.concatenate([batch.heaviest_leaves for batch in self._batches(X)])
 
     def _fit(
-        self, X: Any, target: Attribute, y: Array, sample_weight: Any, settings: Settings
+        self, X: Any, target: Attribute, y: Array, sample_weight: Any, options: dict[str, Any]
     ) -> Self:
-        data = read(self._table(X, reset=True))
+        kinds = {kind: options.pop(kind) for kind in ("nominal", "numeric")}
+        settings = Settings(**options)
+        data = read(self._table(X, reset=True), **kinds)
         weights = np.ones(len(y)) if sample_weight is None else _weights(sample_weight)
         check_consistent_length(data.weights, y, weights)
         while target.name in self._names:
@@ -96,7 +98,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """A decision tree that takes text columns and missing values as they are.
 
     Args:
-        algorithm, max_leaves, max_depth, min_leaf, confidence, prune: As for `treexml.build`.
+        algorithm, max_leaves, max_depth, min_leaf, confidence, prune, nominal, numeric: As for
+            `treexml.build`.
         class_weight: The `cost` of `treexml.build`: a dict, or "balanced". It moves the decisions,
             and leaves the probabilities true.
 
@@ -116,6 +119,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         confidence: float | None = None,
         prune: bool = True,
         class_weight: Any = None,
+        nominal: Sequence[str] = (),
+        numeric: Sequence[str] = (),
     ) -> None:
         self.algorithm = algorithm
         self.max_leaves = max_leaves
@@ -123,6 +128,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self.min_leaf = min_leaf
         self.confidence = confidence
         self.prune = prune
+        self.nominal = nominal
+        self.numeric = numeric
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -134,10 +141,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         labels = tuple(map(_label, self.classes_.tolist()))
         target = Attribute(name, "nominal", labels, label_type=_LABEL_TYPES.get(y.dtype.kind))
         options = self.get_params()
-        cost = options.pop("class_weight")
-        if isinstance(cost, dict):  # A fold may lack a class that the dict has.
-            cost = {_label(c): cost[c] for c in self.classes_.tolist() if c in cost}
-        return self._fit(X, target, codes, sample_weight, Settings(**options, cost=cost or None))
+        options["cost"] = _costs(options.pop("class_weight"), self.classes_.tolist())
+        return self._fit(X, target, codes, sample_weight, options)
 
     def predict_proba(self, X: Any) -> Array:
         return np.concatenate([batch.probabilities for batch in self._batches(X)])
@@ -152,7 +157,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree that takes text columns and missing values as they are.
 
     Args:
-        max_leaves, max_depth, min_leaf, prune: As for `treexml.build`.
+        max_leaves, max_depth, min_leaf, prune, nominal, numeric: As for `treexml.build`.
 
     Attributes:
         model_: After `fit`, the `treexml.Model`, to save, show or export.
@@ -165,17 +170,21 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         max_depth: int | None = None,
         min_leaf: float | None = None,
         prune: bool = True,
+        nominal: Sequence[str] = (),
+        numeric: Sequence[str] = (),
     ) -> None:
         self.max_leaves = max_leaves
         self.max_depth = max_depth
         self.min_leaf = min_leaf
         self.prune = prune
+        self.nominal = nominal
+        self.numeric = numeric
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A weight counts as that many rows. Weights that average below 1 are relative."""
         target = Attribute(_name(y, "target"), "numeric")
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=float, input_name="y")
-        return self._fit(X, target, y, sample_weight, Settings(**self.get_params()))
+        return self._fit(X, target, y, sample_weight, self.get_params())
 
     def predict(self, X: Any) -> Array:
         return np.concatenate([batch.decisions for batch in self._batches(X)])
@@ -188,6 +197,16 @@ def _name(y: Any, otherwise: str) -> str:
 
 def _label(value: object) -> str:
     return format_number(value) if isinstance(value, float) else str(value)
+
+
+def _costs(class_weight: Any, classes: list[Any]) -> Any:
+    """As in scikit-learn, the dict may name other classes only if it names all of these."""
+    if not isinstance(class_weight, dict):
+        return class_weight
+    costs = {_label(label): class_weight[label] for label in classes if label in class_weight}
+    if len(costs) < min(len(classes), len(class_weight)):
+        raise ValueError(f"class_weight names {list(class_weight)}, but the classes are {classes}")
+    return costs or None
 
 
 def _weights(given: Any) -> Array:

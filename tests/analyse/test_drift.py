@@ -41,7 +41,18 @@ def test_small_samples_of_them_seldom_seem_to():
 def test_a_change_of_unit_is_found(n_rows):
     found = MODEL.drift(in_cents(RECORDS[:n_rows]))
     assert found.drifted == found.to_dict()["drifted"] == ["monthly income"]
-    assert found.columns[0].largest_shift.name.startswith("above ")
+    assert found.columns[0].largest_shift.name.startswith("outside ")
+
+
+@pytest.mark.parametrize("factor", [30, 1 / 30])
+def test_also_in_a_column_that_is_mostly_zero(factor):
+    amounts = [0] * 800 + list(range(1, 51)) * 4
+    model = treexml.build([{"x": x, "c": "ab"[x > 25]} for x in amounts])
+    assert model.drift([{"x": x * factor} for x in amounts]).drifted == ["x"]
+
+
+def test_heavy_weights_do_not_make_a_small_sample_large():
+    assert not MODEL.drift([r | {"w": 1000} for r in RECORDS[:15]], weight="w").drifted
 
 
 def test_recoded_labels_are_found_and_move_the_leaves():

@@ -64,6 +64,25 @@ def test_bins_become_labels_where_the_data_holds_them():
     assert b'<age value="&gt;30" counts="0 3">b' in bare.recount(data).to_xml()
 
 
+def test_what_only_the_tree_has_is_kept():
+    bare = '<root><outlook in="sunny fog">no</outlook><outlook value="hail">maybe</outlook></root>'
+    model = load_text(load_text(bare).recount(WEATHER).to_xml())
+    assert model.predict([{"outlook": "fog"}, {"outlook": "hail"}]) == ["no", "maybe"]
+
+
+def test_a_bare_tree_of_numbers_becomes_a_regression_tree_even_on_a_row_number():
+    rows = [{"x": x, "k": "p", "y": 1.5 if x <= 4 else 7.25} for x in range(10)]
+    bare = load_text('<root><x le="4">1</x><x gt="4">7</x></root>')
+    assert not treexml.validate(bare.to_xml(), data=[r | {"y": int(r["y"])} for r in rows])
+    assert bare.recount(rows).predict([{"x": 0}, {"x": 9}]) == [1.5, 7.25]
+
+
+def test_a_tree_in_another_spelling_is_the_same_as_its_recount():
+    bare = load_text('<root><Windy value="true">Yes</Windy><Windy value="false">Yes</Windy></root>')
+    found = treexml.diff(bare, bare.recount(WEATHER), WEATHER)
+    assert (found.same, found.changed_rows) == (True, 0)
+
+
 def test_a_new_class_joins_the_header():
     rows = [{"outlook": "overcast", "humidity": 1, "windy": True, "play": "maybe"}] * 2
     rows.append({"outlook": "sunny", "humidity": 1, "windy": True, "play": "yes"})

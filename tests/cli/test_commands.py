@@ -76,7 +76,15 @@ def test_a_long_list_of_faults_is_cut_short():
     lines = cli(
         "validate", "-", input=f"<root>{branches}<v value='a'>a</v></root>", status=1
     ).stdout
-    assert lines.splitlines()[50:] == ["<stdin>: and 450 more; --json lists them all"]
+    assert lines.splitlines()[50:] == ["and 450 more; --json lists them all"]
+
+
+def test_an_output_is_what_its_name_says_or_is_refused(weather, tmp_path):
+    cli("evaluate", weather, SAMPLES / "weather-numeric.arff", "-o", tmp_path / "scores.json")
+    assert json.loads((tmp_path / "scores.json").read_text())["accuracy"] == 1
+    for arguments in (["build", WEATHER], ["cv", WEATHER], ["export", weather, "--to=sql"]):
+        done = cli(*arguments, "-o", tmp_path / "out.xml.gz", status=2)
+        assert "not a .gz file" in done.stderr
 
 
 def test_every_command_has_help():

@@ -1,7 +1,6 @@
 """How well a tree classifies."""
 
 import math
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,9 +9,10 @@ import numpy as np
 from treexml.analyse.evaluation import Evaluation
 from treexml.analyse.ranking import Ranking
 from treexml.analyse.scored import Scored
+from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array
 from treexml.grid import amount, figure, grid
-from treexml.tree.outcomes import default_costs
+from treexml.tree.outcomes import default_costs, python_labels, with_fitting_type
 
 _CERTAIN = 1 - 1e-12
 _JSON_FIGURES = (
@@ -32,13 +32,12 @@ class ClassScores(NamedTuple):
 
 
 class ClassEvaluation(Evaluation):
-    """`classes` are the model's, followed by any that only the rows have."""
+    """Its `classes` are the model's, followed by any that only the rows have."""
 
-    def __init__(
-        self, scored: Scored, method: str, classes: Sequence[str], costs: Array | None
-    ) -> None:
+    def __init__(self, scored: Scored, method: str, target: Attribute, costs: Array | None) -> None:
         super().__init__(scored, method)
-        self.classes, n = tuple(classes), len(classes)
+        self.classes, n = python_labels(with_fitting_type(target)), len(target.values)
+        self._names = target.values
         pairs = scored.actual.astype(np.intp) * n + scored.decisions
         self.confusion = np.bincount(pairs, scored.weights, n * n).reshape(n, n)
         """Actual class x predicted class."""
@@ -101,7 +100,7 @@ class ClassEvaluation(Evaluation):
         return self._ranking(self._rarer).average_precision if len(self.classes) == 2 else None
 
     @cached_property
-    def per_class(self) -> dict[str, ClassScores]:
+    def per_class(self) -> dict[Any, ClassScores]:
         right, predicted = self.confusion.diagonal().tolist(), self.confusion.sum(axis=0).tolist()
         actual = self._supports.tolist()
         return {
@@ -133,8 +132,12 @@ class ClassEvaluation(Evaluation):
         return line
 
     @property
+    def _by_name(self) -> list[tuple[str, ClassScores]]:
+        return list(zip(self._names, self.per_class.values(), strict=True))
+
+    @property
     def _commonest(self) -> str:
-        return f"always answering {self.classes[int(self._supports.argmax())]}"
+        return f"always answering {self._names[int(self._supports.argmax())]}"
 
     @property
     def _rarer(self) -> int:
@@ -167,8 +170,8 @@ class ClassEvaluation(Evaluation):
 
     def _figures(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _JSON_FIGURES} | {
-            "classes": list(self.classes),
-            "per_class": {name: scores._asdict() for name, scores in self.per_class.items()},
+            "classes": list(self._names),
+            "per_class": {name: scores._asdict() for name, scores in self._by_name},
             "weighted_average": self.weighted_average._asdict(),
             "confusion": self.confusion.tolist(),
         }
@@ -192,15 +195,15 @@ class ClassEvaluation(Evaluation):
             ["root mean squared error", figure(self.rmse, 4), ""],
         ]
         if len(self.classes) == 2:
-            of_class = f"for {self.classes[self._rarer]}"
+            of_class = f"for {self._names[self._rarer]}"
             others.append(["average precision", figure(self.average_precision), of_class])
-        by_class = [*self.per_class.items(), ("weighted average", self.weighted_average)]
+        by_class = [*self._by_name, ("weighted average", self.weighted_average)]
         scores = [["class", "precision", "recall", "F1", "ROC area", "rows"]] + [
             [name, *map(figure, found[:4]), amount(found.support)] for name, found in by_class
         ]
-        confusion = [["actual \\ predicted", *self.classes]] + [
+        confusion = [["actual \\ predicted", *self._names]] + [
             [name, *map(amount, row)]
-            for name, row in zip(self.classes, self.confusion.tolist(), strict=True)
+            for name, row in zip(self._names, self.confusion.tolist(), strict=True)
         ]
         return [grid(labels, left=(0, 2)), grid(others, left=(0, 2)), grid(scores), grid(confusion)]
 

@@ -1,13 +1,14 @@
 """Fitting a tree and a data set together, for which a bare tree gets the data's header."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
-from treexml.data.labels import Matcher, as_names
-from treexml.data.roles import Selection, Training, require_rows
+from treexml.data.labels import Matcher, as_names, loose_key
+from treexml.data.roles import Selection, Task, Training, require_rows
 from treexml.errors import listing, option, quoted, warn
 from treexml.formats.inputs import RecordSource
 from treexml.formats.options import ReadOptions
@@ -21,11 +22,7 @@ def labelled_rows(
 ) -> tuple[Tree, Dataset]:
     """A full tree, and all the rows with its attributes. The target may have further classes."""
     if tree.bare:
-        nominal = [a.name for i in tree.tested if (a := tree.attributes[i]).kind == "nominal"]
-        options = replace(options, nominal=[*as_names(options.nominal), *nominal])
-        training = read_training(source, options, Selection(target), "classification")
-        require_rows(training.data)
-        return _with_header(tree, training), training.data
+        return _with_header(tree, _training(tree, source, target, options))
     reader = RecordReader(tree.attributes, tree.target, tree.tested, bare=False)
     parts = [records.data for records in reader.labelled(source, options, target)]
     used = (*tree.tested, tree.target)
@@ -40,32 +37,49 @@ def labelled_rows(
     return tree, replace(parts[-1], columns=columns, weights=weights, lines=lines)
 
 
-def _with_header(bare: Tree, training: Training) -> Tree:
+def _training(
+    bare: Tree, source: RecordSource, target: str | None, options: ReadOptions
+) -> Training:
+    """The rows, with each tested column read as the tree tests it. Bins may be of either kind."""
+    tested = [bare.attributes[index] for index in bare.tested]
+    nominal = [a.name for a in tested if a.kind == "nominal"]
+    numeric = [a.name for a in tested if a.kind == "numeric" and not a.bins]
+    options = replace(
+        options,
+        nominal=[*as_names(options.nominal), *nominal],
+        numeric=[*as_names(options.numeric), *numeric],
+    )
+    task: Task | None = None if all(map(_is_number, bare.classes)) else "classification"
+    training = read_training(source, options, Selection(target), task)
+    require_rows(training.data)
+    return training
+
+
+def _is_number(text: str) -> bool:
+    return isinstance(key := loose_key(text), float) and math.isfinite(key)
+
+
+def _with_header(bare: Tree, training: Training) -> tuple[Tree, Dataset]:
     """The same splits and labels, over the data's attributes and whatever else the tree mentions.
 
     A full tree must cover each domain, so the values that lack a branch get one, with no rows.
     """
-    data, attributes = training.data, list(training.data.attributes)
-    places = {own: data.index(bare.attributes[own].name) for own in bare.tested}
-    if training.target in places.values():
-        message = f"the tree tests {quoted(attributes[training.target].name)}, the last column"
-        raise data.error(f"{message}; name the target with {option('target')}", training.target)
-    places[bare.target] = training.target
-    codes = {}
+    data, places = training.data, _places(bare, training)
+    attributes, codes = list(data.attributes), {}
     for own, place in places.items():
-        _check_kind(bare.attributes[own], data, place)
         attributes[place], codes[own] = _merged(bare.attributes[own], attributes[place])
+    target = attributes[training.target]
 
-    builder, n_classes = (
-        TreeBuilder(attributes, training.target),
-        len(attributes[training.target].values),
-    )
-    nodes, added = {ROOT: ROOT}, set()
+    builder, nodes, added = TreeBuilder(attributes, training.target), {ROOT: ROOT}, set()
     for node in range(len(bare)):
         if node in bare.notes:
             builder.note(nodes[node], bare.notes[node])
         if (old := bare.splits.get(node)) is None:
-            builder.leaf(nodes[node], label=codes[bare.target][bare.decisions[node]])
+            label = bare.decisions[node]
+            if target.is_coded:
+                builder.leaf(nodes[node], label=codes[bare.target][label])
+            else:
+                builder.leaf(nodes[node], answer=[float(loose_key(bare.classes[label]))])
             continue
         place = places[old.attribute]
         split = _translated(old, bare.attributes[old.attribute], place, codes[old.attribute])
@@ -74,28 +88,40 @@ def _with_header(bare: Tree, training: Training) -> Tree:
         children = builder.split(nodes[node], split)
         nodes.update(zip(bare.children[node], children, strict=False))
         for child in children[old.n_branches :]:
-            builder.leaf(child, counts=[0] * n_classes)
-            added.add(attributes[place].name)
+            builder.leaf(child, counts=[0] * (len(target.values) or 1))
+            added.add(quoted(attributes[place].name))
     if added:
-        warn(
-            f"added a branch for the values of {listing(map(quoted, sorted(added)))} that had none"
-        )
+        warn(f"added a branch for the values of {listing(sorted(added))} that had none")
     about = About(relation=data.relation, schema_location=bare.about.schema_location)
-    return builder.build(about, as_given=True)
+    return builder.build(about, as_given=True), replace(data, attributes=tuple(attributes))
 
 
-def _check_kind(own: Attribute, data: Dataset, place: int) -> None:
-    given = data.attributes[place]
-    if own.kind != given.kind and not (own.bins and given.kind == "nominal"):
-        message = f"the tree tests {quoted(given.name)} as {own.kind}, but here it is {given.kind}"
-        raise data.error(f"{message}; correct the tree or the data", place)
+def _places(bare: Tree, training: Training) -> dict[int, int]:
+    """The column of the data for each attribute that the tree tests, and for its target."""
+    data, target = training.data, training.data.attributes[training.target]
+    places = {own: data.index(bare.attributes[own].name) for own in bare.tested}
+    remedy = f"name the target with {option('target')}"
+    if training.target in places.values():
+        raise data.error(f"the tree tests {quoted(target.name)}; {remedy}", training.target)
+    labels = Matcher(target.values)
+    if target.is_coded and all(labels.find(label) is None for label in bare.classes):
+        message = f"no row has one of the tree's classes ({listing(bare.classes)})"
+        raise data.error(f"{message} in {quoted(target.name)}; {remedy}", training.target)
+    for own, place in places.items():
+        tested, given = bare.attributes[own], data.attributes[place]
+        holds_bins = tested.bins and given.values and not any(map(_is_number, given.values))
+        if tested.kind != given.kind and not holds_bins:
+            message = f"the tree tests {quoted(given.name)} as {tested.kind}, but here it is"
+            raise data.error(f"{message} {given.kind}; correct the tree or the data", place)
+    return places | {bare.target: training.target}
 
 
 def _merged(own: Attribute, given: Attribute) -> tuple[Attribute, list[int]]:
-    """The data's attribute, with any labels that only the tree has; and the tree's labels' codes."""
+    """The data's attribute with any labels that only the tree has, and the tree's labels' codes."""
     if given.kind != "nominal":
         return given, []
-    matcher, values, codes = Matcher(given.values), list(given.values), []
+    matcher, values = Matcher(given.values), list(given.values)
+    codes: list[int] = []
     for label in own.values or [text for text, _ in own.bins]:
         code = matcher.find(label)
         if code is None or code in codes:
@@ -105,7 +131,7 @@ def _merged(own: Attribute, given: Attribute) -> tuple[Attribute, list[int]]:
     if len(values) > len(given.values):
         absent = listing(map(quoted, values[len(given.values) :]))
         warn(f"the tree has {absent} for {quoted(given.name)}, but the data has not")
-        given = replace(given, label_type=None, ordered=False)
+        given = replace(given, ordered=False)
     return replace(given, values=tuple(values)), codes
 
 

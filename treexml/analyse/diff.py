@@ -8,7 +8,7 @@ import numpy as np
 
 from treexml.analyse.tree_changes import Change
 from treexml.data.dataset import Array
-from treexml.errors import counted, printable
+from treexml.errors import capped, counted, printable
 from treexml.tree import NO_NODE, Tree, words
 
 _MOST_CHANGES, _MOST_FLOWS = 50, 20
@@ -66,26 +66,26 @@ class Difference:
         }
 
     def __repr__(self) -> str:
-        lines = [counted(len(self.changes), "change")]
+        blocks = [counted(len(self.changes), "change")]
         if self.same:
-            lines = ["The trees have the same tests and answers"]
-        for change in self.changes[:_MOST_CHANGES]:
-            lines += ["", change.where, f"  - {change.old}", f"  + {change.new}"]
-        lines += _more(len(self.changes) - _MOST_CHANGES)
+            blocks = ["The trees have the same tests and answers"]
+        changes = [_block(change.where, change.old, change.new) for change in self.changes]
+        blocks += capped(changes, _MOST_CHANGES, "the JSON form")
         if self.rows is not None:
-            lines += [
-                "",
-                f"{self.changed_rows:,} of {counted(self.rows, 'row')} change their answer",
-            ]
-        for flow in self.flows[:_MOST_FLOWS]:
-            lines += ["", f"{counted(flow.rows, 'row')}: {flow.old_answer} -> {flow.new_answer}"]
-            lines += [f"  - {flow.old_rule}", f"  + {flow.new_rule}"]
-        lines += _more(len(self.flows) - _MOST_FLOWS)
-        return "\n".join(map(printable, lines))
+            total = f"The answer changes for {self.changed_rows:,} of {counted(self.rows, 'row')}"
+            if self.same and self.changed_rows:
+                total += ", as the counts weigh the branches otherwise where a value is missing"
+            blocks += [total, *capped(list(map(_flow, self.flows)), _MOST_FLOWS, "the JSON form")]
+        return "\n\n".join(blocks)
 
 
-def _more(n_left_out: int) -> list[str]:
-    return ["", f"and {n_left_out:,} more; JSON has them all"] if n_left_out > 0 else []
+def _flow(flow: Flow) -> str:
+    title = f"{counted(flow.rows, 'row')}: {flow.old_answer} -> {flow.new_answer}"
+    return _block(title, flow.old_rule, flow.new_rule)
+
+
+def _block(title: str, old: str, new: str) -> str:
+    return "\n".join(map(printable, [title, f"  - {old}", f"  + {new}"]))
 
 
 def on_rows(changes: tuple[Change, ...], old: Answered, new: Answered) -> Difference:

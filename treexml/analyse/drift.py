@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treexml.analyse.stability import SHIFT, stability
-from treexml.data.attribute import Attribute
+from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.data.summary import Summary, bins_of
 from treexml.errors import DataError, TreeXMLError, counted, listing, phrased, printable, warn
@@ -18,6 +18,7 @@ from treexml.tree import Tree, words
 from treexml.tree.paths import all_requirements
 
 _MOST_LEAVES_SHOWN = 10
+_UNKNOWN_BIN, _OUTSIDE_BIN, _FIRST_OWN_BIN = range(3)
 
 
 class Shift(NamedTuple):
@@ -62,6 +63,8 @@ class Drift:
 
     def __repr__(self) -> str:
         verdict = f"drifted: {listing(self.drifted)}" if self.drifted else "no column has drifted"
+        if self.over_leaves.drifted:
+            verdict += "; the shares of the leaves have changed"
         columns = [["column", "PSI", "limit", "", "training", "now", "largest shift"]]
         for name, psi, limit, drifted, shift in (*self.columns, self.over_leaves):
             figures = [figure(psi), figure(limit), "DRIFTED" if drifted else ""]
@@ -79,31 +82,41 @@ def _shift_cells(shift: Shift) -> list[str]:
 def drift(tree: Tree, predictor: BatchPredictor, parts: Iterable[Dataset]) -> Drift:
     """`parts` have the tree's attributes."""
     summaries = _summaries(tree)
-    # The missing and unseen values have the first bin.
-    binned = {index: np.zeros(1 + len(s.frequencies)) for index, s in summaries.items()}
+    binned = {index: np.zeros(len(_training_bins(s))) for index, s in summaries.items()}
     at_nodes, n_rows = np.zeros(len(tree)), 0
     for data in parts:
-        n_rows += len(data)
+        n_rows += int(np.count_nonzero(data.weights))
         for index, summary in summaries.items():
-            cells = data.array(index)
-            bins = bins_of(cells, summary.quantiles) if summary.quantiles else cells
-            binned[index] += np.bincount(bins.astype(np.intp) + 1, data.weights, len(binned[index]))
+            bins = _bins(data.array(index), summary)
+            binned[index] += np.bincount(bins, data.weights, len(binned[index]))
         for records, nodes, shares in predictor.arrivals(data):
             at_nodes += np.bincount(nodes, shares * data.weights[records], len(tree))
-    if not at_nodes.any():
-        raise DataError("there are no records to compare; add some", data.source, data.header_line)
+    if not n_rows:
+        raise DataError("there are no records to compare; add some", data.source, 1)
 
+    rows_per_weight = n_rows / at_nodes.sum()  # Heavy weights make a sample no larger.
     columns = []
     for index, summary in summaries.items():
-        attribute, before = (
-            tree.attributes[index],
-            np.array([summary.missing, *summary.frequencies]),
-        )
-        columns.append(
-            _compared(attribute.name, _bin_names(attribute, summary), before, binned[index])
-        )
+        attribute = tree.attributes[index]
+        before, after = _training_bins(summary), rows_per_weight * binned[index]
+        columns.append(_compared(attribute.name, _bin_names(attribute, summary), before, after))
     columns.sort(key=lambda column: -column.psi)
-    return Drift(n_rows, tuple(columns), *_leaf_drift(tree, at_nodes))
+    return Drift(n_rows, tuple(columns), *_leaf_drift(tree, rows_per_weight * at_nodes))
+
+
+def _training_bins(summary: Summary) -> Array:
+    """The missing and unseen values, those outside the range, and then the summary's bins."""
+    return np.array([summary.missing, 0, *summary.frequencies])
+
+
+def _bins(cells: Array, summary: Summary) -> Array:
+    if not summary.quantiles:
+        return np.where(cells == MISSING, _UNKNOWN_BIN, _FIRST_OWN_BIN + cells.astype(np.intp))
+    bins = _FIRST_OWN_BIN + bins_of(cells, summary.quantiles)
+    is_outside = (cells < summary.quantiles[0]) | (cells > summary.quantiles[-1])
+    bins[is_outside & np.isfinite(cells)] = _OUTSIDE_BIN
+    bins[np.isnan(cells)] = _UNKNOWN_BIN
+    return bins
 
 
 def _summaries(tree: Tree) -> dict[int, Summary]:
@@ -118,10 +131,10 @@ def _summaries(tree: Tree) -> dict[int, Summary]:
 
 def _bin_names(attribute: Attribute, summary: Summary) -> list[str]:
     if not summary.quantiles:
-        return ["missing or unseen", *map(words.text, attribute.values)]
-    edges = [words.threshold(attribute, quantile) for quantile in summary.quantiles[:-1]]
+        return ["missing or unseen", "", *map(words.text, attribute.values)]
+    edges = [words.threshold(attribute, quantile) for quantile in summary.quantiles]
     between = [f"above {low}, up to {high}" for low, high in pairwise(edges)]
-    return ["missing", f"up to {edges[0]}", *between, f"above {edges[-1]}"]
+    return ["missing", f"outside {edges[0]} to {edges[-1]}", edges[0], *between]
 
 
 def _compared(name: str, bins: list[str], before: Array, after: Array) -> ColumnDrift:

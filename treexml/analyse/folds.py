@@ -59,7 +59,7 @@ def score(tree: Tree, data: Dataset) -> Scored:
     return Scored.of(tree, data, BatchPredictor(tree).answers(data))
 
 
-def cross_validate(folds: Folds, settings: Settings, predictions: bool) -> Evaluation:
+def score_folds(folds: Folds, settings: Settings, predictions: bool) -> Evaluation:
     trees, parts = [], []
     with progress.current().task("Cross-validating") as update:
         for fold, tree in enumerate(fit_folds(folds.training, settings, folds.fold_of)):

@@ -40,4 +40,4 @@ def evaluation(scored: Scored, method: str, target: Attribute, trees: Sequence[T
         return NumberEvaluation(scored, method)
     of_trees = (costs_over(tree.outcome, len(target.values)) for tree in trees)
     costs = [matrix for matrix in of_trees if matrix is not None]
-    return ClassEvaluation(scored, method, target.values, np.mean(costs, axis=0) if costs else None)
+    return ClassEvaluation(scored, method, target, np.mean(costs, axis=0) if costs else None)

@@ -5,6 +5,7 @@ from typing import Any
 
 from treexml.analyse.evaluation import Evaluation
 from treexml.analyse.scored import Scored
+from treexml.data.dataset import Array
 from treexml.grid import figure, grid, significant
 
 _JSON_FIGURES = ("r2", "rmse", "mae", "correlation", "mean", "baseline_rmse", "baseline_mae")
@@ -15,18 +16,18 @@ class NumberEvaluation(Evaluation):
 
     def __init__(self, scored: Scored, method: str) -> None:
         super().__init__(scored, method)
-        # From a first value, so that equal values leave no rounding error, however large they are.
-        actual = scored.actual - scored.actual[0]
-        predicted = scored.decisions - scored.decisions[0]
-        self.mean = float(scored.actual[0]) + scored.mean(actual)
-        actual, predicted = actual - scored.mean(actual), predicted - scored.mean(predicted)
+        actual, self.mean = _centred(scored, scored.actual)
+        predicted, _ = _centred(scored, scored.decisions)
         errors = scored.decisions - scored.actual
-        self.rmse, self.mae = math.sqrt(scored.mean(errors**2)), scored.mean(abs(errors))
-        self.baseline_rmse = math.sqrt(scored.mean(actual**2))
+        self.rmse, self.mae = _root_mean_square(scored, errors), scored.mean(abs(errors))
+        self.baseline_rmse = _root_mean_square(scored, actual)
         self.baseline_mae = scored.mean(abs(actual))
-        self.r2 = 1 - (self.rmse / self.baseline_rmse) ** 2 if self.baseline_rmse else None
-        spreads = self.baseline_rmse * math.sqrt(scored.mean(predicted**2))
-        self.correlation = scored.mean(actual * predicted) / spreads if spreads else None
+        self.r2: float | None = None
+        self.correlation: float | None = None
+        if self.baseline_rmse:
+            self.r2 = 1 - (self.rmse / self.baseline_rmse) ** 2
+        if self.baseline_rmse and (spread := _root_mean_square(scored, predicted)):
+            self.correlation = scored.mean((actual / self.baseline_rmse) * (predicted / spread))
 
     @property
     def headline(self) -> str:
@@ -48,3 +49,15 @@ class NumberEvaluation(Evaluation):
             ["correlation", figure(self.correlation), figure(None)],
         ]
         return [grid(rows)]
+
+
+def _centred(scored: Scored, numbers: Array) -> tuple[Array, float]:
+    """The numbers less their mean, and that mean. Equal numbers give exactly 0, however large."""
+    offsets = numbers - numbers[0]
+    mean_offset = scored.mean(offsets)
+    return offsets - mean_offset, float(numbers[0]) + mean_offset
+
+
+def _root_mean_square(scored: Scored, numbers: Array) -> float:
+    largest = float(abs(numbers).max()) or 1.0  # The squares themselves might overflow.
+    return largest * math.sqrt(scored.mean((numbers / largest) ** 2))

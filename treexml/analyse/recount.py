@@ -8,10 +8,10 @@ import numpy as np
 from treexml.analyse.statistics import node_statistics
 from treexml.data.dataset import Dataset
 from treexml.data.summary import summarise_all
-from treexml.errors import DataError, counted
+from treexml.errors import DataError, capped, counted
 from treexml.learn.finish import add_leaves
 from treexml.tree import FORMAT_VERSION, NO_NODE, ROOT, Classes, Tree, TreeBuilder, words
-from treexml.tree.outcomes import costs_over
+from treexml.tree.outcomes import costs_over, with_fitting_type
 
 _MOST_LISTED = 20
 
@@ -39,8 +39,7 @@ class Changes:
 
 
 def _listed(lines: list[str]) -> list[str]:
-    more = [f"and {len(lines) - _MOST_LISTED:,} more"] if len(lines) > _MOST_LISTED else []
-    return [f"  {line}" for line in lines[:_MOST_LISTED] + more]
+    return [f"  {line}" for line in capped(lines, _MOST_LISTED)]
 
 
 def recount(old: Tree, data: Dataset) -> tuple[Tree, Changes]:
@@ -49,7 +48,7 @@ def recount(old: Tree, data: Dataset) -> tuple[Tree, Changes]:
     if not len(data):
         raise DataError("no row has a known target to count", data.source, data.header_line)
     attributes = list(old.attributes)
-    attributes[old.target] = data.attributes[old.target]
+    attributes[old.target] = with_fitting_type(data.attributes[old.target])
     costs = costs_over(old.outcome, len(attributes[old.target].values))
     builder = TreeBuilder(attributes, old.target, costs=costs, missing=old.missing)
 

@@ -10,7 +10,7 @@ from treexml.analyse.evaluation import Evaluation
 from treexml.analyse.folds import Folds, score
 from treexml.analyse.judging import evaluation
 from treexml.analyse.scored import Scored
-from treexml.errors import counted, option, phrased, printable
+from treexml.errors import OptionError, counted, option, phrased, printable, quoted
 from treexml.grid import grid, significant
 from treexml.learn.fit import fit, fit_folds, fit_sizes
 from treexml.learn.settings import Settings
@@ -101,12 +101,14 @@ class Sizes:
         chosen = [option("algorithm", self.algorithm), option("max_leaves", self.recommended)]
         advice = (
             "Recommended is the smallest size by which every score has come within one standard"
-            f" error (±)\nof its best. To build it, pass {phrased(', ', ' ').join(chosen)}"
+            f" error (±)\nof its best. To build it, add {phrased(', ', ' ').join(chosen)}"
         )
         return f"{printable(self.method)}\n\n{grid(rows, left=(len(rows[0]) - 1,))}\n\n{advice}"
 
     def chart(self, form: str = "svg") -> Any:
         """The scores against the size: text for "svg", and bytes for "png"."""
+        if form not in ("svg", "png"):
+            raise OptionError(f"a chart is svg or png, not {quoted(form)}")
         from treexml.export import chart
 
         def known(value: float | None) -> float:
@@ -180,5 +182,7 @@ def _scores(
     for metric in metrics:
         values = [value for value in map(metric.read, by_fold) if value is not None]
         error = float(np.std(values, ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None
-        scores[metric.key] = Estimate(metric.read(whole), error)
+        # Ranking across folds would compare the probabilities of different trees.
+        value = float(np.mean(values)) if metric is _AUC and values else metric.read(whole)
+        scores[metric.key] = Estimate(value, error)
     return SizeScores(limit, float(np.mean([len(tree.leaves) for tree in trees])), scores)

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from treexml.data.labels import Matcher
 from treexml.data.notation.canonical import format_number
 from treexml.errors import counted, listing
 from treexml.tree import ROOT, TIE, Classes, Condition, Subset, SubsetSplit, Tree, words
@@ -30,6 +32,24 @@ class _Pair(NamedTuple):
     asked: Requirements  # In the new tree's terms.
 
 
+def spelt_like(tree: Tree, other: Tree) -> Tree:
+    """The tree with the other's spelling of the names and labels that match as records' would."""
+    names, attributes = Matcher(a.name for a in other.attributes), list(tree.attributes)
+    for index, own in enumerate(tree.attributes):
+        place = other.target if index == tree.target else names.find(own.name)
+        if place is not None:
+            theirs = other.attributes[place]
+            name = own.name if index == tree.target else theirs.name
+            attributes[index] = replace(own, name=name, values=_respelt(own.values, theirs.values))
+    return replace(tree, attributes=tuple(attributes))
+
+
+def _respelt(own: tuple[str, ...], theirs: tuple[str, ...]) -> tuple[str, ...]:
+    codes = map(Matcher(theirs).find, own)
+    found = tuple(v if code is None else theirs[code] for v, code in zip(own, codes, strict=True))
+    return found if len(set(found)) == len(own) else own
+
+
 def changes_between(old: Tree, new: Tree) -> Iterator[Change]:
     yield from _header_changes(old, new)
     waiting = [_Pair(ROOT, ROOT, {})]
@@ -39,7 +59,11 @@ def changes_between(old: Tree, new: Tree) -> Iterator[Change]:
         for kind, before, after in found:
             where = f"Where {words.conjunction(new, pair.asked)}" if pair.asked else "At the root"
             yield Change(kind, where, before, after)
-        waiting += reversed(below)
+        waiting += [
+            pair
+            for pair in reversed(below)
+            if not any(requirement.is_impossible for requirement in pair.asked.values())
+        ]
 
 
 def _header_changes(old: Tree, new: Tree) -> Iterator[Change]:

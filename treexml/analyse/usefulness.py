@@ -12,7 +12,7 @@ _NEGLIGIBLE = 1e-9
 def warn_if_of_little_use(tree: Tree) -> None:
     if not isinstance(tree.outcome, Classes):
         if not tree.splits:
-            warn(f"the tree is one leaf, which always answers the mean; try {_larger(tree)}")
+            warn(f"the tree is one leaf, which always answers the mean; try {_remedies(tree)}")
         return
     counts, labels = tree.leaf_counts[list(tree.leaves)], tree.decisions[list(tree.leaves)]
     present = np.flatnonzero(tree.counts[ROOT])
@@ -28,20 +28,17 @@ def warn_if_of_little_use(tree: Tree) -> None:
     if never := sorted(set(present.tolist()) - set(labels[counts.any(axis=1)].tolist())):
         problems.append(f"never predicts {listing(quoted(tree.classes[k]) for k in never)}")
     if problems:
-        warn(f"the tree {', and '.join(problems)}; try {_remedies(tree, tree.outcome)}")
+        warn(f"the tree {', and '.join(problems)}; try {_remedies(tree)}")
 
 
-def _remedies(tree: Tree, outcome: Classes) -> str:
-    remedies = []
-    if tree.about.settings.get("algorithm") != "compact":
+def _remedies(tree: Tree) -> str:
+    settings, remedies = tree.about.settings, []
+    for limit, reached in (("max-leaves", len(tree.leaves)), ("max-depth", tree.depth)):
+        if settings.get(limit) == str(reached):
+            remedies.append(f"a higher {option(limit.replace('-', '_'))}")
+    if settings.get("algorithm") != "compact":
         remedies.append(f"{option('algorithm', 'compact')} for leaves that tell rates apart")
-    if outcome.costs is None:
+    if isinstance(tree.outcome, Classes) and tree.outcome.costs is None:
         remedies.append(f"{option('cost', 'balanced')} to make rare classes count")
-    return ", and ".join(remedies) or _larger(tree)
-
-
-def _larger(tree: Tree) -> str:
-    for limit in ("max-leaves", "max-depth"):
-        if limit in tree.about.settings:
-            return f"a higher {option(limit.replace('-', '_'))}"
-    return f"more rows or other columns, or {option('prune', False)} to see what was pruned"
+    otherwise = f"more rows or other columns, or {option('prune', False)} to see what was pruned"
+    return ", and ".join(remedies) or otherwise

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from treexml.analyse.diff import Answered, Difference, on_rows
-from treexml.analyse.tree_changes import changes_between
+from treexml.analyse.tree_changes import changes_between, spelt_like
 from treexml.api.models import load
 from treexml.document.parse import XmlSource
 from treexml.errors import OptionError
@@ -35,11 +35,13 @@ def diff(
         raise OptionError(
             "one tree predicts classes and the other a number; they cannot be compared"
         )
-    changes = tuple(changes_between(old.tree, new.tree))
+    old_tree = spelt_like(old.tree, new.tree)
+    changes = tuple(changes_between(old_tree, new.tree))
     if data is None:
         return Difference(changes)
     for_old, for_new = _twice(data)
-    return on_rows(changes, _answered(old, for_old, reading), _answered(new, for_new, reading))
+    before = _answered(old, for_old, reading)._replace(tree=old_tree)
+    return on_rows(changes, before, _answered(new, for_new, reading))
 
 
 def _twice(data: Any) -> tuple[Any, Any]:

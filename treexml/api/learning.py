@@ -88,16 +88,16 @@ def cross_validate(
         predictions: Keep each row's held-out answer, as the `Dataset` in the result's
             `predictions`.
     """
-    from treexml.analyse.folds import Folds, cross_validate
+    from treexml.analyse.folds import Folds, score_folds
 
     training, settings = _prepared(data, target, algorithm, options)
-    return cross_validate(Folds.of(training, folds, seed), settings, predictions)
+    return score_folds(Folds.of(training, folds, seed), settings, predictions)
 
 
 def sizes(
     data: DataSource | Training,
     target: str | None = None,
-    algorithm: str | None = "compact",
+    algorithm: str | None = None,
     *,
     folds: int = 10,
     seed: int = 1,
@@ -105,29 +105,34 @@ def sizes(
 ) -> "Sizes":
     """Cross-validate trees of several sizes, and recommend a value for `max_leaves`.
 
-    The arguments are those of `cross_validate`. `max_leaves` is the largest size to try.
+    The arguments are those of `cross_validate`. `max_leaves` is the largest size to try, and the
+    default algorithm is compact, unless an option of c45's is given.
     """
     from treexml.analyse.folds import Folds
     from treexml.analyse.sizes import compare_sizes
 
+    if algorithm is None and options.get("confidence") is None and options.get("j48") is None:
+        algorithm = "compact"
     training, settings = _prepared(data, target, algorithm, options)
     return compare_sizes(Folds.of(training, folds, seed), settings)
 
 
-def holdout(training: Training, percent: float, *, seed: int = 1) -> tuple[Training, Dataset]:
+def holdout(
+    data: DataSource | Training, percent: float, *, seed: int = 1
+) -> tuple[Training, Dataset]:
     """Set some rows aside, as Weka's percentage split does.
 
-        rest, held_out = treexml.holdout(treexml.prepare("loans.csv"), 25)
+        rest, held_out = treexml.holdout("loans.csv", 25)
         print(treexml.build(rest).evaluate(held_out))
 
     Args:
-        training: What `prepare` gave.
+        data: What `prepare` gave, or data whose last column is the target.
         percent: The part to set aside. Weka's ``-split-percentage`` names the rest.
         seed: Decides which rows those are.
     """
     from treexml.analyse.folds import hold_out
 
-    return hold_out(training, percent, seed)
+    return hold_out(prepare(data), percent, seed)
 
 
 def _prepared(

@@ -16,7 +16,7 @@ from treexml.document.load import DataHeader, Document, load_document
 from treexml.document.parse import XmlSource, read_bytes
 from treexml.document.schema_check import load_schema
 from treexml.document.xsd import schema_bytes, schema_element
-from treexml.errors import Fault, LimitError, ModelError, TreeXMLError
+from treexml.errors import Fault, LimitError, ModelError, OptionError, TreeXMLError
 from treexml.formats import foreign
 from treexml.formats.inputs import DataSource
 from treexml.formats.options import Reading
@@ -126,7 +126,12 @@ def _header_of(data: Dataset, target: str | None, own: Header) -> Header:
     if target is None and own.target is not None and not own.about.bare:
         target = own.attributes[own.target].name
     training = domains(data, target, task="regression" if own.predicts_number else "classification")
-    attributes = list(training.data.attributes)
+    # A column that a learner would leave out, such as a row number, can still be tested by hand.
+    attributes = [
+        replace(given, kind="nominal") if given.kind == "string" else given
+        for given in data.attributes
+    ]
+    attributes[training.target] = training.data.attributes[training.target]
     for binned in (attribute for attribute in own.attributes if attribute.bins):
         index = data.find(binned.name)
         if index is not None and dict(binned.bins).keys() <= set(attributes[index].values):
@@ -163,6 +168,8 @@ def schema(
     """
     attributes: Sequence[Attribute]
     if isinstance(source, Model):
+        if target is not None or ignore or only or task:
+            raise OptionError("a model has its own target and columns; choose them only for data")
         attributes, index, partial = source.attributes, source.tree.target, source.tree.bare
     else:
         training = domains(source, target, ignore=ignore, only=only, task=task, **reading)

@@ -6,16 +6,21 @@ import io
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import product
 from typing import IO, Any, BinaryIO, cast
 
-from treexml.errors import TreeXMLError, printable
+from treexml.errors import OptionError, TreeXMLError, printable
 from treexml.runtime import progress
 from treexml.runtime.files import replacing
 
 _SECONDS_BEFORE_A_BAR = 0.5
+_TELLING_EXTENSIONS = {
+    *(".arff", ".csv", ".json", ".jsonl", ".parquet", ".tsv", ".xls", ".xlsx", ".xrff"),
+    *(".gz", ".zip", ".docx", ".html", ".jpg", ".pdf", ".png", ".svg"),
+    *(".java", ".js", ".pmml", ".py", ".sql", ".xml", ".xsd", ".xsl"),
+}
 _CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)  # Windows gives the second.
 
 
@@ -42,6 +47,18 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
             if os.path.samestat(os.stat(0 if given == "-" else given), os.stat(path)):
                 message = "this is also an input, and writing would destroy it; choose another path"
                 raise TreeXMLError(message, path)
+
+
+def extension(path: str | None) -> str:
+    return os.path.splitext(path or "")[1].lower()
+
+
+def check_name(path: str | None, content: str, own_extensions: Collection[str]) -> None:
+    """Refuse an output whose name promises another format than that of its `content`."""
+    if extension(path) in _TELLING_EXTENSIONS - set(own_extensions):
+        fitting = " or ".join(own_extensions) or ".txt"
+        message = f"this is {content}, not a {extension(path)} file; end the name in {fitting}"
+        raise OptionError(message, path)
 
 
 class _StandardOutput(io.RawIOBase):
@@ -105,9 +122,13 @@ def emit(content: str | bytes, path: str | None) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
+def wants_json(as_json: bool, path: str | None) -> bool:
+    return as_json or extension(path) == ".json"
+
+
 def emit_report(report: Any, as_json: bool, path: str | None) -> None:
     """Write an object that prints well and has `to_dict`."""
-    emit(f"{to_json(report.to_dict()) if as_json else report}\n", path)
+    emit(f"{to_json(report.to_dict()) if wants_json(as_json, path) else report}\n", path)
 
 
 def to_json(value: object) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import treexml
+from treexml.cli import console
 from treexml.errors import quoted
 
 Command = Callable[..., None]
@@ -65,6 +66,18 @@ def _costs(_context: object, _option: object, texts: tuple[str, ...]) -> object:
     return costs or None
 
 
+def _output(content: str | None = None, *extensions: str) -> Decorator:
+    """``-o``. Given the `content`, it refuses a name that promises another format."""
+
+    def checked(_context: object, _option: object, path: str | None) -> str | None:
+        if content:
+            console.check_name(path, content, extensions)
+        return path
+
+    help_text = "Write here, not to standard output."
+    return click.option("-o", "--output", metavar="FILE", callback=checked, help=help_text)
+
+
 _FILE: dict[str, Decorator] = {
     "encoding": click.option("--encoding", help="The data's encoding [utf-8]."),
     "delimiter": _text("--delimiter", "TEXT", "A character, tab or space [found from the file]."),
@@ -121,7 +134,11 @@ learner = _group(
 
 model = click.argument("model_file", metavar="MODEL")
 truth = _text("--target", "NAME", "The column of the true answers [the model's target].")
-output = click.option("-o", "--output", metavar="FILE", help="Write here, not to standard output.")
+output = _output()
+model_output = _output("a model", ".xml")
+schema_output = _output("a schema", ".xsd", ".xml")
+text_output = _output("text")
+report_output = _output("a report", ".json")
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 folds = click.option("--folds", type=int, default=10, help="How many folds [10].")
 seed = click.option("--seed", type=int, default=1, help="Decides which rows are held out [1].")

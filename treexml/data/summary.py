@@ -7,7 +7,7 @@ import numpy as np
 
 from treexml.data.dataset import Array, Dataset
 
-QUANTILES = (0.0, 0.25, 0.5, 0.75, 1.0)
+N_QUANTILES = 5
 _WEIGHT_DIGITS = 10
 _FEW_VALUES = 8  # Up to here, counting each value in turn is quicker than `bincount`.
 
@@ -21,7 +21,7 @@ class Summary(NamedTuple):
 
     frequencies: tuple[float, ...]
     missing: float
-    quantiles: tuple[float, ...] = ()  # Of the finite values, at `QUANTILES`.
+    quantiles: tuple[float, ...] = ()  # Of the finite values, from the least to the greatest.
 
 
 def rounded_weight(weight: float) -> float:
@@ -58,14 +58,22 @@ def bins_of(numbers: Array, quantiles: tuple[float, ...]) -> Array:
 
 
 def _quantiles(numbers: Array, weights: Array | None) -> tuple[float, ...]:
-    """Each is the lowest value with that part of the weight at or below it."""
+    """The least value, and then the top of each of four parts of the others.
+
+    Each part takes an equal share of the weight that is left, so that a value which most rows
+    hold, such as 0, leaves the remaining parts to tell of the other values.
+    """
     if weights is None:
         ascending, cumulative = np.sort(numbers), np.arange(1, len(numbers) + 1)
     else:
         order = np.lexsort((weights, numbers))
         ascending, cumulative = numbers[order], np.cumsum(weights[order])
-    positions = np.searchsorted(cumulative, np.multiply(QUANTILES, cumulative[-1]))
-    return tuple(ascending[positions].tolist())
+    quantiles = [float(ascending[0])]
+    for n_parts_left in range(N_QUANTILES - 1, 1, -1):
+        taken = cumulative[np.searchsorted(ascending, quantiles[-1], "right") - 1]
+        top = np.searchsorted(cumulative, taken + (cumulative[-1] - taken) / n_parts_left)
+        quantiles.append(float(ascending[min(top, len(ascending) - 1)]))
+    return *quantiles, float(ascending[-1])
 
 
 def _counted(bins: Array, n_bins: int, weights: Array | None) -> Summary:

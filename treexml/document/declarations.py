@@ -6,13 +6,13 @@ from typing import Any, cast, get_args
 from lxml import etree
 
 from treexml.data.attribute import Attribute, Kind, LabelType, Notation, Unit
-from treexml.data.summary import QUANTILES, Summary
+from treexml.data.summary import N_QUANTILES, Summary
 from treexml.document import spelling
 from treexml.document.names import escape_label, escape_member, escape_value, unescape
 from treexml.document.parse import Element, line_of
 from treexml.document.report import Report
 from treexml.errors import counted, listing, quoted
-from treexml.tree.outcomes import python_labels
+from treexml.tree.outcomes import with_fitting_type
 
 # By XML attribute: the field of `Attribute` that it sets, and the field's value for each text.
 _CHOICES: dict[str, tuple[str, dict[str, Any]]] = {
@@ -59,9 +59,7 @@ def read_declaration(element: Element, report: Report) -> Attribute | None:
             attribute = replace(attribute, **{field: choices[str(text)]})
         elif text is not None:
             report.add(element, f"{key}={quoted(text)} must be one of {listing(choices)}")
-    try:
-        python_labels(attribute)
-    except ValueError:
+    if with_fitting_type(attribute) is not attribute:
         message = f"not every value of {quoted(name)} is {attribute.label_type}; delete labels="
         report.add(element, message)
     return attribute
@@ -96,7 +94,7 @@ def _kind(element: Element, name: str, has_values: bool, report: Report) -> Kind
 def read_summary(element: Element, attribute: Attribute, report: Report) -> Summary | None:
     if not any(key in element.attrib for key in _SUMMARY_KEYS):
         return None
-    n_bins = len(attribute.values) if attribute.is_coded else len(QUANTILES)
+    n_bins = len(attribute.values) if attribute.is_coded else N_QUANTILES
     frequencies = spelling.read_weights(element.get("frequencies", ""), n_bins)
     unknown = spelling.read_weights(element.get("unknown", "0"), 1)
     quantiles = _quantiles(element, attribute)
@@ -120,5 +118,5 @@ def _quantiles(element: Element, attribute: Attribute) -> tuple[float, ...] | No
         return None if texts else ()
     read = (spelling.read_measure(attribute, text) for text in texts)
     quantiles = [quantile for quantile in read if quantile is not None]
-    is_sound = len(quantiles) == len(texts) == len(QUANTILES) and quantiles == sorted(quantiles)
+    is_sound = len(quantiles) == len(texts) == N_QUANTILES and quantiles == sorted(quantiles)
     return tuple(quantiles) if is_sound else None

@@ -21,6 +21,7 @@ _SETTING_FORMS = {
     "min-leaf": (WEIGHT, "a number"),
     "max-depth": ("[0-9]{1,18}", "a whole number"),
     "confidence": (WEIGHT, "a number"),
+    "shrinkage": (WEIGHT, "a number"),
     "prune": ("true|false|0|1", "true or false"),
 }
 

@@ -19,6 +19,10 @@ class Answers(NamedTuple):
     def joined(cls, parts: Sequence["Answers"]) -> "Answers":
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
+    def between(self, start: int, stop: int) -> "Answers":
+        first, last = (np.count_nonzero(self.ends[:end] == NO_NODE) for end in (start, stop))
+        return Answers(self.ends[start:stop], self.blends[first:last])
+
     def vectors(self, tree: Tree) -> Array:
         """Records x outputs."""
         return self._spread(tree.answers, self.blends)

@@ -73,8 +73,12 @@ class Predictions:
     @cached_property
     def probabilities(self) -> NDArray[np.float64]:
         """Records x classes."""
+        return self.probabilities_between(0, len(self))
+
+    def probabilities_between(self, start: int, stop: int) -> NDArray[np.float64]:
+        """Those of some records only, since with many classes all of them take much memory."""
         require_classes(self._tree, "probabilities")
-        return self.answers.vectors(self._tree)
+        return self.answers.between(start, stop).vectors(self._tree)
 
     @property
     def leaves(self) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from treexml.errors import counted
 from treexml.predict.walk import Walk
-from treexml.tree import Tree, words
+from treexml.tree import ROOT, Tree, words
 
 MOST_PATHS = 20
 MOST_RULES = 3
@@ -38,6 +38,8 @@ def reason(tree: Tree, walk: Walk, rule: Callable[[int], str]) -> str:
         return rule(walk.end)
     names = [words.text(tree.attributes[index].name) for index in walk.unplaced]
     missing = f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} missing"
+    if walk.end == ROOT:
+        return f"{missing}, so the record stops at the root"
     if walk.end in tree.splits:
         return f"{missing}, so the record stops at: {rule(walk.end)}"
     if len(walk.ends) == 1:

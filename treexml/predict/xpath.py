@@ -10,15 +10,16 @@ from treexml.data.attribute import MISSING
 from treexml.data.dataset import Dataset
 from treexml.data.notation.canonical import parse_date
 from treexml.document.load import Document
-from treexml.document.names import escape_member, escape_value
+from treexml.document.names import HEADER, escape_member, escape_value
 from treexml.document.parse import Element
 from treexml.document.spelling import SIGNS
 from treexml.predict.answers import Answers
 from treexml.predict.walk import answers_of, records_of, walk
 
 _NAMESPACE = "urn:treexml"
-_BY_VALUE = (
-    "*[@value = $value or (@in and contains(concat(' ', normalize-space(@in), ' '), $member))]"
+_BRANCHES = f"*[not(self::{HEADER})]"  # A setting in the header may be named like a test.
+_BY_VALUE = _BRANCHES + (
+    "[@value = $value or (@in and contains(concat(' ', normalize-space(@in), ' '), $member))]"
 )
 
 
@@ -27,7 +28,7 @@ def _by_threshold(reader: str) -> str:
     tests = (
         f"(@{key} and $value {sign} exact:{reader}(string(@{key})))" for key, sign in SIGNS.items()
     )
-    return f"*[{' or '.join(tests)}]"
+    return f"{_BRANCHES}[{' or '.join(tests)}]"
 
 
 class XPathPredictor:

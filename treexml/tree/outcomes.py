@@ -4,7 +4,7 @@ An *answer* is a vector: one probability per class, or a single number. Answers 
 weighted mean. The *decision* is what the user gets: a class's index, or that number.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -70,6 +70,15 @@ def python_labels(target: Attribute) -> tuple[Any, ...]:
     if target.label_type == "boolean":
         return tuple(bool(("false", "true").index(label.lower())) for label in target.values)
     return target.values
+
+
+def with_fitting_type(target: Attribute) -> Attribute:
+    """The target, with its labels as text if they do not all have the type that it states."""
+    try:
+        python_labels(target)
+    except ValueError:
+        return replace(target, label_type=None)
+    return target
 
 
 def default_costs(n_classes: int) -> Array:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -252,18 +251,6 @@ class Tree:
         """The nodes at each depth below the root."""
         depths = np.array(self.depths)
         return np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths)))[1:-1]
-
-    # TEMPORARY, until every reader of these has moved to the members above.
-
-    @cached_property
-    def old_conditions(self) -> Any:
-        from treexml.tree.old import old_condition
-
-        return {node: old_condition(c) for node, c in self.conditions.items()}
-
-    @property
-    def old_labels(self) -> Any:
-        return self.decisions.tolist()
 
 
 def _frozen(array: Array) -> Array:

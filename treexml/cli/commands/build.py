@@ -11,10 +11,12 @@ from treexml.cli.options import Keywords
 from treexml.cli.training import read_training
 from treexml.errors import counted, printable
 
+_OF_TRAINING_DATA = ("nominal", "numeric", "weight")
+
 
 @click.command()
 @click.argument("data")
-@options.output
+@options.model_output
 @options.roles
 @options.learner
 @click.option("--plain", is_flag=True, help="Write the bare tree, with no header or counts.")
@@ -41,6 +43,8 @@ def build(
 ) -> None:
     """Learn a tree from DATA, and write it as XML."""
     console.check_outputs([output, xsd], [data, test, learning.get("cost_matrix")])
+    if test not in (None, "-") and not os.path.exists(str(test)):  # Say so before a long job.
+        raise treexml.DataError("there is no such file; check its name", test)
     training = read_training(data, roles, reading)
     reports, held_out = [], None
     if folds is not None:
@@ -52,24 +56,20 @@ def build(
         reports.append(model.evaluate(held_out))
         reports[-1].method = f"Held out: {holdout:g}% (seed {seed})"
     if test is not None:
-        reports.append(model.evaluate(console.source(test), **_for_records(reading)))
+        of_file = {key: value for key, value in reading.items() if key not in _OF_TRAINING_DATA}
+        reports.append(model.evaluate(console.source(test), **of_file))
         reports[-1].method = f"Test on {printable(test)}"
     on_training = model.evaluate(training.data)
     _save(model, output, plain, xsd)
 
     size = f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth}"
-    saved = f", saved as {output}" if output else ""
+    saved = f", saved as {output}" if output not in (None, "-") else ""
     console.say(f"Tree: {size} ({model.settings['algorithm']}){saved}")
     console.say(f"Fit on the training rows: {on_training.headline}")
     if not reports:
         console.say("That flatters any tree; for an estimate on new rows, add --cv 10")
     for report in reports:
         console.say("", *str(report).split("\n"))
-
-
-def _for_records(reading: Keywords) -> Keywords:
-    """The model now knows each column's kind."""
-    return {key: value for key, value in reading.items() if key not in ("nominal", "numeric")}
 
 
 def _save(model: "treexml.Model", output: str | None, plain: bool, xsd: str | None) -> None:

@@ -14,7 +14,7 @@ from treexml.cli.training import read_training
 @options.seed
 @click.option("--predictions", metavar="FILE", help="Also write each row's held-out answer.")
 @options.as_json
-@options.output
+@options.report_output
 @options.roles
 @options.learner
 @options.reading_data

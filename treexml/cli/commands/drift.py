@@ -11,7 +11,7 @@ from treexml.cli.options import Keywords
 @options.model
 @click.argument("data")
 @options.as_json
-@options.output
+@options.report_output
 @options.reading_labelled
 def drift(model_file: str, data: str, as_json: bool, output: str | None, reading: Keywords) -> None:
     """Compare the records in DATA with those that the model learnt from."""

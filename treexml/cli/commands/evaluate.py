@@ -13,7 +13,7 @@ from treexml.cli.options import Keywords
 @options.truth
 @click.option("--leaves", is_flag=True, help="Add each leaf's promised and observed rate.")
 @options.as_json
-@options.output
+@options.report_output
 @options.reading_labelled
 def evaluate(
     model_file: str,

@@ -8,6 +8,8 @@ import click
 import treexml
 from treexml.cli import console, options
 
+_XML_FORMS = ("pmml", "svg", "xslt")
+
 
 @click.command()
 @options.model
@@ -33,6 +35,8 @@ def export(model_file: str, to: str | None, output: str | None, **given: Any) ->
         raise click.UsageError("name the form with --to, or with an extension such as -o tree.html")
     console.check_outputs([output], [model_file])
     to = to or named[0]
+    as_xml = [".xml"] if to in _XML_FORMS else []
+    console.check_name(output, f"the {to} export", [*treexml.EXPORT_FORMATS[to], *as_xml])
     chosen = {key: v for key, v in given.items() if v is not None and v is not False}
     if to == "java" and to in named:  # Java wants a public class in a file of its name.
         chosen.setdefault("class_name", stem)

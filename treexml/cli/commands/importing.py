@@ -10,7 +10,7 @@ from treexml.errors import counted
 
 @click.command("import")
 @click.argument("file")
-@options.output
+@options.model_output
 @click.option(
     "--data", metavar="FILE", help="The training rows. They restore what Weka's text leaves out."
 )

@@ -9,7 +9,7 @@ from treexml.cli.options import Keywords
 
 @click.command()
 @click.argument("data")
-@options.output
+@options.text_output
 @options.reading_data
 def info(data: str, output: str | None, reading: Keywords) -> None:
     """Show what is read from DATA."""

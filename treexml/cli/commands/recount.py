@@ -10,7 +10,7 @@ from treexml.cli.options import Keywords
 @click.command()
 @options.model
 @click.argument("data")
-@options.output
+@options.model_output
 @options.truth
 @options.reading_labelled
 def recount(

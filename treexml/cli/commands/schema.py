@@ -22,7 +22,7 @@ _TELLING_BYTES = 64
     default="1.0",
     help="1.1 adds assertions [1.0].",
 )
-@options.output
+@options.schema_output
 @options.roles
 @options.reading_data
 def schema(

@@ -1,7 +1,5 @@
 """treexml sizes"""
 
-import os
-
 import click
 
 import treexml
@@ -33,9 +31,10 @@ def sizes(
 ) -> None:
     """Compare trees of several sizes, by default compact's, on held-out rows."""
     console.check_outputs([output], [data, learning.get("cost_matrix")])
+    console.check_name(output, "a chart or a report", [*_CHARTS, ".json"])
     training = read_training(data, roles, reading)
     report = treexml.sizes(training, folds=folds, seed=seed, **learning)
-    if form := _CHARTS.get(os.path.splitext(output or "")[1].lower()):
+    if form := _CHARTS.get(console.extension(output)):
         console.emit(report.chart(form), output)
         output = None
     console.emit_report(report, as_json, output)

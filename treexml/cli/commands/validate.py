@@ -7,7 +7,7 @@ import click
 import treexml
 from treexml.cli import console, options
 from treexml.cli.options import Keywords
-from treexml.errors import counted, printable
+from treexml.errors import capped, counted, printable
 
 _MOST_FAULTS_SHOWN = 50
 
@@ -18,7 +18,7 @@ _MOST_FAULTS_SHOWN = 50
 @click.option("--xsd", metavar="FILE", help="Also check against this XSD 1.0 schema.")
 @options.truth
 @options.as_json
-@options.output
+@options.report_output
 @options.reading_data
 def validate(
     models: tuple[str, ...],
@@ -38,7 +38,7 @@ def validate(
         target=target,
         **reading,
     )
-    if as_json:
+    if console.wants_json(as_json, output):
         console.emit(console.to_json(list(map(_as_dict, verdicts))) + "\n", output)
     else:
         console.emit("".join(f"{line}\n" for v in verdicts for line in _lines(v)), output)
@@ -65,7 +65,4 @@ def _lines(verdict: "treexml.Verdict") -> list[str]:
         ]
     if verdict.valid:
         return [f"{name}: valid"]
-    lines = list(map(str, verdict.faults[:_MOST_FAULTS_SHOWN]))
-    if n_more := len(verdict.faults) - len(lines):
-        lines.append(f"{name}: and {n_more:,} more; --json lists them all")
-    return lines
+    return capped(verdict.faults, _MOST_FAULTS_SHOWN, "--json")
