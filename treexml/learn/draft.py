@@ -23,7 +23,7 @@ class Fork(NamedTuple):
 class Draft:
     """The arrays may also hold nodes that `forks` does not lead to."""
 
-    forks: dict[int, Fork]  # By inner node.
+    forks: dict[int, Fork]  # By inner node, each before those below it.
     statistics: Array  # float64 [n_nodes, n_statistics]
 
     def walk(self) -> Iterator[int]:
@@ -45,10 +45,8 @@ def draft_of(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
     n_values = table.features.n_values.tolist()
 
     @cache
-    def by_threshold(feature: int, code: int, default: int | None) -> Split:
-        level = table.listed.levels.at(table.features.column[feature])[code]
-        threshold = max(float(level), -sys.float_info.max) + 0.0  # -inf and -0 have no decimal.
-        return ThresholdSplit(attributes[feature], threshold, default=default)
+    def by_threshold(feature: int, threshold: float, default: int | None) -> Split:
+        return ThresholdSplit(attributes[feature], threshold, False, default)
 
     @cache
     def by_value(feature: int) -> Split:
@@ -59,15 +57,22 @@ def draft_of(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
         sides = (tuple(v for v, branch in enumerate(route) if branch == side) for side in (0, 1))
         return SubsetSplit(attributes[feature], tuple(sides), default)
 
-    fields = nodes.feature, nodes.threshold, nodes.route_start, nodes.missing_branch
-    tests = np.column_stack([*fields, nodes.first_child, nodes.n_children])
     reached = np.concatenate([[ROOT], *(children for children, _ in generations(nodes))])
     forks, inner = {}, reached[nodes.n_children[reached] > 0]
-    for node, test in zip(inner.tolist(), tests[inner].tolist(), strict=True):
-        feature, code, start, missing_branch, first_child, n_children = test
+    columns = [
+        inner,
+        nodes.feature[inner],
+        _thresholds(table, nodes.feature[inner], nodes.threshold[inner]),
+        nodes.route_start[inner],
+        nodes.missing_branch[inner],
+        nodes.first_child[inner],
+        nodes.n_children[inner],
+    ]
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    for node, feature, threshold, start, missing_branch, first_child, n_children in rows:
         default = None if missing_branch == EVERY_BRANCH else missing_branch
         if not n_values[feature]:
-            split = by_threshold(feature, code, default)
+            split = by_threshold(feature, threshold, default)
         elif start == NO_ROUTE:
             split = by_value(feature)
         else:
@@ -76,3 +81,12 @@ def draft_of(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
             )
         forks[node] = Fork(split, range(first_child, first_child + n_children))
     return Draft(forks, nodes.statistics)
+
+
+def _thresholds(table: Table, features: Array, codes: Array) -> Array:
+    """The number that each code stands for, or 0 for a nominal feature."""
+    levels, is_number = table.listed.levels, table.features.n_values[features] == 0
+    found = np.zeros(len(features))
+    starts = levels.starts[table.features.column[features[is_number]]]
+    found[is_number] = levels.items[starts + codes[is_number]]
+    return np.maximum(found, -sys.float_info.max) + 0.0  # -inf and -0 have no decimal.

@@ -53,7 +53,8 @@ def add_leaves(
         own = Moments.of(target, statistics[leaves])
         figures = leaves.tolist(), own.weights.tolist(), *rounded_numbers(target, own, exact)
         for leaf, weight, number, deviation in zip(*figures, strict=True):
-            builder.leaf(leaf, counts=[weight], answer=[number], deviation=deviation)
+            spread = deviation if weight else None
+            builder.leaf(leaf, counts=(weight,), answer=(number,), deviation=spread)
         return
     answers = None
     if shrinkage and len(leaves) > 1:

@@ -1,5 +1,6 @@
 """Making one split of a run of splits on one label, and one leaf of its leaves that are alike."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from treexml.data.attribute import Attribute
 from treexml.learn.draft import Draft, Fork
 from treexml.learn.engine.arrays import EQUAL
 from treexml.learn.losses import Loss
-from treexml.tree import ROOT, SubsetSplit
+from treexml.tree import SubsetSplit
 
 
 class _Branch(NamedTuple):
@@ -19,47 +20,47 @@ class _Branch(NamedTuple):
 
 def joined(draft: Draft, attributes: tuple[Attribute, ...], loss: Loss, price: float) -> Draft:
     """Leaves merge if that adds less than `price` to the loss. Ranges of ordered values do not."""
-    forks: dict[int, Fork] = {}
+    forks = dict(draft.forks)
     pools: list[list[int]] = []
-    waiting = [ROOT] if ROOT in draft.forks else []
-    while waiting:
-        node = waiting.pop()
-        split, children = fork = draft.forks[node]
-        if isinstance(split, SubsetSplit):
-            branches = _run(draft, split, fork)
-            if price and len(branches) > 2 and not attributes[split.attribute].ordered:
-                branches = _merged(draft, branches, loss, price)
-            branches.sort()
-            children = []
-            for branch in branches:
-                if len(branch.nodes) == 1:
-                    children += branch.nodes
-                else:
-                    children.append(len(draft.statistics) + len(pools))
-                    pools.append(branch.nodes)
-            default = split.default
-            if default is not None:
-                default = [branch.takes_missing for branch in branches].index(True)
-            split = SubsetSplit(split.attribute, tuple(b.values for b in branches), default)
-        forks[node] = Fork(split, children)
-        waiting += [child for child in children if child in draft.forks]
+    for node, fork in draft.forks.items():
+        split = fork.split
+        if node not in forks or not isinstance(split, SubsetSplit):
+            continue
+        branches = _run(forks, split, fork.children)
+        if price and len(branches) > 2 and not attributes[split.attribute].ordered:
+            branches = _merged(draft, branches, loss, price)
+        branches.sort()
+        children = []
+        for branch in branches:
+            if len(branch.nodes) == 1:
+                children += branch.nodes
+            else:
+                children.append(len(draft.statistics) + len(pools))
+                pools.append(branch.nodes)
+        default = split.default
+        if default is not None:
+            default = [branch.takes_missing for branch in branches].index(True)
+        groups = tuple(branch.values for branch in branches)
+        if groups != split.groups or children != list(fork.children):
+            forks[node] = Fork(SubsetSplit(split.attribute, groups, default), children)
     return draft.regrouped(forks, pools)
 
 
-def _run(draft: Draft, top: SubsetSplit, fork: Fork) -> list[_Branch]:
-    """Where the run that starts at a fork ends. It must treat missing values in one way."""
+def _run(forks: dict[int, Fork], top: SubsetSplit, top_children: Sequence[int]) -> list[_Branch]:
+    """Where a run ends. Its lower splits leave `forks`; all must treat missing values alike."""
     found = []
     waiting = [
         _Branch(group, [child], top.default in (None, index))
-        for index, (group, child) in enumerate(zip(top.groups, fork.children, strict=True))
+        for index, (group, child) in enumerate(zip(top.groups, top_children, strict=True))
     ]
     while waiting:
         branch = waiting.pop()
-        split, children = draft.forks.get(branch.nodes[0], (None, ()))
+        split, children = forks.get(branch.nodes[0], (None, ()))
         if isinstance(split, SubsetSplit) and split.attribute == top.attribute:
             groups = [tuple(sorted(set(group) & set(branch.values))) for group in split.groups]
             is_alike = (split.default is None) == (top.default is None) or not branch.takes_missing
             if is_alike and all(groups):
+                del forks[branch.nodes[0]]
                 waiting += [
                     _Branch(group, [child], branch.takes_missing and split.default in (None, index))
                     for index, (group, child) in enumerate(zip(groups, children, strict=True))

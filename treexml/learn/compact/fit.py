@@ -10,7 +10,7 @@ from treexml.data.dataset import Array
 from treexml.learn.compact.bins import make_bins
 from treexml.learn.compact.choose import CompactSplitter
 from treexml.learn.compact.prune import Prunings
-from treexml.learn.compact.tuning import Fold, Tuning, cross_validated, first_guess
+from treexml.learn.compact.tuning import Fold, Tuning, cross_validated, first_guess, loss_for
 from treexml.learn.compact.variance import VarianceSplitter
 from treexml.learn.costs import Costs
 from treexml.learn.engine.descend import node_statistics
@@ -65,9 +65,9 @@ def fit_compact(
     own_lists = lists_where(lists, np.ones(n_rows, bool)) if n_folds else lists
     nodes = grow_tree(table, splitter, stopping, rows_where(table), own_lists, steps, source)
     del own_lists
-    tuning = first_guess(table, nodes, costs, are_counts=not n_folds)
     if not settings.prune:
-        return nodes, tuning._replace(price=0.0, shrinkage=0.0)
+        return nodes, Tuning(loss_for(table, nodes, costs), price=0.0, shrinkage=0.0)
+    tuning = first_guess(table, nodes, costs, are_counts=not n_folds)
     if n_folds and nodes.n_children[ROOT]:
         tuning = cross_validated(tuning, table, folds())
     return Prunings(nodes, tuning.loss, np.array([tuning.price])).mildest, tuning

@@ -53,6 +53,12 @@ class Fold(NamedTuple):
     held_out: Array  # float64 [n_nodes, n_statistics]: of those rows.
 
 
+def loss_for(table: Table, nodes: Nodes, costs: Costs | None) -> Loss:
+    if isinstance(table.target, NumberTarget):
+        return lambda statistics: Moments.of(table.target, statistics).squared_errors
+    return _class_loss(nodes.statistics[ROOT], costs)
+
+
 def first_guess(table: Table, nodes: Nodes, costs: Costs | None, are_counts: bool) -> Tuning:
     """Unless the rows' own weights `are_counts`, only their ratios matter."""
     weights = table.weights
@@ -62,16 +68,11 @@ def first_guess(table: Table, nodes: Nodes, costs: Costs | None, are_counts: boo
     n = max(float(weights.sum()) / row, math.e)
     price = _PRICE_PER_LOG_N * math.log(n) * row
     shrinkage = _SHRINKAGE_PER_ROOT_N * math.sqrt(n) * row
-    if not isinstance(table.target, NumberTarget):
-        return Tuning(_class_loss(nodes.statistics[ROOT], costs), price, shrinkage)
-
-    def squared_errors(statistics: Array) -> Array:
-        return Moments.of(table.target, statistics).squared_errors
-
-    noise = _noise(nodes, squared_errors, _NUMBER_PRICE * price, row)
-    return Tuning(
-        squared_errors, _NUMBER_PRICE * price * noise, _NUMBER_SHRINKAGE * shrinkage * noise
-    )
+    loss = loss_for(table, nodes, costs)
+    if isinstance(table.target, NumberTarget):
+        noise = _noise(nodes, loss, _NUMBER_PRICE * price, row)
+        return Tuning(loss, price * _NUMBER_PRICE * noise, shrinkage * _NUMBER_SHRINKAGE * noise)
+    return Tuning(loss, price, shrinkage)
 
 
 def _noise(nodes: Nodes, squared_errors: Loss, price: float, row: float) -> float:
