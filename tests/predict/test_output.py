@@ -38,6 +38,13 @@ def test_the_answers_follow_the_input_in_a_fixed_order():
     assert list(row) == [*SUNNY, "predicted", "p_yes", "p_no", "path", "leaf", "reason", "note"]
 
 
+def test_probabilities_stay_with_their_records_from_slice_to_slice(monkeypatch):
+    monkeypatch.setattr("treexml.formats.writers.rows._CELLS_PER_SLICE", 10)
+    records = [SUNNY | {"humidity": humidity} for humidity in (70, None, 90, 90, None, 70, None)]
+    found = [[row["p_yes"], row["p_no"]] for row in objects(records, proba=True)]
+    assert np.allclose(found, WEATHER.predict_proba(records))
+
+
 def test_a_record_that_ends_at_several_leaves_has_no_leaf_number():
     rows = objects([SUNNY, SUNNY | {"humidity": None}], reason=True)
     assert [row["leaf"] for row in rows] == [1, None]

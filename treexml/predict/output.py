@@ -1,14 +1,15 @@
 """Predictions as a table to write: the input's columns as they were given, then the answers."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from treexml.data.attribute import Attribute
-from treexml.data.dataset import encode
+from treexml.data.dataset import Array, encode
 from treexml.data.notation.figures import looks_like_figure
 from treexml.errors import OptionError, option, quoted
 from treexml.formats.records import Records
@@ -112,11 +113,22 @@ def _probabilities(predictions: Predictions) -> list[_Column]:
             f"{quoted(target.name)} is a number, so it has no classes to give probabilities for;"
             f" leave out {option('proba', True)}"
         )
-    shares = predictions.probabilities.round(_PROBABILITY_DECIMALS).T
+    between = lru_cache(maxsize=1)(predictions.probabilities_between)
     return [
-        (Attribute(f"p_{label}", "numeric"), MeasureColumn(column))
-        for label, column in zip(target.values, shares, strict=True)
+        (Attribute(f"p_{label}", "numeric"), MeasureColumn(_Probabilities(between, index)))
+        for index, label in enumerate(target.values)
     ]
+
+
+@dataclass(frozen=True)
+class _Probabilities:
+    """Those of one class, worked out a slice at a time: with many classes, all would not fit."""
+
+    between: Callable[[int, int], Array]
+    index: int
+
+    def __getitem__(self, rows: slice) -> Array:
+        return self.between(rows.start, rows.stop)[:, self.index].round(_PROBABILITY_DECIMALS)
 
 
 def _texts(name: str, texts: Sequence[str]) -> _Column:

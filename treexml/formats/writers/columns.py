@@ -66,7 +66,7 @@ class CodedColumn:
 class MeasureColumn:
     """Numbers or dates as a `Dataset` stores them."""
 
-    stored: Any  # An array or, until it is sliced, a SparseColumn.
+    stored: Any  # An array or, until it is sliced, a SparseColumn or a lazy array.
     kind: Kind = "numeric"
     are_days: bool = False  # Whether dates are written without a time.
 
