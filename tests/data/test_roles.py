@@ -190,3 +190,12 @@ def test_shuffled_rows_give_the_same_model_file():
     files = (named("sky,on,c\n" + "".join(order), "t.csv") for order in (rows, rows[::-1]))
     first, second = (treexml.build(file).to_xml() for file in files)
     assert first == second
+
+
+def test_prepared_rows_serve_as_data_and_as_records_but_take_no_more_options():
+    training = treexml.prepare(table(x="pq" * 5 + "p", c="ab" * 5 + "?"))
+    assert training.is_labelled.tolist() == [True] * 10 + [False]
+    assert treexml.build(training).evaluate(training).accuracy == 1
+    for options in ({"target": "x"}, {"ignore": ["x"]}, {"missing": ["p"]}):
+        with pytest.raises(treexml.OptionError, match="prepared already"):
+            treexml.build(training, **options)

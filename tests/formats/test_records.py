@@ -206,3 +206,11 @@ def test_a_record_with_two_spellings_of_a_key_needs_the_exact_one():
     assert BY_SIZE_AND_DAY.predict([record | {"size": 1}]) == ["small"]
     with pytest.raises(treexml.DataError, match=":2: 'size' could be any of SIZE, Size"):
         BY_SIZE_AND_DAY.predict([{"size": 1}, record])
+
+
+def test_a_wide_file_may_wait_for_its_notation_too(monkeypatch):
+    monkeypatch.setattr(source, "BLOCK_LENGTH", 5000)
+    names, cells = "".join(f";x{n}" for n in range(1200)), ";7" * 1200
+    text = f"size;day{names}\n" + f"1.200;2025-01-01{cells}\n" * 9 + f"0,5;?{cells}\n"
+    batches = BY_SIZE_AND_DAY.predict_batches(named(text, "q.csv"))
+    assert [label for batch in batches for label in batch.labels] == ["late"] * 9 + ["small"]

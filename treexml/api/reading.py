@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Unpack
 
 from treexml.data.dataset import Dataset
+from treexml.data.labels import as_names
 from treexml.data.roles import Selection, Task, Training, require_rows
-from treexml.errors import warn
+from treexml.errors import OptionError, warn
 from treexml.formats.inputs import DataSource
 from treexml.formats.options import Reading, ReadOptions
 from treexml.formats.whole import read_dataset, read_training
@@ -65,6 +66,9 @@ def prepare(
             has a few whole values that repeat.
     """
     if isinstance(source, Training):
+        are_named = as_names(ignore) or as_names(only)
+        if target is not None or task or are_named or ReadOptions(**reading) != ReadOptions():
+            raise OptionError("these rows are prepared already; give such options to prepare")
         return source
     training = domains(source, target, ignore=ignore, only=only, task=task, **reading)
     require_rows(training.data)

@@ -4,29 +4,18 @@ A row's number stands for its line. A column is converted only when it is asked 
 is not used costs nothing and cannot fail.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from treexml.errors import DataError
-from treexml.formats.parts import Request, Table
+from treexml.formats.parts import LazyColumns, Request, Table
 
 FRAME = "<frame>"
 
 _NOT_FOR_ARROW = (pa.ArrowException, OverflowError, TypeError, ValueError)
-
-
-class _Columns(Sequence[Any]):
-    def __init__(self, length: int, convert: Callable[[int], Any]) -> None:
-        self._length, self._convert = length, convert
-
-    def __len__(self) -> int:
-        return self._length
-
-    def __getitem__(self, position: Any) -> Any:
-        return self._convert(range(self._length)[position])
 
 
 def read(frame: Any, request: Request) -> Iterator[Table]:
@@ -48,7 +37,7 @@ def from_arrow(table: Any, source: str, first_row: int = 1) -> Table:
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     order = sorted(range(len(names)), key=lambda position: names[position] not in index)
     kept = [position for position in order if not names[position].startswith("__index_level_")]
-    columns = _Columns(len(kept), lambda place: _whole(table.column(kept[place])))
+    columns = LazyColumns(len(kept), lambda place: _whole(table.column(kept[place])))
     lines = np.arange(first_row, first_row + table.num_rows)
     return Table(tuple(names[position] for position in kept), columns, lines, source)
 
@@ -74,7 +63,7 @@ def _from_pandas(frame: Any) -> Table:
         return _from_series(frame.iloc[:, position - len(levels)])
 
     names = tuple(map(str, [*levels, *frame.columns]))
-    return Table(names, _Columns(len(names), convert), np.arange(1, len(frame) + 1), FRAME)
+    return Table(names, LazyColumns(len(names), convert), np.arange(1, len(frame) + 1), FRAME)
 
 
 def _from_series(series: Any) -> Any:
@@ -107,4 +96,4 @@ def _from_polars(frame: Any) -> Table:
             return series.to_list()
 
     lines = np.arange(1, frame.height + 1)
-    return Table(tuple(frame.columns), _Columns(frame.width, convert), lines, FRAME)
+    return Table(tuple(frame.columns), LazyColumns(frame.width, convert), lines, FRAME)

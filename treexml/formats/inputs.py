@@ -6,6 +6,7 @@ from os import PathLike
 from typing import IO, Any, Protocol
 
 from treexml.data.dataset import Dataset
+from treexml.data.roles import Training
 from treexml.formats import registry
 from treexml.formats.parts import Part, Request
 from treexml.formats.source import opened
@@ -19,7 +20,7 @@ class Frame(Protocol):
 
 
 DataSource = str | PathLike[str] | IO[Any] | Frame | Dataset | Iterable[Mapping[str, Any]]
-RecordSource = DataSource | Mapping[str, Any]
+RecordSource = DataSource | Training | Mapping[str, Any]
 
 
 def is_frame(source: object) -> bool:
@@ -30,6 +31,8 @@ def read_parts(source: Any, request: Request, title: str) -> Iterator[Part]:
     """At least one part. `title` is for the progress bar."""
     if isinstance(source, Dataset):
         yield source
+    elif isinstance(source, Training):
+        yield source.data
     elif isinstance(source, str | PathLike) and os.path.isdir(source):
         yield from registry.read_folder(os.fspath(source), request)
     elif isinstance(source, str | PathLike) or (hasattr(source, "read") and not is_frame(source)):

@@ -5,7 +5,7 @@ does, yields `Dataset` parts. Any other yields `Table` parts, and leaves the mea
 to the rules in `columns`, which all tables share.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -28,6 +28,19 @@ class Declared:
     kinds: Mapping[int, Kind] = field(default_factory=dict)
     unfit: Mapping[int, str] = field(default_factory=dict)  # See `Attribute.unfit`.
     target: int | None = None
+
+
+class LazyColumns(Sequence[Any]):
+    """Columns that are made only when they are asked for."""
+
+    def __init__(self, length: int, make: Callable[[int], Any]) -> None:
+        self._length, self._make = length, make
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._make(range(self._length)[position])
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,11 +50,13 @@ class Training(NamedTuple):
 
     data: Dataset
     target: int
+    is_labelled: Array  # For each row as it was read: whether it has a target, and so is in `data`.
     ignored: tuple[str, ...] = ()  # The columns that the user has left out.
     warnings: tuple[str, ...] = ()  # What may change the meaning, such as another column left out.
 
     def take(self, rows: Array) -> "Training":
-        return self._replace(data=self.data.take(rows))
+        data = self.data.take(rows)
+        return self._replace(data=data, is_labelled=np.ones(len(data), bool))
 
     def report(self) -> list[str]:
         """Lines that say what was read, and what will be predicted."""
@@ -99,7 +101,7 @@ def assign_roles(data: Dataset, selection: Selection, task: Task | None = None) 
         data = data.take(np.flatnonzero(labelled))
     names = (data.attributes[index].name for index in sorted(unused))
     ignored = tuple(name for name in names if name != selection.weight)
-    return Training(data, target, ignored, tuple(warnings))
+    return Training(data, target, labelled, ignored, tuple(warnings))
 
 
 def require_rows(data: Dataset) -> None:

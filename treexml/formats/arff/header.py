@@ -55,8 +55,9 @@ def read_header(text: Text) -> Header:
                 )
     except SyntaxFault as fault:
         raise DataError(str(fault), text.name, text.line) from None
-    problem = "ends before its @data line" if text.line else "is empty"
-    raise DataError(f"the file {problem}; save or export it again", text.name, text.line or 1)
+    if not text.line:
+        raise DataError("the file is empty; save or export it again", text.name, 1)
+    raise DataError("the file ends in its header; add a line @data", text.name, text.line)
 
 
 def _statement(line: str, text: Text) -> str:

@@ -1,7 +1,7 @@
 """CSV, TSV and space-separated text, as columns of trimmed text with a line number for each row."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -66,7 +66,7 @@ def _parts(text: Text, splitter: Splitter, empty: Table) -> Iterator[Table]:
         yield empty
 
 
-def _plain_columns(block: Block, splitter: Splitter, width: int) -> list[Any] | None:
+def _plain_columns(block: Block, splitter: Splitter, width: int) -> Sequence[Any] | None:
     from treexml.formats.table.plain import read_plain_columns
 
     return read_plain_columns(block.text, splitter, width)

@@ -4,6 +4,8 @@ It never reports an error: a block with anything irregular in it is left to the 
 In a regular block every line is one row, and every quote encloses a whole cell.
 """
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +15,14 @@ import pyarrow.csv
 
 from treexml.formats.buffers import lengths, strings
 from treexml.formats.formulas import GUARDED
+from treexml.formats.parts import LazyColumns
 from treexml.formats.table.splitting import Splitter
 
 _ASCII_SPACES = " \t\v\f\x1c\x1d\x1e\x1f"
+_WIDE_FROM = 1000  # Columns. PyArrow's CSV reader has a cost for each, in every block.
 
 
-def read_plain_columns(text: str, splitter: Splitter, width: int) -> list[Any] | None:
+def read_plain_columns(text: str, splitter: Splitter, width: int) -> Sequence[Any] | None:
     """`width` string arrays, with an item for each line but any empty ones at the end."""
     delimiter = splitter.delimiter
     if text.endswith("\n\n"):
@@ -27,8 +31,18 @@ def read_plain_columns(text: str, splitter: Splitter, width: int) -> list[Any] |
         return None
     # A separator that closes every line makes more columns, all empty.
     n_fields = max(width, len(splitter.cells(text[: text.index("\n")])))
+    is_wide = n_fields == width >= _WIDE_FROM and '"' not in text
+    columns = _cut_wide(text, delimiter, width) if is_wide else _parse(text, delimiter, n_fields)
+    if columns is None or _has_empty_row(columns):
+        return None
+    if is_wide:
+        return columns
+    return None if any(lengths(extra).any() for extra in columns[width:]) else columns[:width]
+
+
+def _parse(text: str, delimiter: str, n_fields: int) -> list[Any] | None:
     names = [str(position) for position in range(n_fields)]
-    data = text.encode(errors="replace")  # The caller refuses such a block.
+    data = text.encode(errors="replace")  # The caller refuses a block that needs this.
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -43,11 +57,24 @@ def read_plain_columns(text: str, splitter: Splitter, width: int) -> list[Any] |
     except pa.ArrowInvalid:
         return None
     columns = [column.chunk(0) for column in table.combine_chunks().columns]
-    if not text.isascii() or any(space in text for space in _spaces_in_cells(text, delimiter)):
-        columns = list(map(pc.utf8_trim_whitespace, columns))
-    if _has_empty_row(columns) or any(lengths(extra).any() for extra in columns[width:]):
+    return list(map(pc.utf8_trim_whitespace, columns)) if _has_spaces(text, delimiter) else columns
+
+
+def _cut_wide(text: str, delimiter: str, width: int) -> Sequence[Any] | None:
+    """Split text without quotes all at once, into one array that holds column after column."""
+    rows = text.split("\n")[:-1]
+    if any(row.count(delimiter) != width - 1 for row in rows):
         return None
-    return columns[:width]
+    cells = pc.split_pattern(strings(rows), delimiter).values
+    order = np.arange(len(cells), dtype=np.int64).reshape(len(rows), width).T.flatten()
+    cells = cells.take(pa.Array.from_buffers(pa.int64(), len(order), [None, pa.py_buffer(order)]))
+    if _has_spaces(text, delimiter):
+        cells = pc.utf8_trim_whitespace(cells)
+    return LazyColumns(width, partial(_column, cells, len(rows)))
+
+
+def _column(cells: Any, n_rows: int, position: int) -> Any:
+    return cells.slice(position * n_rows, n_rows)
 
 
 def _is_regular(text: str, delimiter: str) -> bool:
@@ -68,11 +95,13 @@ def _is_regular(text: str, delimiter: str) -> bool:
     return bool(pc.match_substring_regex(whole, rows)[0].as_py())
 
 
-def _spaces_in_cells(text: str, delimiter: str) -> str:
-    return _ASCII_SPACES if '"' in text else _ASCII_SPACES.replace(delimiter, "")
+def _has_spaces(text: str, delimiter: str) -> bool:
+    """Whether some cell may need to be trimmed."""
+    spaces = _ASCII_SPACES if '"' in text else _ASCII_SPACES.replace(delimiter, "")
+    return not text.isascii() or any(space in text for space in spaces)
 
 
-def _has_empty_row(columns: list[Any]) -> bool:
+def _has_empty_row(columns: Sequence[Any]) -> bool:
     is_empty = np.ones(len(columns[0]), bool)
     for column in columns:
         is_empty &= lengths(column) == 0
