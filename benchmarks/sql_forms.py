@@ -56,7 +56,7 @@ def _seconds(database: sql.Database, model: treexml.Model, bound: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dialects", nargs="+", default=list(DIALECTS))
-    parser.add_argument("--depths", nargs="+", type=int, default=[3, 5, 7, 8, 9, 10])
+    parser.add_argument("--depths", nargs="+", type=int, default=[3, 7, 8, 9])
     parser.add_argument("--rows", type=int, default=50_000)
     arguments = parser.parse_args()
     models = [_model(depth) for depth in arguments.depths]

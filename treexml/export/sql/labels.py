@@ -6,7 +6,8 @@ from treexml.data.attribute import Attribute
 from treexml.data.labels import LabelMatcher
 from treexml.export.spellings import label_measures, loose_spellings, missing_labels
 from treexml.export.sql import layout
-from treexml.export.sql.dialects.base import Dialect, folds_alike
+from treexml.export.sql.dialects.base import Dialect
+from treexml.export.sql.dialects.values import folds_alike
 from treexml.export.sql.layout import Lines, When
 
 _GROUPED = "[0-9][,.'' ][0-9]"

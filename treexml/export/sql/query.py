@@ -74,6 +74,8 @@ class Query:
         self.add_whole(name, remark, self._select(columns, kept))
 
     def add_whole(self, name: str, remark: str, body: Lines) -> None:
+        """Add a stage whose SELECT is already written."""
+        name = f"treexml_{name}"  # Some engines would take a table of the same name for it.
         self._stages.append(
             ["", *layout.comment(remark), f"{name} AS (", *layout.indented(body), ")"]
         )

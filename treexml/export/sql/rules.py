@@ -12,9 +12,9 @@ from treexml.export.sql.query import Query
 from treexml.tree import Classes, Condition, Subset, Tree, words
 
 # Rules cost a record time in proportion to the whole tree, and a walk to one path. They are worth
-# a few times the walk's time, because people can read them. docs/sql.md has the measurements.
-MOST_TERMS = 2_500
-MOST_RULES = 500  # Each is a column of a stage, and a table in MySQL holds 1,017.
+# about three times the walk's time, because people can read them. docs/sql.md has the measurements.
+MOST_TERMS = 1_500
+MOST_RULES = 500  # Each is a column of a stage, and InnoDB allows a table 1,017.
 _LABELS_PER_TERM = 10  # A list of labels takes little time, but much text.
 
 

@@ -3,25 +3,22 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from decimal import Decimal
 from typing import NamedTuple
 
-from treexml.data.notation.canonical import format_date, format_number
+from treexml.data.notation.canonical import format_number
 from treexml.errors import TreeXMLError, quoted
 from treexml.export.sql import layout
-from treexml.export.sql.layout import Lines, When
-
-SPACES = " \t\r\n\xa0"  # What every dialect trims from a text.
-
-# Patterns for a text in lower case. They have no backslash, which engines read in different ways.
-DECIMAL = "([0-9]+([.][0-9]*)?|[.][0-9]+)(e[+-]?[0-9]+)?"
-ISO_DATE = (
-    "^[0-9]{4}-[0-9]{2}-[0-9]{2}"
-    "([t ]([01][0-9]|2[0-3]):[0-9]{2}(:[0-5][0-9]([.][0-9]+)?)? ?(z|[+-][0-9]{2}(:?[0-9]{2})*)?)?$"
+from treexml.export.sql.dialects.values import (
+    DECIMAL,
+    FIGURE,
+    SPACES,
+    ascii_lower,
+    folds_alike,
+    is_short,
+    plain_time,
+    with_exponent,
 )
-FIGURE = "[^ -/:-~]"  # A digit, or what may be one in another script.
-
-_EXACT_DIGITS = 15  # A double holds any whole number, and any power of ten, of so many digits.
+from treexml.export.sql.layout import Lines, When
 
 
 class Frame(NamedTuple):
@@ -99,13 +96,11 @@ class Dialect(ABC):
 
         A literal without an exponent is a decimal, and not all engines round a long one rightly.
         """
-        return format_number(number) if is_short(number) else self.step_number(number)
+        return format_number(number) if is_short(number) else with_exponent(number)
 
     def step_number(self, number: float) -> str:
         """The same for a long list, which must not turn into decimals of one common scale."""
-        if number.is_integer() and is_short(number):
-            return format_number(number)
-        return repr(number) if "e" in repr(number) else f"{number!r}e0"
+        return self.number(number) if number.is_integer() else with_exponent(number)
 
     def time(self, milliseconds: float) -> str:
         return f"TIMESTAMP '{plain_time(milliseconds)}'"
@@ -242,27 +237,3 @@ class Dialect(ABC):
 
     def reaching(self, output: int) -> str:
         return f"sum(CASE WHEN place = {output} THEN weight ELSE 0 END)"
-
-
-def is_short(number: float) -> bool:
-    """Whether it is a whole number that a double holds, over a power of ten that it holds."""
-    _, digits, exponent = Decimal(format_number(number)).as_tuple()
-    return max(len(digits), -int(exponent)) <= _EXACT_DIGITS
-
-
-def folds_alike(text: str) -> bool:
-    """Whether every engine gives the same lower case."""
-    return all(c.isascii() or c.lower() == c.upper() for c in text)
-
-
-def ascii_lower(text: str) -> str:
-    return "".join(c.lower() if c.isascii() else c for c in text)
-
-
-def plain_time(milliseconds: float) -> str:
-    """As ``2024-01-31 09:30:00``, in UTC."""
-    return format_date(milliseconds).replace("T", " ").removesuffix("Z")
-
-
-def cut(name: str, n_bytes: int) -> str:
-    return name.encode(errors="replace")[:n_bytes].decode(errors="ignore")

@@ -8,7 +8,8 @@ import sys
 from collections.abc import Collection, Mapping
 
 from treexml.export.sql import layout
-from treexml.export.sql.dialects.base import ISO_DATE, Dialect, Frame
+from treexml.export.sql.dialects.base import Dialect, Frame
+from treexml.export.sql.dialects.values import ISO_DATE, is_short
 from treexml.export.sql.layout import Lines, When
 
 _NAME_LENGTH = 64
@@ -33,6 +34,11 @@ class MySQL(Dialect):
         if re.search(r"[\x00-\x1f\x7f\\]", text):
             return f"_utf8mb4 X'{text.encode().hex()}'"
         return super().string(text) if text.isascii() else f"_utf8mb4{super().string(text)}"
+
+    def step_number(self, number: float) -> str:
+        """MySQL may misround a number in JSON, but not a string that holds one."""
+        is_safe = number.is_integer() and is_short(number)
+        return self.number(number) if is_safe else f'"{number!r}"'
 
     def text(self, cell: str) -> str:
         return f"CONVERT({cell} USING utf8mb4) COLLATE utf8mb4_bin"

@@ -3,7 +3,8 @@
 from itertools import accumulate
 
 from treexml.export.sql import layout
-from treexml.export.sql.dialects.base import ISO_DATE, Dialect, Walk, cut
+from treexml.export.sql.dialects.base import Dialect, Walk
+from treexml.export.sql.dialects.values import ISO_DATE
 from treexml.export.sql.layout import Lines
 
 _NAME_BYTES = 63  # It cuts a longer name short.
@@ -22,10 +23,10 @@ class Postgres(Dialect):
     unsafe = r"\\"  # An escape or not, by the server's settings.
 
     def name_key(self, name: str) -> str:
-        return cut(name, _NAME_BYTES)
+        return _cut(name, _NAME_BYTES)
 
     def fitted(self, stem: str, suffix: str) -> str:
-        return cut(stem, _NAME_BYTES - len(suffix)) + suffix
+        return _cut(stem, _NAME_BYTES - len(suffix)) + suffix
 
     def trimmed(self, text: str) -> str:
         return f"btrim({text}, E' \\t\\r\\n' || chr(160))"
@@ -73,3 +74,7 @@ class Postgres(Dialect):
         """The steps are in an array, because a table in a query has no index."""
         starts = layout.commas(list(map(str, accumulate(map(len, walk.steps), initial=1))))
         return layout.filled("postgres-steps", steps=self.steps(walk), starts=starts)
+
+
+def _cut(name: str, n_bytes: int) -> str:
+    return name.encode(errors="replace")[:n_bytes].decode(errors="ignore")

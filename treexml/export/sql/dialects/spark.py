@@ -1,7 +1,8 @@
 """Spark takes all rows through each stage, with the table's own columns in a struct."""
 
 from treexml.export.sql import layout
-from treexml.export.sql.dialects.base import ISO_DATE, Dialect, Frame, plain_time
+from treexml.export.sql.dialects.base import Dialect, Frame
+from treexml.export.sql.dialects.values import ISO_DATE, plain_time
 from treexml.export.sql.layout import Lines
 
 

@@ -7,7 +7,8 @@ from fractions import Fraction
 
 from treexml.data.notation.canonical import format_number
 from treexml.export.sql import layout
-from treexml.export.sql.dialects.base import Dialect, Frame, Walk, ascii_lower, is_short, plain_time
+from treexml.export.sql.dialects.base import Dialect, Frame, Walk
+from treexml.export.sql.dialects.values import ascii_lower, is_short, plain_time
 from treexml.export.sql.layout import Lines, When
 
 # SQLite rounds a decimal twice: to 64 bits or more, and then to a double's 53. That goes wrong

@@ -1,23 +1,25 @@
-WITH RECURSIVE steps(place, next, input, test, operand, if_met, if_missing) AS MATERIALIZED (VALUES
+WITH RECURSIVE treexml_steps(place, next, input, test, operand, if_met, if_missing)
+AS MATERIALIZED (VALUES
   {{steps}}
 ),
-numbered AS MATERIALIZED (
+treexml_numbered AS MATERIALIZED (
   SELECT row_number() OVER () AS id, {{source}}, CAST([{{inputs}}] AS DOUBLE[]) AS inputs
-  FROM numbers
+  FROM treexml_numbers
 ),
-walk(id, place, weight, last) AS (
-  SELECT id, {{root}}, 1e0, 0 FROM numbered
+treexml_walk(id, place, weight, last) AS (
+  SELECT id, {{root}}, 1e0, 0 FROM treexml_numbered
   UNION ALL
   SELECT id, next, onward, place FROM (
     SELECT id, next, place, inputs[input] AS x, weight * CASE WHEN x IS NULL THEN if_missing
       WHEN CASE test WHEN 0 THEN x = operand WHEN 1 THEN x > operand ELSE x <= operand END
       THEN if_met END AS onward
-    FROM walk JOIN steps USING (place) JOIN numbered USING (id)
+    FROM treexml_walk JOIN treexml_steps USING (place) JOIN treexml_numbered USING (id)
   ) WHERE onward > 0 OR next < 0
 ),
-sums AS (
+treexml_sums AS (
   SELECT id, CASE WHEN min(last) = max(last) THEN min(last) END AS ending,
     {{sums}}
-  FROM walk WHERE place < 0 GROUP BY id
+  FROM treexml_walk WHERE place < 0 GROUP BY id
 )
-SELECT {{source}}, sums.* FROM numbered JOIN sums USING (id) ORDER BY id
+SELECT {{source}}, treexml_sums.*
+FROM treexml_numbered JOIN treexml_sums USING (id) ORDER BY id

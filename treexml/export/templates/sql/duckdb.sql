@@ -3,4 +3,4 @@ WITH
 
 -- The answer claims its names first, so that a column from an earlier scoring is renamed.
 SELECT * EXCLUDE ({{outputs}}), {{outputs}}
-FROM (SELECT {{outputs}}, {{source}}.* FROM answer)
+FROM (SELECT {{outputs}}, {{source}}.* FROM treexml_answer)

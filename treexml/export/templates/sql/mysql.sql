@@ -5,5 +5,5 @@ FROM {{table}} AS record LEFT JOIN (
   WITH
   {{stages}}
 
-  SELECT * FROM answer
+  SELECT * FROM treexml_answer
 ) AS answer ON answer.{{source}} = {{fingerprint}}

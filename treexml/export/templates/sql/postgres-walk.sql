@@ -1,5 +1,5 @@
 SELECT sums.* FROM treexml_steps, (
-  SELECT CAST(ARRAY[{{inputs}}] AS float8[]) AS inputs FROM numbers OFFSET 0
+  SELECT CAST(ARRAY[{{inputs}}] AS float8[]) AS inputs FROM treexml_numbers OFFSET 0
 ) AS given, LATERAL (
   WITH RECURSIVE walk(place, weight, last) AS (
     SELECT {{root}}, float8 '1', 0

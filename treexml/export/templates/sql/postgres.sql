@@ -5,5 +5,5 @@ FROM {{table}} AS record, LATERAL (
   WITH
   {{stages}}
 
-  SELECT * FROM answer
+  SELECT * FROM treexml_answer
 ) AS answer

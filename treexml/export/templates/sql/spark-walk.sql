@@ -1,7 +1,7 @@
 SELECT {{source}},
   CASE WHEN array_min(ends.last) = array_max(ends.last) THEN array_min(ends.last) END AS ending,
   {{sums}}
-FROM numbers LATERAL VIEW explode(transform(
+FROM treexml_numbers LATERAL VIEW explode(transform(
   array(CAST(array(NULL, {{inputs}}) AS ARRAY<DOUBLE>)),
   _inputs -> aggregate(
     sequence(1, {{n_rounds}}),

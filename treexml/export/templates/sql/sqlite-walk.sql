@@ -2,7 +2,7 @@ SELECT CASE WHEN min(last) = max(last) THEN min(last) END AS ending,
   {{sums}}
 FROM (
   SELECT value ->> 0 AS place, value ->> 1 AS weight, value ->> 2 AS last
-  FROM numbers, json_each((
+  FROM treexml_numbers, json_each((
     WITH RECURSIVE walk(place, weight, last) AS (
       SELECT {{root}}, 1.0, NULL
       UNION ALL

@@ -10,5 +10,5 @@ FROM (
   WITH
   {{stages}}
 
-  SELECT json_array({{packed}}) FROM answer
+  SELECT json_array({{packed}}) FROM treexml_answer
 )) AS answer
