@@ -102,7 +102,7 @@ def test_more_classes_than_a_function_takes_arguments(sqlite, form):
 def test_each_leaf_has_a_commented_rule_above_the_arithmetic():
     query = treexml.build(SAMPLES / "weather-numeric.arff").export("sql")
     lines = [line.strip() for line in query.splitlines()]
-    first = lines.index("-- Leaf 1: right for 2 of 2 training rows")
+    first = lines.index("-- Leaf 1: probability 1, right for 2 of 2 training rows")
     assert lines[first + 1] == """WHEN "outlook" = 'sunny' AND "humidity" <= 75 THEN 'yes'"""
     assert re.findall(r"-- Leaf (\d+)", query) == list("12345")
     assert first < 20

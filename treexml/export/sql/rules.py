@@ -78,18 +78,21 @@ def _rules(query: Query, all_endings: list[Ending]) -> Lines:
 
 
 def _about(tree: Tree, node: int) -> str:
+    """As ``Leaf 2: probability 0.927, right for 488 of 527 training rows``."""
     title = f"Leaf {tree.leaf_numbers[node]}"
     if node in tree.splits:
         title = f"Stop {node}, where no branch fits"
-    if not tree.has_counts:
-        return title
+    facts = []
     rows = counted(round(float(tree.weights[node]), 2), "training row")
-    if isinstance(tree.outcome, Classes) and tree.weights[node]:
-        agreeing = round(float(tree.counts[node, tree.decisions[node]]), 2)
-        return f"{title}: right for {agreeing:,.10g} of {rows}"
+    if isinstance(tree.outcome, Classes):
+        decision = tree.decisions[node]
+        facts.append(f"probability {tree.answers[node, decision]:.3g}")
+        rows = f"right for {round(float(tree.counts[node, decision]), 2):,.10g} of {rows}"
+    if tree.has_counts:
+        facts.append(rows if tree.weights[node] else "no training rows")
     if node in tree.leaf_deviations:
-        return f"{title}: {rows}, standard deviation {format_number(tree.leaf_deviations[node])}"
-    return f"{title}: {rows}"
+        facts.append(f"standard deviation {format_number(tree.leaf_deviations[node])}")
+    return f"{title}: {', '.join(facts)}" if facts else title
 
 
 def _decision(query: Query, node: int) -> str:
