@@ -76,12 +76,13 @@ _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name 
 
 __all__ = [
     "ALGORITHMS",
+    "EXPORT_FORMATS",
+    "TABLE_FORMATS",
     "Attribute",
     "DataError",
     "Dataset",
     "Difference",
     "Drift",
-    "EXPORT_FORMATS",
     "Evaluation",
     "Explanation",
     "Fault",
@@ -93,7 +94,6 @@ __all__ = [
     "OptionError",
     "Predictions",
     "Sizes",
-    "TABLE_FORMATS",
     "Training",
     "TreeXMLError",
     "TreeXMLWarning",

@@ -31,16 +31,21 @@ class Folds(NamedTuple):
 
     @classmethod
     def of(cls, training: Training, count: int, seed: int) -> "Folds":
-        if count < 2:
-            raise OptionError("cross-validation needs 2 folds or more")
+        if count < 2 or count % 1:
+            raise OptionError("cross-validation needs a whole number of folds, 2 or more")
         _check_seed(seed)
-        if not training.data.weights.all():
-            training = training.take(np.flatnonzero(training.data.weights))
-        data = training.data
-        if count > len(data):
-            message = f"{counted(len(data), 'row')} cannot fill {count} folds; ask for fewer folds"
+        data, has_weight = training.data, training.data.weights > 0
+        if count > (n_rows := int(has_weight.sum())):
+            message = f"{counted(n_rows, 'row')} cannot fill {count} folds; ask for fewer folds"
             raise DataError(message, data.source, data.header_line)
-        return cls(training, weka_folds(training, count, seed), count, seed)
+        # Weka deals every row, and only then drops those that cannot count. That may empty a fold.
+        dealt = weka_folds(_targets_as_read(training), int(count), seed)
+        folds, fold_of = np.unique(dealt[training.is_labelled][has_weight], return_inverse=True)
+        if len(folds) < 2:
+            raise DataError("every row with a target is in one fold; add rows", data.source, 1)
+        if not has_weight.all():
+            training = training.take(np.flatnonzero(has_weight))
+        return cls(training, fold_of, len(folds), seed)
 
     @property
     def target(self) -> Attribute:
@@ -53,6 +58,15 @@ class Folds(NamedTuple):
 
     def held_out(self, fold: int) -> Dataset:
         return self.training.data.take(np.flatnonzero(self.fold_of == fold))
+
+
+def _targets_as_read(training: Training) -> Training:
+    """Just the target column, with the rows that lack a value back in their places."""
+    target, n_rows = training.data.attributes[training.target], len(training.is_labelled)
+    column = np.full(n_rows, target.missing, target.dtype)
+    column[training.is_labelled] = training.data.array(training.target)
+    data = Dataset((target,), (column,), np.ones(n_rows), np.arange(n_rows))
+    return training._replace(data=data, target=0)
 
 
 def score(tree: Tree, data: Dataset) -> Scored:
@@ -96,7 +110,7 @@ def hold_out(training: Training, percent: float, seed: int) -> tuple[Training, D
         raise OptionError("the part to hold out must be a percentage above 0 and below 100")
     _check_seed(seed)
     data = training.data
-    is_held_out = weka_holdout(len(data), percent, seed)
+    is_held_out = weka_holdout(len(training.is_labelled), percent, seed)[training.is_labelled]
     if not (data.weights[is_held_out].any() and data.weights[~is_held_out].any()):
         message = f"holding out {percent:g}% of {counted(len(data), 'row')} leaves one part empty"
         raise DataError(f"{message}; choose another percentage", data.source, data.header_line)

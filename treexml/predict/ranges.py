@@ -53,6 +53,6 @@ class _RangeWatch:
             lowest, highest = (words.threshold(attribute, end) for end in self._ranges[index])
             warn(
                 f"{self._outside[index] / n_known:.0%} of the values of {quoted(attribute.name)}"
-                f" lie outside its training range ({lowest} to {highest}); check their unit, and see"
-                f" {phrased('Model.drift', 'treexml drift')}"
+                f" lie outside its training range ({lowest} to {highest}); check their unit, and"
+                f" see {phrased('Model.drift', 'treexml drift')}"
             )
