@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Mapping
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,8 @@ def compiled(
     from numba.core.serialize import dumps
 
     for helper in list(allocates):
-        _register(helper, {**OPTIONS, "_nrt": True} if allocates[helper] else _INNER_OPTIONS)
+        options = {**OPTIONS, "_nrt": True} if allocates[helper] else _INNER_OPTIONS
+        _register(helper, {**options, "pipeline_class": _callee_compiler()})
     signature = tuple(map(numba.typeof, arguments))
     dispatcher = numba.njit(kernel, nogil=True, **OPTIONS)
     dispatcher.compile(signature)
@@ -85,3 +86,33 @@ def _register(helper: Kernel, options: dict[str, Any]) -> None:
         return getattr(receiver.instance_class, name, None)
 
     overload_method(types.BaseNamedTuple, name, jit_options=options, strict=False)(method)
+
+
+@cache
+def _callee_compiler() -> type:
+    """A compiler for kernels that only other kernels call.
+
+    Numba would optimise each, with all that it calls, and make machine code of it, only to do both
+    again for its caller. Leaving that to the entry kernel halves the compile.
+    """
+    from numba.core.codegen import JITCodeLibrary
+    from numba.core.compiler import Compiler
+
+    class CalleeLibrary(JITCodeLibrary):  # type: ignore[misc]
+        def _optimize_final_module(self) -> None:
+            pass
+
+        def _finalize_final_module(self) -> None:
+            self._finalized = True
+            self._get_module_for_linking()  # This keeps a copy for the callers.
+            for function in self._final_module.functions:
+                if not function.is_declaration:
+                    function.linkage = "available_externally"
+            super()._finalize_final_module()
+
+    class CalleeCompiler(Compiler):  # type: ignore[misc]
+        def compile_extra(self, function: Kernel) -> Any:
+            self.state.library = CalleeLibrary(self.state.targetctx.codegen(), function.__name__)
+            return super().compile_extra(function)
+
+    return CalleeCompiler

@@ -59,7 +59,7 @@ def collapse(nodes: Nodes) -> None:
     nodes.n_children[as_grown >= as_leaf - _LEAST_SAVING] = 0
 
 
-@entry_kernel(compile_seconds=5, is_sequel=True)
+@entry_kernel(compile_seconds=3, is_sequel=True)
 def prune(table: Table, nodes: Nodes, every: Rows, pruning: Pruning, meter: Meter) -> list[Verdict]:
     """Prune from the bottom up.
 

@@ -30,7 +30,7 @@ def node_statistics(
     return jit.run("Counting", steps, _count, table, nodes, own_rows, node_weights)
 
 
-@entry_kernel(compile_seconds=3, is_sequel=True)
+@entry_kernel(compile_seconds=2, is_sequel=True)
 def _count(table: Table, nodes: Nodes, every: Rows, node_weights: Array, meter: Meter) -> Array:
     statistics = np.zeros(nodes.statistics.shape)
     visits = [Visit(0, every)]

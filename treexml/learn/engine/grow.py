@@ -60,7 +60,7 @@ class Task(NamedTuple):
     takes_tally: bool
 
 
-@entry_kernel(compile_seconds=12)
+@entry_kernel(compile_seconds=9)
 def grow(
     table: Table, splitter: Splitter, stopping: Stopping, root: Task, many_rows: int, meter: Meter
 ) -> tuple[Nodes, list[Task], int]:
