@@ -19,7 +19,7 @@ from treexml.cli.training import read_training
 )
 @click.option("--trace", is_flag=True, help="Explain every node, and then the pruning.")
 @options.as_json
-@options.output
+@options.report_output
 @options.roles
 @options.learner
 @options.reading_data
@@ -34,7 +34,7 @@ def gains(
     reading: Keywords,
 ) -> None:
     """Work out each attribute's gain, and the learner's choice."""
-    console.check_outputs([output], [data])
+    console.check_outputs([output], [data, learning.get("cost_matrix")])
     training = read_training(data, roles, reading)
     report = treexml.gains(training, where=where, trace=trace, **learning)
     console.emit_report(report, as_json, output)
