@@ -25,7 +25,6 @@ from treexml.predict.walk import Walk, walk
 from treexml.predict.xpath import XPathPredictor
 from treexml.runtime.files import PathLike, replacing
 from treexml.tree import Tree, words
-from treexml.tree.importance import importance
 from treexml.tree.outcomes import python_labels
 
 if TYPE_CHECKING:
@@ -86,6 +85,8 @@ class Model:
     @property
     def importance(self) -> dict[str, float]:
         """Each tested attribute's share of the entropy or variance removed, largest first."""
+        from treexml.tree.importance import importance
+
         return importance(self.tree)
 
     def __repr__(self) -> str:

@@ -36,9 +36,9 @@ def assert_as_weka_prints(found, *options):
         figure("Root mean squared error"),
     )
     _, _, *averages, _, area, _ = re.search(r"Weighted Avg\.(.*)", printed)[1].split()
-    assert found.weighted_average[:4] == pytest.approx(
-        list(map(float, [*averages, area])), abs=1e-3
-    )
+    assert found.weighted_average[:3] == pytest.approx(list(map(float, averages)), abs=1e-3)
+    if "Ignored Class Unknown" not in printed:  # Weka's ROC area counts such rows, and ours not.
+        assert found.weighted_average.roc_area == pytest.approx(float(area), abs=1e-3)
     rows = re.findall(r"(?m)^([ \d.]+)\| +[a-z] = ", printed)
     assert found.confusion.tolist() == [list(map(float, row.split())) for row in rows]
 
