@@ -195,7 +195,7 @@ def _variant(function: Callable[..., Any], arguments: Arguments, steps: float) -
 def _is_worth_loading(variant: _Variant, expected: float) -> bool:
     has_numba = any(other.machine_code for other in _variants.values())
     wait = _NEXT_LOAD_SECONDS if has_numba else _LOAD_SECONDS
-    return max(expected, _MOST_OVERHEAD * variant.plain_seconds) >= wait
+    return max(expected, variant.plain_seconds) >= wait
 
 
 def _is_worth_compiling(variant: _Variant, expected: float, cache: "Cache") -> bool:
