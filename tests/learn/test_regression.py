@@ -99,5 +99,5 @@ def test_limits_hold(rents):
     [{"cost": "balanced"}, {"cost_matrix": "[0 1; 5 0]"}, {"confidence": 0.1}, {"j48": "-B"}],
 )
 def test_options_for_classes_are_refused(rents, options):
-    with pytest.raises(treexml.OptionError, match="needs? classes"):
+    with pytest.raises(treexml.OptionError, match=r"needs? classes"):
         regression(rents, **options)

@@ -28,6 +28,7 @@ from treexml.tree import Tree
 
 # A smaller table is not worth a thread. A larger one keeps the cores busy with one tree.
 _CELLS_FOR_PARALLEL_FOLDS = range(10_000, 2_000_000)
+_SHRINKAGE_DIGITS = 3
 _TIE_BREAKER = 0.01  # The errors that a nat of log loss in every row is worth to c45 and id3.
 
 
@@ -54,7 +55,12 @@ def fit_sizes(training: Training, settings: Settings, sizes: Sequence[int | None
             if not settings.c45.binary:
                 drafts[limit] = joined(drafts[limit], attributes, loss, price)
     matrix = None if costs is None else costs.matrix
-    chosen = {"shrinkage": format_number(float(f"{shrinkage:.3g}"))} if shrinkage else {}
+    # The leaves are shrunk as the header says, so that a recount can do the same.
+    chosen = (
+        {"shrinkage": format_number(float(f"{shrinkage:.{_SHRINKAGE_DIGITS}g}"))}
+        if shrinkage
+        else {}
+    )
     trees = []
     for size in sizes:
         recorded = replace(settings, max_leaves=size).recorded() | chosen

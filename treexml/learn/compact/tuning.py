@@ -118,9 +118,8 @@ def cross_validated(guess: Tuning, table: Table, folds: Iterable[Fold]) -> Tunin
 
 def _held_out_errors(table: Table, fold: Fold, prunings: Prunings, strengths: Array) -> Array:
     """float64 [n_nodes, n_strengths]: the squared error of each node's shrunk answer."""
-    trained, held_out = (
-        Moments.of(table.target, s) for s in (fold.nodes.statistics, fold.held_out)
-    )
+    trained = Moments.of(table.target, fold.nodes.statistics)
+    held_out = Moments.of(table.target, fold.held_out)
     errors = held_out.squared_errors[:, None].repeat(len(strengths), axis=1)
     means = held_out.means[:, None, :]
     for level, answers in shrunk_levels(prunings.levels, trained, strengths):
