@@ -20,13 +20,16 @@ from treexml.runtime import jit
 _LEAST_SHARE = 1 / 64
 _LEAST_CELLS = 400_000
 _TALLYINGS = 2  # A row is tallied at the root, and then only where it takes a smaller branch.
+_SPLITS_PER_ROW = 1 / 32  # Each split reads a whole tally. This is typical of everyday tables.
 
 
 def growth_steps(table: Table) -> float:
     """About how many steps, as `jit` counts them, it takes to grow one tree on all rows."""
     n_rows = len(table.weights)
     n_entries, depth = int(table.listed.n_entries.sum()), math.log2(n_rows + 1)
-    return (n_rows + n_entries) * depth + _TALLYINGS * table.tallied.by_row.size
+    tallying = _TALLYINGS * table.tallied.by_row.size
+    rating = _SPLITS_PER_ROW * n_rows * table.tallied.n_slots * table.target.n_statistics
+    return (n_rows + n_entries) * depth + tallying + rating
 
 
 def grow_tree(
