@@ -43,7 +43,8 @@ def _check_all_or_none_counted(
     outline: Outline, leaves: dict[int, Leaf], outcome: Classes, report: Report
 ) -> None:
     """A leaf without counts weighs one row, which would shift records that have missing values."""
-    uncounted = [node for node in leaves if outline.elements[node].get("counts") is None]
+    uncounted = [node for node, leaf in leaves.items() if leaf.counts is None]
+    uncounted = [node for node in uncounted if outline.elements[node].get("counts") is None]
     if len(uncounted) == len(leaves):
         return
     for node in uncounted:

@@ -35,8 +35,10 @@ def walk(root: Element, branches: list[Element], domains: Domains) -> Outline:
             outline.leaves.append(node)
             continue
         children = list(element) if node else branches
-        limits.DEPTH.check(depth + 1, report.file, line_of(children[0]))
-        limits.NODES.check(node + len(waiting) + len(children) + 1, report.file, line_of(element))
+        if depth >= limits.DEPTH.most:
+            raise limits.DEPTH.error(report.file, line_of(children[0]))
+        if node + len(waiting) + len(children) >= limits.NODES.most:
+            raise limits.NODES.error(report.file, line_of(element))
         _check_inner(element, report)
         if siblings := reader.read(children):
             outline.splits[node] = siblings.split
@@ -52,6 +54,6 @@ def _check_inner(element: Element, report: Report) -> None:
     if label := own_text(element):
         message = f"the label {quoted(label)} stands beside branches; keep one or the other"
         report.add(element, message)
-    for key in LEAF_KEYS:
-        if element.get(key) is not None:
+    for key in element.keys():  # noqa: SIM118  An element is no dict.
+        if key in LEAF_KEYS:
             report.add(element, f"{key}= stands on leaves only, and this has branches; delete it")

@@ -1,6 +1,5 @@
 """Reading what each leaf states."""
 
-from functools import cache
 from typing import NamedTuple
 
 from treexml.document import spelling
@@ -23,9 +22,18 @@ class LeafReader:
     def __init__(self, domains: Domains, target: int) -> None:
         self._domains, self._report, self._header = domains, domains.report, domains.header
         self._index, self._target = target, domains.header.attributes[target]
-        self._read_weights = cache(spelling.read_weights)  # Small counts recur.
+        self._sound: dict[tuple[str | None, ...], Leaf] = {}  # A large tree repeats its leaves.
 
     def read(self, element: Element) -> Leaf:
+        stated = element.get("counts"), element.get("p"), element.get("sd"), own_text(element)
+        if stated in self._sound:
+            return self._sound[stated]
+        n_faults, leaf = len(self._report), self._read(element)
+        if len(self._report) == n_faults:
+            self._sound[stated] = leaf
+        return leaf
+
+    def _read(self, element: Element) -> Leaf:
         if self._header.about.bare:
             for key in spelling.LEAF_KEYS:
                 self._refuse(element, key, "needs a header to say what it means; restore that, or")
@@ -52,7 +60,7 @@ class LeafReader:
         classes = self._target.values
         if (text := element.get(key)) is None:
             return None
-        if numbers := self._read_weights(text, len(classes)):
+        if numbers := spelling.read_weights(text, len(classes)):
             return numbers
         if not spelling.WEIGHTS.fullmatch(text):
             problem = "must be plain numbers, 0 or more, with spaces between them"
@@ -88,6 +96,6 @@ class LeafReader:
     def _single(self, element: Element, key: str) -> list[float] | None:
         if (text := element.get(key)) is None:
             return None
-        if not (numbers := self._read_weights(text, 1)):
+        if not (numbers := spelling.read_weights(text, 1)):
             self._add(element, key, "must be one plain number, 0 or more")
         return numbers

@@ -14,6 +14,8 @@ from treexml.errors import listing, quoted
 from treexml.tree import Split, SubsetSplit, ThresholdSplit
 
 _OTHER_KEYS = (*LEAF_KEYS, "note")  # These say nothing of the split.
+_THRESHOLD_TESTS, _EXTRA_KEYS = tuple(SIGNS), ("missing", *_OTHER_KEYS)
+_BRANCH_KEYS = frozenset([*TESTS, *_EXTRA_KEYS])
 
 
 class Siblings(NamedTuple):
@@ -35,6 +37,8 @@ class SplitReader:
     def __init__(self, domains: Domains) -> None:
         self._domains, self._report = domains, domains.report
         self._attributes = domains.header.attributes
+        self._testable = {i for i, a in enumerate(self._attributes) if a.kind != "string"}
+        self._testable -= {domains.header.target}
         self._sound: dict[tuple[object, ...], Siblings] = {}  # A large tree repeats its splits.
 
     def read(self, elements: list[Element]) -> Siblings | None:
@@ -58,10 +62,11 @@ class SplitReader:
         if (index := self._attribute(element)) is None:
             return None
         attribute = self._attributes[index]
-        keys = [key for key in TESTS if element.get(key) is not None]
-        fitting = NOMINAL_TESTS if attribute.kind == "nominal" else tuple(SIGNS)
-        allowed = dict.fromkeys([*fitting, "missing", *_OTHER_KEYS, *keys])
-        self._report.stray_attributes(element, allowed)
+        own_keys = element.keys()
+        keys = [key for key in TESTS if key in own_keys]
+        fitting = NOMINAL_TESTS if attribute.kind == "nominal" else _THRESHOLD_TESTS
+        if not _BRANCH_KEYS.issuperset(own_keys):
+            self._report.stray_attributes(element, dict.fromkeys([*fitting, *_EXTRA_KEYS, *keys]))
         if len(keys) != 1 or keys[0] not in fitting:
             has = " and ".join(f"{key}=" for key in keys) or "no test"
             needs = " or ".join(f'{key}="..."' for key in fitting)
@@ -77,7 +82,10 @@ class SplitReader:
 
     def _attribute(self, element: Element) -> int | None:
         domains = self._domains
-        index, name = domains.find_attribute(element.tag), quoted(unescape(element.tag))
+        index = domains.find_attribute(element.tag)
+        if index in self._testable and element.tag != HEADER:
+            return index
+        name = quoted(unescape(element.tag))
         where = "the data" if domains.of_data else "this model"
         if element.tag == HEADER:
             problem = "a header must be the first element in <root>, and the only one; move it"
@@ -89,10 +97,8 @@ class SplitReader:
             problem = f"{name} is not an attribute of {where}{advice}"
         elif index == domains.header.target:
             problem = f"{name} is the target of {where}, so no branch can test it"
-        elif self._attributes[index].kind == "string":
-            problem = f"{name} is text that {where} leaves out, so no branch can test it"
         else:
-            return index
+            problem = f"{name} is text that {where} leaves out, so no branch can test it"
         self._report.add(element, problem)
         return None
 
@@ -133,7 +139,8 @@ class SplitReader:
 
     def _compare(self, tests: list[_Test], is_complete: bool) -> None:
         """Check the sound tests together. Where some are not sound, a gap is no news."""
-        index = Counter(test.attribute for test in tests).most_common(1)[0][0]
+        tested = [test.attribute for test in tests]
+        index = tested[0] if len(set(tested)) == 1 else Counter(tested).most_common(1)[0][0]
         attribute = self._attributes[index]
         own = [test for test in tests if test.attribute == index]
         for test in tests:
@@ -173,7 +180,10 @@ class SplitReader:
             self._report.add(first, f"this one branch takes every value of {name}; divide them")
 
     def _check_pair(self, attribute: Attribute, tests: list[_Test], is_complete: bool) -> None:
-        name, first = quoted(attribute.name), tests[0]
+        first = tests[0]
+        if [(t.key, t.threshold) for t in tests[1:]] == [(OPPOSITES[first.key], first.threshold)]:
+            return
+        name = quoted(attribute.name)
         threshold = spelling.write_measure(attribute, first.threshold)
         opposite = f'{OPPOSITES[first.key]}="{threshold}"'
         others = [test for test in tests if test.key != first.key]

@@ -24,7 +24,7 @@ from treexml.document.names import (
 )
 from treexml.document.parse import Element
 from treexml.errors import OptionError, option
-from treexml.tree import Classes, Condition, Interval, Missing, Number, SubsetSplit, Tree
+from treexml.tree import Classes, Condition, Interval, Missing, Number, Split, SubsetSplit, Tree
 from treexml.tree.outcomes import default_costs
 
 DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -38,14 +38,14 @@ def serialise(tree: Tree, plain: bool = False) -> bytes:
             "only a header can say that the target is a number, so the bare form needs classes;"
             f" leave out {option('plain', True)}"
         )
-    tags, texts = _Tags(tree, plain), _leaf_texts(tree)
+    tags, texts = _Tags(tree, plain).by_node, _leaf_texts(tree)
     figures = {} if plain else _leaf_figures(tree)
     lines = [f"{_root_tag(tree)}{figures.get(0, '')}>", *([] if plain else _header(tree))]
     for node, going_in in tree.walk():
         is_inner = node in tree.splits
         if not node or not (going_in or is_inner):
             continue
-        (start, end), indent = tags.of(node), "  " * tree.depths[node]
+        (start, end), indent = tags[node], "  " * tree.depths[node]
         if is_inner:
             lines.append(f"{indent}{start}>" if going_in else indent + end)
         else:
@@ -62,33 +62,36 @@ class _Tags:
     def __init__(self, tree: Tree, plain: bool) -> None:
         self._tree = tree
         self._like_thresholds = _like_thresholds(tree) if plain else set()
-        self._cached = cache(self._spelt)
+        of_split = cache(self._of_split)
+        self.by_node = {
+            child: tags
+            for node, split in tree.splits.items()
+            for child, tags in zip(tree.children[node], of_split(split), strict=True)
+        }
+        for node, note in tree.notes.items():
+            start, end = self.by_node[node]
+            self.by_node[node] = start + _field("note", escape_value(note)), end
 
-    def of(self, node: int) -> tuple[str, str]:
-        tree = self._tree
-        return self._cached(tree.conditions[node], node in tree.defaults, tree.notes.get(node))
+    def _of_split(self, split: Split) -> list[tuple[str, str]]:
+        name = escape_name(self._tree.attributes[split.attribute].name)
+        fields = [self._test(condition) for condition in split.conditions]
+        if split.default is not None:
+            fields[split.default] += _field("missing", "true")
+        return [(f"<{name}{own}", f"</{name}>") for own in fields]
 
-    def _spelt(self, condition: Condition, is_default: bool, note: str | None) -> tuple[str, str]:
-        name = escape_name(self._tree.attributes[condition.attribute].name)
-        fields = self._test(condition)
-        if is_default:
-            fields["missing"] = "true"
-        if note:
-            fields["note"] = escape_value(note)
-        return _open_tag(etree.Element(name, fields)), f"</{name}>"
-
-    def _test(self, condition: Condition) -> dict[str, str]:
+    def _test(self, condition: Condition) -> str:
         attribute = self._tree.attributes[condition.attribute]
         if isinstance(condition, Interval):
             (bound,) = condition.bounds
             for text, _ in attribute.bins:
                 if bound_in(text) == bound:
-                    return {"value": text}
-            return {spelling.KEYS[bound.sign]: spelling.write_measure(attribute, bound.threshold)}
+                    return _field("value", text)
+            threshold = spelling.write_measure(attribute, bound.threshold)  # Needs no escapes.
+            return f' {spelling.KEYS[bound.sign]}="{threshold}"'
         values = [attribute.values[code] for code in condition.values]
         if len(values) > 1 or condition.attribute in self._like_thresholds:
-            return {"in": " ".join(map(escape_member, values))}
-        return {"value": escape_value(values[0])}
+            return _field("in", " ".join(map(escape_member, values)))
+        return _field("value", escape_value(values[0]))
 
 
 def _like_thresholds(tree: Tree) -> set[int]:
@@ -156,6 +159,11 @@ def _costs(tree: Tree) -> list[Element]:
         elements.append(etree.Element("cost", actual=labels[actual], predicted=labels[predicted]))
         elements[-1].text = format_number(costs[actual, predicted])
     return elements
+
+
+def _field(key: str, text: str) -> str:
+    """An XML attribute, with the space before it."""
+    return _open_tag(etree.Element("a", {key: text})).removeprefix("<a")
 
 
 def _open_tag(element: Element) -> str:
