@@ -5,7 +5,7 @@ from typing import Unpack
 
 from treexml.analyse.gains import Gains
 from treexml.analyse.gains.explain import explain
-from treexml.api.learning import Options, _prepared
+from treexml.api.learning import Options, prepared
 from treexml.data.labels import as_names
 from treexml.data.roles import Training
 from treexml.formats.inputs import DataSource
@@ -29,5 +29,5 @@ def gains(
         where: The conditions that lead to the node, such as "outlook=sunny" or "humidity<=75".
         trace: Explain every node of the tree as grown, and then its pruning.
     """
-    training, settings = _prepared(data, target, algorithm, options)
+    training, settings = prepared(data, target, algorithm, options)
     return explain(training, settings, as_names(where), trace)

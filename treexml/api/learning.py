@@ -60,7 +60,7 @@ def build(
     Warns:
         TreeXMLWarning: If a column is left out, or the tree does no better than a constant.
     """
-    model = learn(*_prepared(data, target, algorithm, options))
+    model = learn(*prepared(data, target, algorithm, options))
     warn_if_of_little_use(model.tree)
     return model
 
@@ -90,7 +90,7 @@ def cross_validate(
     """
     from treexml.analyse.folds import Folds, score_folds
 
-    training, settings = _prepared(data, target, algorithm, options)
+    training, settings = prepared(data, target, algorithm, options)
     return score_folds(Folds.of(training, folds, seed), settings, predictions)
 
 
@@ -113,7 +113,7 @@ def sizes(
 
     if algorithm is None and options.get("confidence") is None and options.get("j48") is None:
         algorithm = "compact"
-    training, settings = _prepared(data, target, algorithm, options)
+    training, settings = prepared(data, target, algorithm, options)
     return compare_sizes(Folds.of(training, folds, seed), settings)
 
 
@@ -135,7 +135,7 @@ def holdout(
     return hold_out(prepare(data), percent, seed)
 
 
-def _prepared(
+def prepared(
     data: DataSource | Training, target: str | None, algorithm: str | None, options: Options
 ) -> tuple[Training, Settings]:
     given: dict[str, Any] = dict(options)
