@@ -1,6 +1,6 @@
 """Evaluating a tree on labelled records."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from treexml.predict.batch import BatchPredictor
 from treexml.tree import Tree
 from treexml.tree.outcomes import costs_over
 
+_MOST_PROBABILITIES = 2**24  # At once. A record that is shared among leaves has one per class.
+
 
 def evaluate(
     tree: Tree, predictor: BatchPredictor, parts: Iterable[Dataset], leaves: bool
@@ -23,7 +25,8 @@ def evaluate(
     """`parts` have the tree's attributes, and their target may have further classes."""
     tally, scored = LeafTally(tree, predictor) if leaves else None, []
     for data in parts:
-        scored.append(Scored.of(tree, data, predictor.answers(data)))
+        for some in _runs(data, _MOST_PROBABILITIES // tree.outcome.n_outputs):
+            scored.append(Scored.of(tree, some, predictor.answers(some)))
         if tally:
             tally.add(data)
     if not any(part.weights.any() for part in scored):
@@ -32,6 +35,14 @@ def evaluate(
     if tally:
         found.leaves = tally.scores()
     return found
+
+
+def _runs(data: Dataset, length: int) -> Iterator[Dataset]:
+    if len(data) <= length:
+        yield data
+        return
+    for start in range(0, len(data), length):
+        yield data.take(np.arange(start, min(start + length, len(data))))
 
 
 def evaluation(scored: Scored, method: str, target: Attribute, trees: Sequence[Tree]) -> Evaluation:
