@@ -17,6 +17,8 @@ PANDAS_READERS = {
     "o.csv": pd.read_csv,
     "o.CSV.gz": pd.read_csv,
     "o.txt": pd.read_csv,
+    "o.out": pd.read_csv,
+    "o.2024-01-31": pd.read_csv,
     "o": pd.read_csv,
     "o.tsv": pd.read_table,
     "o.ndjson": lambda path: pd.read_json(path, lines=True),

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import IO, cast
@@ -17,7 +18,7 @@ Destination = PathLike | IO[bytes]
 _GZIP = ".gz"
 _GZIP_LEVEL = 6  # The gzip program's own default. Python's 9 is far slower, for little gain.
 _OTHER_COMPRESSIONS = (".7z", ".br", ".bz2", ".lz4", ".xz", ".zip", ".zst")
-_ANY_TEXT = ("", ".txt")  # Extensions that name no format.
+_NO_FORMAT = re.compile(r"\.(?:txt|text|out|dat|data|log|tmp|temp|bak|new|part)|[^a-z]*")
 
 
 def choose_format(destination: Destination, name: str | None) -> registry.Format:
@@ -35,7 +36,7 @@ def choose_format(destination: Destination, name: str | None) -> registry.Format
     if said and name not in (None, said.name):
         message = f"this name says {said.name}, but {option('format', name)} differs; change one"
         raise OptionError(message, path)
-    if name is None and not said and extension not in _ANY_TEXT:
+    if name is None and not said and not _NO_FORMAT.fullmatch(extension):
         extensions = listing(known.extensions[0] for known in writable.values())
         raise OptionError(
             f"{extension} files are not written; end the name with one of {extensions}, or choose"
