@@ -8,13 +8,15 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from treexml.data.attribute import MISSING
-from treexml.data.dataset import Array, are_whole
+from treexml.data.dataset import Array
 from treexml.data.notation.numbers import EXACT_BELOW
 from treexml.formats.buffers import is_null, stored
 from treexml.formats.columns.cells import TEMPLATES, Cells, Measures, Unreadable, as_cell
+from treexml.formats.columns.floats import shortest_decimals
 
 _MICROSECOND_RANGE = (-62135596800_000000, 253402300799_999999)  # The years 1 to 9999.
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_SHORT_FLOATS = {pa.float16(): np.float16, pa.float32(): np.float32}
 
 
 def is_text(array: Any) -> bool:
@@ -44,6 +46,8 @@ def _by_type(array: Any) -> Cells | Measures:
         return Measures(TEMPLATES["date"], _milliseconds(array))
     elif types.is_time(kind) or types.is_duration(kind):
         return Measures(TEMPLATES["clock" if types.is_time(kind) else "duration"], _seconds(array))
+    elif types.is_fixed_size_binary(kind):  # As Parquet's intervals, which may decode as text.
+        raise Unreadable("binary values")
     elif not types.is_boolean(kind):
         array = array.cast(pa.large_string())
     return _cells(pc.dictionary_encode(array), is_categorical=False)
@@ -68,12 +72,9 @@ def floats(array: Any) -> Array:
 
 
 def _decimals(array: Any) -> Array:
-    """A short float stands for the shortest decimal that rounds to it: 0.1, not 0.10000000149."""
     values = floats(array)
-    if types.is_float16(array.type):
-        return values.astype(np.float16).astype(str).astype(np.float64)
-    if types.is_float32(array.type) and not (are_whole(values) and (abs(values) < 2**24).all()):
-        return floats(array.cast(pa.large_string()))
+    if short := _SHORT_FLOATS.get(array.type):
+        return shortest_decimals(values.astype(short))
     return values if array.null_count else values.copy()  # The caller may change its frame later.
 
 
