@@ -108,6 +108,8 @@ def test_a_constant_target_is_pointed_out():
         ("X", range(1, 21), "a row number", "numeric"),
         ("n", random.Random(0).sample(range(20), 20), "a row number", "numeric"),
         ("OrderId", range(100, 300, 10), "an identifier", "numeric"),
+        ("rownames", range(1, 41, 2), "an identifier", "numeric"),
+        ("Unnamed: 0.1", range(1, 41, 2), "an identifier", "numeric"),
         ("who", [f"n{n}" for n in range(20)], "an identifier or free text", "nominal"),
     ],
 )

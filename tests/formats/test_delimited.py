@@ -1,3 +1,5 @@
+import bz2
+import gzip
 import sys
 
 import pytest
@@ -59,6 +61,9 @@ def test_a_skipped_title_is_told_of():
         ("'80s,the Smiths'", ["'80s", "the Smiths'"]),
         ('"\'a\'",5" disk', ["'a'", '5" disk']),
         ('"two\nlines","say ""hi"""', ["two\nlines", 'say "hi"']),
+        (r'"Mr. \"Jack\", Jr","12\""', ['Mr. "Jack", Jr', '12"']),
+        (r'"C:\a\","C:\b\"', ["C:\\a\\", "C:\\b\\"]),
+        (r'"{""a"": ""\""""}",x', [r'{"a": "\""}', "x"]),
         ("\"'=1+2\",'=x", ["=1+2", "'=x"]),
     ],
 )
@@ -75,6 +80,7 @@ def test_an_empty_pair_of_quotes_is_a_record_of_one_column():
     [
         '"x" "c"\n"Fiat" 0.5 "a"\n"Mazda RX4" NA "b"\n',
         '"x","c"\n"3",0.5,"a"\n"17",NA,"b"\n',
+        '"x" "c"\n"1" 0,5 "a"\n"2" NA "b"\n',
         "x c\n1 0.5 a\n2 NA b\n",
         "x\tc\nBRCA1\t0.5\ta\nTP53\tNA\tb\n",
     ],
@@ -84,6 +90,18 @@ def test_rs_row_names_are_a_column_that_is_left_out(content):
     assert [row[1:] for row in rows_of(data)] == [[0.5, "a"], [None, "b"]]
     with pytest.warns(treexml.TreeXMLWarning, match=r"left out column1 \(row names\)"):
         treexml.prepare(data)
+
+
+@pytest.mark.parametrize("name", ["", '"{}" '])
+def test_rs_bare_date_and_time_are_one_cell(name):
+    rows = [name.format(n) + f'{n}.5 2024-01-31 09:30:0{n} "a"\n' for n in range(3)]
+    data = read_csv('"x" "at" "c"\n' + "".join(rows))
+    assert data.column("x") == [0.5, 1.5, 2.5]
+    assert [moment.second for moment in data.column("at")] == [0, 1, 2]
+
+
+def test_years_may_name_columns():
+    assert read_csv("land,2019,2020\nPeru,1.5,2\nMali,3,4\n").column("2020") == [2, 4]
 
 
 def test_oranges_header_gives_kinds_and_roles():
@@ -105,6 +123,10 @@ def test_single_letters_are_oranges_header_only_in_a_tab_file():
         (CLEAN + CLEAN, ":6: this row repeats the header"),
         ("name,n,m\na,1,2\na,3,4\nTotal,4,6\n", ":4: .* holds totals"),
         (CLEAN.partition("\n")[2], ":1: .* header=False"),
+        ("Peru,2019,2020\nMali,2001,2004\n", ":1: .* header=False"),
+        (gzip.compress(CLEAN.encode(), mtime=0), ":1: this is compressed"),
+        (bz2.compress(CLEAN.encode()), ":1: this is compressed"),
+        ('[\n["a", "b"],\n[1, 2]\n]\n', ":2: expected a record"),
         ("a,a\n1,x\n", ":1: two columns are named 'a'"),
         ("a,b\n1,x\n2,3,x\n", ":3: .* has 3 values, but the table has 2"),
         ("size,c\n1,5,a\n3,25,b\n", ":2: .* has 3 values"),

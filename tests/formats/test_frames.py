@@ -150,3 +150,43 @@ def test_damaged_parquet_raises_only_our_error():
             except treexml.TreeXMLError:
                 n_refused += 1
     assert n_refused > 100
+
+
+def test_a_32_bit_float_is_the_decimal_that_numpy_prints():
+    bits = np.random.default_rng(0).integers(0, 2**32, 40_000, np.uint32)
+    powers = np.float32(2.0 ** np.arange(-149, 128))
+    short = np.concatenate([bits.view(np.float32), powers, np.float32([0, np.inf, 2097152.25])])
+    read = treexml.read(pa.table({"x": short})).array(0)
+    np.testing.assert_array_equal(read, short.astype(str).astype(np.float64))
+
+
+def test_rows_of_a_frame_are_records():
+    frame = pd.DataFrame({"x": [1, 5] * 3, "c": list("ab") * 3})
+    model = treexml.build(frame)
+    assert model.predict(frame.iloc[1]) == ["b"]
+    assert model.predict(row for _, row in frame.iterrows()) == list(frame.c)
+    assert model.predict(frame.itertuples()) == list(frame.c)
+    for use in (model.predict, treexml.build):
+        with pytest.raises(treexml.DataError, match="holds columns, not one record; make a frame"):
+            use(frame.to_dict("list"))
+
+
+def test_a_date_that_is_marked_as_missing_is_so_in_any_form():
+    days = [date(2020, 1, 1)] * 6 + [date(2021, 1, 1)] * 3 + [date(9999, 12, 31)]
+    table = pa.table({"day": days, "c": list("aaaaaabbba")})
+    assert treexml.read(table, missing="9999-12-31").column("day")[-1] is None
+    assert treexml.read(treexml.read(table), missing="9999-12-31").column("day")[-1] is None
+    model = treexml.build(table, missing="9999-12-31")
+    assert model.predict(table) == list("aaaaaabbba")
+    for day in (days[-1], "9999-12-31 00:00:00"):
+        assert model.predict({"day": day}) == ["a"]
+
+
+def test_dates_are_no_weights():
+    with pytest.raises(treexml.DataError, match="'day' holds dates; take weights from"):
+        treexml.read(pa.table({"day": [date(2020, 1, 1)], "c": ["a"]}), weight="day")
+
+
+def test_bytes_of_a_fixed_length_are_left_out():
+    with pytest.warns(treexml.TreeXMLWarning, match=r"'span' \(it holds binary values"):
+        treexml.read(pa.table({"span": pa.array([bytes(12)], pa.binary(12)), "c": ["a"]}))

@@ -18,6 +18,7 @@ def column(*cells, **options):
 
 
 HOURS = [f"{hour:02}" for hour in range(24)] * 3
+ADDRESSES = [f"10.0.0.{n}" for n in range(30)]
 LONG = [str(2**53 + n) for n in range(2)] * 2
 
 
@@ -43,6 +44,7 @@ LONG = [str(2**53 + n) for n in range(2)] * 2
         (["1\xa0234", "1'000", "−3", "１．５"], "numeric", [1234, 1000, -3, 1.5]),
         (["1.2.3", "1.2.10"] * 2, "nominal", ["1.2.3", "1.2.10"] * 2),
         (["865-45-1765", "123-01-2020"], "nominal", ["865-45-1765", "123-01-2020"]),
+        (ADDRESSES, "string", ADDRESSES),
         (list("abcdefgh"), "string", list("abcdefgh")),
     ],
 )

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from treexml.errors import DataError, OptionError, option, phrased
-from treexml.formats import foreign
+from treexml.formats import dicts, foreign
 from treexml.formats.parts import Part, Request
 from treexml.formats.source import Source
 
@@ -30,13 +30,14 @@ class Format(NamedTuple):
 
 
 _TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
-_JSON = _TEXT_START + rb'(?:\[\s*)?\{\s*"[^"\n]*"\s*:'
+_JSON = _TEXT_START + rb'(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[)'
 _XML = _TEXT_START + rb"(?:<\?xml|<!|<\w[^<>]*>\s*<(?s:.*)(?:</|/>))"
 _XRFF = _TEXT_START + rb"(?=<)(?s:.*)(?:<!DOCTYPE dataset\s*\[|<dataset[^<>]*>\s*<header>)"
 _OWN_MODEL = _TEXT_START + rb"(?=<)(?s:.*)<root[^<>]*>\s*<treexml-model[\s>]"
 _PARQUET = rb"PAR1\x15"
 _ZIP = rb"PK\x03\x04"  # Also .xlsm, .xlsb and .ods, which have the same reader.
 _OLE = rb"\xd0\xcf\x11\xe0"
+_COMPRESSED = rb"\x1f\x8b|BZh[1-9]1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd"  # gzip, bzip2, xz and zstd.
 _SQLITE = rb"SQLite format 3\0"
 # Comments of any length may come first, so this is for the decoded text.
 _ARFF_OPENING = r"(?:[\0- ]|%.*\n)*(?i:@relation|@attribute)[\0- ]"
@@ -79,6 +80,9 @@ def load(place: str) -> Any:
 
 def recognise(source: Source, request: Request) -> Format:
     """By its first bytes, or else by its extension. Any other file is ARFF or delimited text."""
+    if re.match(_COMPRESSED, source.head):
+        message = "this is compressed; unpack it first (only a file named .gz is unpacked)"
+        raise DataError(message, source.name, 1)
     opened = next((f for f in FORMATS if f.opening and re.match(f.opening, source.head)), None)
     if not (opened and opened.is_binary):  # Binary data may hold any text by chance.
         _refuse_models(source.name, source.head)
@@ -120,7 +124,8 @@ def _refuse_models(name: str, head: bytes) -> None:
 
 def read_object(data: object, request: Request) -> Iterator[Part]:
     """The parts of data that is in memory: a frame, what liac-arff loads, or one or more dicts."""
-    if hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect_schema"):
+    is_frame = hasattr(data, "__arrow_c_stream__") or hasattr(data, "collect_schema")
+    if is_frame and not dicts.is_one_record(data):
         reader = "frames:read"
     else:
         reader = "liac:read" if is_loaded_arff(data) else "dicts:read"

@@ -10,6 +10,7 @@ from treexml.data.joining import concatenate
 from treexml.data.missing import Marks
 from treexml.data.roles import Selection, Task, Training, assign_roles, left_out
 from treexml.data.roles.weights import as_rows, checked_weights
+from treexml.errors import quoted
 from treexml.formats.inputs import RecordSource, read_parts
 from treexml.formats.options import ReadOptions
 from treexml.formats.parts import Request, Table
@@ -40,6 +41,10 @@ def read_dataset(source: RecordSource, options: ReadOptions, unused: Unused) -> 
         return data
     index = data.index(options.weight)
     name = data.attributes[index].name
+    if data.attributes[index].kind == "date":
+        raise data.error(
+            f"{quoted(name)} holds dates; take weights from a column of numbers", index
+        )
     weights = as_rows(checked_weights(data.array(index), name, data.source, data.lines))
     return replace(
         data.with_columns({index: left_out(data, index)}), weights=data.weights * weights
@@ -58,8 +63,8 @@ def _as_chosen(data: Dataset, options: ReadOptions) -> Dataset:
 def _without_marks(data: Dataset, index: int, texts: Sequence[str]) -> tuple[Attribute, Column]:
     attribute, column, marks = data.attributes[index], data.columns[index], Marks(texts)
     marked = replace(attribute, missing_marks=tuple(sorted({*attribute.missing_marks, *texts})))
-    if attribute.kind == "numeric" and marks.numbers:
-        return marked, marks.removed_from(dense(column))
+    if not attribute.is_coded and marks.figures(attribute.measure):
+        return marked, marks.removed_from(dense(column), attribute.measure)
     kept = {value: None for value in attribute.values if value.strip() not in marks}
     if len(kept) == len(attribute.values):
         return marked, column

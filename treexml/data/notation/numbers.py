@@ -12,7 +12,7 @@ UNCLEAR_NUMBER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # All that both notations 
 TO_ASCII = str.maketrans("０１２３４５６７８９．，－−＋’\xa0\u2009\u202f", "0123456789.,--+'   ")
 _USUAL = re.compile(rf"(?!{UNCLEAR_NUMBER}$)-?[0-9]{{1,99}}(?:\.[0-9]+)?")  # Only for speed.
 _INFINITY = re.compile(INFINITY)
-_DIGITS = r"[-−(]?[$€£¥]? ?\d[\d.,'\xa0\u202f ]*[-)]?"
+_DIGITS = r"[-−(]?[$€£¥]? ?(?P<number>\d[\d.,'\xa0\u202f ]*)[-)]?"
 _UNIT = r"[%€$℃]|\s[^\d\s]{1,7}|[kcm]?[gml]|°[CF]?"
 
 
@@ -46,5 +46,6 @@ def read_number(text: str) -> Readings:
 
 
 def is_amount(text: str, unit: str) -> bool:
-    """Whether a cell is digits, perhaps with a currency sign, and a common unit or `unit`."""
-    return re.fullmatch(f"{_DIGITS}(?:{_UNIT}|{re.escape(unit)})?", text) is not None
+    """Whether a cell is a number, perhaps with a currency sign, and a common unit or `unit`."""
+    match = re.fullmatch(f"{_DIGITS}(?:{_UNIT}|{re.escape(unit)})?", text)
+    return bool(match and read_number(match["number"].strip()))

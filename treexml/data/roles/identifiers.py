@@ -13,7 +13,9 @@ _NEARLY_ALL_DISTINCT = (5, 0.9)
 _HALF_DISTINCT = (30, 0.5)
 
 _IDENTIFIER_NAME = re.compile(
-    r"(?i:(?:.*[ _.-])?(?:id|key)|no\.?|nr|#|index|row|column1|unnamed: 0|编号|序号)|.*[a-z]I[dD]"
+    r".*[a-z]I[dD]|(?i:(?:.*[ _.-])?(?:id|key)|no\.?|nr|#|index|编号|序号"
+    r"|row[ _.]?(?:id|names?|number)?"
+    r"|column1|unnamed: 0(?:\.[0-9]+)?|\.\.\.1)"  # What we, pandas and R call a nameless column.
 )
 
 

@@ -38,7 +38,7 @@ class ColumnReader(NamedTuple):
         found = given(column)
         if isinstance(found, Measures):
             attribute = _like(found.attribute, named)
-            values = self._unmarked(attribute.measure, dense(found.values))
+            values = self.marks.removed_from(dense(found.values), attribute.measure)
             return as_nominal(attribute, values) if wants_labels else (attribute, values)
         if not wants_labels and (kind or not found.is_categorical):
             judge = Judge(found, origin, self.marks)
@@ -58,10 +58,7 @@ class ColumnReader(NamedTuple):
         notation = evidence.notation(None, self.has_decimal_commas)
         kind: Kind = "date" if measure == "date" else "numeric"
         attribute = replace(named, kind=kind, notation=evidence.worth_saving(notation))
-        return attribute, self._unmarked(measure, figures.under(notation))
-
-    def _unmarked(self, measure: Measure, values: Array) -> Array:
-        return self.marks.removed_from(values) if measure == "number" else values
+        return attribute, self.marks.removed_from(figures.under(notation), measure)
 
 
 def _like(template: Attribute, named: Attribute) -> Attribute:

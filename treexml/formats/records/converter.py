@@ -34,6 +34,7 @@ class Converter:
         self.attribute, self._measure = attribute, attribute.measure
         self._more_marks = Marks(more_marks)
         self._marks = Marks((*attribute.missing_marks, *more_marks))
+        self._marked = [] if attribute.is_coded else self._marks.figures(self._measure)
         self._labels = LabelMatcher(attribute) if attribute.is_coded else None
         self._bins = Matcher(label for label, _ in attribute.bins)
         self._is_number = not attribute.is_coded and self._measure == "number"
@@ -43,7 +44,7 @@ class Converter:
         if self._labels and type(value) is str:
             return self._labels.find(value)
         number = value if self._is_number and type(value) is float else self._one_cell(value)
-        return np.nan if self._is_number and number in self._marks.numbers else number
+        return np.nan if number in self._marked else number
 
     def convert(self, column: Any, origin: Origin) -> tuple[Figures, Unseen | None]:
         """A column of a part. `finish` makes the stored column from its figures."""
@@ -62,8 +63,7 @@ class Converter:
         return self._from_cells(found if isinstance(found, Cells) else found.cells(), origin)
 
     def finish(self, column: Column) -> Column:
-        has_marks = self._is_number and self._marks.numbers
-        return self._marks.removed_from(dense(column)) if has_marks else column
+        return self._marks.removed_from(dense(column), self._measure) if self._marked else column
 
     def _one_cell(self, value: object) -> float | None:
         try:
@@ -84,12 +84,8 @@ class Converter:
 
     def _takes(self, typed: Attribute) -> bool:
         """Whether a column of this type needs no conversion. For a time, a number is seconds."""
-        if self._labels:
-            return False
-        return typed.measure == self._measure or (typed.measure, self._measure) == (
-            "number",
-            "time",
-        )
+        are_seconds = typed.measure == "number" and self._measure == "time"
+        return not self._labels and (typed.measure == self._measure or are_seconds)
 
     def _from_cells(self, cells: Cells, origin: Origin) -> tuple[Figures, Unseen | None]:
         attribute, missing = self.attribute, self.attribute.missing

@@ -15,11 +15,13 @@ SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 20
 
 _PLAIN_FIGURE = re.compile(f"{DECIMAL}|[+-]?[0-9]+,[0-9]+|{ISO_DATE}")
+_YEAR = re.compile("(?:19|20)[0-9]{2}")
 
 
 class Row(NamedTuple):
     cells: Sequence[str]
     line: int
+    is_sound: bool = True  # Whether its quotes are in order.
 
     @property
     def n_filled(self) -> int:
@@ -121,6 +123,8 @@ def _reads_as_data(cells: Sequence[str], body: Sequence[Row]) -> bool:
         return False  # pandas names columns so.
     # Files that were joined end to end repeat their header.
     others = [row.cells for row in body if list(row.cells) != list(cells)] or [cells] * len(body)
+    if _are_years(cells) and not any(map(_are_years, others)):
+        return False
     n_alike = 0
     for position, cell in enumerate(cells):
         below = [row[position] for row in others if position < len(row)]
@@ -131,3 +135,9 @@ def _reads_as_data(cells: Sequence[str], body: Sequence[Row]) -> bool:
         elif cell not in ("", "?") and (are_figures or are_labels):
             return False
     return 2 * n_alike > len(cells)
+
+
+def _are_years(cells: Sequence[str]) -> bool:
+    """Whether a row has several figures, and all are years in ascending order."""
+    figures = list(filter(_PLAIN_FIGURE.fullmatch, cells))
+    return len(figures) > 1 and all(map(_YEAR.fullmatch, figures)) and figures == sorted({*figures})

@@ -30,7 +30,7 @@ def read_layout(text: Text, request: Request) -> tuple[Splitter, Header]:
     if delimiter is None:
         known = Matcher(request.expected if request.options.header else ())
         delimiter = _find_delimiter(sample, known)
-    splitter = Splitter(delimiter)
+    splitter = Splitter(delimiter, quotes_text=sample.startswith('"'))
     *rows, end = _rows(sample, splitter, text.line + 1)
     header = find_header(rows, request, text.name)
     body = rows[header.n_rows :]
@@ -65,7 +65,7 @@ def _rows(sample: str, splitter: Splitter, line: int) -> list[Row]:
         line = cut.lines[-1]
         stray, line_feed, sample = cut.rest.partition("\n")
         if line_feed:
-            rows.append(Row(splitter.cells(stray), line))
+            rows.append(Row(splitter.cells(stray), line, is_sound=False))
             line += 1
     return [*rows, Row((), line)]
 
@@ -75,7 +75,7 @@ def _find_delimiter(sample: str, known: Matcher) -> str:
 
     def merit(delimiter: str) -> tuple[int, float]:
         rows = [row for row in _rows(sample, Splitter(delimiter), 1) if any(row.cells)]
-        widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+        widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1 and row.is_sound)
         steadiness = max(widths.values(), default=0) / max(len(rows), 1)
         if delimiter in _WEAK_SEPARATORS:
             steadiness /= _WEAKNESS

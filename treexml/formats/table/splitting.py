@@ -10,6 +10,8 @@ from treexml.errors import DataError
 from treexml.formats.formulas import unguarded
 
 _DOUBLE_QUOTED = r'"[^"]*(?:""[^"]*)*"'
+_BACKSLASH_QUOTED = r'"(?:[^"\\\n]|\\"|\\(?!"))*"'  # With \" for a quote, as R and Spark write.
+_DATE_AND_TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9:.]+"
 _SINGLE_QUOTED = r"'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'"  # As Weka saves a CSV file.
 _WEKA_ESCAPE = re.compile(r"""\\([\\'"%nrt])|''""")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", None: "'"}
@@ -24,7 +26,8 @@ class Cut(NamedTuple):
 
 
 class Splitter:
-    def __init__(self, delimiter: str) -> None:
+    def __init__(self, delimiter: str, quotes_text: bool = False) -> None:
+        """If a file `quotes_text`, as R does, a bare date and time are one cell despite a space."""
         self.delimiter = delimiter
         self._is_space = delimiter == " "
         stops = " \t" if self._is_space else re.escape(delimiter)
@@ -32,10 +35,13 @@ class Splitter:
         double, single = f"{pad}{_DOUBLE_QUOTED}{pad}", f"{pad}{_SINGLE_QUOTED}{pad}"
         field = rf'(?:{double}|(?!{pad}")[^{stops}\n]*)'
         self._row = re.compile(rf"{field}(?:[{stops}]{field})*\n")
+        escaped = rf'(?:{pad}{_BACKSLASH_QUOTED}{pad}|[^"{stops}\n]*)'
+        self._escaped_row = re.compile(rf"{escaped}(?:[{stops}]{escaped})*\n")
         self._open_quote = re.compile(rf'(?:{field}[{stops}])*{pad}"[^"]*(?:""[^"]*)*\Z')
         # Each finds a field as one of: in double quotes, in single quotes, bare.
-        self._fields = re.compile(f"(?:({double})|()([^{stops}]*))[{stops}]")
-        self._weka_fields = re.compile(f"(?:({double})|({single})|([^{stops}]*))[{stops}]")
+        bare = f"{_DATE_AND_TIME}|[^{stops}]*" if quotes_text else f"[^{stops}]*"
+        self._fields = re.compile(f"(?:({double})|()({bare}))[{stops}]")
+        self._weka_fields = re.compile(f"(?:({double})|({single})|({bare}))[{stops}]")
 
     def cut(self, text: str, line: int) -> Cut:
         """`text` is whole lines, and `line` the number of the first."""
@@ -43,11 +49,16 @@ class Splitter:
             rows = text.split("\n")[:-1]
             return Cut(rows, list(range(line, line + len(rows) + 1)), "")
         rows, lines, position = [], [line], 0
-        while match := self._row.match(text, position):
-            rows.append(match[0][:-1])
+        has_escapes = '\\"' in text
+        while True:
+            if has_escapes and (match := self._escaped_row.match(text, position)):
+                rows.append(match[0][:-1].replace('\\"', '""'))
+            elif match := self._row.match(text, position):
+                rows.append(match[0][:-1])
+            else:
+                return Cut(rows, lines, text[position:])
             lines.append(lines[-1] + match[0].count("\n"))
             position = match.end()
-        return Cut(rows, lines, text[position:])
 
     def check_rest(self, cut: Cut, source: str) -> None:
         """A rest is in order only if the next lines may yet close its quote."""
