@@ -38,13 +38,13 @@ COLUMNS = [
     (
         Attribute("clock", "numeric", notation="clock", unit="seconds"),
         49_500,
-        ["13:45", "13:45:01", "9:05", "never"],
+        ["13:45", "13:45:01", "9:05", "never", "true"],
         ["1345", "1:45 PM", "13:60"],
     ),
     (
         Attribute("wait", "numeric", unit="seconds"),
         90,
-        ["90", "91", "0:01:30", "0:02"],
+        ["90", "91", "0:01:30", "0:02", "false", True],
         ["45:30"],
     ),
     (
@@ -65,7 +65,14 @@ COLUMNS = [
         ["31.01.2024", " 30.06.2024", "2024-06-30", "unknown"],
         ["30/06/2024"],
     ),
-    (Attribute("element", "nominal", ("Na", "K")), None, ["Na", "k", "NA"], []),
+    (Attribute("limit", "nominal", ("1200", "none")), None, ["1200.0", "NONE", "7"], ["1 200"]),
+    (Attribute("doors", "nominal", ("4", "5more")), None, ["4.0", "6more"], []),
+    (
+        Attribute("element", "nominal", ("Na", "Unknown"), missing_marks=("unknown",)),
+        None,
+        ["Na", "na", " Na", "NA", "NA ", "unknown", "UNKNOWN"],
+        [],
+    ),
     (
         Attribute("smoker", "nominal", ("no", "yes"), missing_marks=("-",)),
         None,

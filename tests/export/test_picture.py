@@ -192,11 +192,22 @@ def _labelled(label):
     return load_text(f'<root><u value="p">{label}</u><u value="q">other</u></root>').export("png")
 
 
-def test_a_png_has_its_text_on_a_machine_without_fonts_or_programs(monkeypatch):
+@pytest.fixture
+def bare_machine(monkeypatch):
     monkeypatch.setenv("PATH", "")
     fontless = partial(resvg_py.svg_to_bytes, skip_system_fonts=True)
     monkeypatch.setattr(resvg_py, "svg_to_bytes", fontless)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_png_has_its_text_on_a_machine_without_fonts_or_programs(bare_machine):
     assert len({_labelled(label) for label in ("ab", "ba", "жю", "юж")}) == 4
+    PRICES.export("png")  # The picture's own signs, such as ≤, are in its font too.
+
+
+def test_a_png_warns_of_each_script_that_no_font_has(bare_machine):
+    with pytest.warns(treexml.TreeXMLWarning, match="characters such as ท, 气, so the PNG"):
+        _labelled("é ท 天气")
 
 
 def test_a_png_takes_chinese_from_the_systems_fonts():

@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from treexml.data.attribute import Attribute
-from treexml.data.labels import BOOLEAN_NUMBERS
 from treexml.data.missing import Marks
 from treexml.data.notation import canonical, dates, numbers, times
+from treexml.export.reading import named_numbers
 
 
 def common_rules() -> dict[str, Any]:
@@ -23,13 +23,13 @@ def common_rules() -> dict[str, Any]:
 
 def own_rules(attribute: Attribute) -> dict[str, Any]:
     marks = Marks(attribute.missing_marks)
-    named = [*attribute.bins, *BOOLEAN_NUMBERS.items()] if attribute.kind == "numeric" else []
+    named = {} if attribute.is_coded else named_numbers(attribute)
     return {
         "notation": attribute.notation,
         "unit": attribute.unit,
         "missingTexts": sorted(marks.texts),
         "missingNumbers": marks.numbers,
-        "namedNumbers": named,
+        "namedNumbers": [*attribute.bins, *named.items()],
     }
 
 

@@ -14,7 +14,7 @@ from treexml.export.spellings import missing_labels, missing_texts
 
 class Kind(StrEnum):
     LABEL = "label"  # Any other text is an unseen label, with or without a digit.
-    FIGURE_LABEL = "figure-label"  # All are numbers, dates or times, so 2,5 may be one of them.
+    FIGURE_LABEL = "figure-label"  # Those with digits are figures, so 2,5 may be one of them.
     NUMBER = "number"
     DECIMAL_COMMA = "decimal-comma"  # A number, but not the text 1.200, which may be 1200.
     DURATION = "duration"  # Seconds, or a time such as 13:45 or 13:45:30.
@@ -24,7 +24,8 @@ class Kind(StrEnum):
 
 def kind_of(attribute: Attribute) -> Kind:
     if attribute.is_coded:
-        return Kind.FIGURE_LABEL if all(map(_is_figure, attribute.values)) else Kind.LABEL
+        figures = [label for label in attribute.values if any(map(str.isdecimal, label))]
+        return Kind.FIGURE_LABEL if figures and all(map(_is_figure, figures)) else Kind.LABEL
     if attribute.kind == "date":
         return Kind.DATE
     if attribute.notation == "decimal-comma":
@@ -39,13 +40,12 @@ def _is_figure(label: str) -> bool:
 
 
 def missing_words(attribute: Attribute) -> list[str]:
-    """The texts, in lower case, that are missing unless they are a label as it stands."""
-    shadowed = missing_labels(attribute) if attribute.is_coded else []
-    return sorted({*missing_texts(attribute), *(text.lower() for text in shadowed)})
+    """The user's marks, in lower case, but for the `missing_labels`, whose case matters."""
+    exact = {text.lower() for text in missing_labels(attribute)}
+    return [text for text in missing_texts(attribute) if text not in exact]
 
 
 def named_numbers(attribute: Attribute) -> dict[str, float]:
     """The words, in lower case, that stand for a number: true, false and the labels of bins."""
-    if attribute.kind != "numeric":
-        return {}
-    return BOOLEAN_NUMBERS | {label.strip().lower(): number for label, number in attribute.bins}
+    booleans = BOOLEAN_NUMBERS if attribute.measure == "number" else {}
+    return booleans | {label.strip().lower(): number for label, number in attribute.bins}

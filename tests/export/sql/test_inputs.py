@@ -61,7 +61,7 @@ TEXTS = {
         ["-999", "-999.0", "-998", "9x", "<=30", " >30"],
     ),
     "decimal comma": (_numbers("1.2", notation="decimal-comma"), ["1.2", "1.25", "1200", "0.125"]),
-    "clock": (_numbers("49500", notation="clock"), ["13:45", "13:45:01", "09:00:00"]),
+    "clock": (_numbers("49500", notation="clock"), ["13:45", "13:45:01", "09:00:00", "true"]),
     "duration": (_numbers("129600", unit="seconds"), ["36:00:00", "36:00:01", "129601"]),
     "dates": (DATES, NOON),
     "booleans": (_labels("no", "yes"), ["1", "0.0", "True", "f", "Y", "yes\r", "2", "1f", "ja"]),

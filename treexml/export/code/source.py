@@ -9,7 +9,7 @@ from treexml.export import template
 from treexml.export.code.ifs import functions, note
 from treexml.export.code.languages import Language
 from treexml.export.reading import Kind, kind_of, missing_words
-from treexml.export.spellings import loose_spellings
+from treexml.export.spellings import loose_spellings, missing_labels
 from treexml.tree import Classes, Tree
 
 
@@ -28,6 +28,7 @@ def source(tree: Tree, language: Language) -> str:
         times=Kind.CLOCK in kinds or Kind.DURATION in kinds,
         decimal_commas=Kind.DECIMAL_COMMA in kinds,
         gaps=tree.has_gaps,
+        marks=any(map(missing_labels, tested)),
         **_outcome(tree, language),
     )
 
@@ -49,6 +50,8 @@ def _declaration(attribute: Attribute, language: Language) -> list[str]:
     calls = [language.call("column", name, language.text(kind_of(attribute)), *labels)]
     for meaning, texts in _other_texts(attribute, language).items():
         calls.append(language.call("also", name, meaning, language.texts(texts)))
+    if marks := missing_labels(attribute):
+        calls.append(language.call("marks", name, language.texts(marks)))
     return [language.statement.format(call) for call in calls]
 
 

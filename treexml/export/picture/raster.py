@@ -1,12 +1,15 @@
 """SVG to PNG, by resvg."""
 
+import re
+import unicodedata
 from importlib.resources import files
 
-from treexml.export.picture.canvas import Picture
+from treexml.export.picture.canvas import PLAIN, Picture, text
 
 _ZOOM = 2  # Pixels to a unit of the SVG, which is sharp on a slide.
 _MOST_PIXELS = 40_000_000
 _LONGEST_SIDE = 16_000  # Browsers and graphics cards stop at 16,384.
+_IN_NO_FONT = "\U0010ffff"
 
 
 def fits(picture: Picture) -> bool:
@@ -21,3 +24,23 @@ def rasterise(svg: str) -> bytes:
     folder = files("font_source_sans_pro") / "files"
     fonts = [str(folder / f"SourceSansPro-{weight}.ttf") for weight in ("Regular", "Bold")]
     return resvg_py.svg_to_bytes(svg_string=svg, font_files=fonts, zoom=_ZOOM)
+
+
+def undrawable(picture: Picture) -> list[str]:
+    """A character of each script in the picture that no font has, and that shows as an empty box.
+
+    resvg does not tell, so each is drawn alone, to compare with one that no font can have.
+    """
+    written = set("".join(re.findall(">([^<>]*)</text>", picture.content)))
+    by_script = {  # A name starts with its script, as in THAI CHARACTER KO KAI.
+        unicodedata.name(character, "").partition(" ")[0]: character
+        for character in sorted(written)
+        if character.isprintable() and not character.isascii()
+    }
+    empty_box = _drawn_alone(_IN_NO_FONT)
+    return [character for character in by_script.values() if _drawn_alone(character) == empty_box]
+
+
+def _drawn_alone(character: str) -> bytes:
+    side = PLAIN.line_height
+    return rasterise(Picture("", side, side, text(0, side / 2, character, PLAIN)).svg())

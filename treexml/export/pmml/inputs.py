@@ -18,7 +18,7 @@ from treexml.export.pmml.expressions import (
     weighted_sum,
 )
 from treexml.export.reading import Kind, kind_of, missing_words, named_numbers
-from treexml.export.spellings import loose_spellings, missing_numbers
+from treexml.export.spellings import loose_spellings, missing_labels, missing_numbers
 
 _DIGIT = r"\p{Nd}"
 _NUMBER = r"^(?:\+|-)?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e(?:\+|-)?\d+)?|inf|infinity)$"
@@ -60,6 +60,10 @@ def _read_label(index: int, attribute: Attribute, text: str, fields: Fields) -> 
         loose = apply("max", loose, apply("if", apply("isMissing", number), 0, by_number))
         if are_figures:
             is_unreadable = apply("if", _is(exact, 0), _is_unreadable(text, number, words), 0)
+    if exact_marks := missing_labels(attribute):
+        trimmed = _if_known(attribute.name, apply("trimBlanks", attribute.name))
+        is_mark = _is_among(fields.add(f"trimmed{index}", trimmed, is_text=True), exact_marks)
+        loose = apply("if", _is(is_mark, 0), loose, 0)
     code = apply("if", _is(exact, 0), loose, exact)
     return Reading(fields.add(f"code{index}", code), exact, is_unreadable)
 

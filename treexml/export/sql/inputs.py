@@ -67,9 +67,10 @@ def _number(attribute: Attribute, text: str, thresholds: set[float], dialect: Di
     for label, number in attribute.bins:
         whens.append((f"{text} = {dialect.word(label)}", dialect.number(number)))
     whens += dialect.number_readings(text, thresholds)
-    if attribute.notation == "clock" or attribute.unit == "seconds":
+    if attribute.measure == "time":
         whens += _times(text, dialect)
-    whens.append((f"{text} IN ('true', 'false')", dialect.indicator(f"{text} = 'true'")))
+    else:
+        whens.append((f"{text} IN ('true', 'false')", dialect.indicator(f"{text} = 'true'")))
     whens.append((dialect.has_figure(text), dialect.failure(attribute.name, text, dialect.double)))
     return layout.case(whens)
 

@@ -116,6 +116,7 @@
         | word[contains($folded, .) and normalize-space($folded) = normalize-space(.)]"/>
     <xsl:choose>
       <xsl:when test="$exact"><xsl:value-of select="$exact/@means"/></xsl:when>
+      <xsl:when test="mark[. = normalize-space($text)]"/>
       <xsl:when test="$loose"><xsl:value-of select="$loose/@means"/></xsl:when>
       <xsl:when test="@kind = 'label' or @kind = 'figure-label' and string($key)"/>
       <xsl:when test="string($key)"><xsl:value-of select="$key"/></xsl:when>

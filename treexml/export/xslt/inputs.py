@@ -10,7 +10,7 @@ from treexml.data.attribute import Attribute
 from treexml.document.names import escape_name, escape_value, fits_xml
 from treexml.document.parse import Element
 from treexml.export.reading import kind_of, missing_words, named_numbers
-from treexml.export.spellings import loose_spellings, missing_numbers
+from treexml.export.spellings import loose_spellings, missing_labels, missing_numbers
 from treexml.tree import ThresholdSplit, Tree
 
 _RUN = 15  # The digits that any processor reads exactly. A key has two such runs.
@@ -47,12 +47,13 @@ def _declare_readings(element: Element, attribute: Attribute) -> None:
     if attribute.is_coded:
         for code, value in enumerate(attribute.values):
             add_text(element, "value", f"={value}", means=str(code))
+        for mark in missing_labels(attribute):
+            add_text(element, "mark", mark)
         spellings = loose_spellings(attribute)
         words = {word.lower(): str(code) for word, code in spellings.words.items()}
         numbers = {number: str(code) for number, code in spellings.numbers.items()}
-    words |= {
-        label: _key(Decimal(repr(number))) for label, number in named_numbers(attribute).items()
-    }
+    else:
+        words = {word: _key(Decimal(repr(n))) for word, n in named_numbers(attribute).items()}
     words |= dict.fromkeys(missing_words(attribute), "")
     numbers |= dict.fromkeys(missing_numbers(attribute), "")
     for word, meaning in words.items():
