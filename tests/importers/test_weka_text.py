@@ -70,11 +70,28 @@ Subtree [S2]
 windy = TRUE: no (2.0)
 windy = FALSE: yes (3.0)
 """
+AS_C45_PRINTS = """\
+Decision Tree:
+
+outlook = sunny:[S1]
+outlook = overcast: yes (4.0)
+outlook = rainy:
+|   windy = TRUE: no (2.0)
+|   windy = FALSE: yes (3.0)
+
+Subtree [S1]
+
+humidity <= 75 : yes (2.0)
+humidity > 75 : no (3.0)
+
+Tree saved
+"""
 COPIES = {
     "no heading": "Our tree was this one.\n\n" + BRANCHES + "\nIt is small.\n",
     "whole run": RUN,
     "subtrees": WITH_SUBTREES,
     "subtrees after the size": WITH_SUBTREES.replace("\n\n", "\nSize of the tree : 8\n", 1),
+    "subtrees and inner colons": AS_C45_PRINTS,
     "windows": named(codecs.BOM_UTF8 + TREE.replace("\n", "\r\n").encode(), "j48.txt"),
     "open as text": io.StringIO(TREE),
     "from a web page": TREE.replace("   ", " ").replace("\n", " \n\n"),

@@ -48,6 +48,7 @@ class Branch:
     children: list["Branch"] = field(default_factory=list)
     test: Test = field(default=Test("", "", ""))  # The root has none.
     leaf: Leaf | None = None
+    is_continued: bool = False  # Whether its children are printed apart, as a subtree.
 
 
 def read_branches(report: Report, data: Dataset | None) -> list[Branch]:
@@ -56,7 +57,7 @@ def read_branches(report: Report, data: Dataset | None) -> list[Branch]:
     if first.text.startswith(": "):
         return [Branch(first.number, "", leaf=_leaf(first.text[2:], report))]
     branches = _outline(report)
-    inner = [branch for branch in branches[1:] if branch.children]
+    inner = [branch for branch in branches[1:] if branch.children and not branch.is_continued]
     if all(branch.text.endswith(":") for branch in inner):  # As C4.5 itself prints them.
         for branch in inner:
             branch.text = branch.text.removesuffix(":")
@@ -113,6 +114,7 @@ def _subtree(branch: Branch, unused: dict[str, list[Line]], report: Report) -> l
         message = f"there is no Subtree {reference[0]} for this branch; copy it too"
         raise TreeXMLError(message, report.file, branch.line)
     branch.text = branch.text[: reference.start()].rstrip().removesuffix(":")
+    branch.is_continued = True
     return unused.pop(reference[0])
 
 
