@@ -8,7 +8,7 @@ import pytest
 
 import treexml
 from tests.export.cases import AWKWARD, CASES, Case
-from tests.export.engines.code import ALONE, python_module
+from tests.export.engines.code import ALONE, javac, python_module
 from tests.export.test_contract import assert_agrees
 from tests.helpers import SAMPLES, cli
 from treexml import limits
@@ -120,7 +120,7 @@ def test_classes_keep_their_type_in_python_and_javascript(engine, label_type, te
 @pytest.mark.parametrize(
     ("attribute", "threshold", "low", "high"),
     [
-        (Attribute("x", "numeric"), 0.1, np.float64(0.1), np.float32(0.1)),
+        (Attribute("x", "numeric"), 0.1, np.float32(0.1), np.float64(0.1000000001)),
         (Attribute("x", "numeric"), 0.5, np.False_, np.int8(1)),
         (Attribute("x", "date"), 0, date(1970, 1, 1), np.datetime64("1970-01-01T00:01")),
         (Attribute("x", "numeric", notation="clock"), 60, time(0, 1), 61),
@@ -130,6 +130,12 @@ def test_classes_keep_their_type_in_python_and_javascript(engine, label_type, te
 def test_python_takes_the_usual_types(attribute, threshold, low, high):
     predict = python_module(chain([attribute], [(0, threshold)]))["predict"]
     assert [predict({"x": low}), predict({"x": high})] == ["a", "c"]
+
+
+def test_java_reads_a_float_as_its_shortest_decimal():
+    model = chain([Attribute("x", "numeric")], [(0, 0.1)])
+    case = Case(model, [{"x": np.float32(0.1)}, {"x": np.float32(0.1000001)}])
+    assert_agrees(case, javac(case))
 
 
 @pytest.mark.parametrize("name", ["my-tree", "2nd", "class", "record", "List", "Walk", "Part2", ""])

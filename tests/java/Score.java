@@ -58,6 +58,7 @@ public class Score {
             case "bool": return Boolean.valueOf(text);
             case "int": return Long.valueOf(text);
             case "float": return Double.valueOf(text.replace("inf", "Infinity").replace("nan", "NaN"));
+            case "float32": return Float.valueOf(text);
             case "datetime": return OffsetDateTime.parse(text);
             default: return text;
         }

@@ -99,7 +99,7 @@ def _unusual_costs(tree: Tree, matrix: list[list[float]]) -> Iterator[str]:
 
 def shown(tree: Tree, max_depth: int | None) -> Iterator[tuple[int, int]]:
     """The nodes down to a depth, each with the number of leaves that are hidden below it."""
-    n_leaves = tree.sums_below((tree.leaf_numbers > 0).astype(int)).tolist()
+    n_leaves = tree.n_leaves_below.tolist()
     for node, depth in enumerate(tree.depths):
         if max_depth is None or depth <= max_depth:
             yield node, n_leaves[node] if depth == max_depth and tree.children[node] else 0

@@ -29,7 +29,7 @@ def own_rules(attribute: Attribute) -> dict[str, Any]:
         "unit": attribute.unit,
         "missingTexts": sorted(marks.texts),
         "missingNumbers": marks.numbers,
-        "namedNumbers": [*attribute.bins, *named.items()],
+        "namedNumbers": list(named.items()),
     }
 
 

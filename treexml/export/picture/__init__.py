@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 
-from treexml.errors import listing, warn
+from treexml.errors import warn
 from treexml.export.picture import raster
 from treexml.export.picture.drawing import draw
 from treexml.tree import Tree
@@ -26,13 +26,7 @@ def png(tree: Tree, max_depth: int | None = None) -> bytes:
             f"the tree is too large for a PNG, which shows it to depth {depth} of {tree.depth};"
             " SVG and HTML hold all of it"
         )
-    picture = draw(tree, depth)
-    if characters := raster.undrawable(picture):
-        warn(
-            f"no font on this machine has characters such as {listing(characters)}, so the PNG shows"
-            " empty boxes; install a font for that script, such as one of Noto's, or export SVG"
-        )
-    return raster.rasterise(picture.svg())
+    return raster.rasterise(svg(tree, depth))
 
 
 def notebook_html(tree: Tree) -> str:

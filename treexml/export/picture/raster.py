@@ -4,6 +4,7 @@ import re
 import unicodedata
 from importlib.resources import files
 
+from treexml.errors import listing, warn
 from treexml.export.picture.canvas import PLAIN, Picture, text
 
 _ZOOM = 2  # Pixels to a unit of the SVG, which is sharp on a slide.
@@ -18,6 +19,15 @@ def fits(picture: Picture) -> bool:
 
 
 def rasterise(svg: str) -> bytes:
+    if characters := _undrawable(svg):
+        warn(
+            f"no font on this machine has characters such as {listing(characters)}, so the PNG"
+            " shows empty boxes; install a font for that script, or use SVG"
+        )
+    return _png(svg)
+
+
+def _png(svg: str) -> bytes:
     """The packaged font serves where the system has none, and the system's for other scripts."""
     import resvg_py
 
@@ -26,12 +36,12 @@ def rasterise(svg: str) -> bytes:
     return resvg_py.svg_to_bytes(svg_string=svg, font_files=fonts, zoom=_ZOOM)
 
 
-def undrawable(picture: Picture) -> list[str]:
+def _undrawable(svg: str) -> list[str]:
     """A character of each script in the picture that no font has, and that shows as an empty box.
 
     resvg does not tell, so each is drawn alone, to compare with one that no font can have.
     """
-    written = set("".join(re.findall(">([^<>]*)</text>", picture.content)))
+    written = set("".join(re.findall(">([^<>]*)</text>", svg)))
     by_script = {  # A name starts with its script, as in THAI CHARACTER KO KAI.
         unicodedata.name(character, "").partition(" ")[0]: character
         for character in sorted(written)
@@ -43,4 +53,4 @@ def undrawable(picture: Picture) -> list[str]:
 
 def _drawn_alone(character: str) -> bytes:
     side = PLAIN.line_height
-    return rasterise(Picture("", side, side, text(0, side / 2, character, PLAIN)).svg())
+    return _png(Picture("", side, side, text(0, side / 2, character, PLAIN)).svg())

@@ -30,17 +30,17 @@ function spellClock(seconds) {
 }
 
 function isMissing(text, { missingTexts, missingNumbers }) {
+  const numbers = [...numberReadings(text).values()];
   return (
     rules.noNumber.includes(text.toLowerCase()) ||
     missingTexts.includes(text) ||
-    missingNumbers.includes(Number(text))
+    (numbers.length > 0 && numbers.every((number) => missingNumbers.includes(number)))
   );
 }
 
 // The number that a label such as "<=30" or "true" stands for, if the text is one.
 function namedNumber(text, { namedNumbers }) {
-  const exact = namedNumbers.find(([name]) => name === text);
-  return (exact ?? namedNumbers.find(([name]) => name.toLowerCase() === text.toLowerCase()))?.[1];
+  return namedNumbers.find(([name]) => name === text.toLowerCase())?.[1];
 }
 
 function readEntry(text, attribute) {
