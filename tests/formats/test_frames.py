@@ -190,3 +190,16 @@ def test_dates_are_no_weights():
 def test_bytes_of_a_fixed_length_are_left_out():
     with pytest.warns(treexml.TreeXMLWarning, match=r"'span' \(it holds binary values"):
         treexml.read(pa.table({"span": pa.array([bytes(12)], pa.binary(12)), "c": ["a"]}))
+
+
+@pytest.mark.parametrize("program", ["Feather", "Stata"])
+def test_a_format_that_is_not_read_is_named(tmp_path, program):
+    getattr(pd.DataFrame({"x": [1.5]}), f"to_{program.lower()}")(tmp_path / "data")
+    with pytest.raises(treexml.DataError, match=f"this is a {program} file; save it as CSV"):
+        treexml.read(tmp_path / "data")
+
+
+def test_a_folder_of_other_files_is_refused_with_what_to_name(tmp_path):
+    (tmp_path / "a.csv").write_text("x,c\n1,a\n")
+    with pytest.raises(treexml.DataError, match="name one data file"):
+        treexml.read(tmp_path)

@@ -40,7 +40,7 @@ def read_folder(path: str, request: Request) -> Iterator[Table]:
     """As Spark and pandas write them. A folder named like ``year=2024`` gives a column."""
     import pyarrow.dataset
 
-    with _as_our_error(path):
+    with _as_our_error(path, "name one data file, or a folder that holds only Parquet files"):
         form = pyarrow.dataset.ParquetFileFormat(
             coerce_int96_timestamp_unit=_INT96_UNIT, page_checksum_verification=True
         )
@@ -62,12 +62,12 @@ def read_folder(path: str, request: Request) -> Iterator[Table]:
 
 
 @contextmanager
-def _as_our_error(name: str) -> Iterator[None]:
+def _as_our_error(name: str, advice: str = "export it again") -> Iterator[None]:
     try:
         yield
     # The last three come from damage to the JSON that pandas leaves in a file.
     except (pa.ArrowException, OSError, ValueError, TypeError, AttributeError) as error:
-        message = f"cannot read this as Parquet ({str(error).strip()}); export it again"
+        message = f"cannot read this as Parquet ({str(error).strip()}); {advice}"
         raise DataError(message, name, 1) from None
 
 

@@ -37,8 +37,16 @@ _OWN_MODEL = _TEXT_START + rb"(?=<)(?s:.*)<root[^<>]*>\s*<treexml-model[\s>]"
 _PARQUET = rb"PAR1\x15"
 _ZIP = rb"PK\x03\x04"  # Also .xlsm, .xlsb and .ods, which have the same reader.
 _OLE = rb"\xd0\xcf\x11\xe0"
-_COMPRESSED = rb"\x1f\x8b|BZh[1-9]1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd"  # gzip, bzip2, xz and zstd.
 _SQLITE = rb"SQLite format 3\0"
+_UNPACK, _RESAVE = "unpack it first", "save it as CSV or Parquet"
+# What is not read. As text, it would be blamed on its encoding.
+_UNREAD = {
+    rb"\x1f\x8b": f"this is compressed; give it a name that ends in .gz, or {_UNPACK}",
+    rb"BZh[1-9]1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd": f"this is compressed; {_UNPACK}",
+    rb"ARROW1\0": f"this is a Feather file; {_RESAVE}",
+    rb"<stata_dta>|[q-s][\x01\x02]\x01\0": f"this is a Stata file; {_RESAVE}",
+    rb"\$FL[23]@": f"this is an SPSS file; {_RESAVE}",
+}
 # Comments of any length may come first, so this is for the decoded text.
 _ARFF_OPENING = r"(?:[\0- ]|%.*\n)*(?i:@relation|@attribute)[\0- ]"
 
@@ -80,14 +88,14 @@ def load(place: str) -> Any:
 
 def recognise(source: Source, request: Request) -> Format:
     """By its first bytes, or else by its extension. Any other file is ARFF or delimited text."""
-    if re.match(_COMPRESSED, source.head):
-        message = "this is compressed; unpack it first (only a file named .gz is unpacked)"
-        raise DataError(message, source.name, 1)
     opened = next((f for f in FORMATS if f.opening and re.match(f.opening, source.head)), None)
     if not (opened and opened.is_binary):  # Binary data may hold any text by chance.
         _refuse_models(source.name, source.head)
     if opened:
         return opened
+    for opening, message in _UNREAD.items():
+        if re.match(opening, source.head):
+            raise DataError(message, source.name, 1)
     for known in FORMATS:
         if source.suffix in known.extensions and known.reader != _CSV.reader:
             return known
