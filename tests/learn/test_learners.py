@@ -204,3 +204,9 @@ def test_the_scheme_line_of_wekas_output_can_be_pasted():
 def test_the_learners_of_classes_refuse_a_number(options):
     with pytest.raises(treexml.OptionError, match="needs classes"):
         treexml.build(LOANS, "debt ratio", **options)
+
+
+def test_row_order_does_not_show_in_laplaces_probabilities():
+    weighted = replace(LOANS, weights=np.random.RandomState(0).rand(len(LOANS)) * 3)
+    backwards = weighted.take(range(len(LOANS))[::-1])
+    assert treexml.build(weighted, j48="-A").to_xml() == treexml.build(backwards, j48="-A").to_xml()

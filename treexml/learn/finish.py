@@ -1,6 +1,7 @@
 """From a draft to the finished `Tree`."""
 
 from collections.abc import Mapping
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from treexml.learn.losses import Moments
 from treexml.learn.rounding import rounded_numbers, rounded_probabilities
 from treexml.learn.shrink import shrunk_answers
 from treexml.tree import NO_NODE, ROOT, About, Tree, TreeBuilder
+from treexml.tree.builder import rounded_counts
 
 
 def finish(
@@ -51,20 +53,20 @@ def add_leaves(
     if isinstance(target, NumberTarget):
         exact = shrunk_answers(parents, moments, shrinkage)[leaves, 0]
         own = Moments.of(target, statistics[leaves])
-        figures = leaves.tolist(), own.weights.tolist(), *rounded_numbers(target, own, exact)
-        for leaf, weight, number, deviation in zip(*figures, strict=True):
-            spread = deviation if weight else None
-            builder.leaf(leaf, counts=(weight,), answer=(number,), deviation=spread)
+        numbers, deviations = rounded_numbers(target, own, exact)
+        by_leaf = zip(leaves.tolist(), deviations, strict=True)
+        of_reached = dict(compress(by_leaf, own.weights.tolist()))
+        builder.leaves(
+            leaves.tolist(), own.weights[:, None], np.array(numbers)[:, None], of_reached
+        )
         return
     answers = None
     if shrinkage and len(leaves) > 1:
         exact = shrunk_answers(parents, moments, shrinkage)[leaves]
         answers = rounded_probabilities(exact, statistics[ROOT], costs)
     elif settings.get("laplace") == "true":
-        answers = _laplace(parents, statistics)[leaves]
-    for index, leaf in enumerate(leaves.tolist()):
-        answer = None if answers is None else answers[index]
-        builder.leaf(leaf, counts=statistics[leaf], answer=answer)
+        answers = _laplace(parents, rounded_counts(statistics))[leaves]
+    builder.leaves(leaves.tolist(), statistics[leaves], answers)
 
 
 def _laplace(parents: Array, counts: Array) -> Array:

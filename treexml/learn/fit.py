@@ -56,11 +56,8 @@ def fit_sizes(training: Training, settings: Settings, sizes: Sequence[int | None
                 drafts[limit] = joined(drafts[limit], attributes, loss, price)
     matrix = None if costs is None else costs.matrix
     # The leaves are shrunk as the header says, so that a recount can do the same.
-    chosen = (
-        {"shrinkage": format_number(float(f"{shrinkage:.{_SHRINKAGE_DIGITS}g}"))}
-        if shrinkage
-        else {}
-    )
+    shrinkage = float(f"{shrinkage:.{_SHRINKAGE_DIGITS}g}")
+    chosen = {"shrinkage": format_number(shrinkage)} if shrinkage else {}
     trees = []
     for size in sizes:
         recorded = replace(settings, max_leaves=size).recorded() | chosen

@@ -12,10 +12,8 @@ _SPREAD_DIGITS = 3  # Significant, in a leaf's standard deviation.
 _NOISE_DECIMALS = 6  # Rounding to these first keeps the order of the sums from showing.
 _SPREAD_NOISE = 1e-6  # A sum of squares leaves up to this part of a number as a false spread.
 _NEGLIGIBLE_SHRINKAGE = 1e-4  # Of the target's standard deviation.
-_SUM_DIGITS, _FLOAT_DIGITS = (
-    13,
-    15,
-)  # What a sum of many numbers, and one number, can be trusted to.
+_SUM_DIGITS = 13  # What a sum of many numbers can be trusted to,
+_FLOAT_DIGITS = 15  # and one number.
 
 
 def rounded_probabilities(answers: Array, root_counts: Array, costs: Array | None) -> Array:

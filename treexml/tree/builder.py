@@ -1,6 +1,6 @@
 """Putting a `Tree` together, for the learners, the loader and the importers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -93,6 +93,19 @@ class TreeBuilder:
         if deviation is not None:
             self._deviations[node] = deviation
 
+    def leaves(
+        self,
+        nodes: list[int],
+        counts: Array,
+        answers: Array | None = None,
+        deviations: Mapping[int, float] | None = None,
+    ) -> None:
+        """As `leaf`, for many at once. The arrays have a row for each of the nodes."""
+        self._counts.update(zip(nodes, counts, strict=True))
+        if answers is not None:
+            self._answers.update(zip(nodes, answers, strict=True))
+        self._deviations.update(deviations or {})
+
     def note(self, node: int, text: str) -> None:
         """Attach a person's remark to the branch that leads to a node."""
         self._notes[node] = text
@@ -122,7 +135,7 @@ class TreeBuilder:
             missing=self._missing,
             parents=tuple(parents),
             splits=renumbered(self._splits),
-            leaf_counts=counts[order] if as_given else _rounded(counts[order]),
+            leaf_counts=counts[order] if as_given else rounded_counts(counts[order]),
             leaf_answers=answers[order],
             leaf_labels=renumbered(self._labels),
             leaf_deviations=renumbered(self._deviations),
@@ -134,9 +147,8 @@ class TreeBuilder:
     def _document_order(self) -> tuple[list[int], list[int]]:
         """The builder's number of each node, and the new number of its parent."""
         order, parents = [ROOT], [NO_NODE]
-        open_nodes = [
-            (ROOT, iter(self._children.get(ROOT, ())))
-        ]  # With the children still to come.
+        # Each by its new number, with the children that are still to come.
+        open_nodes = [(ROOT, iter(self._children.get(ROOT, ())))]
         while open_nodes:
             parent, children = open_nodes[-1]
             for node in children:
@@ -173,7 +185,9 @@ class TreeBuilder:
         )
 
 
-def _rounded(counts: Array) -> Array:
+def rounded_counts(exact: Array) -> Array:
+    """As a model file holds them."""
+    counts = exact.copy()
     inexact = (counts != np.floor(counts)) | (counts >= _EXACT_BELOW)
     counts[inexact] = [rounded_weight(count) for count in counts[inexact].tolist()]
     return counts
