@@ -201,3 +201,8 @@ def test_prepared_rows_serve_as_data_and_as_records_but_take_no_more_options():
     for options in ({"target": "x"}, {"ignore": ["x"]}, {"missing": ["p"]}):
         with pytest.raises(treexml.OptionError, match="prepared already"):
             treexml.build(training, **options)
+
+
+def test_a_target_whose_square_would_overflow_is_refused():
+    with pytest.raises(treexml.DataError, match="'y' is infinite here, or past 1e100"):
+        treexml.prepare(table(x="pq" * 10, y=[1.5, 1e300] * 10))

@@ -14,6 +14,7 @@ from treexml.errors import DataError, OptionError, counted, option, quoted
 Task = Literal["classification", "regression"]
 
 MOST_CODED_CLASSES = 50  # More whole numbers than this are a quantity.
+_LARGEST_NUMBER = 1e100  # Its square, times any weight, still fits a float.
 
 
 def target_index(data: Dataset, target: str | int | None, ignored: Collection[int] = ()) -> int:
@@ -89,9 +90,11 @@ def _as_number(data: Dataset, index: int) -> tuple[Attribute, Array]:
             message = f"a regression needs numbers, but {error.message}"
             raise DataError(message, error.file, error.line, error.column) from None
         numbers = dense(column)
-    if (is_infinite := np.isinf(numbers)).any():
-        message = f"the target {quoted(attribute.name)} is infinite here; correct it, or write ?"
-        raise data.error(message, index, int(is_infinite.argmax()))
+    if (is_huge := abs(numbers) >= _LARGEST_NUMBER).any():
+        problem = "is infinite here, or past 1e100; correct it, or write ?"
+        raise data.error(
+            f"the target {quoted(attribute.name)} {problem}", index, int(is_huge.argmax())
+        )
     return attribute, numbers
 
 
