@@ -27,12 +27,15 @@ def is_null(array: Any) -> Array:
 
 def lengths(array: Any) -> Array:
     """The number of bytes in each item of a string array."""
-    return np.diff(_offsets(array))
+    offsets = _offsets(array)
+    sizes: Array = offsets[1:] - offsets[:-1]
+    return sizes
 
 
 def text_bytes(array: Any) -> bytes:
     """All the characters of a string array, end to end."""
-    start, stop = _offsets(array)[[0, -1]].tolist()
+    offsets = _offsets(array)
+    start, stop = int(offsets[0]), int(offsets[-1])
     return bytes(array.buffers()[2][start:stop]) if stop > start else b""
 
 

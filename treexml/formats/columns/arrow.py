@@ -16,6 +16,7 @@ from treexml.formats.columns.floats import shortest_decimals
 
 _MICROSECOND_RANGE = (-62135596800_000000, 253402300799_999999)  # The years 1 to 9999.
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_TO_FLOATS = pc.CastOptions.unsafe(pa.float64())  # Made once: wide tables cast very often.
 _SHORT_FLOATS = {pa.float16(): np.float16, pa.float32(): np.float32}
 
 
@@ -66,7 +67,7 @@ def _cells(coded: Any, is_categorical: bool) -> Cells:
 
 def floats(array: Any) -> Array:
     """Numbers, or their text, with NaN for a null."""
-    array = array.cast(pa.float64(), safe=False)
+    array = pc.call_function("cast", [array], _TO_FLOATS)
     values = stored(array, np.float64)
     return np.where(is_null(array), np.nan, values) if array.null_count else values
 

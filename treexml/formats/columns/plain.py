@@ -48,11 +48,13 @@ def read_plain_numbers(array: Any, origin: Origin, marks: frozenset[str]) -> Fig
 
 def may_be_padded(array: Any, values: Array) -> bool:
     """Whether a column's numbers might all be written to one length with zeros in front."""
+    if b"." in text_bytes(array):
+        return False
     known = ~np.isnan(values)
     widths = lengths(array)[known]
     if not len(widths) or widths.min() != widths.max() or widths[0] == 1:
         return False
-    return len(str(int(values[known].min()))) < int(widths[0]) and b"." not in text_bytes(array)
+    return len(str(int(values[known].min()))) < int(widths[0])
 
 
 @lru_cache
@@ -69,17 +71,18 @@ def _with_clues(array: Any, values: Array, mark: str, origin: Origin) -> Figures
     own: Notation = "decimal-point" if mark == "." else "decimal-comma"
     other: Notation = "decimal-comma" if mark == "." else "decimal-point"
 
-    def clue(shows: Notation | None, row: int) -> list[Clue]:
+    def clue(row: int, is_clear: bool) -> list[Clue]:
+        shows = own if is_clear else None
         return [Clue(shows, mark == ",", array[row].as_py(), int(origin.lines[row]))]
 
-    for row, text in enumerate(array.slice(0, _PROBE_ROWS).to_pylist()):
-        if text and list(read_number(text)) == [own]:
-            return Figures({None: values}, clue(own, row))
+    for row in range(min(len(array), _PROBE_ROWS)):
+        if (text := array[row].as_py()) and list(read_number(text)) == [own]:
+            return Figures({None: values}, clue(row, True))
     is_marked = floats(pc.match_substring(array, mark)) == 1
     is_unclear = floats(pc.match_substring_regex(array, f"^{UNCLEAR_NUMBER}$")) == 1
     if (is_clear := is_marked & ~is_unclear).any():
-        return Figures({None: values}, clue(own, int(is_clear.argmax())))
+        return Figures({None: values}, clue(int(is_clear.argmax()), True))
     if not is_unclear.any():
         return Figures({None: values})
     thousands = np.where(is_unclear, np.rint(values * 1000), values)
-    return Figures({None: values, other: thousands}, clue(None, int(is_unclear.argmax())))
+    return Figures({None: values, other: thousands}, clue(int(is_unclear.argmax()), False))

@@ -25,17 +25,17 @@ def typed_table(
 ) -> Dataset:
     """Find the kind of every column but the `unused`."""
     declared = parts[0].declared
-    positions, header = _header(parts)
+    marks = options.missing_marks
+    positions, header = _header(parts, marks)
     chosen = options.kinds(header)
     skipped = set(unused(header)) - chosen.keys()
-    marks = options.missing_marks
     has_decimal_commas = any(part.has_decimal_commas for part in parts)
     reader = ColumnReader(header.source, header.lines, Marks(marks), has_decimal_commas)
     changes: dict[int, tuple[Attribute, Column]] = {}
     for index, position in enumerate(positions):
         if index in skipped:
             continue
-        named = replace(header.attributes[index], missing_marks=marks)
+        named = header.attributes[index]
         kind = chosen.get(index) or declared.kinds.get(position)
         try:
             attribute, array = reader.read(_joined(parts, position), named, kind)
@@ -51,7 +51,7 @@ def typed_table(
     return header.with_columns(changes)
 
 
-def _header(parts: Sequence[Table]) -> tuple[list[int], Dataset]:
+def _header(parts: Sequence[Table], marks: tuple[str, ...]) -> tuple[list[int], Dataset]:
     """The positions of the columns that have a name or a value, and those columns left blank."""
     first = parts[0]
     limits.ATTRIBUTES.check(len(first.names), first.source, first.header_line)
@@ -60,7 +60,10 @@ def _header(parts: Sequence[Table]) -> tuple[list[int], Dataset]:
         raise first.twice_named(repeated)
     positions = [p for p, name in enumerate(first.names) if name or not _is_empty(parts, p)]
     lines = np.concatenate([part.lines for part in parts])
-    attributes = tuple(Attribute(names[p], "string", line=first.header_line) for p in positions)
+    attributes = tuple(
+        Attribute(names[p], "string", missing_marks=marks, line=first.header_line)
+        for p in positions
+    )
     columns = (blank(attributes[0], len(lines)),) * len(attributes) if attributes else ()
     target = None if first.declared.target is None else names[first.declared.target]
     ones = np.ones(len(lines))
