@@ -1,15 +1,14 @@
 """Laying a data set out as a `Table`, and sorting its listed features."""
 
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
 from treexml import limits
-from treexml.data.attribute import MISSING, Attribute
-from treexml.data.dataset import Array, Column, Dataset, SparseColumn
+from treexml.data.dataset import Array, Dataset, SparseColumn
 from treexml.data.roles import Training
 from treexml.learn.engine.arrays import Ragged, ragged
+from treexml.learn.engine.coding import ROWS_FOR_THREADS, CodedColumn, coded_columns
 from treexml.learn.engine.table import (
     MOST_TALLIED_VALUES,
     NO_ZERO,
@@ -23,7 +22,6 @@ from treexml.learn.engine.table import (
 from treexml.learn.engine.targets import ClassTarget, Target, standardised
 from treexml.runtime import cores
 
-_ROWS_FOR_THREADS = 20_000  # A shorter column is sorted before a thread has started.
 _ROWS_IN_CACHE = 2**12
 
 
@@ -43,11 +41,7 @@ def make_table(training: Training) -> Table:
     tallied = _tallied(data, list(compress(indices, ~is_listed)), n_values[~is_listed])
     longest_tally = max(tallied.n_slots, n_values.max(initial=0))
     limits.COUNTS.check(longest_tally * target.n_statistics, data.source, 1)
-    coded = cores.mapped(
-        lambda index: _coded(data.attributes[index], data.columns[index], len(data)),
-        compress(indices, is_listed),
-        in_threads=len(data) >= _ROWS_FOR_THREADS and not is_sparse.any(),
-    )
+    coded = coded_columns(data, list(compress(indices, is_listed)))
     has_missing = np.empty(len(indices), bool)
     has_missing[~is_listed] = tallied.by_column.min(axis=1, initial=0) < 0
     has_missing[is_listed] = [column.has_missing for column in coded]
@@ -81,34 +75,10 @@ def _tallied(data: Dataset, indices: list[int], n_values: Array) -> Tallied:
     return Tallied(by_row, by_column, slot_ends - n_values, int(slot_ends.max(initial=0)))
 
 
-class _CodedColumn(NamedTuple):
-    codes: Array
-    sparse_rows: Array
-    levels: Array
-    zero_code: int
-    has_missing: bool
-
-
-def _coded(attribute: Attribute, column: Column, n_rows: int) -> _CodedColumn:
-    values = column.values if isinstance(column, SparseColumn) else column
-    is_sparse = len(values) < n_rows
-    rows = column.rows if isinstance(column, SparseColumn) and is_sparse else np.empty(0, np.int32)
-    if attribute.is_coded:
-        return _CodedColumn(values.astype(np.int32), rows, np.empty(0), 0, MISSING in values)
-    is_known = ~np.isnan(values)
-    known = values[is_known]
-    levels, ranks = np.unique(np.append(known, 0.0) if is_sparse else known, return_inverse=True)
-    codes = np.full(len(values), MISSING, np.int32)
-    codes[is_known] = ranks[: len(known)]
-    zero_code = int(levels.searchsorted(0))
-    if zero_code == len(levels) or levels[zero_code] != 0:
-        zero_code = NO_ZERO
-    return _CodedColumn(codes, rows, levels, zero_code, len(known) < len(values))
-
-
-def _listed(columns: list[_CodedColumn], n_rows: int) -> Listed:
-    n_entries = np.zeros(n_rows, np.int32)
-    for column in columns:
+def _listed(columns: list[CodedColumn], n_rows: int) -> Listed:
+    with_zeros = [column for column in columns if column.zero_code != NO_ZERO]
+    n_entries = np.full(n_rows, len(columns) - len(with_zeros), np.int32)
+    for column in with_zeros:
         stored_rows = slice(None) if len(column.codes) == n_rows else column.sparse_rows
         n_entries[stored_rows] += column.codes != column.zero_code
     return Listed(
@@ -122,18 +92,19 @@ def _listed(columns: list[_CodedColumn], n_rows: int) -> Listed:
 
 def sorted_lists(table: Table) -> Ragged:
     """For each listed feature, the entries of all the table's rows in ascending order."""
-    listed = table.listed
-    n_lists = len(listed.zero_codes)
-    lists = Ragged(np.empty(listed.n_entries.sum(), np.int64), np.zeros(n_lists + 1, np.int64))
+    listed, all_rows = table.listed, np.arange(len(table.weights))
+    items, lists, starts = np.empty(listed.n_entries.sum(), np.int64), [], [0]
     for column, zero_code in enumerate(listed.zero_codes.tolist()):
         codes = listed.codes.at(column)
-        kept = np.flatnonzero(codes != zero_code)
-        rows = kept if len(codes) == len(table.weights) else listed.sparse_rows.at(column)[kept]
-        lists.starts[column + 1] = lists.starts[column] + len(rows)
-        lists.at(column)[:] = codes[kept].astype(np.int64) << ROW_BITS | rows
-    are_long = len(lists.items) >= _ROWS_FOR_THREADS * n_lists
-    cores.mapped(np.ndarray.sort, map(lists.at, range(n_lists)), in_threads=are_long)
-    return lists
+        rows = all_rows if len(codes) == len(all_rows) else listed.sparse_rows.at(column)
+        if zero_code != NO_ZERO:
+            is_listed = codes != zero_code
+            codes, rows = codes[is_listed], rows[is_listed]
+        starts.append(starts[-1] + len(rows))
+        lists.append(items[starts[-2] : starts[-1]])
+        np.bitwise_or(codes.astype(np.int64) << ROW_BITS, rows, out=lists[-1])
+    cores.mapped(np.ndarray.sort, lists, in_threads=len(items) >= ROWS_FOR_THREADS * len(lists))
+    return Ragged(items, np.array(starts, np.int64))
 
 
 def lists_where(lists: Ragged, chosen: Array) -> Ragged:
