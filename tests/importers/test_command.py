@@ -26,7 +26,7 @@ def test_standard_input_with_data():
 
 def test_a_refusal_names_the_flag_and_overwrites_nothing(tmp_path):
     either = joined("surrogate", ask("x", "lessThan", 1), ask("n", "lessThan", 2))
-    source, output = tmp_path / "tree.pmml", tmp_path / "tree.xml"
+    source, output = tmp_path / "pmml.xml", tmp_path / "tree.xml"
     source.write_bytes(pmml(root("a", node(either, "a"), node("<True/>", "b"))))
     output.write_text("kept")
     assert "--drop-surrogates" in cli("import", source, "-o", output, status=1).stderr

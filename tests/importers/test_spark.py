@@ -16,8 +16,8 @@ N_ROWS = 400
 
 @pytest.fixture(scope="module")
 def spark():
-    with spark_session() as session:
-        yield session
+    with spark_session():
+        yield needs.package("pyspark.sql").SparkSession.active()
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,8 @@ from tests.tables import TRAPS
 
 def java(*arguments):
     jar = needs.path("WEKA_JAR", "/usr/share/java/weka.jar")
-    return [needs.program("java"), "-Dfile.encoding=UTF-8", "-cp", jar, *arguments]
+    opens = "--add-opens=java.base/java.lang=ALL-UNNAMED"  # Weka 3.9 loads its libraries so.
+    return [needs.program("java"), opens, "-Dfile.encoding=UTF-8", "-cp", jar, *arguments]
 
 
 def loaded_by_weka(*files):
