@@ -6,7 +6,7 @@ import numpy as np
 
 from treexml.data.dataset import Array
 from treexml.learn.engine.nodes import Nodes
-from treexml.learn.engine.partition import find_branches, known_weights, partition, rows_of
+from treexml.learn.engine.partition import find_branches, partition, rows_of
 from treexml.learn.engine.table import Rows, Table, add_rows
 from treexml.runtime import jit
 from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, entry_kernel, kernel
@@ -51,10 +51,7 @@ def visit_children(
     node, rows = visit
     first_child, n_children = nodes.first_child[node], nodes.n_children[node]
     branches = find_branches(table, nodes, node, rows)
-    if len(node_weights):
-        branch_weights = node_weights[first_child : first_child + n_children]
-    else:
-        branch_weights = known_weights(branches, rows, n_children)
-    parts = partition(rows, branches, branch_weights)
+    given_weights = node_weights[first_child : first_child + n_children]
+    parts = partition(rows, branches, n_children, given_weights)
     for branch in range(n_children):
         visits.append(Visit(first_child + branch, rows_of(parts, branch)))

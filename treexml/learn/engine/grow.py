@@ -9,13 +9,7 @@ from treexml.data.dataset import Array
 from treexml.learn.engine.arrays import EQUAL, Ragged, copy
 from treexml.learn.engine.lists import divide_lists
 from treexml.learn.engine.nodes import Nodes, make_nodes, resized
-from treexml.learn.engine.partition import (
-    find_branches,
-    known_weights,
-    largest_branch,
-    partition,
-    rows_of,
-)
+from treexml.learn.engine.partition import find_branches, largest_branch, partition, rows_of
 from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, Splitter, make_buffers
 from treexml.learn.engine.table import Rows, Table, add_rows
 from treexml.learn.engine.tallies import subtract, tally_rows
@@ -152,7 +146,7 @@ def _open_children(
     """Count the children of a node that has been split, and add a task for each that may split."""
     first_child, n_children = nodes.first_child[parent.node], nodes.n_children[parent.node]
     branches = find_branches(table, nodes, parent.node, parent.rows)
-    parts = partition(parent.rows, branches, known_weights(branches, parent.rows, n_children))
+    parts = partition(parent.rows, branches, n_children, np.zeros(0))
     for branch in range(n_children):
         add_rows(table.target, rows_of(parts, branch), nodes.statistics, first_child + branch)
 

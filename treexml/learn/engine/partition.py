@@ -34,30 +34,23 @@ def find_branches(table: Table, nodes: Nodes, node: int, rows: Rows) -> Array:
 
 
 @kernel
-def known_weights(branches: Array, rows: Rows, n_branches: int) -> Array:
-    """float64 [n_branches]: the weight of the rows whose value sends them down each."""
-    weights = np.zeros(n_branches)
-    for i in range(len(branches)):
-        if branches[i] >= 0:
-            weights[branches[i]] += rows.weights[i]
-    return weights
-
-
-@kernel
-def partition(rows: Rows, branches: Array, branch_weights: Array) -> Partition:
-    """A row whose value is missing is shared in proportion to `branch_weights`.
+def partition(rows: Rows, branches: Array, n_branches: int, given_weights: Array) -> Partition:
+    """A row whose value is missing is shared as the known weight is, or as any `given_weights` are.
 
     Where no value is missing, the rows are reordered in place, so deep trees take no memory.
     """
-    n_branches, known = len(branch_weights), total(branch_weights)
     starts, shares, n_missing = np.zeros(n_branches + 1, np.int64), np.zeros(n_branches), 0
-    for branch in branches:
+    weights = np.zeros(n_branches)
+    for i, branch in enumerate(branches):
         if branch >= 0:
             starts[branch + 1] += 1
+            weights[branch] += rows.weights[i]
         else:
             n_missing += 1
+    copy(given_weights, weights)
+    known = total(weights)
     for branch in range(n_branches):
-        share = branch_weights[branch] / known if known > EQUAL else 1 / n_branches
+        share = weights[branch] / known if known > EQUAL else 1 / n_branches
         starts[branch + 1] += starts[branch]
         if share > EQUAL:
             shares[branch] = share
