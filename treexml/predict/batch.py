@@ -1,6 +1,8 @@
 """Classifying many records at once, a level of the tree at a time."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -47,9 +49,10 @@ class BatchPredictor:
                 yield pieces._replace(records=pieces.records + chunk.start)
 
     def _chunks(self, data: Dataset) -> list[range]:
-        length = self._routes.chunk_length
-        starts = range(0, max(1, len(data)), length)
-        return [range(start, min(start + length, len(data))) for start in starts]
+        """Runs of rows, of about equal length so that the threads end together."""
+        n_chunks = max(1, ceil(len(data) / self._routes.chunk_length))
+        bounds = (len(data) * number // n_chunks for number in range(n_chunks + 1))
+        return [range(start, stop) for start, stop in pairwise(bounds)]
 
     def _answers(self, data: Dataset, chunk: range) -> Answers:
         ends = np.full(len(chunk), NO_NODE)
@@ -65,7 +68,7 @@ class BatchPredictor:
         return Answers(ends, sums.T[ends == NO_NODE])
 
     def _arrivals(self, cells: Cells) -> Iterator[Pieces]:
-        n_records = cells.codes.shape[1]
+        n_records = cells.n_records
         pieces = Pieces(np.arange(n_records), np.full(n_records, ROOT), np.ones(n_records))
         unplaced: list[Pieces] = []
         while True:

@@ -8,19 +8,28 @@ from treexml import limits
 from treexml.data.dataset import Array, Dataset
 from treexml.tree import ThresholdSplit, Tree
 
-_BYTES_PER_CHUNK = 2**24
-_MOST_ROWS_PER_CHUNK = 2**15  # So that a step's arrays stay in the processor's cache.
+_BYTES_PER_CHUNK = 2**25
+_MOST_ROWS_PER_CHUNK = 2**17  # With short steps, threads spend their time waiting for each other.
 _STILL_MOVING = 0.7  # Below this part, it pays to set aside the records that have come to rest.
 
 
+class Table(NamedTuple):
+    """A run of records' values of the tested attributes of one kind."""
+
+    values: Array  # Attributes x records. Row 0 is a filler, for the nodes that test none of them.
+    row_starts: Array  # By node: where its attribute's row starts, counted in cells.
+
+    def tested_at(self, nodes: Array, records: Array) -> Array:
+        places = self.row_starts.take(nodes)
+        places += records
+        found: Array = self.values.take(places)
+        return found
+
+
 class Cells(NamedTuple):
-    """A run of records' values of the tested attributes. Each array is attributes x records.
-
-    Row 0 is a filler, for the nodes that test the other kind or nothing.
-    """
-
-    numbers: Array
-    codes: Array
+    numbers: Table
+    codes: Table
+    n_records: int
 
 
 class Routes:
@@ -66,13 +75,18 @@ class Routes:
             self._first_slots += 1
 
     def cells(self, data: Dataset, start: int, stop: int) -> Cells:
-        numbers = np.empty((1 + len(self._numeric), stop - start))
-        codes = np.empty((1 + len(self._nominal), stop - start), self._code_type)
+        length = stop - start
+        numbers = np.empty((1 + len(self._numeric), length))
+        codes = np.empty((1 + len(self._nominal), length), self._code_type)
         numbers[0], codes[0] = 0, -1
         for table, indexes in ((numbers, self._numeric), (codes, self._nominal)):
             for row, index in enumerate(indexes, 1):
                 table[row] = data.array(index, start, stop)
-        return Cells(numbers, codes)
+        return Cells(
+            Table(numbers, self._number_rows * length),
+            Table(codes, self._code_rows * length),
+            length,
+        )
 
     def descend(self, cells: Cells, records: Array, nodes: Array) -> Array:
         """Where each record comes to rest, going down from its node."""
@@ -87,11 +101,11 @@ class Routes:
         return resting
 
     def _step(self, cells: Cells, records: Array, nodes: Array) -> Array:
-        slots, length = self._first_slots.take(nodes), cells.codes.shape[1]
+        slots = self._first_slots.take(nodes)
         if self._nominal:
-            slots += cells.codes.take(self._code_rows.take(nodes) * length + records)
+            slots += cells.codes.tested_at(nodes, records)
         if self._numeric:
-            numbers = cells.numbers.take(self._number_rows.take(nodes) * length + records)
+            numbers = cells.numbers.tested_at(nodes, records)
             thresholds = self._thresholds.take(nodes)
             is_low, is_high = numbers <= thresholds, numbers > thresholds
             slots += is_low.view(np.int8) + 2 * is_high.view(np.int8)
