@@ -1,7 +1,6 @@
 """Whole commands on everyday files, beside Weka: python -m benchmarks.everyday --weka JAR *.arff"""
 
 import argparse
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -46,7 +45,6 @@ def main() -> None:
     rows, ratios = [], []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
         measure.once(*TREEXML, "build", sample, TREEXML_COMPILE="always")  # Fills the cache.
         for path in arguments.files:
             pairs = [_seconds(path, arguments.weka, job, folder) for job in JOBS]

@@ -55,10 +55,14 @@ def _one_dict(table: Path) -> list[str]:
 def _many_columns(folder: Path) -> list[list[str]]:
     training = _wide_table(folder / "wide.csv", 100, 20_000)
     records, model = _wide_table(folder / "records.csv", 300, 20_000), folder / "wide.xml"
-    build = measure.process(*TREEXML, "build", training, "-o", model)
+    command = (*TREEXML, "build", training, "-o", model)
+    first = measure.once(*command, NUMBA_CACHE_DIR=str(folder / "cache"))
+    measure.once(*command)  # This fills the usual cache.
+    build = measure.process(*command)
     predict = measure.process(*TREEXML, "predict", model, records, "--keep", "none")
     return [
         ["`build`, 100 rows x 20,000 columns", _spelt(build)],
+        ["The same as a first run, with the compile", _spelt(first)],
         ["`predict --keep none`, 300 rows x 20,000 columns", _spelt(predict)],
         _one_dict(_wide_table(folder / "narrow.csv", 1_000, 30)),
         _one_dict(training),

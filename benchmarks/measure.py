@@ -40,6 +40,7 @@ def call(job: Callable[[], object]) -> float:
 
 def once(*command: object, **variables: str) -> Cost:
     arguments = [sys.executable, "-c", _PEAK, *map(str, command)]
+    variables["PYTHONDONTWRITEBYTECODE"] = ""  # An installed package has its bytecode.
     done = subprocess.run(arguments, capture_output=True, text=True, env=os.environ | variables)
     if done.returncode:
         sys.exit(done.stderr)

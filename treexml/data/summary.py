@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml.data.dataset import Array, Dataset
+from treexml.runtime import cores
 
 N_QUANTILES = 5
 _WEIGHT_DIGITS = 10
+_ROWS_FOR_THREADS = 100_000
 _FEW_VALUES = 8  # Up to here, counting each value in turn is quicker than `bincount`.
 
 
@@ -32,8 +34,12 @@ def rounded_weight(weight: float) -> float:
 def summarise_all(data: Dataset, indexes: Iterable[int]) -> dict[int, Summary]:
     """The summaries of some columns. One of numbers that has no finite value gets none."""
     weights = None if data.weights.min() == data.weights.max() == 1 else data.weights
-    summaries = {index: _summarise(data, index, weights) for index in indexes}
-    return {index: summary for index, summary in summaries.items() if summary}
+    summaries = cores.mapped(
+        lambda index: (index, _summarise(data, index, weights)),
+        indexes,
+        in_threads=len(data) >= _ROWS_FOR_THREADS,
+    )
+    return {index: summary for index, summary in summaries if summary}
 
 
 def _summarise(data: Dataset, index: int, weights: Array | None) -> Summary | None:
