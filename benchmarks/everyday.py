@@ -60,7 +60,7 @@ def main() -> None:
             ]
             for algorithm in ("c45", "compact")
         ]
-    for title, summary in (("Geometric mean", geometric_mean), ("Worst", min)):
+    for title, summary in (("Geometric mean", geometric_mean), ("Worst", min), ("Best", max)):
         rows.append([title, *(f"**{summary(job):.2f}x**" for job in zip(*ratios, strict=True))])
     measure.print_table(["Against Weka", *JOBS], *rows)
     measure.print_table(["A first run", "Against plain Python"], *first_runs)
