@@ -128,7 +128,8 @@ class ClassEvaluation(Evaluation):
     def headline(self) -> str:
         line = f"accuracy {self.accuracy:.2%}, against {self.baseline:.2%} for {self._commonest}"
         if self._has_costs:
-            line += f"; mean cost {self.mean_cost:.3f}, against {self.baseline_cost:.3f}"
+            line += f"; mean cost {self.mean_cost:.3f},"
+            line += f" against {self.baseline_cost:.3f} for the cheapest constant answer"
         return line
 
     @property
