@@ -9,7 +9,7 @@ from treexml.data.dataset import Array
 from treexml.learn.c45.estimate import Confidence, estimated_errors
 from treexml.learn.engine.arrays import EQUAL, clear, copy, total
 from treexml.learn.engine.descend import Visit, visit_children
-from treexml.learn.engine.nodes import Nodes, generations
+from treexml.learn.engine.nodes import Nodes, copy_split, generations
 from treexml.learn.engine.partition import find_branches
 from treexml.learn.engine.table import Rows, Table, add_rows
 from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, entry_kernel, inner_kernel, kernel
@@ -100,7 +100,7 @@ def prune(table: Table, nodes: Nodes, every: Rows, pruning: Pruning, meter: Mete
             nodes.n_children[node] = subtrees.shares_rows[node] = 0
         elif as_branch < as_subtree + _LEEWAY:
             action = RAISED
-            _raise(nodes, heaviest, node)
+            copy_split(nodes, heaviest, nodes, node)
             visits.append(visit)
         if explains:
             verdicts.append(
@@ -128,16 +128,6 @@ def _heaviest(nodes: Nodes, node: int) -> int:
         if weight > most - EQUAL:
             heaviest, most = child, weight
     return heaviest
-
-
-@inner_kernel
-def _raise(nodes: Nodes, child: int, parent: int) -> None:
-    nodes.feature[parent] = nodes.feature[child]
-    nodes.threshold[parent] = nodes.threshold[child]
-    nodes.route_start[parent] = nodes.route_start[child]
-    nodes.missing_branch[parent] = nodes.missing_branch[child]
-    nodes.first_child[parent] = nodes.first_child[child]
-    nodes.n_children[parent] = nodes.n_children[child]
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from treexml.data.attribute import MISSING
 from treexml.data.dataset import Array
 from treexml.learn.engine.arrays import copy
-from treexml.runtime.jit import kernel
+from treexml.runtime.jit import inner_kernel, kernel
 
 NO_ROUTE = -1
 EVERY_BRANCH = MISSING  # A row whose value is missing is shared among the branches.
@@ -46,17 +46,23 @@ def make_nodes(n_nodes: int, n_statistics: int, n_routed: int) -> Nodes:
     )
 
 
+@inner_kernel
+def copy_split(source: Nodes, node: int, target: Nodes, place: int) -> None:
+    """Give the node at `place` the test and the children of `node`."""
+    target.feature[place] = source.feature[node]
+    target.threshold[place] = source.threshold[node]
+    target.route_start[place] = source.route_start[node]
+    target.missing_branch[place] = source.missing_branch[node]
+    target.first_child[place] = source.first_child[node]
+    target.n_children[place] = source.n_children[node]
+
+
 @kernel
 def resized(nodes: Nodes, n_nodes: int, n_routed: int) -> Nodes:
     """A copy, cut short or filled up with leaves."""
     new = make_nodes(n_nodes, nodes.statistics.shape[1], n_routed)
     for node in range(min(n_nodes, len(nodes.feature))):
-        new.feature[node] = nodes.feature[node]
-        new.threshold[node] = nodes.threshold[node]
-        new.route_start[node] = nodes.route_start[node]
-        new.missing_branch[node] = nodes.missing_branch[node]
-        new.first_child[node] = nodes.first_child[node]
-        new.n_children[node] = nodes.n_children[node]
+        copy_split(nodes, node, new, node)
         copy(nodes.statistics[node], new.statistics[node])
     copy(nodes.routes[:n_routed], new.routes)
     return new
