@@ -14,3 +14,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("tests.helpers", "tests.export.engines")
 os.environ["SCIPY_ARRAY_API"] = "1"  # Without it, scikit-learn skips one of its checks.
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Quick tests never wait for a compile. Slow ones compile when a user's command would."""
+    os.environ["TREEXML_COMPILE"] = "auto" if item.get_closest_marker("slow") else "never"

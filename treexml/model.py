@@ -13,15 +13,12 @@ from treexml.data.attribute import Attribute
 from treexml.document.load import Document, load_document
 from treexml.document.write import serialise
 from treexml.errors import OptionError, quoted
-from treexml.formats.inputs import RecordSource
-from treexml.formats.options import Reading, ReadOptions
+from treexml.formats.batches import Reading, ReadOptions
 from treexml.formats.records import RecordReader
-from treexml.formats.registry import is_loaded_arff
-from treexml.predict.answers import Answers
+from treexml.formats.registry import RecordSource, is_loaded_arff
 from treexml.predict.batch import BatchPredictor
-from treexml.predict.predictions import Explanation, Predictions, require_classes
-from treexml.predict.ranges import watched
-from treexml.predict.walk import Walk, walk
+from treexml.predict.predictions import Explanation, Predictions, require_classes, watched
+from treexml.predict.walk import Answers, Walk, walk
 from treexml.predict.xpath import XPathPredictor
 from treexml.runtime.files import PathLike, replacing
 from treexml.tree import Tree, words
@@ -85,7 +82,7 @@ class Model:
     @property
     def importance(self) -> dict[str, float]:
         """Each tested attribute's share of the entropy or variance removed, largest first."""
-        from treexml.tree.importance import importance
+        from treexml.tree.tree import importance
 
         return importance(self.tree)
 
@@ -218,7 +215,7 @@ class Model:
             target: The column of the truth, if it is not named as the model's target.
             leaves: Also compare, leaf by leaf, the promised rate with the observed one.
         """
-        from treexml.analyse.judging import evaluate
+        from treexml.analyse.folds import evaluate
 
         parts = self._reader.labelled(records, ReadOptions(**reading), target)
         return evaluate(

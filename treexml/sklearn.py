@@ -20,10 +20,9 @@ from treexml.api.learning import learn
 from treexml.api.reading import prepare, read
 from treexml.data.attribute import Attribute, LabelType
 from treexml.data.dataset import Array, Column, Dataset, SparseColumn
-from treexml.data.notation.canonical import format_number
-from treexml.data.roles import Task
-from treexml.data.roles.weights import as_rows
-from treexml.formats.inputs import is_frame
+from treexml.data.notation import format_number
+from treexml.data.roles import Task, as_rows
+from treexml.formats.registry import is_frame
 from treexml.learn.settings import Settings
 from treexml.model import Model
 from treexml.predict.predictions import Predictions

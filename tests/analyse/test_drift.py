@@ -5,7 +5,7 @@ import pytest
 
 import treexml
 from tests.helpers import SAMPLES, load_text
-from treexml.analyse.stability import stability
+from treexml.analyse.drift import stability
 
 LOANS = treexml.read(SAMPLES / "loans.arff")
 MODEL = treexml.build(LOANS)

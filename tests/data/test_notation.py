@@ -4,9 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from treexml.data.notation.dates import read_date
-from treexml.data.notation.numbers import read_number
-from treexml.data.notation.times import format_time, read_time
+from treexml.data.notation import format_time, read_date, read_number, read_time
 
 POINT, COMMA = "decimal-point", "decimal-comma"
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import treexml
 from tests.helpers import SAMPLES, load_text, quote, read_text
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 
 AWKWARD = [
     *("it's", 'say "hi"', "back\\slash", "ends\\", "天气", "a b", " a b ", "Case", "case", "?"),

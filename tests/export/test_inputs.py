@@ -9,7 +9,7 @@ from tests.export.cases import Case
 from tests.export.engines import code, pmml, xslt
 from tests.export.test_contract import assert_agrees
 from treexml.data.attribute import Attribute
-from treexml.data.notation.canonical import parse_date
+from treexml.data.notation import parse_date
 from treexml.tree import ROOT, SubsetSplit, ThresholdSplit, TreeBuilder
 
 ENGINES = [*xslt.ALONE, *pmml.ALONE, *code.ALONE]

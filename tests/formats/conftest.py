@@ -1,6 +1,6 @@
 import pytest
 
-from treexml.formats.table import delimited
+from treexml.formats import delimited
 
 
 @pytest.fixture(params=["small", "large"])

@@ -5,7 +5,7 @@ import pytest
 
 import treexml
 from tests.helpers import SAMPLES, read_text, rows_of
-from treexml.formats import declared
+from treexml.formats.arff import rows as declared
 
 XRFF = """<dataset name="r"><header><attributes>
 <attribute name="c" type="nominal" class="yes"><labels><label>b</label><label>a</label></labels>

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 import treexml
 from tests.helpers import load_text, named
-from treexml.formats import dicts, source
-from treexml.formats.table import delimited
+from treexml.formats import delimited, dicts, source
 
 SWAPPED = str.maketrans(",.", ".,")
 # Whole thousands and thousandths are the numbers whose cells are unclear.

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 import treexml
 from tests.helpers import SAMPLES, read_text, rows_of
 from tests.tables import mangled, tables, words
-from treexml.formats import arff, source
-from treexml.formats.table import delimited, plain
+from treexml.formats import arff, delimited, source
+from treexml.formats.delimited import arrow_reader
 
 PIECES = [bytes([byte]) for byte in b"'\"{},%?\\ \t\n\r;@0.-e\0\xff"] + [b"nan", b"inf", b"1e999"]
 PIECES += [b"@data\n", b",{2}", b"\xef\xbb\xbf", b"\xc2\xa0", b"0x1", b"'?'"]
@@ -52,7 +52,7 @@ def test_the_fast_arff_reader_equals_the_general_one(table, seed):
 def _csv_outcome(content, delimiter, fast):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "ARROW_PAYS_FROM", 0 if fast else 2**62)
-        patch.setattr(plain, "_WIDE_FROM", 3)
+        patch.setattr(arrow_reader, "_WIDE_FROM", 3)
         try:
             data = read_text(content, "data.csv", delimiter=delimiter)
         except treexml.TreeXMLError as error:

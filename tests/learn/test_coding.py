@@ -5,7 +5,7 @@ import pytest
 
 from tests.learn.made_up import table
 from treexml.data.dataset import SparseColumn
-from treexml.learn.engine import coding
+from treexml.learn.engine import table as coding
 from treexml.learn.engine.table import NO_ZERO
 
 

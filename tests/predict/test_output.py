@@ -17,7 +17,7 @@ import pytest
 import treexml
 from tests.helpers import SAMPLES, named, succeed
 from tests.tables import Table
-from treexml.formats.writers import lines
+from treexml.formats.writing import lines
 
 WEATHER = treexml.build(SAMPLES / "weather-numeric.arff")
 SUNNY = {"outlook": "sunny", "humidity": 70, "windy": "TRUE"}
@@ -39,7 +39,7 @@ def test_the_answers_follow_the_input_in_a_fixed_order():
 
 
 def test_probabilities_stay_with_their_records_from_slice_to_slice(monkeypatch):
-    monkeypatch.setattr("treexml.formats.writers.rows._CELLS_PER_SLICE", 10)
+    monkeypatch.setattr("treexml.formats.writing.columns._CELLS_PER_SLICE", 10)
     records = [SUNNY | {"humidity": humidity} for humidity in (70, None, 90, 90, None, 70, None)]
     found = [[row["p_yes"], row["p_no"]] for row in objects(records, proba=True)]
     assert np.allclose(found, WEATHER.predict_proba(records))

@@ -10,7 +10,8 @@ import treexml
 from tests.export.cases import CASES
 from tests.helpers import SAMPLES, load_text
 from tests.tables import tables
-from treexml.predict import batch, routes
+from treexml.predict import batch
+from treexml.predict import batch as routes
 from treexml.tree import ThresholdSplit
 
 WEATHER = treexml.build(SAMPLES / "weather.arff")

@@ -11,7 +11,7 @@ import pytest
 
 import treexml
 from tests.helpers import ROOT, SAMPLES, run
-from treexml.learn.engine import threads
+from treexml.learn.engine import grow
 from treexml.runtime import cores, jit, machine_code
 
 # This kernel is quick to compile, and holds a constant from another module.
@@ -147,7 +147,7 @@ def test_threads_give_the_bytes_that_one_call_does(algorithm, n_threads, monkeyp
     monkeypatch.setenv("TREEXML_COMPILE", "always")
     data = treexml.read(SAMPLES / "loans.arff")
     wanted = treexml.build(data, algorithm=algorithm, max_depth=8).to_xml()
-    monkeypatch.setattr(threads, "_LEAST_CELLS", 0)
+    monkeypatch.setattr(grow, "_LEAST_CELLS", 0)
     monkeypatch.setattr(cores, "count", lambda: n_threads)
     assert treexml.build(data, algorithm=algorithm, max_depth=8).to_xml() == wanted
 

@@ -10,10 +10,10 @@ from treexml.data.dataset import Dataset
 from treexml.data.labels import Matcher, as_names, loose_key
 from treexml.data.roles import Selection, Task, Training, require_rows
 from treexml.errors import listing, option, quoted, warn
-from treexml.formats.inputs import RecordSource
-from treexml.formats.options import ReadOptions
+from treexml.formats.batches import ReadOptions
 from treexml.formats.records import RecordReader
-from treexml.formats.whole import read_training
+from treexml.formats.registry import RecordSource
+from treexml.formats.tables import read_training
 from treexml.tree import ROOT, About, Split, SubsetSplit, ThresholdSplit, Tree, TreeBuilder
 
 

@@ -2,7 +2,7 @@
 
 from treexml.data.dataset import Dataset
 from treexml.errors import counted, listing, printable
-from treexml.grid import grid
+from treexml.text_table import grid
 
 
 def describe(data: Dataset) -> str:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml.data.dataset import Dataset
-from treexml.grid import figure, grid, significant
 from treexml.predict.batch import BatchPredictor
+from treexml.text_table import figure, grid, significant
 from treexml.tree import ROOT, Tree, words
 from treexml.tree.paths import all_requirements
 

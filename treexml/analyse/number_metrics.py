@@ -3,10 +3,9 @@
 import math
 from typing import Any
 
-from treexml.analyse.evaluation import Evaluation
-from treexml.analyse.scored import Scored
+from treexml.analyse.evaluation import Evaluation, Scored
 from treexml.data.dataset import Array
-from treexml.grid import figure, grid, significant
+from treexml.text_table import figure, grid, significant
 
 _JSON_FIGURES = ("r2", "rmse", "mae", "correlation", "mean", "baseline_rmse", "baseline_mae")
 

@@ -6,15 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treexml.analyse.evaluation import Evaluation
-from treexml.analyse.folds import Folds, score
-from treexml.analyse.judging import evaluation
-from treexml.analyse.scored import Scored
+from treexml.analyse.evaluation import Evaluation, Scored
+from treexml.analyse.folds import Folds, evaluation, score
 from treexml.errors import OptionError, counted, option, phrased, printable, quoted
-from treexml.grid import grid, significant
 from treexml.learn.fit import fit, fit_folds, fit_sizes
 from treexml.learn.settings import Settings
 from treexml.runtime import progress
+from treexml.text_table import grid, significant
 from treexml.tree import Tree
 
 _REFERENCE = "c45"

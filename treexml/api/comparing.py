@@ -6,13 +6,12 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from treexml.analyse.diff import Answered, Difference, on_rows
-from treexml.analyse.tree_changes import changes_between, spelt_like
+from treexml.analyse.diff import Answered, Difference, changes_between, on_rows, spelt_like
 from treexml.api.models import load
 from treexml.document.parse import XmlSource
 from treexml.errors import OptionError
-from treexml.formats.inputs import RecordSource, is_frame
-from treexml.formats.options import Reading
+from treexml.formats.batches import Reading
+from treexml.formats.registry import RecordSource, is_frame
 from treexml.model import Model
 from treexml.runtime.files import name_of
 

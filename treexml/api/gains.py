@@ -8,7 +8,7 @@ from treexml.analyse.gains.explain import explain
 from treexml.api.learning import Options, prepared
 from treexml.data.labels import as_names
 from treexml.data.roles import Training
-from treexml.formats.inputs import DataSource
+from treexml.formats.registry import DataSource
 
 
 def gains(

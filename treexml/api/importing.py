@@ -4,12 +4,11 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from treexml.api.reading import read
-from treexml.data.dataset import Dataset
-from treexml.data.joining import concatenate
+from treexml.data.dataset import Dataset, concatenate
 from treexml.data.summary import summarise_all
-from treexml.formats.inputs import DataSource
-from treexml.formats.options import Reading, ReadOptions
+from treexml.formats.batches import Reading, ReadOptions
 from treexml.formats.records import RecordReader
+from treexml.formats.registry import DataSource
 from treexml.model import Model
 from treexml.tree import Tree
 

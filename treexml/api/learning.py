@@ -9,8 +9,8 @@ from treexml.api.reading import prepare
 from treexml.data.dataset import Dataset
 from treexml.data.roles import Task, Training
 from treexml.data.summary import summarise_all
-from treexml.formats.inputs import DataSource
-from treexml.formats.options import Reading
+from treexml.formats.batches import Reading
+from treexml.formats.registry import DataSource
 from treexml.learn.fit import fit
 from treexml.learn.settings import Learning, Settings
 from treexml.model import Model

@@ -14,12 +14,11 @@ from treexml.data.roles import Task
 from treexml.document.header import Header
 from treexml.document.load import DataHeader, Document, load_document
 from treexml.document.parse import XmlSource, read_bytes
-from treexml.document.schema_check import load_schema
-from treexml.document.xsd import schema_bytes, schema_element
+from treexml.document.xsd import load_schema, schema_bytes, schema_element
 from treexml.errors import Fault, LimitError, ModelError, OptionError, TreeXMLError
 from treexml.formats import foreign
-from treexml.formats.inputs import DataSource
-from treexml.formats.options import Reading
+from treexml.formats.batches import Reading
+from treexml.formats.registry import DataSource
 from treexml.model import Model
 from treexml.runtime.files import name_of
 

@@ -8,9 +8,9 @@ from treexml.data.dataset import Dataset
 from treexml.data.labels import as_names
 from treexml.data.roles import Selection, Task, Training, require_rows
 from treexml.errors import OptionError, warn
-from treexml.formats.inputs import DataSource
-from treexml.formats.options import Reading, ReadOptions
-from treexml.formats.whole import read_dataset, read_training
+from treexml.formats.batches import Reading, ReadOptions
+from treexml.formats.registry import DataSource
+from treexml.formats.tables import read_dataset, read_training
 
 
 def read(source: DataSource, *, only: Sequence[str] = (), **reading: Unpack[Reading]) -> Dataset:

@@ -7,11 +7,10 @@ from treexml.api.reading import read
 from treexml.data.dataset import Dataset
 from treexml.errors import OptionError, option
 from treexml.formats import registry
-from treexml.formats.inputs import DataSource
-from treexml.formats.options import Reading
-from treexml.formats.writers import Destination, choose_format, write_table
-from treexml.formats.writers.datasets import dataset_table
-from treexml.formats.writers.rows import Keep, Rows
+from treexml.formats.batches import Reading
+from treexml.formats.registry import DataSource
+from treexml.formats.writing import Destination, choose_format, dataset_table, write_table
+from treexml.formats.writing.columns import Keep, Rows
 from treexml.predict.output import Extras, predictions_table
 from treexml.predict.predictions import Predictions
 

@@ -6,10 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from treexml.data.notation import Measure
+from treexml.data.notation import (
+    Measure,
+    format_date,
+    format_number,
+    format_time,
+    parse_date,
+    parse_number,
+)
 from treexml.data.notation import Notation as Notation
-from treexml.data.notation.canonical import format_date, format_number, parse_date, parse_number
-from treexml.data.notation.times import format_time
 
 Kind = Literal["nominal", "numeric", "string", "date"]
 Unit = Literal["seconds"]

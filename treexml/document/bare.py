@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from treexml import limits
 from treexml.data.attribute import Attribute, Kind
-from treexml.data.notation.canonical import format_number
-from treexml.document.bins import are_thresholds, bound_in
+from treexml.data.notation import format_number
 from treexml.document.header import Header
 from treexml.document.names import (
     HEADER,
@@ -17,12 +16,11 @@ from treexml.document.names import (
     escape_member,
     escape_name,
     escape_value,
+    step,
     unescape,
 )
-from treexml.document.parse import Element, line_of
-from treexml.document.paths import step
-from treexml.document.report import Report, own_text
-from treexml.document.spelling import KEYS, LEAF_KEYS, SIGNS, TESTS
+from treexml.document.parse import Element, Report, line_of, own_text
+from treexml.document.spelling import KEYS, LEAF_KEYS, SIGNS, TESTS, are_thresholds, bound_in
 from treexml.tree import About
 
 

@@ -7,18 +7,15 @@ from functools import cached_property
 from lxml import etree
 
 from treexml import limits
-from treexml.document import answers, bare, names
+from treexml.document import bare, names
+from treexml.document import leaves as answers
 from treexml.document.branches import Outline, walk
-from treexml.document.domains import Domains
-from treexml.document.header import Header, read_header
+from treexml.document.header import Domains, Header, check_format_1, read_header, read_version
 from treexml.document.leaves import LeafReader
-from treexml.document.parse import Element, parse
-from treexml.document.paths import step
-from treexml.document.report import Report
-from treexml.document.schema_check import schema_faults
+from treexml.document.names import step
+from treexml.document.parse import Element, Report, parse
 from treexml.document.spelling import LEAF_KEYS, SCHEMA_LOCATION
-from treexml.document.versions import check_format_1, read_version
-from treexml.document.xsd import loading_schema
+from treexml.document.xsd import loading_schema, schema_faults
 from treexml.errors import ModelError, quoted
 from treexml.tree import NO_NODE, ROOT, Tree, TreeBuilder, words
 from treexml.tree.paths import dead_branches

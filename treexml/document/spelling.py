@@ -1,12 +1,19 @@
-"""How a model file writes tests and numbers."""
+"""How a model file writes tests and numbers.
+
+Comparisons that stand in a bare tree's ``value``, as in ``value="&lt;18"``.
+
+They are thresholds. They may also be the names of bins, so each text is kept as a label too.
+"""
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import cast
 
 from treexml.data.attribute import Attribute
-from treexml.data.notation.canonical import format_date, format_number, parse_date
-from treexml.tree.conditions import Sign
+from treexml.data.notation import DECIMAL, format_date, format_number, parse_date
+from treexml.tree import Bound
+from treexml.tree.splits import Sign
 
 SIGNS: dict[str, Sign] = {"le": "<=", "gt": ">", "lt": "<", "ge": ">="}
 OPPOSITES = {"le": "gt", "gt": "le", "lt": "ge", "ge": "lt"}
@@ -58,3 +65,36 @@ def read_weights(text: str, length: int) -> list[float] | None:
         return None
     numbers = list(map(float, text.split()))
     return numbers if len(numbers) == length and max(numbers) <= LARGEST_WEIGHT else None
+
+
+_COMPARISON = re.compile(rf" *(<=|>=|<|>) *({DECIMAL}) *")
+
+
+def bound_in(text: str) -> Bound | None:
+    match = _COMPARISON.fullmatch(text)
+    if not match or math.isinf(threshold := float(match[2])):
+        return None
+    return Bound(cast(Sign, match[1]), threshold + 0.0)
+
+
+def are_thresholds(splits: Iterable[Sequence[str]]) -> bool:
+    """Whether an attribute's values, given split by split, are comparisons and not labels.
+
+    They are if each split is a pair such as <18 and >=18. With <= and > alone they are taken so
+    even if they do not pair, which is then reported as a fault.
+    """
+    all_pair, signs = True, set()
+    for texts in splits:
+        bounds = [bound for bound in map(bound_in, texts) if bound]
+        if len(bounds) < len(texts):
+            return False
+        all_pair = all_pair and _is_pair(bounds)
+        signs |= {bound.sign for bound in bounds}
+    return all_pair or signs <= {"<=", ">"}
+
+
+def _is_pair(bounds: list[Bound]) -> bool:
+    if len(bounds) != 2:
+        return False
+    first, second = bounds
+    return first.threshold == second.threshold and OPPOSITES[KEYS[first.sign]] == KEYS[second.sign]

@@ -10,10 +10,9 @@ from functools import cache
 import numpy as np
 from lxml import etree
 
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.document import spelling
-from treexml.document.bins import are_thresholds, bound_in
-from treexml.document.declarations import write_declaration
+from treexml.document.header import write_declaration
 from treexml.document.names import (
     HEADER,
     ROOT,
@@ -23,6 +22,7 @@ from treexml.document.names import (
     escape_value,
 )
 from treexml.document.parse import Element
+from treexml.document.spelling import are_thresholds, bound_in
 from treexml.errors import OptionError, option
 from treexml.tree import Classes, Condition, Interval, Missing, Number, Split, SubsetSplit, Tree
 from treexml.tree.outcomes import default_costs

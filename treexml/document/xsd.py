@@ -1,17 +1,31 @@
-"""The XSD for one set of attribute domains: schemas/treexml.xsd, plus an element per attribute."""
+"""The XSD for one set of attribute domains: schemas/treexml.xsd, plus an element per attribute.
+
+The rules that XSD 1.0 cannot state, as XPath 2.0 tests for XSD 1.1.
+
+Checking a model against an XSD, ours or a user's.
+"""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
+from typing import Any, cast
 
 from lxml import etree
 
 from treexml.data.attribute import Attribute
-from treexml.document.names import HEADER, ROOT, escape_member, escape_name, escape_value
-from treexml.document.parse import Element
-from treexml.document.spelling import NOMINAL_TESTS, SIGNS
+from treexml.document.names import (
+    HEADER,
+    ROOT,
+    escape_label,
+    escape_member,
+    escape_name,
+    escape_value,
+)
+from treexml.document.parse import Element, XmlSource, line_of, parse, read_bytes
+from treexml.document.spelling import NOMINAL_TESTS, SIGNS, SUM_TOLERANCE, TESTS, WEIGHT
 from treexml.document.write import DECLARATION
-from treexml.errors import OptionError
-from treexml.tree import Tree
+from treexml.errors import OptionError, TreeXMLError
+from treexml.tree import TIE, Tree
 
 XS = "http://www.w3.org/2001/XMLSchema"
 VERSIONS = ("1.0", "1.1")
@@ -46,7 +60,7 @@ def schema_element(
     _add(branch_type, "attribute", name="missing", type="flag")
     _add(branch_type, "attribute", name="note", type="xs:string")
     if version == "1.1":
-        from treexml.document.assertions import node_assertions, root_assertions
+        pass
 
         on_every_node = node_assertions(features, target, partial)
         for test in on_every_node:
@@ -127,3 +141,124 @@ def _constrain(element: Element, kind: str, name: str, selector: str, field: str
     constraint = _add(element, kind, name=name)
     _add(constraint, "selector", xpath=selector)
     _add(constraint, "field", xpath=field)
+
+
+_BRANCHES = f"*[not(self::{HEADER})]"
+_LABEL = "normalize-space(string-join(text(), ''))"
+_LEAVES = f"descendant::*[{' or '.join(f'@{key}' for key in TESTS)}][not(*)]"
+
+
+def _numbers(attribute: str) -> str:
+    """The numbers of a list, whether the checker hands it over typed or as one text."""
+    joined = f"string-join(for $n in data({attribute}) return string($n), ' ')"
+    return f"(for $c in tokenize({joined}, ' +') return number($c))"
+
+
+def _sequence(texts: Iterable[str]) -> str:
+    return "(" + ", ".join("'" + text.replace("'", "''") + "'" for text in texts) + ")"
+
+
+def _classes(target: Attribute) -> str:
+    return _sequence(re.sub("[ \t\r\n]+", " ", escape_label(label)) for label in target.values)
+
+
+def node_assertions(features: Sequence[Attribute], target: Attribute, partial: bool) -> list[str]:
+    """What holds of every node and its children. In a `partial` tree, values may lack branches."""
+    first = f"name({_BRANCHES}[1])"
+    members = (
+        "(for $v in */@value return replace(string($v), ' ', '_x0020_'),"
+        " for $m in data(*/@in) return tokenize(string($m), ' +'))"
+    )
+    is_answer = f"{_LABEL} = {_classes(target)}"
+    if not target.values:
+        is_answer = f"matches({_LABEL}, '^-?{WEIGHT}$')"
+    tests = [
+        f"every $branch in {_BRANCHES} satisfies name($branch) eq {first}",
+        f"if ({_BRANCHES}) then {_LABEL} eq '' and not(@counts or @p or @sd) else {is_answer}",
+        f"empty(*[@le or @gt or @lt or @ge])"
+        f" or (count({_BRANCHES}) eq 2 and (*/@le = */@gt or */@lt = */@ge))",
+        f"count({members}) eq count(distinct-values({members}))",
+        f"count({_BRANCHES}[string(@missing) eq 'true']) le 1",
+        f"empty(@p) or abs(sum({_numbers('@p')}) - 1) le {SUM_TOLERANCE:f}",
+    ]
+    if not partial:
+        names = _sequence(escape_name(feature.name) for feature in features)
+        sizes = ", ".join(str(len(feature.values)) for feature in features)
+        size = f"(for $i in index-of({names}, {first}) return ({sizes})[$i])"
+        tests.append(f"empty(*[@value or @in]) or count({members}) = {size}")
+    return tests
+
+
+def root_assertions(target: Attribute) -> list[str]:
+    """What needs the header, or the whole tree. Labels that follow costs are left to `validate`."""
+    tests = [
+        f"empty(*[position() gt 1][self::{HEADER}])",
+        f"string({HEADER}[1]/@version) eq '1' or empty({_LEAVES}[@counts])"
+        f" or empty({_LEAVES}[not(@counts)])",
+    ]
+    if not target.values:
+        return tests
+    counts, classes = _numbers("@counts"), _classes(target)
+    own = f"{_numbers('if ($leaf/@p) then $leaf/@p else $leaf/@counts')}[$k]"
+    parents = (
+        f"sum($leaf/../{_LEAVES}[@counts]/{counts}[$k])"
+        f" + count($leaf/../{_LEAVES}[not(@counts)][{_LABEL} = {classes}[$k]])"
+    )
+    return [
+        *tests,
+        f"exists({HEADER}/cost) or (every $leaf in descendant-or-self::*[@counts or @p]"
+        f" satisfies {_leads(own, target)})",
+        f"exists(({HEADER}/cost, .//@p)) or (every $leaf in {_LEAVES}[@counts][sum({counts}) eq 0]"
+        f" satisfies {_leads(parents, target)})",
+    ]
+
+
+def _leads(weight: str, target: Attribute) -> str:
+    """Whether the label of $leaf ties with the heaviest class. `weight` is that of class $k."""
+    weights = f"(for $k in 1 to {len(target.values)} return {weight})"
+    return (
+        f"(every $all in sum({weights}), $most in max({weights}),"
+        f" $k in index-of({_classes(target)}, $leaf/{_LABEL})"
+        f" satisfies ({weight}) ge $most - {TIE:f} * $all)"
+    )
+
+
+def schema_faults(schema: etree.XMLSchema, root: Element) -> list[tuple[int, str]]:
+    try:
+        if schema.validate(root):
+            return []
+    except etree.XMLSchemaValidateError:  # Its log says why.
+        pass
+    faults: list[tuple[int, str]] = []
+    for entry in cast(Any, schema.error_log):
+        line = entry.line or 1
+        # A bad value also upsets each identity constraint that reads it, which is no news.
+        if entry.type_name == "SCHEMAV_CVC_IDC" and faults and faults[-1][0] == line:
+            continue
+        message = re.sub(r"\[facet '\w+'\] ", "", entry.message).rstrip(".\n")
+        message = re.sub(r"^Element '([^']*)'(?:, attribute '([^']*)')?:", _subject, message)
+        faults.append((line, f"the schema does not allow this {message}"))
+    return faults
+
+
+def _subject(match: re.Match[str]) -> str:
+    return f"{match[2]}= of <{match[1]}>:" if match[2] else f"<{match[1]}>:"
+
+
+def load_schema(source: XmlSource) -> etree.XMLSchema:
+    """A user's XSD. It must be whole in itself."""
+    content, file = read_bytes(source)
+    root = parse(content, file)
+    for element in root.iter(
+        *(f"{{{XS}}}{t}" for t in ("include", "import", "redefine", "override"))
+    ):
+        message = "this schema refers to another one, which is never loaded; paste that in instead"
+        raise TreeXMLError(message, file, line_of(element))
+    for element in root.iter(f"{{{XS}}}assert"):
+        message = "this is XSD 1.1, which libxml2 cannot run; use the 1.0 schema here"
+        raise TreeXMLError(message, file, line_of(element))
+    try:
+        return etree.XMLSchema(root)
+    except etree.XMLSchemaParseError as error:
+        line = next((entry.line for entry in cast(Any, error).error_log if entry.line > 0), 1)
+        raise TreeXMLError(f"this is not a usable XSD ({error}); repair it", file, line) from None

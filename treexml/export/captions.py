@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.errors import counted
-from treexml.grid import amount
+from treexml.text_table import amount
 from treexml.tree import Classes, Missing, Tree, words
 
 _MOST_COSTS = 6

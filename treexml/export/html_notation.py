@@ -3,21 +3,21 @@
 import re
 from typing import Any
 
+from treexml.data import notation
 from treexml.data.attribute import Attribute
-from treexml.data.missing import Marks
-from treexml.data.notation import canonical, dates, numbers, times
+from treexml.data.labels import Marks
 from treexml.export.reading import named_numbers
 
 
 def common_rules() -> dict[str, Any]:
     return {
-        "noNumber": sorted(canonical.NO_NUMBER),
-        "toAscii": {chr(wide): chr(plain) for wide, plain in numbers.TO_ASCII.items()},
-        "numbers": [(name, _source(pattern)) for name, (pattern, _) in numbers.NOTATIONS.items()],
-        "dates": [(name, _source(pattern)) for name, pattern in dates.PATTERNS],
-        "time": _source(times.TIME),
-        "months": dates.MONTHS,
-        "firstTwoDigitYear": dates.FIRST_TWO_DIGIT_YEAR,
+        "noNumber": sorted(notation.NO_NUMBER),
+        "toAscii": {chr(wide): chr(plain) for wide, plain in notation.TO_ASCII.items()},
+        "numbers": [(name, _source(pattern)) for name, (pattern, _) in notation.NOTATIONS.items()],
+        "dates": [(name, _source(pattern)) for name, pattern in notation.PATTERNS],
+        "time": _source(notation.TIME),
+        "months": notation.MONTHS,
+        "firstTwoDigitYear": notation.FIRST_TWO_DIGIT_YEAR,
     }
 
 

@@ -3,7 +3,7 @@
 import math
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.errors import TreeXMLError, printable
 from treexml.tree import Interval, Number, SubsetSplit, Tree, words
 

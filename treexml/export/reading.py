@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from treexml.data.attribute import Attribute
 from treexml.data.labels import BOOLEAN_NUMBERS
-from treexml.data.notation.figures import READERS
+from treexml.data.notation import READERS
 from treexml.export.spellings import missing_labels, missing_texts
 
 

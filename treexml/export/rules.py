@@ -1,7 +1,7 @@
 """One if-then rule per leaf."""
 
 from treexml.export import captions
-from treexml.grid import amount
+from treexml.text_table import amount
 from treexml.tree import TIE, Tree, words
 from treexml.tree.paths import Requirements, all_requirements, requirements
 

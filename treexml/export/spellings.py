@@ -3,12 +3,8 @@
 from typing import NamedTuple
 
 from treexml.data.attribute import MISSING, Attribute
-from treexml.data.labels import LabelMatcher, Matcher, boolean_synonyms, loose_key
-from treexml.data.missing import NO_LABEL, Marks
-from treexml.data.notation import Measure
-from treexml.data.notation.canonical import format_date, format_number
-from treexml.data.notation.figures import READERS
-from treexml.data.notation.times import format_time
+from treexml.data.labels import NO_LABEL, LabelMatcher, Marks, Matcher, boolean_synonyms, loose_key
+from treexml.data.notation import READERS, Measure, format_date, format_number, format_time
 
 
 class Spellings(NamedTuple):

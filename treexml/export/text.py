@@ -1,9 +1,9 @@
 """The tree as lines of text, with the importance of its attributes."""
 
 from treexml.export import captions
-from treexml.grid import grid
+from treexml.text_table import grid
 from treexml.tree import Tree, words
-from treexml.tree.importance import importance
+from treexml.tree.tree import importance
 
 _LONGEST_BAR = 20
 

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from treexml.data.attribute import Attribute
-from treexml.data.dataset import Dataset
-from treexml.data.joining import concatenate
+from treexml.data.dataset import Dataset, concatenate
 from treexml.errors import DataError, quoted
 from treexml.formats.arff.header import Header
-from treexml.formats.declared import Row, check_names, declared_parts
-from treexml.formats.parts import Request
+from treexml.formats.arff.rows import Row, check_names, declared_parts
+from treexml.formats.batches import Request
 from treexml.formats.source import Source, Text, opened
 
 _CLASS = "class"

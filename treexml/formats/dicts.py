@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from treexml.errors import DataError
-from treexml.formats.parts import Request, Table
+from treexml.formats.batches import Request, Table
 
 RECORDS = "<records>"
 RECORDS_PER_PART = 2**15

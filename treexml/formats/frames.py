@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from treexml.errors import DataError
-from treexml.formats.parts import LazyColumns, Request, Table
+from treexml.formats.batches import LazyColumns, Request, Table
 
 FRAME = "<frame>"
 

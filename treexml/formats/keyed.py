@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml import limits
-from treexml.formats.parts import Table
+from treexml.formats.batches import Table
 from treexml.formats.source import CELLS_PER_PART
 
 Record = dict[str, object]

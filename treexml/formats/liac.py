@@ -8,8 +8,8 @@ from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
 from treexml.errors import DataError, quoted
 from treexml.formats.arff.header import Header
-from treexml.formats.declared import Row, check_names, declared_parts
-from treexml.formats.parts import Request
+from treexml.formats.arff.rows import Row, check_names, declared_parts
+from treexml.formats.batches import Request
 
 _SOURCE = "<arff>"
 _COO_PARTS = 3  # Values, rows and columns.

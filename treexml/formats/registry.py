@@ -1,15 +1,23 @@
-"""The table formats: how each is recognised, and where its reader and writer are."""
+"""The table formats: how each is recognised, and where its reader and writer are.
 
+Any source of data, as parts.
+"""
+
+import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from os import PathLike
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple, Protocol
 
+from treexml.data.dataset import Dataset
+from treexml.data.roles import Training
 from treexml.errors import DataError, OptionError, option, phrased
 from treexml.formats import dicts, foreign
-from treexml.formats.parts import Part, Request
-from treexml.formats.source import Source
+from treexml.formats.batches import Part, Request
+from treexml.formats.source import Source, opened
+from treexml.runtime import progress
 
 Reader = Callable[[Source, Request], Iterator[Part]]
 
@@ -52,29 +60,29 @@ _ARFF_OPENING = r"(?:[\0- ]|%.*\n)*(?i:@relation|@attribute)[\0- ]"
 
 _binary = partial(Format, is_binary=True)
 _workbook = partial(_binary, types_each_cell=True, chooser="sheet")
-_CSV = Format("csv", (".csv",), "table.delimited:read", "writers.delimited:write_csv")
-_ARFF = Format("arff", (".arff",), "arff:read", "writers.arff:write", is_declared=True)
+_CSV = Format("csv", (".csv",), "delimited:read", "delimited.writer:write_csv")
+_ARFF = Format("arff", (".arff",), "arff:read", "arff.writer:write", is_declared=True)
 _C45 = Format("c45", (".names",), "c45:read")
 _C45_ROWS = (".data", ".test")
 FORMATS = (
     _CSV,
-    Format("tsv", (".tsv", ".tab"), _CSV.reader, "writers.delimited:write_tsv"),
-    Format("jsonl", (".jsonl", ".ndjson"), "json_records:read", "writers.jsonl:write", _JSON),
+    Format("tsv", (".tsv", ".tab"), _CSV.reader, "delimited.writer:write_tsv"),
+    Format("jsonl", (".jsonl", ".ndjson"), "json_records:read", "json_records:write", _JSON),
     Format("json", (".json",), "json_records:read"),
     _ARFF,
     Format(
         "xrff",
         (".xrff",),
         "xrff:read",
-        "writers.xrff:write",
+        "xrff:write",
         _XRFF,
         is_declared=True,
         marks_target=True,
     ),
     Format("xml", (".xml",), "xml_records:read", opening=_XML),
     _C45,
-    _binary("parquet", (".parquet", ".pq"), "parquet:read", "writers.parquet:write", _PARQUET),
-    _workbook("xlsx", (".xlsx",), "workbooks:read", "writers.xlsx:write", _ZIP),
+    _binary("parquet", (".parquet", ".pq"), "parquet:read", "parquet:write", _PARQUET),
+    _workbook("xlsx", (".xlsx",), "workbooks:read", "writing.xlsx:write", _ZIP),
     _workbook("workbook", (".xls", ".ods"), "workbooks:read", opening=_OLE),
     _binary("sqlite", (".sqlite", ".db"), "sqlite:read", opening=_SQLITE, chooser="table"),
 )
@@ -144,3 +152,37 @@ def read_object(data: object, request: Request) -> Iterator[Part]:
 def is_loaded_arff(data: object) -> bool:
     """Whether this is the dict that liac-arff's ``load`` returns, rather than one record."""
     return isinstance(data, Mapping) and isinstance(data.get("attributes"), list) and "data" in data
+
+
+class Frame(Protocol):
+    """A pandas, Polars or PyArrow table, or anything else with the Arrow stream interface."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+DataSource = str | PathLike[str] | IO[Any] | Frame | Dataset | Iterable[Mapping[str, Any]]
+RecordSource = DataSource | Training | Mapping[str, Any]
+
+
+def is_frame(source: object) -> bool:
+    return hasattr(source, "__arrow_c_stream__")
+
+
+def read_parts(source: Any, request: Request, title: str) -> Iterator[Part]:
+    """At least one part. `title` is for the progress bar."""
+    if isinstance(source, Dataset):
+        yield source
+    elif isinstance(source, Training):
+        yield source.data
+    elif isinstance(source, str | PathLike) and os.path.isdir(source):
+        yield from read_folder(os.fspath(source), request)
+    elif isinstance(source, str | PathLike) or (hasattr(source, "read") and not is_frame(source)):
+        with (
+            opened(source, request.options.encoding) as file,
+            progress.current().task(title) as update,
+        ):
+            for part in read_file(file, request):
+                yield part
+                update(file.fraction_read())
+    else:
+        yield from read_object(source, request)

@@ -1,20 +1,52 @@
-"""Opening a data file, and taking its bytes, or its text in whole lines with their numbers."""
+"""Opening a data file, and taking its bytes, or its text in whole lines with their numbers.
+
+Wrappers around a stream that belongs to someone else.
+
+Running a fast reader a few blocks ahead, in threads. PyArrow works without Python's lock.
+"""
 
 import codecs
 import io
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import IO, Any, NamedTuple, cast
+from itertools import chain
+from typing import IO, Any, NamedTuple, TypeVar, cast
 
 from treexml import limits
 from treexml.errors import DataError, OptionError, option, quoted
 from treexml.formats.foreign import START_BYTES
-from treexml.formats.streams import BorrowedText, Rejoined
+from treexml.runtime import cores
 from treexml.runtime.files import PathLike, name_of
+
+
+class Rejoined(io.RawIOBase):
+    """A stream whose first bytes have been taken, as if they had not. Closing leaves it open."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest, self._position = io.BytesIO(head), rest, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        content = self._head.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(content)] = content
+        self._position += len(content)
+        return len(content)
+
+
+class BorrowedText(io.TextIOWrapper):
+    def close(self) -> None:
+        """Leave the stream open, for whoever opened it to close."""
+
 
 BLOCK_LENGTH = 2**22
 CELLS_PER_PART = 2**19  # For readers that hold each cell as a Python object.
@@ -200,3 +232,35 @@ def _check_decoded(text: str, encoding: str, name: str, first_line: int) -> None
             name,
             first_line + text.count("\n", 0, found.start()),
         )
+
+
+_T = TypeVar("_T")
+_MOST_THREADS = 4
+
+
+def read_ahead(
+    blocks: Iterator[Block], read_fast: Callable[[Block], _T | None], pays_from: int
+) -> Iterator[tuple[Block, _T | None]]:
+    """Each block, with what `read_fast` made of it, or None if that is left to the caller.
+
+    `read_fast` is not called at all until some block has `pays_from` characters.
+    """
+    for block in blocks:
+        if len(block.text) >= pays_from:
+            break
+        yield block, None
+    else:
+        return
+
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    ahead: deque[tuple[Block, Future[_T | None]]] = deque()
+    n_threads = min(_MOST_THREADS, cores.count())
+    with ThreadPoolExecutor(n_threads) as pool:
+        for later in chain([block], blocks):
+            ahead.append((later, pool.submit(read_fast, later)))
+            if len(ahead) > n_threads:
+                block, result = ahead.popleft()
+                yield block, result.result()
+        for block, result in ahead:
+            yield block, result.result()

@@ -11,7 +11,7 @@ import numpy as np
 from treexml import limits
 from treexml.data.labels import Matcher
 from treexml.errors import DataError, listing, option, quoted, suggestion
-from treexml.formats.parts import Request, Table
+from treexml.formats.batches import Request, Table
 from treexml.formats.source import CELLS_PER_PART, Source, reading
 
 _JOURNAL_MODE = slice(18, 20)  # In the file's header.

@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from treexml.errors import DataError, phrased, quoted
+from treexml.formats.batches import Request, Table
 from treexml.formats.keyed import Record, keyed_parts
-from treexml.formats.parts import Request, Table
 from treexml.formats.source import Source, reading
 from treexml.runtime import safe_xml
-from treexml.runtime.safe_xml import Element, line_of
-from treexml.runtime.xml_names import unescape
+from treexml.runtime.safe_xml import Element, line_of, unescape
 
 _CHUNK_BYTES = 2**16
 _OWN_NAMESPACES = ("{http://www.w3.org/2001/XMLSchema-instance}", "{http://www.w3.org/XML/1998/")

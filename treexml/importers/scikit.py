@@ -7,7 +7,7 @@ import numpy as np
 
 from treexml.data.attribute import Attribute, LabelType
 from treexml.data.dataset import Dataset
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.errors import TreeXMLError
 from treexml.importers import float32
 from treexml.importers.common import check_size, feature_names, target_name

@@ -6,17 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from treexml.data.dataset import Array
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.data.roles import Training
 from treexml.learn.c45.fit import fit_c45
 from treexml.learn.compact.fit import STEPS_PER_COUNTED_ROW, fit_compact
 from treexml.learn.compact.tuning import Tuning
 from treexml.learn.costs import Costs, costs_for
 from treexml.learn.draft import draft_of
-from treexml.learn.engine.descend import node_statistics
-from treexml.learn.engine.layout import features_of, make_table
 from treexml.learn.engine.nodes import Nodes
-from treexml.learn.engine.table import Table, rows_where
+from treexml.learn.engine.partition import node_statistics
+from treexml.learn.engine.table import Table, features_of, make_table, rows_where
 from treexml.learn.finish import finish
 from treexml.learn.id3 import fit_id3
 from treexml.learn.losses import ClassLoss

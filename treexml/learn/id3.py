@@ -5,14 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml.learn.engine.arrays import EQUAL
-from treexml.learn.engine.cuts import best_cut, threshold_code
-from treexml.learn.engine.grow import stopping_rule
-from treexml.learn.engine.information import rate_values
-from treexml.learn.engine.layout import sorted_lists
+from treexml.learn.engine.grow import grow_tree, growth_steps, stopping_rule
+from treexml.learn.engine.information import best_cut, rate_values, threshold_code
 from treexml.learn.engine.nodes import EVERY_BRANCH, Nodes
 from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, SplitInfo
-from treexml.learn.engine.table import Table, rows_where
-from treexml.learn.engine.threads import grow_tree, growth_steps
+from treexml.learn.engine.table import Table, rows_where, sorted_lists
 from treexml.learn.settings import Settings
 from treexml.runtime.jit import inner_kernel, kernel
 

@@ -10,19 +10,21 @@ import numpy as np
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, encode
-from treexml.data.notation.figures import looks_like_figure
+from treexml.data.notation import looks_like_figure
 from treexml.errors import OptionError, option, quoted
 from treexml.formats.records import Records
 from treexml.formats.registry import Format
-from treexml.formats.writers.columns import (
+from treexml.formats.writing.columns import (
     CodedColumn,
+    Keep,
     MeasureColumn,
     OutputColumn,
+    Rows,
+    kept_columns,
     listed_column,
     measure_column,
     stored_column,
 )
-from treexml.formats.writers.rows import Keep, Rows, kept_columns
 from treexml.predict.predictions import Predictions
 
 _PROBABILITY_DECIMALS = 10
@@ -58,7 +60,7 @@ def _echo(records: Records, position: int) -> _Column:
         kind, listed = listed_column(given)
         return Attribute(declared.name, kind), listed
 
-    from treexml.formats.writers.arrow import ArrowColumn
+    from treexml.formats.writing.arrow import ArrowColumn
 
     cells = ArrowColumn(given)
     return Attribute(declared.name, cells.kind), cells

@@ -8,13 +8,12 @@ from lxml import etree
 
 from treexml.data.attribute import MISSING
 from treexml.data.dataset import Dataset
-from treexml.data.notation.canonical import parse_date
+from treexml.data.notation import parse_date
 from treexml.document.load import Document
 from treexml.document.names import HEADER, escape_member, escape_value
 from treexml.document.parse import Element
 from treexml.document.spelling import SIGNS
-from treexml.predict.answers import Answers
-from treexml.predict.walk import answers_of, records_of, walk
+from treexml.predict.walk import Answers, answers_of, records_of, walk
 
 _NAMESPACE = "urn:treexml"
 _BRANCHES = f"*[not(self::{HEADER})]"  # A setting in the header may be named like a test.

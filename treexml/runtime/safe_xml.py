@@ -1,4 +1,7 @@
-"""Parsing XML that someone else wrote, without ever reading another file or expanding an entity."""
+"""Parsing XML that someone else wrote, without ever reading another file or expanding an entity.
+
+Reading SQL/XML's ``_xHHHH_`` escapes, which let any text stand in an XML name.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -155,3 +158,12 @@ def _syntax_message(error: etree.XMLSyntaxError, remedy: str) -> str:
             f"the text is not in the encoding that the file declares ({reason}); save it as UTF-8"
         )
     return f"this is not well-formed XML ({reason}); repair the tags here"
+
+
+EMPTY = "_x_"  # The empty text, where there must be something.
+
+_ESCAPE = re.compile(r"_x([0-9A-F]{4}|000[0-9A-F]{5}|0010[0-9A-F]{4})_")
+
+
+def unescape(text: str) -> str:
+    return "" if text == EMPTY else _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)

@@ -1,9 +1,18 @@
 """The finished tree. Only this package knows what a test means; all others ask it."""
 
 from treexml.tree.builder import ROOT, TreeBuilder
-from treexml.tree.conditions import Bound, Condition, Interval, Subset
 from treexml.tree.outcomes import TIE, Classes, Number, Outcome, most_probable
-from treexml.tree.splits import NO_BRANCH, Missing, Split, SubsetSplit, ThresholdSplit
+from treexml.tree.splits import (
+    NO_BRANCH,
+    Bound,
+    Condition,
+    Interval,
+    Missing,
+    Split,
+    Subset,
+    SubsetSplit,
+    ThresholdSplit,
+)
 from treexml.tree.tree import FORMAT_VERSION, NO_NODE, About, Tree
 
 __all__ = [

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from treexml.tree.conditions import Condition, Subset
+from treexml.tree.splits import Condition, Subset
 from treexml.tree.tree import Tree
 
 

@@ -1,4 +1,7 @@
-"""The finished tree: immutable, and flat so that no walk needs recursion."""
+"""The finished tree: immutable, and flat so that no walk needs recursion.
+
+How much each attribute contributes to a tree.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,11 +11,11 @@ import numpy as np
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array
-from treexml.data.notation.canonical import format_number
+from treexml.data.entropy import weighted_entropy
+from treexml.data.notation import format_number
 from treexml.data.summary import Summary
-from treexml.tree.conditions import Condition
-from treexml.tree.outcomes import Classes, Outcome
-from treexml.tree.splits import Missing, Split, SubsetSplit
+from treexml.tree.outcomes import Classes, Number, Outcome
+from treexml.tree.splits import Condition, Missing, Split, SubsetSplit
 
 FORMAT_VERSION = 2
 NO_NODE = -1
@@ -256,3 +259,37 @@ class Tree:
 def _frozen(array: Array) -> Array:
     array.flags.writeable = False
     return array
+
+
+def importance(tree: Tree) -> dict[str, float]:
+    """Each tested attribute's share of the entropy, or variance, that the splits remove.
+
+    The largest comes first.
+    """
+    removed = (
+        _variance_removed(tree) if isinstance(tree.outcome, Number) else _entropy_removed(tree)
+    )
+    by_attribute = dict.fromkeys(tree.tested, 0.0)
+    for node, split in tree.splits.items():
+        by_attribute[split.attribute] += max(float(removed[node]), 0.0)
+    total = sum(by_attribute.values()) or 1.0
+    ranked = sorted(by_attribute, key=lambda index: -by_attribute[index])
+    return {tree.attributes[index].name: by_attribute[index] / total for index in ranked}
+
+
+def _entropy_removed(tree: Tree) -> Array:
+    entropies = weighted_entropy(tree.counts)
+    removed: Array = entropies - _sum_over_children(tree, entropies[1:])
+    return removed
+
+
+def _variance_removed(tree: Tree) -> Array:
+    """The weighted squares of the steps from a node's number to its children's."""
+    numbers = tree.answers[:, 0]
+    steps = numbers[1:] - numbers[list(tree.parents[1:])]
+    steps /= np.abs(steps).max(initial=0) or 1  # Squares of very large numbers would overflow.
+    return _sum_over_children(tree, tree.weights[1:] * steps**2)
+
+
+def _sum_over_children(tree: Tree, below_root: Array) -> Array:
+    return np.bincount(np.array(tree.parents[1:], np.intp), below_root, len(tree))

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from treexml.data.attribute import Attribute
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.errors import counted, visible
-from treexml.tree.conditions import Condition, Interval
 from treexml.tree.outcomes import Number
 from treexml.tree.paths import Requirement, Requirements, branch_condition, requirements
+from treexml.tree.splits import Condition, Interval
 from treexml.tree.tree import Tree
 
 Speller = Callable[[Attribute, float], str]

@@ -10,7 +10,7 @@ from tests.export.page.actions import APPLICANT, answers, fill
 from tests.export.shown import LOANS, WEATHER
 from tests.helpers import named
 from treexml.data.attribute import Attribute
-from treexml.data.notation.figures import READERS
+from treexml.data.notation import READERS
 from treexml.tree import ROOT, ThresholdSplit, TreeBuilder
 
 NUMBERS = """12|-3.5|+7|.5|5.|1e3|1,5E-2|007|1,5|0,561|1 200|1\xa0200,5|1'200.5|1.200|1,200

@@ -1,6 +1,6 @@
 import pytest
 
-from treexml.formats.writers import lines
+from treexml.formats.writing import lines
 
 
 @pytest.fixture(params=["python", "arrow"])

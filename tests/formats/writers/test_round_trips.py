@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import treexml
 from tests.helpers import SAMPLES, read_text, rows_of
 from tests.tables import TRAPS, tables, texts
-from treexml.formats.writers import lines
+from treexml.formats.writing import lines
 
 FORMULAS = ["=1+1", "-a", "@b", "+c d", "a;=1", "a\t-b", "a,@c", "'=x", "'quoted'", "a\n=b"]
 # A format that declares nothing cannot tell a label from a number, a missing value or a variant.

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import treexml
 from tests.helpers import SAMPLES, read_text
-from treexml.formats import formulas
-from treexml.formats.writers import lines, xlsx
+from treexml.formats.delimited import dialect
+from treexml.formats.writing import lines, xlsx
 
 MODEL = treexml.build(read_text("x,c\n" + "a,p\nb,q\n" * 3, "t.csv"))
 risky = st.text("=+-@,;\t\r\n\"' a1", max_size=8)
@@ -56,9 +56,9 @@ def test_numbers_and_harmless_text_are_left_alone(text):
 
 @given(risky, st.sampled_from(",\t"))
 def test_a_guard_can_be_found_and_taken_off(text, delimiter):
-    guarded = formulas.guarded(text, delimiter)
-    assert formulas.unguarded(guarded, delimiter) == text
-    assert guarded == text or re.search(formulas.GUARDED, guarded)
+    guarded = dialect.guarded(text, delimiter)
+    assert dialect.unguarded(guarded, delimiter) == text
+    assert guarded == text or re.search(dialect.GUARDED, guarded)
 
 
 @given(st.lists(st.text("-?.1a", max_size=3), min_size=1, max_size=3))

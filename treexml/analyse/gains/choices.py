@@ -12,7 +12,6 @@ from treexml.analyse.gains.figures import Node, Values, Way
 from treexml.analyse.gains.report import AttributeGain
 from treexml.data.dataset import Array
 from treexml.data.entropy import weighted_entropy
-from treexml.grid import amount, figure
 from treexml.learn.c45.splitter import (
     MEAN_LEEWAY,
     features_in_mean,
@@ -22,14 +21,12 @@ from treexml.learn.c45.splitter import (
 )
 from treexml.learn.compact.fit import compact_splitter
 from treexml.learn.engine.arrays import EQUAL
-from treexml.learn.engine.cuts import cut_price, threshold_code
-from treexml.learn.engine.information import NO_GAIN, split_in_two
-from treexml.learn.engine.layout import lists_where, sorted_lists
-from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, make_buffers
-from treexml.learn.engine.table import Features, Table, rows_where
-from treexml.learn.engine.tallies import tally_rows
+from treexml.learn.engine.information import NO_GAIN, cut_price, split_in_two, threshold_code
+from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, make_buffers, tally_rows
+from treexml.learn.engine.table import Features, Table, lists_where, rows_where, sorted_lists
 from treexml.learn.settings import Settings
 from treexml.runtime import jit
+from treexml.text_table import amount, figure
 
 _NO_SPLIT = "no split"
 

@@ -13,12 +13,12 @@ from treexml.analyse.gains.pruning import grown, pruning_decisions
 from treexml.analyse.gains.report import Gains
 from treexml.data.roles import Training
 from treexml.errors import OptionError, option
-from treexml.grid import amount
 from treexml.learn.engine.arrays import EQUAL
 from treexml.learn.engine.grow import stopping_rule
-from treexml.learn.engine.layout import make_table
 from treexml.learn.engine.nodes import EVERY_BRANCH, NO_ROUTE, Nodes
+from treexml.learn.engine.table import make_table
 from treexml.learn.settings import Settings
+from treexml.text_table import amount
 
 _CHOICES = {"c45": c45_choice, "id3": id3_choice, "compact": compact_choice}
 _TRACED_SPLITS = limits.Limit(1_000, "splits in a trace", "trace the top with {max_depth}")

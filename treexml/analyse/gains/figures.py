@@ -13,9 +13,8 @@ from treexml.data.entropy import weighted_entropy
 from treexml.data.roles import Training
 from treexml.errors import listing
 from treexml.learn.engine.arrays import EQUAL
-from treexml.learn.engine.layout import features_of
 from treexml.learn.engine.nodes import EVERY_BRANCH
-from treexml.learn.engine.table import Table
+from treexml.learn.engine.table import Table, features_of
 from treexml.learn.engine.targets import SUM, WEIGHT, NumberTarget, squared_error
 from treexml.tree import words
 

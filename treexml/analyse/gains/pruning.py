@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from treexml.analyse.gains.report import Decision
-from treexml.grid import figure
 from treexml.learn.c45.fit import grow_c45, prune_c45
 from treexml.learn.c45.prune import Verdict, collapse, training_errors
 from treexml.learn.compact.fit import fit_compact
@@ -13,6 +12,7 @@ from treexml.learn.engine.nodes import Nodes, generations
 from treexml.learn.engine.table import Table
 from treexml.learn.id3 import fit_id3
 from treexml.learn.settings import Settings
+from treexml.text_table import figure
 
 _ACTIONS = ("kept", "made a leaf", "replaced by its heaviest branch")  # By `Verdict.action`.
 _KEPT, _MADE_LEAF, _ = _ACTIONS

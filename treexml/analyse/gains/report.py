@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from treexml.errors import printable
-from treexml.grid import amount, figure, grid, significant
+from treexml.text_table import amount, figure, grid, significant
 
 
 class Branch(NamedTuple):

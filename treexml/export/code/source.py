@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from treexml.data.attribute import Attribute
 from treexml.data.labels import loose_key
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.export import template
 from treexml.export.code.ifs import functions, note
 from treexml.export.code.languages import Language

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from treexml import grid
+from treexml import text_table
 
 INK, QUIET, LINE, FAINT, PAPER = "#1b2027", "#566070", "#aab2bd", "#e4e8ec", "#ffffff"
 FONTS = "Helvetica, Arial, 'Source Sans Pro', sans-serif"
@@ -55,7 +55,7 @@ TITLE, PLAIN, SMALL = Font(20, bold=True), Font(13), Font(12, QUIET)
 def _ems(character: str) -> float:
     if character in _WIDTHS:
         return _WIDTHS[character]
-    if (cells := grid.width(character)) != 1:  # Chinese is square, and accents take no room.
+    if (cells := text_table.width(character)) != 1:  # Chinese is square, and accents take no room.
         return cells / 2
     return _CAPITAL_WIDTH if unicodedata.category(character) == "Lu" else _USUAL_WIDTH
 

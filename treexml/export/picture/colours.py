@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.export import captions
 from treexml.tree import Tree
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 from itertools import pairwise, takewhile
 
 from treexml.data.attribute import Attribute
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.tree import Interval, Tree, words
 
 _DIGITS = 4  # The significant digits that are always kept.

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from treexml.data.dataset import Array
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.export.sql import layout
 from treexml.export.sql.layout import Lines
 from treexml.export.sql.query import Query

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.errors import counted
 from treexml.export.sql import layout
 from treexml.export.sql.answer import Found, base_number

@@ -5,7 +5,7 @@ Templates made from the branches would pass Java's limit on the XPath operators 
 
 from lxml import etree
 
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.document.parse import Element
 from treexml.export import template
 from treexml.export.xslt.answers import DECIMALS, declare_outcome

@@ -6,7 +6,7 @@ import numpy as np
 from lxml import etree
 
 from treexml.data.dataset import Array
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.document.parse import Element
 from treexml.export.xslt.inputs import add_text
 from treexml.tree import Classes, Tree

@@ -6,12 +6,11 @@ from functools import partial
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
-from treexml.formats.ahead import read_ahead
-from treexml.formats.arff.decoder import RowDecoder
 from treexml.formats.arff.header import Header, read_header
 from treexml.formats.arff.rows import read_rows
-from treexml.formats.parts import Request, Spelt
-from treexml.formats.source import Block, Source, Text
+from treexml.formats.arff.tokens import RowDecoder
+from treexml.formats.batches import Request, Spelt
+from treexml.formats.source import Block, Source, Text, read_ahead
 
 PLAIN_READER_PAYS_FROM = 2**18  # Characters; below this, importing PyArrow takes longer.
 
@@ -44,6 +43,6 @@ def read_body(text: Text, header: Header) -> Iterator[Dataset]:
 
 
 def _plain_rows(block: Block, attributes: tuple[Attribute, ...]) -> Dataset | None:
-    from treexml.formats.arff.plain import read_plain_rows
+    from treexml.formats.arff.arrow_reader import read_plain_rows
 
     return read_plain_rows(block, attributes)

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from treexml import limits
 from treexml.data.attribute import Attribute, Kind
-from treexml.data.notation.patterns import date_parser
+from treexml.data.date_patterns import date_parser
 from treexml.errors import DataError, quoted
 from treexml.formats.arff import tokens
-from treexml.formats.arff.decoder import decode_labels
-from treexml.formats.arff.tokens import SyntaxFault
+from treexml.formats.arff.tokens import SyntaxFault, decode_labels
 from treexml.formats.source import Text
 
 _KEYWORD = re.compile(r"@([A-Za-z]+)[\0- ]*(.*)", re.DOTALL)

@@ -1,5 +1,11 @@
-"""Arrow arrays as columns."""
+"""Arrow arrays as columns.
 
+Short floats as the decimals that they stand for: 0.1, and not 0.10000000149.
+
+Arrow arrays as NumPy arrays. PyArrow's own conversion imports pandas, which takes far longer.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +15,100 @@ from pyarrow import types
 
 from treexml.data.attribute import MISSING
 from treexml.data.dataset import Array
-from treexml.data.notation.numbers import EXACT_BELOW
-from treexml.formats.buffers import is_null, stored
+from treexml.data.notation import EXACT_BELOW
 from treexml.formats.columns.cells import TEMPLATES, Cells, Measures, Unreadable, as_cell
-from treexml.formats.columns.floats import shortest_decimals
+
+
+def stored(array: Any, dtype: type[np.generic]) -> Array:
+    """A view of the fixed-width values. What stands in the place of a null is arbitrary."""
+    if not len(array):
+        return np.empty(0, dtype)
+    offset = array.offset * np.dtype(dtype).itemsize
+    return np.frombuffer(array.buffers()[1], dtype, len(array), offset)
+
+
+def is_null(array: Any) -> Array:
+    if not array.null_count:
+        return np.zeros(len(array), bool)
+    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+    nulls: Array = bits[array.offset : array.offset + len(array)] == 0
+    return nulls
+
+
+def lengths(array: Any) -> Array:
+    """The number of bytes in each item of a string array."""
+    offsets = _offsets(array)
+    sizes: Array = offsets[1:] - offsets[:-1]
+    return sizes
+
+
+def text_bytes(array: Any) -> bytes:
+    """All the characters of a string array, end to end."""
+    offsets = _offsets(array)
+    start, stop = int(offsets[0]), int(offsets[-1])
+    return bytes(array.buffers()[2][start:stop]) if stop > start else b""
+
+
+def _offsets(array: Any) -> Array:
+    offsets = np.frombuffer(array.buffers()[1], "i8" if array.type == pa.large_string() else "i4")
+    return offsets[array.offset : array.offset + len(array) + 1]
+
+
+def strings(texts: Sequence[str]) -> Any:
+    """As ``pyarrow.array(texts, pyarrow.large_string())``."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+
+
+_FRACTION_BITS, _EXPONENT_BIAS = 23, 127
+_POWERS_OF_TEN = np.array([float(10**n) for n in range(23)])  # All that a float holds exactly.
+_CHUNK = 2**14  # Numbers at a time, so that the steps work within the processor's cache.
+
+# For each exponent of a 32-bit float: the gap between neighbours, and the most decimal places at
+# which decimals lie further apart than that.
+_GAPS = 2.0 ** (np.arange(256) - _EXPONENT_BIAS - _FRACTION_BITS)
+_PLACES = np.ceil(-np.log10(_GAPS)).astype(int) - 1
+
+
+def shortest_decimals(short: Array) -> Array:
+    """16- or 32-bit floats as 64-bit ones, each the shortest decimal that rounds to it."""
+    if short.dtype == np.float16:
+        return _by_text(short)
+    decimals = np.empty(len(short))
+    with np.errstate(invalid="ignore", over="ignore"):
+        for start in range(0, len(short), _CHUNK):
+            decimals[start : start + _CHUNK] = _by_rounding(short[start : start + _CHUNK])
+    return decimals
+
+
+def _by_text(short: Array) -> Array:
+    return short.astype(str).astype(np.float64)
+
+
+def _by_rounding(short: Array) -> Array:
+    """At `_PLACES` at most one decimal rounds to a float, and at one place more the nearest does.
+
+    This is several times as fast as text, which only huge and tiny numbers and powers of two need.
+    """
+    exponents = (short.view(np.uint32) >> _FRACTION_BITS).astype(np.uint8)
+    exact, places = short.astype(np.float64), _PLACES.take(exponents)
+    coarse, fine = _rounded(exact, places), _rounded(exact, places + 1)
+    decimals = np.where(coarse.astype(np.float32) == short, coarse, fine)
+    is_extreme = abs(places) >= len(_POWERS_OF_TEN) - 1
+    is_left = (is_extreme | (decimals.astype(np.float32) != short)) & np.isfinite(short)
+    is_left &= short != 0
+    decimals[is_left] = _by_text(short[is_left])
+    return decimals
+
+
+def _rounded(numbers: Array, places: Array) -> Array:
+    """As `np.round`, with places for each number. One of the two factors is always 1."""
+    up, down = _POWERS_OF_TEN.take(places, mode="clip"), _POWERS_OF_TEN.take(-places, mode="clip")
+    rounded: Array = np.rint(numbers * up / down) * down / up
+    return rounded
+
 
 _MICROSECOND_RANGE = (-62135596800_000000, 253402300799_999999)  # The years 1 to 9999.
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

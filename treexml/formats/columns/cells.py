@@ -12,9 +12,13 @@ import numpy as np
 
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Column, as_nominal, dense
-from treexml.data.notation.canonical import format_date, format_number, to_milliseconds
-from treexml.data.notation.numbers import EXACT_BELOW
-from treexml.data.notation.times import format_time
+from treexml.data.notation import (
+    EXACT_BELOW,
+    format_date,
+    format_number,
+    format_time,
+    to_milliseconds,
+)
 from treexml.errors import DataError, quoted
 
 NativeKind = Literal["number", "date", "clock", "duration", "boolean"]

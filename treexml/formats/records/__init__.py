@@ -8,18 +8,14 @@ from typing import Any
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Column, Dataset, blank, dense
 from treexml.data.labels import Matcher
-from treexml.data.roles.weights import checked_weights, weight_scale
+from treexml.data.roles import checked_weights, weight_scale
 from treexml.errors import OptionError
-from treexml.formats.inputs import RecordSource, read_parts
-from treexml.formats.options import ReadOptions
-from treexml.formats.parts import Request
-from treexml.formats.records.classes import Classes
-from treexml.formats.records.converter import Converter
+from treexml.formats.batches import ReadOptions, Request
+from treexml.formats.records.converter import Classes, Converter, Tally, refusal
 from treexml.formats.records.matching import Columns
-from treexml.formats.records.part import Records as Records
-from treexml.formats.records.scan import Scan, Scanned, Wanted
-from treexml.formats.records.unseen import Tally, refusal
-from treexml.formats.records.waiting import Waiting
+from treexml.formats.records.scan import Records as Records
+from treexml.formats.records.scan import Scan, Scanned, Waiting, Wanted
+from treexml.formats.registry import RecordSource, read_parts
 
 _WEIGHT = -1  # The key of the weights, among those of the attributes, which are their indexes.
 

@@ -1,19 +1,23 @@
-"""From the cells of records to the values that one attribute of a model stores."""
+"""From the cells of records to the values that one attribute of a model stores.
 
-from collections.abc import Sequence
-from typing import Any
+Cells that a model does not know. They count as missing.
+
+The classes that test records are known to have.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from treexml.data.attribute import Attribute
-from treexml.data.dataset import Column, dense
-from treexml.data.labels import BOOLEAN_NUMBERS, LabelMatcher, Matcher
-from treexml.data.missing import Marks
-from treexml.data.notation import Readings
-from treexml.data.notation.evidence import presumed
-from treexml.data.notation.figures import MISFITS, looks_like_figure
-from treexml.data.notation.numbers import read_number
-from treexml.errors import DataError, quoted
+from treexml import limits
+from treexml.data.attribute import MISSING, Attribute
+from treexml.data.dataset import Array, Column, dense
+from treexml.data.labels import BOOLEAN_NUMBERS, LabelMatcher, Marks, Matcher
+from treexml.data.notation import MISFITS, Readings, looks_like_figure, presumed, read_number
+from treexml.errors import DataError, counted, listing, option, quoted, suggestion, warn
 from treexml.formats.columns.cells import (
     Cell,
     Cells,
@@ -23,9 +27,72 @@ from treexml.formats.columns.cells import (
     as_cell,
     text_of,
 )
-from treexml.formats.columns.figures import NO_VALUE, Figures, figures_of, is_missing, read_cell
-from treexml.formats.columns.given import given, plain_numbers
-from treexml.formats.records.unseen import Unseen
+from treexml.formats.columns.parsing import (
+    NO_VALUE,
+    Figures,
+    figures_of,
+    given,
+    is_missing,
+    plain_numbers,
+    read_cell,
+)
+
+_MOST_COLUMNS_NAMED = 5
+
+
+class Unseen(NamedTuple):
+    """Those of one column, in one part."""
+
+    attribute: Attribute
+    rows: Array
+    codes: Array  # For each of those rows, an index into `texts`.
+    texts: Sequence[str]
+
+    def cells(self) -> Iterator[tuple[int, str]]:
+        return zip(
+            self.rows.tolist(), map(self.texts.__getitem__, self.codes.tolist()), strict=True
+        )
+
+    def first(self) -> tuple[int, str]:
+        return int(self.rows[0]), self.texts[self.codes[0]]
+
+    def problem(self, text: str) -> str:
+        name = quoted(self.attribute.name)
+        if self.attribute.is_coded:
+            return f"{quoted(text)} is not a value of {name}"
+        return f"{quoted(text)} in {name} {MISFITS[self.attribute.measure]}"
+
+
+def refusal(all_unseen: Sequence[Unseen], source: str, lines: Array) -> DataError:
+    """An error at the first unseen cell."""
+    unseen = min(all_unseen, key=Unseen.first)
+    row, text = unseen.first()
+    values = unseen.attribute.values
+    known = f" (known: {listing(values)})" if values else ""
+    advice = suggestion(text, values) or "; correct it, or write ? for a missing value"
+    message = unseen.problem(text) + known + advice
+    return DataError(message, source, int(lines[row]), unseen.attribute.name)
+
+
+class Tally:
+    """Counts unseen cells over all the parts, so that one warning can tell of them."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+
+    def add(self, unseen: Unseen, lines: Array) -> None:
+        row, text = unseen.first()
+        self._counts[unseen.attribute.name] += len(unseen.rows)
+        self._examples.setdefault(unseen.attribute.name, f"{quoted(text)} on line {lines[row]}")
+
+    def warn(self) -> None:
+        if self._counts:
+            where = "; ".join(
+                f"{count:,} in {name}, such as {self._examples[name]}"
+                for name, count in self._counts.most_common(_MOST_COLUMNS_NAMED)
+            )
+            warn(f"{counted(self._counts.total(), 'unseen value')} counted as missing: {where}")
 
 
 class Converter:
@@ -133,3 +200,50 @@ class Converter:
         # As a time of day, the text 9 would hardly mean nine seconds past midnight.
         seconds = {} if self.attribute.notation == "clock" else read_number(text)
         return {None: next(iter(seconds.values()))} if seconds and "," not in text else {}
+
+
+class Classes:
+    """The model's classes, followed by any others in the order in which they turn up."""
+
+    def __init__(self, target: Attribute) -> None:
+        self._target = target
+        self._others: dict[str, int] = {}
+        self._first_line: int | None = None  # Of the first other class.
+        self._has_known = False
+
+    def column(
+        self, codes: Array, unseen: Unseen | None, source: str, lines: Array
+    ) -> tuple[Attribute, Array]:
+        """A part's target, with codes for its `unseen` cells too."""
+        self._has_known |= bool((codes != MISSING).any())
+        others = []
+        if unseen:
+            self._first_line = self._first_line or int(lines[unseen.rows[0]])
+            n_known = len(self._target.values)
+            others = [
+                self._others.setdefault(text, n_known + len(self._others))
+                for _, text in unseen.cells()
+            ]
+            limits.CLASSES.check(n_known + len(self._others), source, self._first_line)
+        target = replace(self._target, values=(*self._target.values, *self._others))
+        codes = codes.astype(target.dtype)
+        if unseen:
+            codes[unseen.rows] = np.array(others)
+        return target, codes
+
+    def check(self, column: str, source: str, header_line: int) -> None:
+        """Once all the parts are in: refuse records that have none of the model's classes."""
+        classes = self._target.values
+        found = next(iter(self._others), None)
+        near = "" if found is None else suggestion(found, classes)
+        if not self._has_known:
+            message = (
+                f"no row has one of the model's classes ({listing(classes)}) in {quoted(column)}"
+            )
+            if found is not None:
+                message += f", which holds {quoted(found)}"
+            advice = near or f"; name the class column with {option('target')}"
+            raise DataError(message + advice, source, self._first_line or header_line, column)
+        if found is not None:
+            others = listing(map(quoted, self._others))
+            warn(f"{quoted(column)} has classes that the model lacks: {others}{near}")

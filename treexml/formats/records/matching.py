@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from treexml.data.labels import Matcher, first_repeat, is_in_quotes, loose_key
-from treexml.data.roles.target import index_at
+from treexml.data.roles import index_at
 from treexml.errors import DataError, counted, listing, option, quoted, suggestion
-from treexml.formats.parts import Part, Table
+from treexml.formats.batches import Part, Table
 
 _ANSWER, _ECHO_PREFIX = "predicted", "input_"  # As `predict` names the columns of its output.
 

@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cached_property
 
 from treexml.data.attribute import Attribute, LabelType
-from treexml.data.notation.canonical import parse_date
+from treexml.data.notation import parse_date
 from treexml.errors import quoted
 from treexml.importers.pmml.elements import as_number, children, number, refusal, required
 from treexml.runtime.safe_xml import Element

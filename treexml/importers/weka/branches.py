@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from treexml import limits
 from treexml.data.dataset import Dataset
-from treexml.data.notation.canonical import DECIMAL
+from treexml.data.notation import DECIMAL
 from treexml.errors import TreeXMLError, counted, option, quoted
 from treexml.importers.weka.report import SIGN, Line, Report
 

@@ -1,15 +1,12 @@
 """C4.5 from start to end: grow, collapse, prune."""
 
 from treexml.learn.c45.estimate import confidence_at
-from treexml.learn.c45.options import C45Options
 from treexml.learn.c45.prune import Pruning, Verdict, collapse, prune
 from treexml.learn.c45.splitter import C45Splitter, features_in_mean
-from treexml.learn.engine.grow import stopping_rule
-from treexml.learn.engine.layout import sorted_lists
+from treexml.learn.engine.grow import grow_tree, growth_steps, stopping_rule
 from treexml.learn.engine.nodes import Nodes
-from treexml.learn.engine.table import Table, rows_where
-from treexml.learn.engine.threads import grow_tree, growth_steps
-from treexml.learn.settings import Settings
+from treexml.learn.engine.table import Table, rows_where, sorted_lists
+from treexml.learn.settings import C45Options, Settings
 from treexml.runtime import jit
 
 _STEPS_PER_ROW = 15  # Pruning sends each row down the tree, and some rows again.

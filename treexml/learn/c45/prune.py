@@ -8,9 +8,8 @@ import numpy as np
 from treexml.data.dataset import Array
 from treexml.learn.c45.estimate import Confidence, estimated_errors
 from treexml.learn.engine.arrays import EQUAL, clear, copy, total
-from treexml.learn.engine.descend import Visit, visit_children
 from treexml.learn.engine.nodes import Nodes, copy_split, generations
-from treexml.learn.engine.partition import find_branches
+from treexml.learn.engine.partition import Visit, find_branches, visit_children
 from treexml.learn.engine.table import Rows, Table, add_rows
 from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, entry_kernel, inner_kernel, kernel
 

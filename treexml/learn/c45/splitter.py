@@ -7,12 +7,18 @@ import numpy as np
 from treexml.data.dataset import Array
 from treexml.data.entropy import information
 from treexml.learn.engine.arrays import EQUAL, clear, total
-from treexml.learn.engine.cuts import best_cut, cut_price, known_weight, threshold_code
-from treexml.learn.engine.information import NO_GAIN, rate_values, split_in_two
+from treexml.learn.engine.information import (
+    NO_GAIN,
+    best_cut,
+    cut_price,
+    known_weight,
+    rate_values,
+    split_in_two,
+    threshold_code,
+)
 from treexml.learn.engine.nodes import EVERY_BRANCH
-from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, SplitInfo
+from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, SplitInfo, tally_values
 from treexml.learn.engine.table import Table
-from treexml.learn.engine.tallies import tally_values
 from treexml.runtime.jit import inner_kernel, kernel
 
 # These are C4.5's own constants.

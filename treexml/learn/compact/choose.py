@@ -23,12 +23,10 @@ from treexml.learn.compact.halves import (
     no_halves,
 )
 from treexml.learn.engine.arrays import EQUAL, total
-from treexml.learn.engine.cuts import best_cut, cut_price, threshold_code
-from treexml.learn.engine.information import split_in_two
+from treexml.learn.engine.information import best_cut, cut_price, split_in_two, threshold_code
 from treexml.learn.engine.nodes import EVERY_BRANCH
-from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, SplitInfo
+from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, SplitInfo, tally_values
 from treexml.learn.engine.table import Table
-from treexml.learn.engine.tallies import tally_values
 from treexml.runtime.jit import inner_kernel, kernel
 
 # A gain is divided by a power of the split information: this one in the smallest nodes, where

@@ -13,14 +13,12 @@ from treexml.learn.compact.prune import Prunings
 from treexml.learn.compact.tuning import Fold, Tuning, cross_validated, first_guess, loss_for
 from treexml.learn.compact.variance import VarianceSplitter
 from treexml.learn.costs import Costs
-from treexml.learn.engine.descend import node_statistics
-from treexml.learn.engine.grow import stopping_rule
-from treexml.learn.engine.layout import lists_where, sorted_lists
+from treexml.learn.engine.grow import grow_tree, growth_steps, stopping_rule
 from treexml.learn.engine.nodes import Nodes
+from treexml.learn.engine.partition import node_statistics
 from treexml.learn.engine.splitter import Splitter
-from treexml.learn.engine.table import Table, rows_where
+from treexml.learn.engine.table import Table, lists_where, rows_where, sorted_lists
 from treexml.learn.engine.targets import NumberTarget
-from treexml.learn.engine.threads import grow_tree, growth_steps
 from treexml.learn.folds import dealt
 from treexml.learn.losses import Moments
 from treexml.learn.settings import Settings

@@ -8,12 +8,10 @@ import numpy as np
 from treexml.data.dataset import Array
 from treexml.learn.compact.groups import MISSING_BRANCH_PRICE, grouping_price, write_route
 from treexml.learn.engine.arrays import EQUAL, sort_by
-from treexml.learn.engine.cuts import cut_price, threshold_code
-from treexml.learn.engine.information import NO_GAIN
+from treexml.learn.engine.information import NO_GAIN, cut_price, threshold_code
 from treexml.learn.engine.nodes import EVERY_BRANCH
-from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, SplitInfo
+from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, SplitInfo, tally_values
 from treexml.learn.engine.table import NO_ZERO, ROW_BITS, ROW_MASK, Table
-from treexml.learn.engine.tallies import tally_values
 from treexml.learn.engine.targets import SUM, WEIGHT, squared_error
 from treexml.runtime.jit import inner_kernel, kernel
 

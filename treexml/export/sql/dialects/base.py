@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.errors import TreeXMLError, quoted
 from treexml.export.sql import layout
 from treexml.export.sql.dialects.values import (

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from decimal import Decimal
 from fractions import Fraction
 
-from treexml.data.notation.canonical import format_number
+from treexml.data.notation import format_number
 from treexml.export.sql import layout
 from treexml.export.sql.dialects.base import Dialect, Frame, Walk
 from treexml.export.sql.dialects.values import ascii_lower, is_short, plain_time

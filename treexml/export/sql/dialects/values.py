@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from treexml.data.notation.canonical import format_date, format_number
+from treexml.data.notation import format_date, format_number
 
 SPACES = " \t\r\n\xa0"  # What every dialect trims from a text.
 

@@ -1,0 +1,323 @@
+"""A column's role: the target, an attribute that a tree may test, or left out.
+
+Columns that name a row rather than describe it. A tree would only learn them by heart.
+
+Which column is the target, and whether it holds classes or a number.
+
+A column that says how many rows each row counts as.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from treexml import limits
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Array, Column, Dataset, are_whole, blank, dense
+from treexml.data.labels import loose_key
+from treexml.errors import DataError, OptionError, counted, listing, option, quoted
+
+FEWEST_NUMBERED_ROWS = 8  # In a shorter table, 1 to n may well be a measure.
+
+# Values seldom repeat if more than so many distinct ones make up at least this share of the rows.
+_NEARLY_ALL_DISTINCT = (5, 0.9)
+_HALF_DISTINCT = (30, 0.5)
+
+_IDENTIFIER_NAME = re.compile(
+    r".*[a-z]I[dD]|(?i:(?:.*[ _.-])?(?:id|key)|no\.?|nr|#|index|编号|序号"
+    r"|row[ _.]?(?:id|names?|number)?"
+    r"|column1|unnamed: 0(?:\.[0-9]+)?|\.\.\.1)"  # What we, pandas and R call a nameless column.
+)
+
+
+def mostly_distinct(n_distinct: int, n_rows: int) -> bool:
+    """Whether a column's values repeat too seldom to be categories: identifiers or free text."""
+    (few, nearly_all), (many, half) = _NEARLY_ALL_DISTINCT, _HALF_DISTINCT
+    if n_distinct > few and n_distinct >= nearly_all * n_rows:
+        return True
+    return n_distinct > many and n_distinct > half * n_rows
+
+
+def is_row_number(numbers: Array) -> bool:
+    """Whether a column holds each of 1 to n, or of 0 to n - 1, once."""
+    if len(numbers) < FEWEST_NUMBERED_ROWS or (first := numbers.min()) not in (0, 1):
+        return False
+    return bool(numbers.max() == first + len(numbers) - 1) and _are_distinct_and_whole(numbers)
+
+
+def why_unfit(name: str, numbers: Array) -> str:
+    """What makes a table's numeric column an identifier, or "" if nothing does."""
+    if is_row_number(numbers):
+        return "a row number"
+    if len(numbers) > 2 and _IDENTIFIER_NAME.fullmatch(name) and _are_distinct_and_whole(numbers):
+        return "an identifier"
+    return ""
+
+
+def _are_distinct_and_whole(numbers: Array) -> bool:
+    return are_whole(numbers) and len(np.unique(numbers)) == len(numbers)
+
+
+def checked_weights(numbers: Array, name: str, source: str, lines: Array) -> Array:
+    if (faulty := ~(np.isfinite(numbers) & (numbers >= 0))).any():
+        message = f"the weight in {quoted(name)} must be a number, 0 or more; correct it"
+        raise DataError(message, source, int(lines[faulty.argmax()]), name)
+    return numbers
+
+
+def weight_scale(total: float, n_rows: int) -> float:
+    """What to divide weights by. They count as rows, unless they average below 1."""
+    return total / n_rows if 0 < total < n_rows else 1.0
+
+
+def as_rows(weights: Array) -> Array:
+    return weights / weight_scale(weights.sum(), len(weights))
+
+
+Task = Literal["classification", "regression"]
+
+MOST_CODED_CLASSES = 50  # More whole numbers than this are a quantity.
+_LARGEST_NUMBER = 1e100  # Its square, times any weight, still fits a float.
+
+
+def target_index(data: Dataset, target: str | int | None, ignored: Collection[int] = ()) -> int:
+    """The column that is named so, else the one at ``first``, ``last`` or a position from 1.
+
+    Without a `target`, it is the one that the file declares, or the last that is not ignored.
+    """
+    kept = [index for index in range(len(data.attributes)) if index not in ignored]
+    if not kept:
+        raise OptionError("every column is ignored; keep at least the target")
+    if target is None and data.declared_target is None:
+        return kept[-1]
+    name = str(data.declared_target if target is None else target)
+    index = data.find(name)
+    if index is None:
+        index = index_at(name, len(data.attributes))
+    if index is None:
+        index = data.index(name)
+    if index in ignored:
+        raise OptionError(f"{quoted(name)} is the target, so it cannot be ignored or be the weight")
+    return index
+
+
+def index_at(name: str, n_columns: int) -> int | None:
+    """The index that ``first``, ``last`` or a position from 1 stands for, as in Weka."""
+    places = {str(index + 1): index for index in range(n_columns)}
+    return {**places, "first": 0, "last": n_columns - 1}.get(name.lower()) if places else None
+
+
+def as_target(data: Dataset, index: int, task: Task | None) -> tuple[Attribute, Array]:
+    """The column as nominal, for classes, or as numeric, for a regression."""
+    if task not in (None, *get_args(Task)):
+        raise OptionError(f"{quoted(str(task))} is not a task; use classification or regression")
+    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
+    if len(data) and not len(known):
+        raise _refusal(data, index, "has no values")
+    if task is None and attribute.kind == "numeric":
+        if attribute.unfit or is_row_number(known):
+            remedy = f"pass {option('task', 'regression')} to predict it all the same"
+            raise _refusal(data, index, f"is {attribute.unfit or 'a row number'}", remedy)
+        task = "classification" if _are_classes(attribute, known) else "regression"
+    if task == "regression":
+        return _as_number(data, index)
+    if attribute.kind == "string" or (attribute.kind == "date" and task is None):
+        n_distinct = len(np.unique(known))
+        remedy = f"pass {option('nominal', attribute.name)} if its values are classes"
+        if attribute.kind == "date":
+            raise _refusal(data, index, "holds dates", remedy)
+        if mostly_distinct(n_distinct, len(known)):
+            amounts = f"{counted(n_distinct, 'value')} in {counted(len(known), 'row')}"
+            raise _refusal(data, index, f"differs in too many rows ({amounts})", remedy)
+    nominal, codes = data.as_nominal(index)
+    limits.CLASSES.check(len(nominal.values), data.source, attribute.line)
+    return nominal, codes
+
+
+def _are_classes(attribute: Attribute, numbers: Array) -> bool:
+    """Whether numbers repeat, and are either a few whole ones or codes such as 007."""
+    distinct = np.unique(numbers)
+    if not len(numbers) or attribute.unit or mostly_distinct(len(distinct), len(numbers)):
+        return False
+    return bool(attribute.padding) or (len(distinct) <= MOST_CODED_CLASSES and are_whole(distinct))
+
+
+def _as_number(data: Dataset, index: int) -> tuple[Attribute, Array]:
+    attribute, numbers = data.attributes[index], data.array(index)
+    if attribute.kind == "date":
+        raise _refusal(data, index, "holds dates, and a regression needs numbers")
+    if attribute.is_coded:
+        try:
+            attribute, column = data.as_numeric(index)
+        except DataError as error:
+            message = f"a regression needs numbers, but {error.message}"
+            raise DataError(message, error.file, error.line, error.column) from None
+        numbers = dense(column)
+    if (is_huge := abs(numbers) >= _LARGEST_NUMBER).any():
+        problem = "is infinite here, or past 1e100; correct it, or write ?"
+        raise data.error(
+            f"the target {quoted(attribute.name)} {problem}", index, int(is_huge.argmax())
+        )
+    return attribute, numbers
+
+
+def _refusal(data: Dataset, index: int, problem: str, remedy: str = "") -> DataError:
+    remedies = f"name the column to predict with {option('target')}"
+    if remedy:
+        remedies += f", or {remedy}"
+    name = quoted(data.attributes[index].name)
+    return data.error(f"the target {name} {problem}; {remedies}", index)
+
+
+_MOST_WEIGHT = 1e100  # Its square still fits a float.
+_MOST_LOOKALIKES = 5
+
+
+class Selection(NamedTuple):
+    """What the user has said about the columns' roles."""
+
+    target: str | int | None = None
+    ignore: Sequence[str] = ()
+    only: Sequence[str] = ()
+    weight: str | None = None
+
+    def resolve(self, data: Dataset) -> tuple[int, set[int]]:
+        """The target, and the columns that are not to be used. This looks at names alone."""
+        if not data.attributes:
+            raise _no_rows(data)
+        unused = data.indexes(self.ignore)
+        if self.weight is not None:
+            unused.add(data.index(self.weight))
+        target = target_index(data, self.target, unused)
+        if only := data.indexes(self.only):
+            unused |= set(range(len(data.attributes))) - only - {target}
+        return target, unused
+
+
+class Training(NamedTuple):
+    """Rows to learn from. Make them with `treexml.prepare`.
+
+    Every row has a value of the target, which is nominal for classes and numeric for a regression.
+    A column that is left out has become a string attribute without values.
+    """
+
+    data: Dataset
+    target: int
+    is_labelled: Array  # For each row as it was read: whether it has a target, and so is in `data`.
+    ignored: tuple[str, ...] = ()  # The columns that the user has left out.
+    warnings: tuple[str, ...] = ()  # What may change the meaning, such as another column left out.
+
+    def take(self, rows: Array) -> "Training":
+        data = self.data.take(rows)
+        return self._replace(data=data, is_labelled=np.ones(len(data), bool))
+
+    def report(self) -> list[str]:
+        """Lines that say what was read, and what will be predicted."""
+        target = self.data.attributes[self.target]
+        about = listing(target.values) if target.is_coded else "a number, so this is a regression"
+        lines = [
+            f"Read {counted(len(self.data), 'row')} from {self.data.source}",
+            f"Target: {target.name} ({about})",
+        ]
+        if self.ignored:
+            lines.append(f"Left out: {listing(self.ignored)} (ignored)")
+        return lines
+
+
+def assign_roles(data: Dataset, selection: Selection, task: Task | None = None) -> Training:
+    """Give every column its role, and drop the rows that lack the target."""
+    target, unused = selection.resolve(data)
+    if len(data.attributes) == 1 and data.attributes[0].unfit:
+        raise data.error(
+            f"there is only one column ({quoted(data.attributes[0].name)}), so nothing to learn"
+            f" from; if there should be more, name their separator with {option('delimiter')}",
+            0,
+        )
+    features = [i for i in range(len(data.attributes)) if i != target and i not in unused]
+    unfit = {i: reason for i in features if (reason := _unfit(data, i, len(features) == 1))}
+    changes: dict[int, tuple[Attribute, Column]] = {target: as_target(data, target, task)}
+    changes |= {index: left_out(data, index) for index in unused | unfit.keys()}
+    changes |= {index: _as_feature(data, index) for index in features if index not in unfit}
+    warnings = list(_left_out_warnings(data, unfit))
+    data = data.with_columns(changes)
+    warnings += islice(_lookalikes(data), _MOST_LOOKALIKES)
+
+    name, classes = quoted(data.attributes[target].name), data.attributes[target].values
+    if len(classes) == 1:
+        advice = f"if another column is to be predicted, name it with {option('target')}"
+        warnings.append(f"the target {name} is always {quoted(classes[0])}; {advice}")
+
+    labelled = data.known(target)
+    if not labelled.all():
+        rows = counted(int((~labelled).sum()), "row")
+        warnings.append(f"left out {rows} without a value of the target {name}")
+        data = data.take(np.flatnonzero(labelled))
+    names = (data.attributes[index].name for index in sorted(unused))
+    ignored = tuple(name for name in names if name != selection.weight)
+    return Training(data, target, labelled, ignored, tuple(warnings))
+
+
+def require_rows(data: Dataset) -> None:
+    if not len(data):
+        raise _no_rows(data)
+    if not 0 < (total := data.weights.sum()) < _MOST_WEIGHT:
+        message = f"the row weights add up to {total:g}; give them a sum above 0 and below 1e100"
+        raise DataError(message, data.source, int(data.lines[0]))
+
+
+def left_out(data: Dataset, index: int) -> tuple[Attribute, Array]:
+    """A column with nothing left of it but its name."""
+    attribute = Attribute(data.attributes[index].name, "string", line=data.attributes[index].line)
+    return attribute, blank(attribute, len(data))
+
+
+def _no_rows(data: Dataset) -> DataError:
+    return DataError("there are no rows to learn from; add some", data.source, data.header_line)
+
+
+def _unfit(data: Dataset, index: int, is_only_feature: bool) -> str:
+    """Why a tree should not test a column, or "" if it may."""
+    attribute = data.attributes[index]
+    if attribute.kind == "string" and attribute.values:
+        known = data.array(index)[data.known(index)]
+        n_distinct = len(np.unique(known))
+        if n_distinct == len(known) or mostly_distinct(n_distinct, len(known)):
+            return "an identifier or free text"
+    return "" if is_only_feature else attribute.unfit
+
+
+def _as_feature(data: Dataset, index: int) -> tuple[Attribute, Column]:
+    attribute, column = data.attributes[index], data.columns[index]
+    if attribute.kind == "string" and attribute.values:
+        attribute, column = data.as_nominal(index)
+    if attribute.label_type:
+        attribute = replace(attribute, label_type=None)
+    return attribute, column
+
+
+def _left_out_warnings(data: Dataset, reasons: dict[int, str]) -> Iterator[str]:
+    groups: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for index, reason in reasons.items():
+        attribute = data.attributes[index]
+        keeper = "numeric" if attribute.kind == "numeric" else "nominal"
+        groups[reason, keeper].append(attribute.name)
+    for (reason, keeper), names in groups.items():
+        which = "it" if len(names) == 1 else "one"
+        remedy = f"to keep {which}, pass {option(keeper, names[0])}"
+        yield f"left out {listing(names)} ({reason}); {remedy}"
+
+
+def _lookalikes(data: Dataset) -> Iterator[str]:
+    """They may be a slip, or differ on purpose, as the genotypes AA and Aa do."""
+    for attribute in data.attributes:
+        firsts: dict[object, str] = {}
+        for value in attribute.values:
+            if (first := firsts.setdefault(loose_key(value.rstrip(".")), value)) != value:
+                pair = f"{quoted(first)} and {quoted(value)} in {quoted(attribute.name)}"
+                yield f"{pair} count as two values; if they are one, spell them alike"
+                break

@@ -1,1 +1,0 @@
-"""Tables with a header row: delimited text, and the grids of workbooks."""
