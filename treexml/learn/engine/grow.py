@@ -193,7 +193,7 @@ def _open_children(
 
 # A node is worth a call of its own if it has this part of the rows, and this many cells.
 _LEAST_SHARE = 1 / 64
-_LEAST_CELLS = 400_000
+LEAST_CELLS = 400_000
 _TALLYINGS = 2  # A row is tallied at the root, and then only where it takes a smaller branch.
 _SPLITS_PER_ROW = 1 / 32  # Each split reads a whole tally. This is typical of everyday tables.
 
@@ -248,7 +248,7 @@ def grow_tree(
 
 def _many_rows(table: Table, n_rows: int) -> int:
     # A task that waits holds its tally, which should not outweigh its rows.
-    n_cells = max(_LEAST_CELLS, table.tallied.n_slots * table.target.n_statistics)
+    n_cells = max(LEAST_CELLS, table.tallied.n_slots * table.target.n_statistics)
     return max(int(_LEAST_SHARE * n_rows), n_cells // max(1, len(table.features.n_values)))
 
 
