@@ -1,11 +1,17 @@
 """Small things that many tests use."""
 
+import contextlib
 import io
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
+
+import pytest
 
 import treexml
+import treexml.cli
+import treexml.errors
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
@@ -47,8 +53,39 @@ def succeed(*command, **options):
     return done.stdout
 
 
-def cli(*arguments, status=0, **options):
-    done = run(sys.executable, "-m", "treexml", *arguments, **options)
+def cli(*arguments, status=0, input="", cwd=".", **process_options):
+    """Run a treexml command, check its exit status, and return its `stdout` and `stderr`.
+
+    The command runs inside the test's own process, which saves starting Python. Any further
+    option of `subprocess.run`, such as `env` or `timeout`, gives it a real process instead.
+    """
+    if process_options:
+        command = [sys.executable, "-m", "treexml", *arguments]
+        done = run(*command, input=input, cwd=cwd, **process_options)
+    else:
+        done = _run_in_this_process(list(map(str, arguments)), input, cwd)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done
+
+
+class _Pipe(io.BytesIO):
+    name = "<stdin>"
+
+    def seekable(self):
+        return False
+
+
+def _run_in_this_process(arguments, text, folder):
+    stdin = io.TextIOWrapper(io.BufferedReader(_Pipe(text.encode())), "utf-8")
+    stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace") for _ in range(2))
+    with (
+        contextlib.chdir(folder),
+        mock.patch.multiple(sys, stdin=stdin, stdout=stdout, stderr=stderr),
+        mock.patch.dict(vars(treexml.errors)),  # Afterwards, messages name Python's options again.
+        pytest.raises(SystemExit) as stopped,
+    ):
+        treexml.cli.run(arguments)
+    stdout.seek(0)
+    stderr.seek(0)
+    return subprocess.CompletedProcess(arguments, stopped.value.code, stdout.read(), stderr.read())

@@ -83,17 +83,23 @@ def _prepare_streams() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
+def run(arguments: list[str] | None = None) -> None:
+    """Run one command, by default the one in `sys.argv`, and raise SystemExit with its status."""
+    name_options_as_flags()
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", TreeXMLWarning)
+        warnings.showwarning = show_warning
+        # Windows shells do not expand wildcards. Click does, but only if `arguments` is None.
+        treexml.main(arguments, prog_name="treexml")
+
+
 def main() -> None:
     _prepare_streams()
-    name_options_as_flags()
-    warnings.simplefilter("default", TreeXMLWarning)
-    warnings.showwarning = show_warning
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _leave)
     # A large tree is many small objects and no cycles; looking for some takes a third of the time.
     gc.set_threshold(100_000, 20, 20)
     try:
-        # Click expands wildcards on Windows, whose shells do not, only if it reads sys.argv itself.
-        treexml.main(prog_name="treexml")
+        run()
     finally:
         gc.freeze()  # Nor is there any need to look for cycles on the way out.
