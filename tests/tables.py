@@ -58,7 +58,7 @@ def _cell(cell):
 
 @st.composite
 def tables(draw, texts=texts, numbers=any_number):
-    """The class mostly follows from the other cells, so that trees have something to find."""
+    """Draw a table whose class mostly follows from its other cells, so that trees find splits."""
     names = draw(st.lists(texts, min_size=2, max_size=5, unique=True))
     domain = st.lists(texts, min_size=2, max_size=4, unique=True)
     domains = {name: draw(st.none() | domain) for name in names[:-1]} | {names[-1]: draw(domain)}
@@ -76,7 +76,7 @@ def tables(draw, texts=texts, numbers=any_number):
 
 
 def mangled(content, chance, pieces):
-    """`content` after a few random edits."""
+    """Return `content` after a few random edits, which may insert some of the `pieces`."""
     for _ in range(chance.randint(1, 3)):
         start = chance.randrange(len(content) + 1)
         end = start + chance.choice([0, 0, 1, 1, 3, 20, 200])

@@ -56,6 +56,7 @@ def verdicts(checker, model, contents, folder):
     return checker(schema, files)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checker", CHECKERS)
 def test_each_checker_catches_what_the_docs_say(checker, tmp_path):
     page = (ROOT / "docs" / "validation.md").read_text(encoding="utf-8")
@@ -68,6 +69,7 @@ def test_each_checker_catches_what_the_docs_say(checker, tmp_path):
     assert {name: not valid for name, valid in zip(FAULTS, broken, strict=True)} == promised
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("checker", "case"),
     [
@@ -84,11 +86,18 @@ def test_sound_models_pass_in_full_and_bare(checker, case, tmp_path):
     assert verdicts(checker, model, contents, tmp_path) == [True, True]
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(tables())
 def test_the_assertions_take_awkward_names_and_values(table):
     model = treexml.build(table.read(), algorithm="compact", prune=False, max_depth=2)
     xmlschema.XMLSchema11(treexml.schema(model, version="1.1")).validate(model.to_xml())
+
+
+def test_the_assertions_catch_thresholds_that_do_not_pair():
+    checker = xmlschema.XMLSchema11(treexml.schema(load_text(VALID), version="1.1"))
+    assert checker.is_valid(VALID)
+    assert not checker.is_valid(VALID.replace('gt="75"', 'gt="80"'))
 
 
 def test_the_sample_schema_is_what_its_data_and_its_model_give():

@@ -111,6 +111,7 @@ def _records(model, chance):
     return [{a.name: value(a) for a in model.attributes} for _ in range(12)]
 
 
+@pytest.mark.slow
 def test_a_damaged_model_is_refused_with_a_line_or_is_safe_to_use():
     chance, n_valid = random.Random(0), 0
     loans = treexml.build(SAMPLES / "loans.arff", algorithm="compact", max_depth=4)

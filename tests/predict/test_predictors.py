@@ -11,14 +11,13 @@ from tests.export.cases import CASES
 from tests.helpers import SAMPLES, load_text
 from tests.tables import tables
 from treexml.predict import batch
-from treexml.predict import batch as routes
 from treexml.tree import ThresholdSplit
 
 WEATHER = treexml.build(SAMPLES / "weather.arff")
 
 
 def assert_predictors_agree(model, records):
-    """A lone dict takes a third way, without either of the two."""
+    """Compare both predictors, and also the direct walk that a single dict gets."""
     by_xpath, in_batch = (model.predict(records, engine=e) for e in ("xpath", "batch"))
     one_by_one = [model.predict(record)[0] for record in records]
     if not model.classes:
@@ -47,8 +46,8 @@ def test_both_predictors_agree_also_on_and_just_above_thresholds(table, algorith
 
 
 def test_small_chunks_and_few_pieces_at_a_time_give_the_same_answers(monkeypatch):
-    monkeypatch.setattr(routes, "_MOST_ROWS_PER_CHUNK", 7)
-    monkeypatch.setattr(batch, "_MOST_PIECES", 4)
+    monkeypatch.setattr(batch, "MAX_ROWS_PER_CHUNK", 7)
+    monkeypatch.setattr(batch, "MAX_PIECES", 4)
     model, records, _ = CASES["missing_and_unseen"]()
     assert_predictors_agree(load_text(model.to_xml()), records)
 

@@ -1,4 +1,4 @@
-"""What is known of one column: its name, kind and domain, and how its values are written."""
+"""The description of one column: its name, kind and domain, and how its values are written."""
 
 import math
 from dataclasses import dataclass, field
@@ -20,15 +20,15 @@ Kind = Literal["nominal", "numeric", "string", "date"]
 Unit = Literal["seconds"]
 LabelType = Literal["integer", "boolean"]
 
-MISSING = -1
+MISSING = -1  # The code of a missing value in a nominal or string column.
 
 
 @dataclass(frozen=True)
 class Attribute:
     """A column's name, kind and domain.
 
-    Nominal and string columns hold indexes into `values`, or MISSING. Numeric and date columns
-    hold floats, or NaN.
+    Nominal and string columns are *coded*: they store indexes into `values`, or MISSING. Numeric
+    and date columns store floats, or NaN.
     """
 
     name: str
@@ -40,11 +40,13 @@ class Attribute:
     label_type: LabelType | None = None  # For a target whose labels were not text.
     missing_marks: tuple[str, ...] = ()  # What the user has said stands for a missing value.
     bins: tuple[tuple[str, float], ...] = ()  # Labels such as "<=30", each with a number it covers.
-    # The rest tells of the file that was read, and is no part of a model.
-    unfit: str = field(default="", compare=False, repr=False)  # Why a tree should not test it.
+
+    # The remaining fields describe the file that was read, and are not saved in a model.
+    # Why a tree should not test the column, such as "a row number". Empty if it may.
+    unfit: str = field(default="", compare=False, repr=False)
     padding: int = field(default=0, compare=False, repr=False)  # 3 for numbers written like 007.
-    date_format: str = field(default="", compare=False, repr=False)
-    line: int = field(default=1, compare=False, repr=False)
+    date_format: str = field(default="", compare=False, repr=False)  # The ARFF date pattern.
+    line: int = field(default=1, compare=False, repr=False)  # Where the column is declared.
 
     @property
     def is_coded(self) -> bool:
@@ -52,37 +54,38 @@ class Attribute:
 
     @property
     def is_testable(self) -> bool:
-        """Whether a branch can test it."""
+        """Whether a split can test this attribute. It cannot test strings or an empty domain."""
         return bool(self.values) if self.kind == "nominal" else self.kind != "string"
 
     @property
     def measure(self) -> Measure:
-        """What a column that is not coded holds."""
+        """Whether a column that is not coded holds numbers, dates or times."""
         if self.kind == "date":
             return "date"
         return "time" if self.unit or self.notation == "clock" else "number"
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The narrowest type that holds the column."""
+        """The narrowest NumPy type that can store the column."""
         return np.min_scalar_type(-1 - len(self.values)) if self.is_coded else np.dtype(np.float64)
 
     @property
     def missing(self) -> float:
+        """What the column stores for a missing value."""
         return MISSING if self.is_coded else math.nan
 
     def parse(self, text: str) -> float:
-        """The stored value of a number or an ISO date. Raise ValueError for any other text."""
+        """Convert a number or an ISO date to its stored value. Raise ValueError for other text."""
         return parse_date(text) if self.kind == "date" else parse_number(text)
 
     def spell(self, stored: float) -> str:
-        """The text of a stored value that is not missing."""
+        """Format a stored value as canonical text, for files. The value must not be missing."""
         if self.is_coded:
             return self.values[int(stored)]
         return format_date(stored) if self.kind == "date" else format_number(stored)
 
     def show(self, stored: float) -> str:
-        """As `spell`, but for people: a time as ``13:45``, and a number with its leading zeros."""
+        """Format a stored value for people: a time as ``13:45``, a number with leading zeros."""
         if self.is_coded or not math.isfinite(stored):
             return self.spell(stored)
         if self.notation == "clock":

@@ -1,6 +1,6 @@
-"""The columnar table that every reader makes and every learner takes.
+"""`Dataset`, the columnar table that every reader produces and every learner takes.
 
-Joining the parts of one file.
+The functions after it convert single columns, and concatenate the batches that a file was read in.
 """
 
 import math
@@ -24,13 +24,14 @@ Cell = str | float | datetime | None
 
 @dataclass(frozen=True, eq=False)
 class SparseColumn:
-    """A column that holds zero, except in the ascending `rows`."""
+    """A column of mostly zeros. It stores only `values`, at the ascending indexes `rows`."""
 
     rows: Array
     values: Array
     length: int
 
     def dense(self, start: int = 0, stop: int | None = None) -> Array:
+        """Expand a range of rows into an ordinary array."""
         stop = self.length if stop is None else min(stop, self.length)
         first, last = np.searchsorted(self.rows, (start, stop))
         array = np.zeros(stop - start, self.values.dtype)
@@ -55,10 +56,10 @@ class Dataset:
     attributes: tuple[Attribute, ...]
     columns: tuple[Column, ...]
     weights: Array
-    lines: Array  # Where each row stands in `source`.
+    lines: Array  # The line number of each row in `source`.
     source: str = "<data>"
     relation: str = ""
-    declared_target: str | None = None
+    declared_target: str | None = None  # The target's name, if the file states one.
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -71,15 +72,17 @@ class Dataset:
         return Matcher(attribute.name for attribute in self.attributes)
 
     def find(self, name: str) -> int | None:
-        """The position of the attribute that `name` matches, if there is just one."""
+        """Return the index of the attribute that `name` matches, or None unless exactly one
+        does.
+        """
         return self._names.find(name)
 
     def index(self, name: str) -> int:
-        """As `find`, but an error if there is none."""
+        """Like `find`, but raise DataError if no single attribute matches."""
         return self._names.column(name, self.source, self.header_line)
 
     def indexes(self, names: Iterable[str]) -> set[int]:
-        """As `index`, for several. A name with commas that matches no column is a list of names."""
+        """Like `index`, for several names. A name that matches no column is split at commas."""
         return set(self._names.columns(names, self.source, self.header_line))
 
     @property
@@ -87,18 +90,18 @@ class Dataset:
         return self.attributes[0].line if self.attributes else 1
 
     def array(self, index: int, start: int = 0, stop: int | None = None) -> Array:
-        """The stored values of one column, over a range of rows."""
+        """Return the stored values of one column, over a range of rows."""
         column = self.columns[index]
         return column.dense(start, stop) if isinstance(column, SparseColumn) else column[start:stop]
 
     def known(self, index: int) -> Array:
-        """Which rows have a value in one column."""
+        """Return a mask of the rows whose value in one column is not missing."""
         array = self.array(index)
         mask: Array = array != MISSING if self.attributes[index].is_coded else ~np.isnan(array)
         return mask
 
     def column(self, name: str) -> list[Cell]:
-        """One column as str, float or datetime values, with None where one is missing."""
+        """Return one column as str, float or datetime values, with None for missing ones."""
         index = self.index(name)
         attribute, stored = self.attributes[index], self.array(index).tolist()
         if attribute.is_coded:
@@ -108,7 +111,7 @@ class Dataset:
         return [None if math.isnan(number) else convert(number) for number in stored]
 
     def take(self, rows: Sequence[int] | Array) -> Self:
-        """A Dataset of the given rows, with the same domains."""
+        """Return a Dataset of the given rows, with the same domains."""
         chosen = np.asarray(rows) if len(rows) else np.empty(0, np.intp)
         columns = tuple(
             SparseColumn.of(c.dense()[chosen]) if isinstance(c, SparseColumn) else c[chosen]
@@ -119,6 +122,7 @@ class Dataset:
         )
 
     def with_columns(self, changes: dict[int, tuple[Attribute, Column]]) -> Self:
+        """Return a copy in which the columns at the given indexes are replaced."""
         attributes, columns = list(self.attributes), list(self.columns)
         for index, change in changes.items():
             attributes[index], columns[index] = change
@@ -128,7 +132,7 @@ class Dataset:
         return as_nominal(self.attributes[index], self.array(index))
 
     def as_numeric(self, index: int) -> tuple[Attribute, Column]:
-        """A nominal or string column whose values are all plain numbers."""
+        """Convert a nominal or string column to numbers. Raise DataError if a value is not one."""
         coded, column = self.attributes[index], self.columns[index]
         numbers = []
         for code, value in enumerate(coded.values):
@@ -139,12 +143,13 @@ class Dataset:
                 message = f"{quoted(value)} in {quoted(coded.name)} {error}; correct it, or write ?"
                 raise self.error(message, index, int(rows[0]) if len(rows) else None) from None
         numeric = replace(coded, kind="numeric", values=(), ordered=False, label_type=None)
+        # The column can stay sparse only if code 0 becomes the number 0.
         if isinstance(column, SparseColumn) and numbers[:1] == [0]:
             return numeric, replace(column, values=recode(numeric, numbers, column.values))
         return numeric, recode(numeric, numbers, self.array(index))
 
     def error(self, message: str, index: int, row: int | None = None) -> DataError:
-        """An error at one cell or, without `row`, at the column's declaration."""
+        """Make an error that points at one cell or, without `row`, at the column's declaration."""
         attribute = self.attributes[index]
         line = attribute.line if row is None else int(self.lines[row])
         return DataError(message, self.source, line, attribute.name)
@@ -155,19 +160,22 @@ def dense(column: Column) -> Array:
 
 
 def blank(attribute: Attribute, n_rows: int) -> Array:
-    """A column in which every value is missing. It takes no memory."""
+    """Return a column in which every value is missing. It takes no memory."""
     return np.broadcast_to(np.array(attribute.missing, attribute.dtype), n_rows)
 
 
 def as_nominal(attribute: Attribute, array: Array) -> tuple[Attribute, Array]:
-    """A column with its values as labels, in ascending order unless it was nominal already."""
+    """Convert a column to nominal, with its labels in ascending order.
+
+    A column that is nominal already keeps its order.
+    """
     if attribute.kind == "nominal":
         return attribute, array
     if attribute.kind == "string":
         labels = tuple(sorted(attribute.values, key=natural_key))
         nominal = replace(attribute, kind="nominal", values=labels)
-        places = {label: code for code, label in enumerate(labels)}
-        return nominal, recode(nominal, map(places.__getitem__, attribute.values), array)
+        new_codes = {label: code for code, label in enumerate(labels)}
+        return nominal, recode(nominal, map(new_codes.__getitem__, attribute.values), array)
     distinct = np.unique(array[~np.isnan(array)])
     are_integers = attribute.measure == "number" and not attribute.padding and are_whole(distinct)
     nominal = Attribute(
@@ -187,7 +195,7 @@ def are_whole(numbers: Array) -> bool:
 
 
 def encode(attribute: Attribute, cells: Iterable[str | None]) -> tuple[Attribute, Array]:
-    """Code texts, and give the attribute their values in order of first appearance."""
+    """Convert texts to codes. The attribute gets them as values, in order of first appearance."""
     codes: dict[str, int] = {}
     stored = [MISSING if cell is None else codes.setdefault(cell, len(codes)) for cell in cells]
     attribute = replace(attribute, values=tuple(codes))
@@ -195,31 +203,33 @@ def encode(attribute: Attribute, cells: Iterable[str | None]) -> tuple[Attribute
 
 
 def recode(attribute: Attribute, replacements: Iterable[float], codes: Array) -> Array:
-    """Store for `attribute` the replacement of each code. What is missing stays so."""
+    """Map each code to its replacement, stored as `attribute` requires. Missing stays missing."""
     return np.array([*replacements, attribute.missing], attribute.dtype)[codes]
 
 
-def concatenate(parts: Sequence[Dataset]) -> Dataset:
-    """The parts share their domains, but for those of string columns."""
-    if len(parts) == 1:
-        return parts[0]
-    joined = {i: _join_column(parts, i) for i in range(len(parts[0].attributes))}
+def concatenate(batches: Sequence[Dataset]) -> Dataset:
+    """Join the batches of one file. Their domains must be equal, except in string columns."""
+    if len(batches) == 1:
+        return batches[0]
+    joined = {i: _concatenate_column(batches, i) for i in range(len(batches[0].attributes))}
     return replace(
-        parts[0].with_columns(joined),
-        weights=np.concatenate([part.weights for part in parts]),
-        lines=np.concatenate([part.lines for part in parts]),
+        batches[0].with_columns(joined),
+        weights=np.concatenate([batch.weights for batch in batches]),
+        lines=np.concatenate([batch.lines for batch in batches]),
     )
 
 
-def _join_column(parts: Sequence[Dataset], index: int) -> tuple[Attribute, Column]:
-    attribute = parts[0].attributes[index]
+def _concatenate_column(batches: Sequence[Dataset], index: int) -> tuple[Attribute, Column]:
+    attribute = batches[0].attributes[index]
     if attribute.kind == "string":
-        return encode(attribute, (_text(c) for part in parts for c in part.column(attribute.name)))
-    if not any(isinstance(part.columns[index], SparseColumn) for part in parts):
-        return attribute, np.concatenate([part.array(index) for part in parts])
+        return encode(
+            attribute, (_text(c) for batch in batches for c in batch.column(attribute.name))
+        )
+    if not any(isinstance(batch.columns[index], SparseColumn) for batch in batches):
+        return attribute, np.concatenate([batch.array(index) for batch in batches])
     rows, values, length = [], [], 0
-    for part in parts:
-        sparse = SparseColumn.of(part.columns[index])
+    for batch in batches:
+        sparse = SparseColumn.of(batch.columns[index])
         rows.append(sparse.rows + length)
         values.append(sparse.values)
         length += sparse.length

@@ -1,4 +1,7 @@
-"""Dates in the patterns of Java's SimpleDateFormat, which ARFF headers use."""
+"""Parsing dates with the patterns of Java's SimpleDateFormat, which ARFF headers use.
+
+A pattern such as ``yyyy-MM-dd`` is translated to a regular expression with a group for each field.
+"""
 
 import math
 import re
@@ -14,9 +17,10 @@ _ZONE_HOURS = {
     **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
 }
 _ZONE = r"(?:GMT|UTC)?[+-][0-9]{1,2}(?::?[0-9]{2})?|[A-Z]{1,4}"
-_WORDS = {"E": "[A-Z]{3,9}", "a": "[AP]M", "G": "AD", "z": _ZONE, "Z": _ZONE, "X": _ZONE}
-_NUMBERS = "yMLdDHkKhmsS"
-_LETTERS = "M is the month, m the minute, d the day of the month and D that of the year"
+# What the letters for weekday, AM/PM, era and time zone match.
+_TEXT_FIELDS = {"E": "[A-Z]{3,9}", "a": "[AP]M", "G": "AD", "z": _ZONE, "Z": _ZONE, "X": _ZONE}
+_NUMBER_LETTERS = "yMLdDHkKhmsS"
+_LETTER_HINT = "M is the month, m the minute, d the day of the month and D that of the year"
 
 
 class _Contradiction(Exception):
@@ -25,20 +29,24 @@ class _Contradiction(Exception):
 
 @lru_cache
 def date_parser(pattern: str) -> Callable[[str], float]:
-    """A function from text to milliseconds. It and this one raise ValueError for a misfit."""
+    """Return a function that parses text in `pattern` to milliseconds, or NaN if it is missing.
+
+    An empty pattern means ISO 8601. Raise ValueError if the pattern is not supported. The returned
+    function raises ValueError for text that does not match.
+    """
     if not pattern:
         return parse_date
     expression, fields = _translate(pattern)
     letters = {field[0] for field in fields}
     if letters >= {"y", "d"} and letters.isdisjoint("MLD"):
-        raise ValueError(f"has a year and a day, but no month; {_LETTERS}")
+        raise ValueError(f"has a year and a day, but no month; {_LETTER_HINT}")
 
     def parse(text: str) -> float:
         if text.strip().lower() in NO_NUMBER:
             return math.nan
         try:
             if match := expression.fullmatch(text.strip()):
-                return to_milliseconds(_moment(_values(fields, match.groups())))
+                return to_milliseconds(_build_datetime(_field_values(fields, match.groups())))
         except _Contradiction as reason:
             raise ValueError(f"contradicts the pattern {quoted(pattern)} ({reason})") from None
         except (ValueError, KeyError, OverflowError):
@@ -49,40 +57,48 @@ def date_parser(pattern: str) -> Callable[[str], float]:
 
 
 def _translate(pattern: str) -> tuple[re.Pattern[str], list[str]]:
-    """An expression with one group for each of the pattern's fields, and those fields."""
-    parts = [m[0] for m in re.finditer(r"'(?:[^']|'')*'|([A-Za-z])\1*|.", pattern.strip())]
+    """Return a regular expression with one group per field of the pattern, and those fields."""
+    # A token is a quoted literal, a run of one letter, or any other character.
+    tokens = [m[0] for m in re.finditer(r"'(?:[^']|'')*'|([A-Za-z])\1*|.", pattern.strip())]
     pieces: list[str] = []
     fields: list[str] = []
-    for part, following in zip(parts, [*parts[1:], ""], strict=True):
-        if _is_number(part):
-            # Java heeds a field's width only where another number follows at once.
-            piece = f" *[0-9]{{{len(part) if _is_number(following) else '1,9'}}}"
-        elif part[0] in "ML" or part[0] in _WORDS:
-            piece = _WORDS.get(part[0], _WORDS["E"])
-        elif re.match("[A-Za-z]", part):
-            raise ValueError(f"has the letter {part[0]}; use {_NUMBERS}{''.join(_WORDS)} only")
+    for token, following in zip(tokens, [*tokens[1:], ""], strict=True):
+        if _is_number_field(token):
+            # Java enforces a field's width only if another number follows directly.
+            width = str(len(token)) if _is_number_field(following) else "1,9"
+            piece = f" *[0-9]{{{width}}}"
+        elif token[0] in "ML" or token[0] in _TEXT_FIELDS:
+            piece = _TEXT_FIELDS.get(token[0], _TEXT_FIELDS["E"])
+        elif re.match("[A-Za-z]", token):
+            supported = _NUMBER_LETTERS + "".join(_TEXT_FIELDS)
+            raise ValueError(f"has the letter {token[0]}; use {supported} only")
         else:
-            literal = part[1:-1].replace("''", "'") or "'" if part[0] == "'" else part
+            literal = token[1:-1].replace("''", "'") or "'" if token[0] == "'" else token
             pieces.append(re.escape(literal))
             continue
-        # What a lookahead has matched is never tried again shorter, so a misfit fails quickly.
+        # A lookahead and a backreference act as an atomic group. Without backtracking, text that
+        # does not match fails quickly.
         pieces.append(f"(?=(?P<f{len(fields)}>{piece}))(?P=f{len(fields)})")
-        fields.append(part)
+        fields.append(token)
     return re.compile("".join(pieces), re.IGNORECASE | re.ASCII), fields
 
 
-def _is_number(part: str) -> bool:
-    return bool(part) and part[0] in _NUMBERS and not (part[0] in "ML" and len(part) > 2)
+def _is_number_field(token: str) -> bool:
+    """Whether a token stands for digits. ``MM`` does, but ``MMM`` is the month's name."""
+    return bool(token) and token[0] in _NUMBER_LETTERS and not (token[0] in "ML" and len(token) > 2)
 
 
-def _values(fields: list[str], texts: tuple[str, ...]) -> dict[str, int]:
-    """The number that each letter stands for. ``a`` is in hours, and ``z`` in minutes."""
+def _field_values(fields: list[str], texts: tuple[str, ...]) -> dict[str, int]:
+    """Map each pattern letter to its number.
+
+    AM/PM (``a``) is in hours, and the time zone (``z``) in minutes.
+    """
     values: dict[str, int] = {}
     for field, text in zip(fields, texts, strict=True):
         letter = field[0].replace("L", "M")
         if letter == "y" and len(field) <= 2 and len(text.strip()) == 2:
             value = full_year(int(text))
-        elif _is_number(field):
+        elif _is_number_field(field):
             value = int(text)
         elif letter == "M":
             value = month_number(text)
@@ -93,18 +109,18 @@ def _values(fields: list[str], texts: tuple[str, ...]) -> dict[str, int]:
         else:
             continue
         if values.setdefault(letter, value) != value:
-            raise _Contradiction(f"{letter} has two values: {_LETTERS}")
+            raise _Contradiction(f"{letter} has two values: {_LETTER_HINT}")
     return values
 
 
-def _moment(values: dict[str, int]) -> datetime:
+def _build_datetime(values: dict[str, int]) -> datetime:
     year = values.get("y", 1970)
     day = datetime(year, values.get("M", 1), values.get("d", 1))
     if "D" in values:
         day = datetime(year, 1, 1) + timedelta(days=values["D"] - 1)
         stated = year, values.get("M", day.month), values.get("d", day.day)
         if stated != (day.year, day.month, day.day):
-            raise _Contradiction(_LETTERS)
+            raise _Contradiction(_LETTER_HINT)
     return day.replace(
         hour=_hour(values),
         minute=values.get("m", 0),
@@ -115,19 +131,21 @@ def _moment(values: dict[str, int]) -> datetime:
 
 
 def _hour(values: dict[str, int]) -> int:
-    half = values.get("a")
+    """Return the hour from 0 to 23. ``h`` counts 1-12, ``K`` 0-11, ``H`` 0-23 and ``k`` 1-24."""
+    am_pm_hours = values.get("a")
     for letter, allowed in (("h", range(1, 13)), ("K", range(12))):
         if letter in values:
             if values[letter] not in allowed:
                 raise ValueError
-            return values[letter] if half is None else values[letter] % 12 + half
-    hour = 0 if values.get("k") == 24 else values.get("H", values.get("k", half or 0))
-    if half is not None and hour - hour % 12 != half:
+            return values[letter] if am_pm_hours is None else values[letter] % 12 + am_pm_hours
+    hour = 0 if values.get("k") == 24 else values.get("H", values.get("k", am_pm_hours or 0))
+    if am_pm_hours is not None and hour - hour % 12 != am_pm_hours:
         raise _Contradiction("H counts to 23, and h goes with AM and PM")
     return hour
 
 
 def _zone_minutes(zone: str) -> int:
+    """Return the offset from UTC of a zone such as ``CET`` or ``+01:30``."""
     if not (match := re.search(r"([+-])([0-9]{1,2}?):?([0-9]{2})?$", zone)):
         return 60 * _ZONE_HOURS[zone]
     minutes = 60 * int(match[2]) + int(match[3] or 0)

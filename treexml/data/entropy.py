@@ -1,4 +1,6 @@
-"""Entropy in bits, times weight. In that form the entropies of a split's branches add up."""
+"""Entropy in bits, multiplied by weight. In this form the entropies of a split's branches
+add up.
+"""
 
 import math
 
@@ -8,7 +10,8 @@ from treexml.data.dataset import Array
 from treexml.runtime.jit import inner_kernel
 
 BITS_PER_NAT = 1 / math.log(2)
-_NEGLIGIBLE_SHARE = 1e-12  # Subtracting weights leaves such crumbs behind.
+# Subtracting weights leaves rounding errors. Anything this small counts as zero.
+_NEGLIGIBLE_SHARE = 1e-12
 _NEGLIGIBLE_WEIGHT = 1e-6
 
 # Most counts are small whole numbers, and looking them up is quicker than taking logarithms.
@@ -17,17 +20,17 @@ _XLOGX = np.arange(_N_TABULATED) * np.log2(np.arange(_N_TABULATED).clip(1))
 
 
 def weighted_entropy(counts: Array) -> Array:
-    """The entropy of `counts` times their sum, along the last axis."""
+    """Return the entropy of `counts` times their sum, along the last axis."""
     totals = counts.sum(axis=-1, keepdims=True)
-    is_held = counts > _NEGLIGIBLE_SHARE * totals
-    ratios = np.divide(totals, counts, out=np.ones(counts.shape), where=is_held)
-    found: Array = (counts * np.log2(ratios)).sum(axis=-1)
-    return found
+    is_present = counts > _NEGLIGIBLE_SHARE * totals
+    ratios = np.divide(totals, counts, out=np.ones(counts.shape), where=is_present)
+    entropies: Array = (counts * np.log2(ratios)).sum(axis=-1)
+    return entropies
 
 
 @inner_kernel
 def information(counts: Array) -> float:
-    """`weighted_entropy` of one row of counts, for kernels."""
+    """Return the `weighted_entropy` of one vector of counts. Kernels call this version."""
     weight = terms = 0.0
     for count in counts:
         weight += count
@@ -37,6 +40,7 @@ def information(counts: Array) -> float:
 
 @inner_kernel
 def xlogx(x: float) -> float:
+    """Return x * log2(x), or 0 for a negligible x."""
     if x < _NEGLIGIBLE_WEIGHT:
         return 0.0
     if x < _N_TABULATED and x == int(x):

@@ -1,21 +1,12 @@
-"""Numbers, dates and times as text.
+"""Numbers, dates and times as text. A cell that holds one of these is called a scalar.
 
-`canonical` is how treexml writes them. `numbers`, `dates` and `times` read them as people write
-them, where a cell may have two *readings*: ``1.500`` is 1.5 or 1500. Such a cell is *unclear*. One
-that only one notation can read, such as ``1,5``, is *clear*, and `evidence` lets it decide for its
-whole column.
+The ``parse_`` and ``format_`` functions handle the canonical form, which treexml itself writes. A
+date is stored as milliseconds since 1970 in UTC, as in Weka, and a time as seconds.
 
-Numbers and dates as text. A date is held as milliseconds since 1970, in UTC, as in Weka.
-
-Numbers as spreadsheets and people write them.
-
-Times of day and lengths of time. Both are held as seconds.
-
-Dates as spreadsheets and people write them.
-
-Figures: the cells that hold a number, a date or a time.
-
-Deciding a column's notation, once for the whole file.
+The ``read_`` functions accept what people and spreadsheets write. Such a cell can be ambiguous:
+``1.500`` is 1.5 with a decimal point, and 1500 with a decimal comma. So they return `Readings`, the
+cell's value in each notation that fits. `NotationInference` then chooses one notation for a whole
+column, from the cells that fit only one, such as ``1,5``.
 """
 
 import math
@@ -32,12 +23,11 @@ Measure = Literal["number", "date", "time"]
 # A cell's value in each notation that can read it. The key is None where notation does not matter.
 Readings = dict[Notation | None, float]
 
+EXACT_BELOW = 2**53  # A float holds every whole number up to here.
+SECONDS_PER_DAY = 86_400
 
-def merged(readings: Readings) -> Readings:
-    """Two readings that agree show nothing of the notation, and become one."""
-    values = set(readings.values())
-    return {None: values.pop()} if len(values) == 1 < len(readings) else readings
 
+# The canonical form.
 
 DECIMAL = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 INFINITY = r"[+-]?(?i:inf|infinity)"
@@ -46,13 +36,15 @@ ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9:.,]+ ?(?:Z|[+-][0-9:
 NO_NUMBER = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"})
 
 _DECIMAL = re.compile(DECIMAL)
+_SAFE_NUMBER_LENGTH = 300  # A number with fewer digits cannot overflow a float.
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 
 
 def parse_number(text: str) -> float:
-    """Read a number, or NaN if it is missing. Raise ValueError for anything else."""
-    if len(text) < 300 and not text.strip("0123456789.-"):  # The usual case, done quickly.
+    """Parse a canonical number, or return NaN if it is missing. Raise ValueError otherwise."""
+    # A fast path for the usual case.
+    if len(text) < _SAFE_NUMBER_LENGTH and not text.strip("0123456789.-"):
         try:
             return float(text)
         except ValueError:
@@ -70,8 +62,8 @@ def parse_number(text: str) -> float:
 
 
 def format_number(number: float) -> str:
-    """The shortest decimal that reads back as `number`, never with an exponent."""
-    text = repr(float(number) + 0.0)
+    """Return the shortest decimal that parses back to `number`. It never has an exponent."""
+    text = repr(float(number) + 0.0)  # Adding 0 turns -0 into 0.
     if "e" in text:
         from decimal import Decimal
 
@@ -79,8 +71,27 @@ def format_number(number: float) -> str:
     return text.removesuffix(".0")
 
 
+def parse_date(text: str) -> float:
+    """Parse an ISO 8601 date, or return NaN if it is missing. Raise ValueError otherwise."""
+    text = text.strip()
+    if text.lower() in NO_NUMBER:
+        return math.nan
+    try:
+        if re.fullmatch(ISO_DATE, text):
+            return to_milliseconds(datetime.fromisoformat(text))
+    except ValueError:
+        pass
+    raise ValueError("is not a date like 2024-01-31 or 2024-01-31T09:30:00")
+
+
+def format_date(milliseconds: float) -> str:
+    """Format a date as ISO 8601 in UTC, with a fraction of a second only if it has one."""
+    text = to_datetime(milliseconds).replace(tzinfo=None).isoformat()
+    return (text.rstrip("0") if "." in text else text) + "Z"
+
+
 def to_milliseconds(moment: datetime) -> float:
-    """A moment without a time zone is in UTC. Raise ValueError outside the years 1 to 9999."""
+    """Convert a datetime, taking a naive one as UTC. Raise ValueError outside years 1 to 9999."""
     try:
         in_utc = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except OverflowError:
@@ -94,26 +105,60 @@ def to_datetime(milliseconds: float) -> datetime:
     return _EPOCH + min(timedelta(milliseconds=milliseconds), latest)
 
 
-def parse_date(text: str) -> float:
-    """Read an ISO 8601 date, or NaN if it is missing. Raise ValueError for anything else."""
-    text = text.strip()
-    if text.lower() in NO_NUMBER:
-        return math.nan
-    try:
-        if re.fullmatch(ISO_DATE, text):
-            return to_milliseconds(datetime.fromisoformat(text))
-    except ValueError:
-        pass
-    raise ValueError("is not a date like 2024-01-31 or 2024-01-31T09:30:00")
+# Numbers as people write them.
+
+UNCLEAR_NUMBER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # Like 1.500 or 1,500.
+# Translates full-width digits, typographic signs and special spaces.
+TO_ASCII = str.maketrans("０１２３４５６７８９．，－−＋’\xa0\u2009\u202f", "0123456789.,--+'   ")
+_COMMON_NUMBER = re.compile(rf"(?!{UNCLEAR_NUMBER}$)-?[0-9]{{1,99}}(?:\.[0-9]+)?")  # A fast path.
+_INFINITY = re.compile(INFINITY)
+_AMOUNT = r"[-−(]?[$€£¥]? ?(?P<number>\d[\d.,'\xa0\u202f ]*)[-)]?"
+_UNIT = r"[%€$℃]|\s[^\d\s]{1,7}|[kcm]?[gml]|°[CF]?"
 
 
-def format_date(milliseconds: float) -> str:
-    """ISO 8601 in UTC, with a fraction of a second only where there is one."""
-    text = to_datetime(milliseconds).replace(tzinfo=None).isoformat()
-    return (text.rstrip("0") if "." in text else text) + "Z"
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    """Compile the pattern of a number with this decimal mark and thousands separator."""
+    in_threes = rf"[1-9][0-9]{{0,2}}(?P<gap>[{thousands} '])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
+    in_lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
+    number = rf"(?:[0-9]+|{in_threes}{in_lakhs})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
+    return re.compile(rf"[+-]?(?:{number})(?:[eE][+-]?[0-9]+)?")
 
 
-SECONDS_PER_DAY = 86_400
+# For each notation: the pattern of its numbers, and a translation to the canonical form.
+NOTATIONS: dict[Notation, tuple[re.Pattern[str], dict[int, int | None]]] = {
+    "decimal-point": (_number_pattern(".", ","), str.maketrans("", "", ", '")),
+    "decimal-comma": (_number_pattern(",", "."), str.maketrans(",", ".", ". '")),
+}
+
+
+def read_number(text: str) -> Readings:
+    """Read a trimmed cell as a number, in each notation that fits. Other text has no readings."""
+    if _COMMON_NUMBER.fullmatch(text):
+        return {"decimal-point" if "." in text else None: float(text)}
+    if not text.isascii():
+        text = text.translate(TO_ASCII)
+    readings: Readings = {}
+    for notation, (pattern, to_canonical) in NOTATIONS.items():
+        if pattern.fullmatch(text) and math.isfinite(number := float(text.translate(to_canonical))):
+            readings[notation] = number
+    if not readings and _INFINITY.fullmatch(text):
+        return {None: float(text)}
+    return _merge_equal(readings)
+
+
+def _merge_equal(readings: Readings) -> Readings:
+    """Merge two readings that agree into one, since they say nothing about the notation."""
+    values = set(readings.values())
+    return {None: values.pop()} if len(values) == 1 < len(readings) else readings
+
+
+def is_amount(text: str, unit: str) -> bool:
+    """Whether a cell is a number with an optional currency sign, and a common unit or `unit`."""
+    match = re.fullmatch(f"{_AMOUNT}(?:{_UNIT}|{re.escape(unit)})?", text)
+    return bool(match and read_number(match["number"].strip()))
+
+
+# Times of day and durations.
 
 TIME = re.compile(
     r"(?:(?P<days>-?[0-9]{1,9}) days?,? \+?|(?P<minus>-))?"  # As Python and pandas write them.
@@ -124,7 +169,10 @@ TIME = re.compile(
 
 
 def read_time(text: str) -> Readings:
-    """The reading of ``13:45``, ``1:45:30 PM``, ``36:00:00`` or ``2 days 01:00:00``, or none."""
+    """Read a time of day or a duration, in seconds. Other text has no readings.
+
+    Examples are ``13:45``, ``1:45:30 PM``, ``36:00:00`` and ``2 days 01:00:00``.
+    """
     if not (match := TIME.fullmatch(text)):
         return {}
     hours = int(match["hours"])
@@ -134,13 +182,14 @@ def read_time(text: str) -> Readings:
         hours = hours % 12 + (12 if match["half"] in "pP" else 0)
     elif hours > 24 and not match["seconds"]:  # 45:30 is more likely minutes and seconds.
         return {}
-    whole = int(match["days"] or 0) * SECONDS_PER_DAY + hours * 3600 + int(match["minutes"]) * 60
-    seconds = round(whole + float((match["seconds"] or "0").replace(",", ".")), 9)
+    days, minutes = int(match["days"] or 0), int(match["minutes"])
+    whole_seconds = days * SECONDS_PER_DAY + hours * 3600 + minutes * 60
+    seconds = round(whole_seconds + float((match["seconds"] or "0").replace(",", ".")), 9)
     return {None: -seconds if match["minus"] else seconds}
 
 
 def format_time(seconds: float) -> str:
-    """Hours and minutes, and seconds where they are needed."""
+    """Format seconds as ``HH:MM``, adding ``:SS`` where that is needed to read it back."""
     minutes, rest = divmod(round(abs(seconds), 9), 60)
     hours, minutes = divmod(minutes, 60)
     text = f"{'-' if seconds < 0 else ''}{hours:02.0f}:{minutes:02.0f}"
@@ -149,135 +198,7 @@ def format_time(seconds: float) -> str:
     return text
 
 
-_WORDS: dict[Notation | None, str] = {
-    "decimal-point": "a decimal point",
-    "decimal-comma": "a decimal comma",
-    "day-first": "its day first",
-    "month-first": "its month first",
-}
-_DOUBTS: dict[Measure, str] = {
-    "number": "could hold a decimal mark or a thousands separator; write numbers with one kind of"
-    " decimal mark and no separators",
-    "date": "does not show which part is the day and which the month; write it like 2024-01-31",
-}
-
-
-class Clue(NamedTuple):
-    """A cell whose value depends on the notation."""
-
-    shows: Notation | None  # None if the cell is unclear.
-    has_comma: bool
-    text: str
-    line: int
-
-
-def presumed(measure: Measure, saved: Notation | None, has_comma: bool) -> Notation | None:
-    """For unclear cells alone: the model's `saved` notation, or else ``1.500`` is a decimal."""
-    if saved is None and measure == "number" and not has_comma:
-        return "decimal-point"
-    return saved
-
-
-class Evidence:
-    """What the cells of one column have shown so far. Its size does not grow with their number."""
-
-    def __init__(self, measure: Measure, name: str, source: str) -> None:
-        self._measure, self._name, self._source = measure, name, source
-        self._clear: Clue | None = None
-        self._unclear: Clue | None = None
-        self._has_commas = False
-
-    def add(self, clues: Iterable[Clue]) -> None:
-        """Take in more cells, in the file's order. Clear ones that disagree are an error."""
-        for clue in clues:
-            if clue.shows is None:
-                if self._unclear is None or (clue.has_comma and not self._unclear.has_comma):
-                    self._unclear = clue
-            elif self._clear is None:
-                self._clear = clue
-            elif clue.shows != self._clear.shows:
-                raise self._error(
-                    clue,
-                    f"has {_WORDS[clue.shows]}, but {quoted(self._clear.text)} on line"
-                    f" {self._clear.line} has {_WORDS[self._clear.shows]}; write them alike",
-                )
-            self._has_commas |= clue.has_comma
-
-    @property
-    def is_open(self) -> bool:
-        """Whether a later cell could still change the value of an earlier one."""
-        return self._unclear is not None and self._clear is None
-
-    def notation(self, saved: Notation | None, file_has_decimal_commas: bool) -> Notation | None:
-        """The notation to read the column in, or None where it does not matter.
-
-        Clear cells decide. Without any, what is `presumed` does, unless it contradicts decimal
-        commas in the file's other columns.
-        """
-        if self._clear:
-            return self._clear.shows
-        is_number = self._measure == "number"
-        nearby: Notation | None = "decimal-comma" if is_number and file_has_decimal_commas else None
-        if self._unclear is None:
-            return nearby
-        candidates = {presumed(self._measure, saved, self._unclear.has_comma), nearby} - {None}
-        if len(candidates) != 1:
-            raise self._error(self._unclear, _DOUBTS[self._measure])
-        return candidates.pop()
-
-    def worth_saving(self, notation: Notation | None) -> Notation | None:
-        """What a model should keep. Plain decimals say nothing of what a comma would mean."""
-        return None if notation == "decimal-point" and not self._has_commas else notation
-
-    def _error(self, clue: Clue, problem: str) -> DataError:
-        message = f"{quoted(clue.text)} in {quoted(self._name)} {problem}"
-        return DataError(message, self._source, clue.line, self._name)
-
-
-EXACT_BELOW = 2**53  # A float holds every whole number up to here.
-UNCLEAR_NUMBER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # All that both notations read differently.
-
-TO_ASCII = str.maketrans("０１２３４５６７８９．，－−＋’\xa0\u2009\u202f", "0123456789.,--+'   ")
-_USUAL = re.compile(rf"(?!{UNCLEAR_NUMBER}$)-?[0-9]{{1,99}}(?:\.[0-9]+)?")  # Only for speed.
-_INFINITY = re.compile(INFINITY)
-_DIGITS = r"[-−(]?[$€£¥]? ?(?P<number>\d[\d.,'\xa0\u202f ]*)[-)]?"
-_UNIT = r"[%€$℃]|\s[^\d\s]{1,7}|[kcm]?[gml]|°[CF]?"
-
-
-def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    in_threes = rf"[1-9][0-9]{{0,2}}(?P<gap>[{thousands} '])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
-    in_lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
-    number = rf"(?:[0-9]+|{in_threes}{in_lakhs})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
-    return re.compile(rf"[+-]?(?:{number})(?:[eE][+-]?[0-9]+)?")
-
-
-# What each notation can read, and the translation that makes it plain.
-NOTATIONS: dict[Notation, tuple[re.Pattern[str], dict[int, int | None]]] = {
-    "decimal-point": (_pattern(".", ","), str.maketrans("", "", ", '")),
-    "decimal-comma": (_pattern(",", "."), str.maketrans(",", ".", ". '")),
-}
-
-
-def read_number(text: str) -> Readings:
-    """The readings of a trimmed cell. There are none if it is not a number."""
-    if _USUAL.fullmatch(text):
-        return {"decimal-point" if "." in text else None: float(text)}
-    if not text.isascii():
-        text = text.translate(TO_ASCII)
-    readings: Readings = {}
-    for notation, (pattern, plain) in NOTATIONS.items():
-        if pattern.fullmatch(text) and math.isfinite(number := float(text.translate(plain))):
-            readings[notation] = number
-    if not readings and _INFINITY.fullmatch(text):
-        return {None: float(text)}
-    return merged(readings)
-
-
-def is_amount(text: str, unit: str) -> bool:
-    """Whether a cell is a number, perhaps with a currency sign, and a common unit or `unit`."""
-    match = re.fullmatch(f"{_DIGITS}(?:{_UNIT}|{re.escape(unit)})?", text)
-    return bool(match and read_number(match["number"].strip()))
-
+# Dates as people write them.
 
 FIRST_TWO_DIGIT_YEAR = 1950  # Fixed, so that a file means the same on every day.
 MONTHS = (
@@ -285,29 +206,36 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 
-_SMALL = "[0-3]?[0-9]"
-_NAME = r"[^\W\d_]{3,9}\.?"
-_DAY, _MONTH, _MONTH_NAME = f"(?P<day>{_SMALL})", f"(?P<month>{_SMALL})", f"(?P<month>{_NAME})"
-_YEAR = "(?P<year>[0-9]{4}|[0-9]{2})"
-# With dashes, two digits at the end may as well be the day, as in 24-01-31.
-_LAST_YEAR = "(?P<year>[0-9]{4}|(?<=/)[0-9]{2})"
-_TIME = r"(?:(?:T|,? +)(?P<time>[0-9][0-9:.,]*(?:\s?[ap]m)?)(?: ?Z| UTC)?)?"
+_UP_TO_39 = "[0-3]?[0-9]"
+_MONTH_WORD = r"[^\W\d_]{3,9}\.?"
+_DAY = f"(?P<day>{_UP_TO_39})"
+_MONTH = f"(?P<month>{_UP_TO_39})"
+_MONTH_NAME = f"(?P<month>{_MONTH_WORD})"
 
-_FORMS: list[tuple[Notation | None, str]] = [
-    (None, f"(?P<year>[0-9]{{4}})[-/. 年](?P<month>{_SMALL}|{_NAME})[-/. 月]{_DAY}日?"),
+_YEAR = "(?P<year>[0-9]{4}|[0-9]{2})"
+# In an all-digit date, a final two-digit year must follow a slash. After a dash it could be the
+# day, as in 24-01-31.
+_LAST_YEAR = "(?P<year>[0-9]{4}|(?<=/)[0-9]{2})"
+_TIME_OF_DAY = r"(?:(?:T|,? +)(?P<time>[0-9][0-9:.,]*(?:\s?[ap]m)?)(?: ?Z| UTC)?)?"
+
+# Each form of a date, with the notation that it implies.
+_DATE_FORMS: list[tuple[Notation | None, str]] = [
+    (None, f"(?P<year>[0-9]{{4}})[-/. 年](?P<month>{_UP_TO_39}|{_MONTH_WORD})[-/. 月]{_DAY}日?"),
     (None, f"{_DAY}[-/. ] ?{_MONTH_NAME}[-/ ]{_YEAR}"),
     (None, f"{_MONTH_NAME}[-/ ]{_DAY}(?:[-/ ]|, ){_YEAR}"),
     (None, rf"{_DAY}\.{_MONTH}\.(?P<year>[0-9]{{4}}|(?<=[0-9]{{2}}\.[0-9]{{2}}\.)[0-9]{{2}})"),
     ("day-first", f"{_DAY}[-/ ]{_MONTH}[-/ ]{_LAST_YEAR}"),
     ("month-first", f"{_MONTH}[-/ ]{_DAY}[-/ ]{_LAST_YEAR}"),
 ]
-PATTERNS = [(notation, re.compile(form + _TIME, re.IGNORECASE)) for notation, form in _FORMS]
+PATTERNS = [
+    (notation, re.compile(form + _TIME_OF_DAY, re.IGNORECASE)) for notation, form in _DATE_FORMS
+]
 _ISO_DATE = re.compile(ISO_DATE)
-_YEAR_FIRST_OR_LAST = re.compile(f"[0-9]{{2}}-{_SMALL}-[0-9]{{2}}{_TIME}", re.IGNORECASE)
+_YEAR_FIRST_OR_LAST = re.compile(f"[0-9]{{2}}-{_UP_TO_39}-[0-9]{{2}}{_TIME_OF_DAY}", re.IGNORECASE)
 
 
 def read_date(text: str) -> Readings:
-    """The readings of a trimmed cell, in milliseconds. There are none if it is not a date."""
+    """Read a trimmed cell as a date, in each notation that fits. Other text has no readings."""
     if _ISO_DATE.fullmatch(text):
         try:
             return {None: parse_date(text)}
@@ -317,28 +245,13 @@ def read_date(text: str) -> Readings:
     for notation, pattern in PATTERNS:
         if match := pattern.fullmatch(text):
             try:
-                readings[notation] = to_milliseconds(_moment(match))
+                readings[notation] = to_milliseconds(_build_datetime(match))
             except ValueError:
                 continue
-    return merged(readings)
+    return _merge_equal(readings)
 
 
-def looks_like_date(text: str) -> bool:
-    """Whether a cell has the shape of a date, as ``2024-02-31`` and ``3-Mär-24`` have."""
-    shapes = (_YEAR_FIRST_OR_LAST, *(pattern for _, pattern in PATTERNS))
-    return any(shape.fullmatch(text) for shape in shapes)
-
-
-def full_year(two_digits: int) -> int:
-    return FIRST_TWO_DIGIT_YEAR + (two_digits - FIRST_TWO_DIGIT_YEAR) % 100
-
-
-def month_number(name: str) -> int:
-    """The month whose English name starts so. Raise ValueError if there is none."""
-    return [month.startswith(name.lower()) for month in MONTHS].index(True) + 1
-
-
-def _moment(match: re.Match[str]) -> datetime:
+def _build_datetime(match: re.Match[str]) -> datetime:
     year, month = match["year"], match["month"]
     midnight = datetime(
         full_year(int(year)) if len(year) == 2 else int(year),
@@ -351,18 +264,37 @@ def _moment(match: re.Match[str]) -> datetime:
     return midnight + timedelta(seconds=seconds)
 
 
+def looks_like_date(text: str) -> bool:
+    """Whether a cell is shaped like a date, even an unreadable ``2024-02-31`` or ``3-Mär-24``."""
+    shapes = (_YEAR_FIRST_OR_LAST, *(pattern for _, pattern in PATTERNS))
+    return any(shape.fullmatch(text) for shape in shapes)
+
+
+def full_year(two_digits: int) -> int:
+    """Expand a two-digit year into the century that starts at FIRST_TWO_DIGIT_YEAR."""
+    return FIRST_TWO_DIGIT_YEAR + (two_digits - FIRST_TWO_DIGIT_YEAR) % 100
+
+
+def month_number(name: str) -> int:
+    """Return the month, from 1, whose English name starts with `name`, or raise ValueError."""
+    return [month.startswith(name.lower()) for month in MONTHS].index(True) + 1
+
+
+# Any scalar.
+
 READERS: dict[Measure, Callable[[str], Readings]] = {
     "number": read_number,
     "date": read_date,
     "time": read_time,
 }
+# What an error says about a cell that has no readings.
 MISFITS: dict[Measure, str] = {
     "number": "is not a number",
     "date": "is not a date like 2024-01-31",
     "time": "is not a time like 13:45",
 }
 
-_FIGURE = re.compile(
+_SCALAR_START = re.compile(
     r"[-−+－＋(]?[$€£¥]?\s?[.,．]?\d"
     r"|[A-Za-z]{3,9}\.?[-/ ]\d\d?(?:[-/ ]|, )\d\d"  # As Jan 31, 2024.
     rf"|{INFINITY}$"
@@ -370,5 +302,102 @@ _FIGURE = re.compile(
 
 
 def looks_like_figure(text: str) -> bool:
-    """Whether a trimmed cell starts as a figure does. Any other is a word."""
-    return _FIGURE.match(text) is not None
+    """Whether a trimmed cell starts like a number, date or time, rather than like a word."""
+    return _SCALAR_START.match(text) is not None
+
+
+# Inferring a column's notation.
+
+_NOTATION_PHRASES: dict[Notation | None, str] = {
+    "decimal-point": "a decimal point",
+    "decimal-comma": "a decimal comma",
+    "day-first": "its day first",
+    "month-first": "its month first",
+}
+_AMBIGUITY_MESSAGES: dict[Measure, str] = {
+    "number": "could hold a decimal mark or a thousands separator; write numbers with one kind of"
+    " decimal mark and no separators",
+    "date": "does not show which part is the day and which the month; write it like 2024-01-31",
+}
+
+
+class Clue(NamedTuple):
+    """A cell whose value depends on the notation."""
+
+    shows: Notation | None  # The only notation that fits, or None if it is ambiguous.
+    has_comma: bool
+    text: str
+    line: int
+
+
+class Evidence:
+    """Infers the notation of one column from its cells, batch by batch, in constant memory."""
+
+    def __init__(self, measure: Measure, name: str, source: str) -> None:
+        self._measure, self._name, self._source = measure, name, source
+        self._decisive: Clue | None = None
+        self._ambiguous: Clue | None = None
+        self._has_commas = False
+
+    def add(self, clues: Iterable[Clue]) -> None:
+        """Take in more cells, in file order. Raise DataError if two show different notations."""
+        for clue in clues:
+            if clue.shows is None:
+                if self._ambiguous is None or (clue.has_comma and not self._ambiguous.has_comma):
+                    self._ambiguous = clue
+            elif self._decisive is None:
+                self._decisive = clue
+            elif clue.shows != self._decisive.shows:
+                first = self._decisive
+                raise self._error(
+                    clue,
+                    f"has {_NOTATION_PHRASES[clue.shows]}, but {quoted(first.text)} on line"
+                    f" {first.line} has {_NOTATION_PHRASES[first.shows]}; write them alike",
+                )
+            self._has_commas |= clue.has_comma
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a later cell could still change the value of an earlier one."""
+        return self._ambiguous is not None and self._decisive is None
+
+    def notation(self, saved: Notation | None, file_has_decimal_commas: bool) -> Notation | None:
+        """Return the notation to read the column in, or None if it makes no difference.
+
+        An unambiguous cell decides. If there is none, the default notation applies. Raise DataError
+        if there is no default, or if it contradicts decimal commas in the file's other columns.
+        """
+        if self._decisive:
+            return self._decisive.shows
+        is_number = self._measure == "number"
+        from_file: Notation | None = (
+            "decimal-comma" if is_number and file_has_decimal_commas else None
+        )
+        if self._ambiguous is None:
+            return from_file
+        candidates = {presumed(self._measure, saved, self._ambiguous.has_comma), from_file} - {None}
+        if len(candidates) != 1:
+            raise self._error(self._ambiguous, _AMBIGUITY_MESSAGES[self._measure])
+        return candidates.pop()
+
+    def worth_saving(self, notation: Notation | None) -> Notation | None:
+        """Return the notation that a model should store.
+
+        A decimal point is stored only if the column also had commas, because otherwise the data
+        does not say what a comma would mean.
+        """
+        return None if notation == "decimal-point" and not self._has_commas else notation
+
+    def _error(self, clue: Clue, problem: str) -> DataError:
+        message = f"{quoted(clue.text)} in {quoted(self._name)} {problem}"
+        return DataError(message, self._source, clue.line, self._name)
+
+
+def presumed(measure: Measure, saved: Notation | None, has_comma: bool) -> Notation | None:
+    """Return the notation for a column in which every cell is ambiguous, or None if unsure.
+
+    The notation `saved` in the model comes first. Without one, ``1.500`` is taken as a decimal.
+    """
+    if saved is None and measure == "number" and not has_comma:
+        return "decimal-point"
+    return saved

@@ -1,10 +1,8 @@
-"""A column's role: the target, an attribute that a tree may test, or left out.
+"""Giving each column its role: the target, a feature that a tree may test, or left out.
 
-Columns that name a row rather than describe it. A tree would only learn them by heart.
-
-Which column is the target, and whether it holds classes or a number.
-
-A column that says how many rows each row counts as.
+`assign_roles` turns a `Dataset` as it was read into the `Training` that learners take. It decides
+whether the target holds classes or a number, and leaves out identifiers, which a tree would only
+memorise. The rules for a column of row weights are here too.
 """
 
 import re
@@ -22,164 +20,16 @@ from treexml.data.dataset import Array, Column, Dataset, are_whole, blank, dense
 from treexml.data.labels import loose_key
 from treexml.errors import DataError, OptionError, counted, listing, option, quoted
 
-FEWEST_NUMBERED_ROWS = 8  # In a shorter table, 1 to n may well be a measure.
-
-# Values seldom repeat if more than so many distinct ones make up at least this share of the rows.
-_NEARLY_ALL_DISTINCT = (5, 0.9)
-_HALF_DISTINCT = (30, 0.5)
-
-_IDENTIFIER_NAME = re.compile(
-    r".*[a-z]I[dD]|(?i:(?:.*[ _.-])?(?:id|key)|no\.?|nr|#|index|编号|序号"
-    r"|row[ _.]?(?:id|names?|number)?"
-    r"|column1|unnamed: 0(?:\.[0-9]+)?|\.\.\.1)"  # What we, pandas and R call a nameless column.
-)
-
-
-def mostly_distinct(n_distinct: int, n_rows: int) -> bool:
-    """Whether a column's values repeat too seldom to be categories: identifiers or free text."""
-    (few, nearly_all), (many, half) = _NEARLY_ALL_DISTINCT, _HALF_DISTINCT
-    if n_distinct > few and n_distinct >= nearly_all * n_rows:
-        return True
-    return n_distinct > many and n_distinct > half * n_rows
-
-
-def is_row_number(numbers: Array) -> bool:
-    """Whether a column holds each of 1 to n, or of 0 to n - 1, once."""
-    if len(numbers) < FEWEST_NUMBERED_ROWS or (first := numbers.min()) not in (0, 1):
-        return False
-    return bool(numbers.max() == first + len(numbers) - 1) and _are_distinct_and_whole(numbers)
-
-
-def why_unfit(name: str, numbers: Array) -> str:
-    """What makes a table's numeric column an identifier, or "" if nothing does."""
-    if is_row_number(numbers):
-        return "a row number"
-    if len(numbers) > 2 and _IDENTIFIER_NAME.fullmatch(name) and _are_distinct_and_whole(numbers):
-        return "an identifier"
-    return ""
-
-
-def _are_distinct_and_whole(numbers: Array) -> bool:
-    return are_whole(numbers) and len(np.unique(numbers)) == len(numbers)
-
-
-def checked_weights(numbers: Array, name: str, source: str, lines: Array) -> Array:
-    if (faulty := ~(np.isfinite(numbers) & (numbers >= 0))).any():
-        message = f"the weight in {quoted(name)} must be a number, 0 or more; correct it"
-        raise DataError(message, source, int(lines[faulty.argmax()]), name)
-    return numbers
-
-
-def weight_scale(total: float, n_rows: int) -> float:
-    """What to divide weights by. They count as rows, unless they average below 1."""
-    return total / n_rows if 0 < total < n_rows else 1.0
-
-
-def as_rows(weights: Array) -> Array:
-    return weights / weight_scale(weights.sum(), len(weights))
-
-
 Task = Literal["classification", "regression"]
 
-MOST_CODED_CLASSES = 50  # More whole numbers than this are a quantity.
-_LARGEST_NUMBER = 1e100  # Its square, times any weight, still fits a float.
-
-
-def target_index(data: Dataset, target: str | int | None, ignored: Collection[int] = ()) -> int:
-    """The column that is named so, else the one at ``first``, ``last`` or a position from 1.
-
-    Without a `target`, it is the one that the file declares, or the last that is not ignored.
-    """
-    kept = [index for index in range(len(data.attributes)) if index not in ignored]
-    if not kept:
-        raise OptionError("every column is ignored; keep at least the target")
-    if target is None and data.declared_target is None:
-        return kept[-1]
-    name = str(data.declared_target if target is None else target)
-    index = data.find(name)
-    if index is None:
-        index = index_at(name, len(data.attributes))
-    if index is None:
-        index = data.index(name)
-    if index in ignored:
-        raise OptionError(f"{quoted(name)} is the target, so it cannot be ignored or be the weight")
-    return index
-
-
-def index_at(name: str, n_columns: int) -> int | None:
-    """The index that ``first``, ``last`` or a position from 1 stands for, as in Weka."""
-    places = {str(index + 1): index for index in range(n_columns)}
-    return {**places, "first": 0, "last": n_columns - 1}.get(name.lower()) if places else None
-
-
-def as_target(data: Dataset, index: int, task: Task | None) -> tuple[Attribute, Array]:
-    """The column as nominal, for classes, or as numeric, for a regression."""
-    if task not in (None, *get_args(Task)):
-        raise OptionError(f"{quoted(str(task))} is not a task; use classification or regression")
-    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
-    if len(data) and not len(known):
-        raise _refusal(data, index, "has no values")
-    if task is None and attribute.kind == "numeric":
-        if attribute.unfit or is_row_number(known):
-            remedy = f"pass {option('task', 'regression')} to predict it all the same"
-            raise _refusal(data, index, f"is {attribute.unfit or 'a row number'}", remedy)
-        task = "classification" if _are_classes(attribute, known) else "regression"
-    if task == "regression":
-        return _as_number(data, index)
-    if attribute.kind == "string" or (attribute.kind == "date" and task is None):
-        n_distinct = len(np.unique(known))
-        remedy = f"pass {option('nominal', attribute.name)} if its values are classes"
-        if attribute.kind == "date":
-            raise _refusal(data, index, "holds dates", remedy)
-        if mostly_distinct(n_distinct, len(known)):
-            amounts = f"{counted(n_distinct, 'value')} in {counted(len(known), 'row')}"
-            raise _refusal(data, index, f"differs in too many rows ({amounts})", remedy)
-    nominal, codes = data.as_nominal(index)
-    limits.CLASSES.check(len(nominal.values), data.source, attribute.line)
-    return nominal, codes
-
-
-def _are_classes(attribute: Attribute, numbers: Array) -> bool:
-    """Whether numbers repeat, and are either a few whole ones or codes such as 007."""
-    distinct = np.unique(numbers)
-    if not len(numbers) or attribute.unit or mostly_distinct(len(distinct), len(numbers)):
-        return False
-    return bool(attribute.padding) or (len(distinct) <= MOST_CODED_CLASSES and are_whole(distinct))
-
-
-def _as_number(data: Dataset, index: int) -> tuple[Attribute, Array]:
-    attribute, numbers = data.attributes[index], data.array(index)
-    if attribute.kind == "date":
-        raise _refusal(data, index, "holds dates, and a regression needs numbers")
-    if attribute.is_coded:
-        try:
-            attribute, column = data.as_numeric(index)
-        except DataError as error:
-            message = f"a regression needs numbers, but {error.message}"
-            raise DataError(message, error.file, error.line, error.column) from None
-        numbers = dense(column)
-    if (is_huge := abs(numbers) >= _LARGEST_NUMBER).any():
-        problem = "is infinite here, or past 1e100; correct it, or write ?"
-        raise data.error(
-            f"the target {quoted(attribute.name)} {problem}", index, int(is_huge.argmax())
-        )
-    return attribute, numbers
-
-
-def _refusal(data: Dataset, index: int, problem: str, remedy: str = "") -> DataError:
-    remedies = f"name the column to predict with {option('target')}"
-    if remedy:
-        remedies += f", or {remedy}"
-    name = quoted(data.attributes[index].name)
-    return data.error(f"the target {name} {problem}; {remedies}", index)
-
-
-_MOST_WEIGHT = 1e100  # Its square still fits a float.
-_MOST_LOOKALIKES = 5
+_MAX_INTEGER_CLASSES = 50  # A target with more distinct integers is a quantity.
+_MAX_TARGET = 1e100  # Its square, times any weight, still fits a float.
+_MAX_TOTAL_WEIGHT = 1e100  # Its square still fits a float.
+_MAX_SIMILAR_LABEL_WARNINGS = 5
 
 
 class Selection(NamedTuple):
-    """What the user has said about the columns' roles."""
+    """The user's choice of target, features and weight column."""
 
     target: str | int | None = None
     ignore: Sequence[str] = ()
@@ -187,13 +37,13 @@ class Selection(NamedTuple):
     weight: str | None = None
 
     def resolve(self, data: Dataset) -> tuple[int, set[int]]:
-        """The target, and the columns that are not to be used. This looks at names alone."""
+        """Return the index of the target and those of the unused columns, from the names alone."""
         if not data.attributes:
-            raise _no_rows(data)
+            raise _no_rows_error(data)
         unused = data.indexes(self.ignore)
         if self.weight is not None:
             unused.add(data.index(self.weight))
-        target = target_index(data, self.target, unused)
+        target = _target_index(data, self.target, unused)
         if only := data.indexes(self.only):
             unused |= set(range(len(data.attributes))) - only - {target}
         return target, unused
@@ -210,14 +60,14 @@ class Training(NamedTuple):
     target: int
     is_labelled: Array  # For each row as it was read: whether it has a target, and so is in `data`.
     ignored: tuple[str, ...] = ()  # The columns that the user has left out.
-    warnings: tuple[str, ...] = ()  # What may change the meaning, such as another column left out.
+    warnings: tuple[str, ...] = ()  # For example, about columns left out automatically.
 
     def take(self, rows: Array) -> "Training":
         data = self.data.take(rows)
         return self._replace(data=data, is_labelled=np.ones(len(data), bool))
 
     def report(self) -> list[str]:
-        """Lines that say what was read, and what will be predicted."""
+        """Return lines that say what was read, and what will be predicted."""
         target = self.data.attributes[self.target]
         about = listing(target.values) if target.is_coded else "a number, so this is a regression"
         lines = [
@@ -239,13 +89,15 @@ def assign_roles(data: Dataset, selection: Selection, task: Task | None = None) 
             0,
         )
     features = [i for i in range(len(data.attributes)) if i != target and i not in unused]
-    unfit = {i: reason for i in features if (reason := _unfit(data, i, len(features) == 1))}
-    changes: dict[int, tuple[Attribute, Column]] = {target: as_target(data, target, task)}
-    changes |= {index: left_out(data, index) for index in unused | unfit.keys()}
-    changes |= {index: _as_feature(data, index) for index in features if index not in unfit}
-    warnings = list(_left_out_warnings(data, unfit))
+    excluded = {
+        i: reason for i in features if (reason := _exclusion_reason(data, i, len(features) == 1))
+    }
+    changes: dict[int, tuple[Attribute, Column]] = {target: _as_target(data, target, task)}
+    changes |= {index: left_out(data, index) for index in unused | excluded.keys()}
+    changes |= {index: _as_feature(data, index) for index in features if index not in excluded}
+    warnings = list(_left_out_warnings(data, excluded))
     data = data.with_columns(changes)
-    warnings += islice(_lookalikes(data), _MOST_LOOKALIKES)
+    warnings += islice(_similar_label_warnings(data), _MAX_SIMILAR_LABEL_WARNINGS)
 
     name, classes = quoted(data.attributes[target].name), data.attributes[target].values
     if len(classes) == 1:
@@ -263,25 +115,120 @@ def assign_roles(data: Dataset, selection: Selection, task: Task | None = None) 
 
 
 def require_rows(data: Dataset) -> None:
+    """Raise DataError unless there are rows to learn from, with a usable total weight."""
     if not len(data):
-        raise _no_rows(data)
-    if not 0 < (total := data.weights.sum()) < _MOST_WEIGHT:
+        raise _no_rows_error(data)
+    if not 0 < (total := data.weights.sum()) < _MAX_TOTAL_WEIGHT:
         message = f"the row weights add up to {total:g}; give them a sum above 0 and below 1e100"
         raise DataError(message, data.source, int(data.lines[0]))
 
 
-def left_out(data: Dataset, index: int) -> tuple[Attribute, Array]:
-    """A column with nothing left of it but its name."""
-    attribute = Attribute(data.attributes[index].name, "string", line=data.attributes[index].line)
-    return attribute, blank(attribute, len(data))
-
-
-def _no_rows(data: Dataset) -> DataError:
+def _no_rows_error(data: Dataset) -> DataError:
     return DataError("there are no rows to learn from; add some", data.source, data.header_line)
 
 
-def _unfit(data: Dataset, index: int, is_only_feature: bool) -> str:
-    """Why a tree should not test a column, or "" if it may."""
+# The target.
+
+
+def _target_index(data: Dataset, target: str | int | None, ignored: Collection[int] = ()) -> int:
+    """Return the index of the column that `target` names, or else of the one at that position.
+
+    The default is the target that the file declares, or else the last column that is not ignored.
+    """
+    kept = [index for index in range(len(data.attributes)) if index not in ignored]
+    if not kept:
+        raise OptionError("every column is ignored; keep at least the target")
+    if target is None and data.declared_target is None:
+        return kept[-1]
+    name = str(data.declared_target if target is None else target)
+    index = data.find(name)
+    if index is None:
+        index = index_at(name, len(data.attributes))
+    if index is None:
+        index = data.index(name)
+    if index in ignored:
+        raise OptionError(f"{quoted(name)} is the target, so it cannot be ignored or be the weight")
+    return index
+
+
+def index_at(name: str, n_columns: int) -> int | None:
+    """Convert ``first``, ``last`` or a position from 1, as in Weka, to an index, or else None."""
+    positions = {str(index + 1): index for index in range(n_columns)}
+    return {**positions, "first": 0, "last": n_columns - 1}.get(name.lower()) if positions else None
+
+
+def _as_target(data: Dataset, index: int, task: Task | None) -> tuple[Attribute, Array]:
+    """Convert the target column: to nominal for classification, or to numeric for regression."""
+    if task not in (None, *get_args(Task)):
+        raise OptionError(f"{quoted(str(task))} is not a task; use classification or regression")
+    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
+    if len(data) and not len(known):
+        raise _target_error(data, index, "has no values")
+    if task is None and attribute.kind == "numeric":
+        if attribute.unfit or _is_row_number(known):
+            remedy = f"pass {option('task', 'regression')} to predict it all the same"
+            raise _target_error(data, index, f"is {attribute.unfit or 'a row number'}", remedy)
+        task = "classification" if _are_classes(attribute, known) else "regression"
+    if task == "regression":
+        return _as_number(data, index)
+    if attribute.kind == "string" or (attribute.kind == "date" and task is None):
+        n_distinct = len(np.unique(known))
+        remedy = f"pass {option('nominal', attribute.name)} if its values are classes"
+        if attribute.kind == "date":
+            raise _target_error(data, index, "holds dates", remedy)
+        if mostly_distinct(n_distinct, len(known)):
+            amounts = f"{counted(n_distinct, 'value')} in {counted(len(known), 'row')}"
+            raise _target_error(data, index, f"differs in too many rows ({amounts})", remedy)
+    nominal, codes = data.as_nominal(index)
+    limits.CLASSES.check(len(nominal.values), data.source, attribute.line)
+    return nominal, codes
+
+
+def _are_classes(attribute: Attribute, numbers: Array) -> bool:
+    """Whether a numeric target holds classes.
+
+    It does if its values repeat, and are either a few integers or zero-padded codes such as 007.
+    """
+    distinct = np.unique(numbers)
+    if not len(numbers) or attribute.unit or mostly_distinct(len(distinct), len(numbers)):
+        return False
+    return bool(attribute.padding) or (
+        len(distinct) <= _MAX_INTEGER_CLASSES and are_whole(distinct)
+    )
+
+
+def _as_number(data: Dataset, index: int) -> tuple[Attribute, Array]:
+    attribute, numbers = data.attributes[index], data.array(index)
+    if attribute.kind == "date":
+        raise _target_error(data, index, "holds dates, and a regression needs numbers")
+    if attribute.is_coded:
+        try:
+            attribute, column = data.as_numeric(index)
+        except DataError as error:
+            message = f"a regression needs numbers, but {error.message}"
+            raise DataError(message, error.file, error.line, error.column) from None
+        numbers = dense(column)
+    if (is_huge := abs(numbers) >= _MAX_TARGET).any():
+        problem = "is infinite here, or past 1e100; correct it, or write ?"
+        raise data.error(
+            f"the target {quoted(attribute.name)} {problem}", index, int(is_huge.argmax())
+        )
+    return attribute, numbers
+
+
+def _target_error(data: Dataset, index: int, problem: str, remedy: str = "") -> DataError:
+    remedies = f"name the column to predict with {option('target')}"
+    if remedy:
+        remedies += f", or {remedy}"
+    name = quoted(data.attributes[index].name)
+    return data.error(f"the target {name} {problem}; {remedies}", index)
+
+
+# Features.
+
+
+def _exclusion_reason(data: Dataset, index: int, is_only_feature: bool) -> str:
+    """Return why a tree should not test a column, or "" if it may."""
     attribute = data.attributes[index]
     if attribute.kind == "string" and attribute.values:
         known = data.array(index)[data.known(index)]
@@ -292,6 +239,7 @@ def _unfit(data: Dataset, index: int, is_only_feature: bool) -> str:
 
 
 def _as_feature(data: Dataset, index: int) -> tuple[Attribute, Column]:
+    """Make strings nominal, and drop the label type, which only a target keeps."""
     attribute, column = data.attributes[index], data.columns[index]
     if attribute.kind == "string" and attribute.values:
         attribute, column = data.as_nominal(index)
@@ -300,24 +248,103 @@ def _as_feature(data: Dataset, index: int) -> tuple[Attribute, Column]:
     return attribute, column
 
 
+def left_out(data: Dataset, index: int) -> tuple[Attribute, Array]:
+    """Return the replacement for an unused column: it keeps its name, and every value is
+    missing.
+    """
+    attribute = Attribute(data.attributes[index].name, "string", line=data.attributes[index].line)
+    return attribute, blank(attribute, len(data))
+
+
 def _left_out_warnings(data: Dataset, reasons: dict[int, str]) -> Iterator[str]:
+    """Yield a warning for each reason, with the option that would keep such a column."""
     groups: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for index, reason in reasons.items():
         attribute = data.attributes[index]
-        keeper = "numeric" if attribute.kind == "numeric" else "nominal"
-        groups[reason, keeper].append(attribute.name)
-    for (reason, keeper), names in groups.items():
+        option_name = "numeric" if attribute.kind == "numeric" else "nominal"
+        groups[reason, option_name].append(attribute.name)
+    for (reason, option_name), names in groups.items():
         which = "it" if len(names) == 1 else "one"
-        remedy = f"to keep {which}, pass {option(keeper, names[0])}"
+        remedy = f"to keep {which}, pass {option(option_name, names[0])}"
         yield f"left out {listing(names)} ({reason}); {remedy}"
 
 
-def _lookalikes(data: Dataset) -> Iterator[str]:
-    """They may be a slip, or differ on purpose, as the genotypes AA and Aa do."""
+def _similar_label_warnings(data: Dataset) -> Iterator[str]:
+    """Yield a warning for each column with labels that differ only in case or the like.
+
+    They are not merged, because they may differ on purpose, as the genotypes AA and Aa do.
+    """
     for attribute in data.attributes:
-        firsts: dict[object, str] = {}
+        first_by_key: dict[object, str] = {}
         for value in attribute.values:
-            if (first := firsts.setdefault(loose_key(value.rstrip(".")), value)) != value:
+            if (first := first_by_key.setdefault(loose_key(value.rstrip(".")), value)) != value:
                 pair = f"{quoted(first)} and {quoted(value)} in {quoted(attribute.name)}"
                 yield f"{pair} count as two values; if they are one, spell them alike"
                 break
+
+
+# Identifiers.
+
+_MIN_NUMBERED_ROWS = 8  # In a shorter table, 1 to n may well be real measurements.
+
+# The two rules of `mostly_distinct`. Each has the number of distinct values that must be exceeded,
+# and the ratio of distinct values to rows.
+_NEARLY_ALL_DISTINCT = (5, 0.9)
+_HALF_DISTINCT = (30, 0.5)
+
+_IDENTIFIER_NAME = re.compile(
+    r".*[a-z]I[dD]|(?i:(?:.*[ _.-])?(?:id|key)|no\.?|nr|#|index|编号|序号"
+    r"|row[ _.]?(?:id|names?|number)?"
+    r"|column1|unnamed: 0(?:\.[0-9]+)?|\.\.\.1)"  # What we, pandas and R call a nameless column.
+)
+
+
+def mostly_distinct(n_distinct: int, n_rows: int) -> bool:
+    """Whether a column's values repeat too seldom to be categories: identifiers or free text."""
+    (few, nearly_all), (many, half) = _NEARLY_ALL_DISTINCT, _HALF_DISTINCT
+    if n_distinct > few and n_distinct >= nearly_all * n_rows:
+        return True
+    return n_distinct > many and n_distinct > half * n_rows
+
+
+def why_unfit(name: str, numbers: Array) -> str:
+    """Return why a numeric column counts as an identifier, or "" if it does not."""
+    if _is_row_number(numbers):
+        return "a row number"
+    if len(numbers) > 2 and _IDENTIFIER_NAME.fullmatch(name) and _are_distinct_and_whole(numbers):
+        return "an identifier"
+    return ""
+
+
+def _is_row_number(numbers: Array) -> bool:
+    """Whether a column holds each of 1 to n, or of 0 to n - 1, once."""
+    if len(numbers) < _MIN_NUMBERED_ROWS or (first := numbers.min()) not in (0, 1):
+        return False
+    return bool(numbers.max() == first + len(numbers) - 1) and _are_distinct_and_whole(numbers)
+
+
+def _are_distinct_and_whole(numbers: Array) -> bool:
+    return are_whole(numbers) and len(np.unique(numbers)) == len(numbers)
+
+
+# Row weights.
+
+
+def checked_weights(numbers: Array, name: str, source: str, lines: Array) -> Array:
+    """Return the weights, or raise DataError at the first that is negative or not finite."""
+    if (faulty := ~(np.isfinite(numbers) & (numbers >= 0))).any():
+        message = f"the weight in {quoted(name)} must be a number, 0 or more; correct it"
+        raise DataError(message, source, int(lines[faulty.argmax()]), name)
+    return numbers
+
+
+def weight_scale(total: float, n_rows: int) -> float:
+    """Return the divisor for the weights.
+
+    A weight counts as that many rows. Weights that average below 1 are scaled up to average 1.
+    """
+    return total / n_rows if 0 < total < n_rows else 1.0
+
+
+def as_rows(weights: Array) -> Array:
+    return weights / weight_scale(weights.sum(), len(weights))

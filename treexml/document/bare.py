@@ -1,45 +1,55 @@
-"""Trees without a header: our bare form, hand-written ones, and the Java ID3 tutorials'."""
+"""Loading *bare* trees, which have no header: ours, hand-written ones and the Java ID3 tutorials'.
 
+`normalise` rewrites such a document into our own bare form, and infers a header from its branches.
+The rest of the loader then treats it like any other model.
+
+Some programs write a threshold as a value, as in ``value="&lt;18"``. That could also be the name of
+a bin, so its text is kept as a label too, in `Attribute.bins`.
+"""
+
+import math
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from treexml import limits
 from treexml.data.attribute import Attribute, Kind
-from treexml.data.notation import format_number
+from treexml.data.notation import DECIMAL, format_number
 from treexml.document.header import Header
-from treexml.document.names import (
-    HEADER,
-    ROOT,
-    escape_label,
-    escape_member,
-    escape_name,
-    escape_value,
-    step,
-    unescape,
+from treexml.document.names import escape_label, escape_member, escape_name, escape_value, unescape
+from treexml.document.parse import Element, FaultLog, direct_text, line_of
+from treexml.document.syntax import (
+    HEADER_TAG,
+    KEY_BY_SIGN,
+    LEAF_KEYS,
+    OPPOSITE_KEYS,
+    ROOT_TAG,
+    SIGN_BY_KEY,
+    TEST_KEYS,
+    xpath_step,
 )
-from treexml.document.parse import Element, Report, line_of, own_text
-from treexml.document.spelling import KEYS, LEAF_KEYS, SIGNS, TESTS, are_thresholds, bound_in
-from treexml.tree import About
+from treexml.tree import About, Bound
+from treexml.tree.splits import Sign
 
 
-class Normalised(NamedTuple):
-    top: Element
+class BareTree(NamedTuple):
+    top: Element  # The root of the tree, inside any wrappers.
     header: Header
     steps: dict[Element, str]  # Each element's XPath step, as the file has it.
 
 
-def normalise(root: Element, report: Report) -> Normalised:
-    """Rewrite a tree in our bare form, and work out the header that it lacks."""
+def normalise(root: Element, log: FaultLog) -> BareTree:
+    """Rewrite a document, in place, into our bare form, and infer the header that it lacks."""
     top, prefix = root, f"/{root.tag}"
-    while len(top) == 1 and _is_wrapper(top[0]) and not own_text(top):
+    while len(top) == 1 and _is_wrapper(top[0]) and not direct_text(top):
         top = top[0]
         prefix += f"/{top.tag}"
     if not len(top) and not re.search("root|tree|decision", prefix, re.IGNORECASE):
-        report.add(root, f"<{root.tag}> holds no branches, so this is not a decision tree")
-    steps = {element: step(element) for element in top.iterdescendants()} | {top: prefix}
-    top.tag = ROOT
+        log.add(root, f"<{root.tag}> holds no branches, so this is not a decision tree")
+    steps = {element: xpath_step(element) for element in top.iterdescendants()} | {top: prefix}
+    top.tag = ROOT_TAG
     for key in set(top.keys()) - set(LEAF_KEYS):
         del top.attrib[key]
     by_name = defaultdict(list)
@@ -48,33 +58,34 @@ def normalise(root: Element, report: Report) -> Normalised:
             element.set("value", element.attrib.pop("attribute", ""))
         by_name[unescape(element.tag)].append(element)
     for element in top.iter():
-        _respell(element, element is top)
-    limits.ATTRIBUTES.check(len(by_name), report.file, line_of(top))
-    features = [_attribute(name, elements) for name, elements in by_name.items()]
-    return Normalised(top, _header(top, features, report), steps)
+        _normalise_escapes(element, element is top)
+    limits.ATTRIBUTES.check(len(by_name), log.file, line_of(top))
+    features = [_infer_attribute(name, elements) for name, elements in by_name.items()]
+    return BareTree(top, _infer_header(top, features, log), steps)
 
 
 def _is_wrapper(element: Element) -> bool:
-    tests = [element.get(key) for key in (*TESTS, "attribute")]
+    """Whether an element has no test, like ``<Tree value="null">``, and so is not a branch."""
+    tests = [element.get(key) for key in (*TEST_KEYS, "attribute")]
     return all(test in (None, "null") for test in tests)
 
 
-def _respell(element: Element, is_top: bool) -> None:
-    """Other programs know nothing of our escapes, and may write ``max_x`` or ``root`` as it is."""
-    if not is_top and not element.tag.startswith("{") and element.tag != HEADER:
+def _normalise_escapes(element: Element, is_top: bool) -> None:
+    """Escape names and values our way. Other programs write ``max_x`` or ``root`` unescaped."""
+    if not is_top and not element.tag.startswith("{") and element.tag != HEADER_TAG:
         element.tag = escape_name(unescape(element.tag))
     if (value := element.get("value")) is not None:
         element.set("value", escape_value(unescape(value)))
     if (members := element.get("in")) is not None:
         element.set("in", " ".join(escape_member(unescape(m)) for m in members.split()))
-    if not len(element) and (label := own_text(element)):
+    if not len(element) and (label := direct_text(element)):
         element.text = escape_label(unescape(label))
 
 
-def _attribute(name: str, branches: list[Element]) -> Attribute:
-    """Its first branch gives an attribute's kind, and all of them its values."""
-    bins = _move_thresholds(branches)
-    attribute = Attribute(name, _kind(branches[0]), bins=bins, line=line_of(branches[0]))
+def _infer_attribute(name: str, branches: list[Element]) -> Attribute:
+    """Infer an attribute's kind from its first branch, and its values from all of them."""
+    bins = _convert_thresholds(branches)
+    attribute = Attribute(name, _infer_kind(branches[0]), bins=bins, line=line_of(branches[0]))
     if attribute.kind != "nominal":
         return attribute
     texts = (text for e in branches for text in (e.get("value"), *e.get("in", "").split()))
@@ -82,15 +93,70 @@ def _attribute(name: str, branches: list[Element]) -> Attribute:
     return replace(attribute, values=tuple(values))
 
 
-def _kind(branch: Element) -> Kind:
-    thresholds = [branch.get(key, "") for key in SIGNS if key in branch.attrib]
+def _infer_kind(branch: Element) -> Kind:
+    thresholds = [branch.get(key, "") for key in SIGN_BY_KEY if key in branch.attrib]
     if not thresholds or "value" in branch.attrib or "in" in branch.attrib:
         return "nominal"
     return "date" if re.match("[0-9]{4}-", thresholds[0]) else "numeric"
 
 
-def _move_thresholds(branches: list[Element]) -> tuple[tuple[str, float], ...]:
-    """Where they are thresholds, ``value="<=70"`` becomes ``le="70"``. Give `Attribute.bins`."""
+def _infer_header(top: Element, features: list[Attribute], log: FaultLog) -> Header:
+    labels = (direct_text(element) for element in top.iter() if not len(element))
+    classes = tuple(dict.fromkeys(unescape(label) for label in labels if label))
+    limits.CLASSES.check(len(classes), log.file, line_of(top))
+    if not classes:
+        log.add(top, "no branch of this tree has a label; give each leaf a class")
+    target, taken = "class", {feature.name.casefold() for feature in features}
+    while target in taken:
+        target += "_"
+    attributes = (*features, Attribute(target, "nominal", classes))
+    return Header(attributes, len(features) if classes else None, about=About(bare=True))
+
+
+# Thresholds that are written as values.
+
+_COMPARISON = re.compile(rf" *(<=|>=|<|>) *({DECIMAL}) *")
+
+
+def parse_comparison(text: str) -> Bound | None:
+    """Parse a text such as ``<=70``, or return None if it is not a comparison."""
+    match = _COMPARISON.fullmatch(text)
+    if not match or math.isinf(threshold := float(match[2])):
+        return None
+    return Bound(cast(Sign, match[1]), threshold + 0.0)
+
+
+def are_thresholds(splits: Iterable[Sequence[str]]) -> bool:
+    """Whether an attribute's values, given split by split, are comparisons and not labels.
+
+    They are if each split is a pair such as <18 and >=18. If they use only <= and >, they count as
+    comparisons even where they do not pair, which the loader then reports as a fault.
+    """
+    all_pair, signs = True, set()
+    for texts in splits:
+        bounds = [bound for bound in map(parse_comparison, texts) if bound]
+        if len(bounds) < len(texts):
+            return False
+        all_pair = all_pair and _is_pair(bounds)
+        signs |= {bound.sign for bound in bounds}
+    return all_pair or signs <= {"<=", ">"}
+
+
+def _is_pair(bounds: list[Bound]) -> bool:
+    if len(bounds) != 2:
+        return False
+    first, second = bounds
+    return (
+        first.threshold == second.threshold
+        and OPPOSITE_KEYS[KEY_BY_SIGN[first.sign]] == KEY_BY_SIGN[second.sign]
+    )
+
+
+def _convert_thresholds(branches: list[Element]) -> tuple[tuple[str, float], ...]:
+    """Rewrite ``value="<=70"`` as ``le="70"`` if the values are thresholds.
+
+    Return the attribute's `bins`.
+    """
     by_split = defaultdict(list)
     for branch in branches:
         by_split[branch.getparent()].append(branch.get("value", ""))
@@ -99,21 +165,8 @@ def _move_thresholds(branches: list[Element]) -> tuple[tuple[str, float], ...]:
     bins = {}
     for branch in branches:
         text = branch.get("value", "")
-        if (bound := bound_in(text)) and KEYS[bound.sign] not in branch.attrib:
+        if (bound := parse_comparison(text)) and KEY_BY_SIGN[bound.sign] not in branch.attrib:
             del branch.attrib["value"]
-            branch.set(KEYS[bound.sign], format_number(bound.threshold))
+            branch.set(KEY_BY_SIGN[bound.sign], format_number(bound.threshold))
             bins[text] = bound.innermost
     return tuple(bins.items())
-
-
-def _header(top: Element, features: list[Attribute], report: Report) -> Header:
-    labels = (own_text(element) for element in top.iter() if not len(element))
-    classes = tuple(dict.fromkeys(unescape(label) for label in labels if label))
-    limits.CLASSES.check(len(classes), report.file, line_of(top))
-    if not classes:
-        report.add(top, "no branch of this tree has a label; give each leaf a class")
-    target, taken = "class", {feature.name.casefold() for feature in features}
-    while target in taken:
-        target += "_"
-    attributes = (*features, Attribute(target, "nominal", classes))
-    return Header(attributes, len(features) if classes else None, about=About(bare=True))

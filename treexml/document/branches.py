@@ -1,33 +1,139 @@
-"""Walking a document's branches, with every fault of their structure on the way.
+"""Reading and checking the structure of a model's tree.
 
-Reading and checking one set of sibling branches.
+Each child element is a branch, and a set of siblings makes one split. `read_outline` visits them
+all, and logs every fault that it finds. The contents of the leaves are left to `leaves`.
 """
 
 import re
 from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from treexml import limits
 from treexml.data.attribute import Attribute
-from treexml.document import spelling
-from treexml.document.header import Domains
-from treexml.document.names import HEADER, escape_name, unescape
-from treexml.document.parse import Element, Report, line_of, own_text
-from treexml.document.spelling import LEAF_KEYS, NOMINAL_TESTS, OPPOSITES, SIGNS, TESTS
+from treexml.data.labels import Matcher
+from treexml.document.header import Header
+from treexml.document.names import escape_label, escape_member, escape_name, escape_value, unescape
+from treexml.document.parse import Element, FaultLog, direct_text, line_of
+from treexml.document.syntax import (
+    HEADER_TAG,
+    LEAF_KEYS,
+    NOMINAL_KEYS,
+    OPPOSITE_KEYS,
+    SIGN_BY_KEY,
+    TEST_KEYS,
+    expected_form,
+    format_scalar,
+    parse_scalar,
+)
 from treexml.errors import listing, quoted
 from treexml.tree import NO_NODE, Split, SubsetSplit, ThresholdSplit
 
-_OTHER_KEYS = (*LEAF_KEYS, "note")  # These say nothing of the split.
-_THRESHOLD_TESTS, _EXTRA_KEYS = tuple(SIGNS), ("missing", *_OTHER_KEYS)
-_BRANCH_KEYS = frozenset([*TESTS, *_EXTRA_KEYS])
+_NON_SPLIT_KEYS = (*LEAF_KEYS, "note")
+_THRESHOLD_KEYS = tuple(SIGN_BY_KEY)
+_EXTRA_KEYS = ("missing", *_NON_SPLIT_KEYS)
+_BRANCH_KEYS = frozenset([*TEST_KEYS, *_EXTRA_KEYS])
+_ESCAPES = {"value": escape_value, "in": escape_member, "label": escape_label}
+
+_Finder = Callable[[str], int | None]
 
 
-class Siblings(NamedTuple):
+class DomainLookup:
+    """Finds a file's escaped names, values and labels in the domains of a header.
+
+    With `from_data`, the header describes a data set, and texts match loosely, as those of a record
+    would.
+    """
+
+    def __init__(self, header: Header, log: FaultLog, from_data: bool = False) -> None:
+        self.header, self.log, self.from_data = header, log, from_data
+        self.names = [attribute.name for attribute in header.attributes]
+        self.find_attribute = self._finder(self.names, escape_name)
+        self._value_finder = cache(self._make_value_finder)
+
+    def _finder(self, texts: Sequence[str], escape: Callable[[str], str]) -> _Finder:
+        if not self.from_data:
+            return {escape(text): index for index, text in enumerate(texts)}.get
+        matcher = Matcher(texts)
+        return lambda escaped: matcher.find(unescape(escaped))
+
+    def _make_value_finder(self, index: int, place: str) -> _Finder:
+        return self._finder(self.header.attributes[index].values, _ESCAPES[place])
+
+    def code(self, element: Element, index: int, place: str, escaped: str) -> int | None:
+        """Return the code of a value of the attribute at `index`, or log a fault and return None.
+
+        `place` says where the text stands, and so how it is escaped: "value", "in" or "label".
+        """
+        if (code := self._value_finder(index, place)(escaped)) is not None:
+            return code
+        attribute, value = self.header.attributes[index], quoted(unescape(escaped))
+        problem = f"{value} is not a value"
+        if place == "label":
+            problem = f"the label {value} is not a class"
+        known = f"{'in the data' if self.from_data else 'declared'}: {listing(attribute.values)}"
+        otherwise = "correct it" if attribute.values else "list its values in the header"
+        advice = self.log.suggest(escaped, map(_ESCAPES[place], attribute.values), otherwise)
+        self.log.add(element, f"{problem} of {quoted(attribute.name)} ({known}){advice}")
+        return None
+
+
+class Outline(NamedTuple):
+    """The structure of a document, with its nodes numbered as in a `Tree`."""
+
+    elements: list[Element]
+    parents: list[int]
+    splits: dict[int, Split]  # Only for the nodes whose branches are valid.
+    leaves: list[int]
+
+
+def read_outline(root: Element, branches: list[Element], domains: DomainLookup) -> Outline:
+    """Read the tree below `root`. `branches` are the root's children, without the header."""
+    outline, log, reader = Outline([], [], {}, []), domains.log, _SplitReader(domains)
+    stack = [(root, NO_NODE, 0)]
+    while stack:
+        element, parent, depth = stack.pop()
+        node = len(outline.elements)
+        outline.elements.append(element)
+        outline.parents.append(parent)
+        if not (len(element) if node else branches):
+            outline.leaves.append(node)
+            continue
+        children = list(element) if node else branches
+        if depth >= limits.DEPTH.most:
+            raise limits.DEPTH.error(log.file, line_of(children[0]))
+        if node + len(stack) + len(children) >= limits.NODES.most:
+            raise limits.NODES.error(log.file, line_of(element))
+        _check_inner(element, log)
+        if siblings := reader.read(children):
+            outline.splits[node] = siblings.split
+            if siblings.is_reversed:
+                children = children[::-1]
+        else:  # Do not treat the contents of a misplaced header as branches.
+            children = [child for child in children if child.tag != HEADER_TAG]
+        stack += [(child, node, depth + 1) for child in reversed(children)]
+    return outline
+
+
+def _check_inner(element: Element, log: FaultLog) -> None:
+    """Check that an inner node has nothing that belongs on a leaf."""
+    if label := direct_text(element):
+        message = f"the label {quoted(label)} stands beside branches; keep one or the other"
+        log.add(element, message)
+    for key in element.keys():  # noqa: SIM118  An element is no dict.
+        if key in LEAF_KEYS:
+            log.add(element, f"{key}= stands on leaves only, and this has branches; delete it")
+
+
+class _ParsedSplit(NamedTuple):
     split: Split
     is_reversed: bool  # Whether the file has a threshold's high side first.
 
 
-class _Test(NamedTuple):
+class _BranchTest(NamedTuple):
+    """The test of one branch: value codes for a nominal attribute, or else a threshold."""
+
     element: Element
     attribute: int
     key: str
@@ -35,45 +141,51 @@ class _Test(NamedTuple):
     threshold: float = 0.0
 
 
-class SplitReader:
-    """Turns siblings into a split on one of the attributes of `domains`, or reports why not."""
+class _SplitReader:
+    """Converts sibling branches to a split. Its methods log a fault where they return None."""
 
-    def __init__(self, domains: Domains) -> None:
-        self._domains, self._report = domains, domains.report
+    def __init__(self, domains: DomainLookup) -> None:
+        self._domains, self._report = domains, domains.log
         self._attributes = domains.header.attributes
         self._testable = {i for i, a in enumerate(self._attributes) if a.kind != "string"}
         self._testable -= {domains.header.target}
-        self._sound: dict[tuple[object, ...], Siblings] = {}  # A large tree repeats its splits.
+        self._cache: dict[tuple[object, ...], _ParsedSplit] = {}  # Large trees repeat splits.
 
-    def read(self, elements: list[Element]) -> Siblings | None:
-        shape = tuple(
-            [(e.tag, *[item for item in e.items() if item[0] not in _OTHER_KEYS]) for e in elements]
+    def read(self, elements: list[Element]) -> _ParsedSplit | None:
+        signature = tuple(
+            [
+                (e.tag, *[item for item in e.items() if item[0] not in _NON_SPLIT_KEYS])
+                for e in elements
+            ]
         )
-        if shape in self._sound:
-            return self._sound[shape]
+        if signature in self._cache:
+            return self._cache[signature]
         n_faults = len(self._report)
-        tests = [test for element in elements if (test := self._test(element))]
-        is_complete = len(tests) == len(elements)
+        tests = [test for element in elements if (test := self._read_test(element))]
+        all_valid = len(tests) == len(elements)
         if tests:
-            self._compare(tests, is_complete)
-        default = self._default(elements)
-        # Against data, a fault may be one that the first pass has already put in the report.
-        if not is_complete or len(self._report) > n_faults or self._domains.of_data:
+            self._check_siblings(tests, all_valid)
+        default = self._read_default(elements)
+        # When checking against data, the log may not grow, because the first pass has already
+        # logged the same fault. So that pass never makes a split.
+        if not all_valid or len(self._report) > n_faults or self._domains.from_data:
             return None
-        return self._sound.setdefault(shape, _siblings(tests, default))
+        return self._cache.setdefault(signature, _make_split(tests, default))
 
-    def _test(self, element: Element) -> _Test | None:
-        if (index := self._attribute(element)) is None:
+    def _read_test(self, element: Element) -> _BranchTest | None:
+        if (index := self._read_attribute(element)) is None:
             return None
         attribute = self._attributes[index]
-        own_keys = element.keys()
-        keys = [key for key in TESTS if key in own_keys]
-        fitting = NOMINAL_TESTS if attribute.kind == "nominal" else _THRESHOLD_TESTS
-        if not _BRANCH_KEYS.issuperset(own_keys):
-            self._report.stray_attributes(element, dict.fromkeys([*fitting, *_EXTRA_KEYS, *keys]))
-        if len(keys) != 1 or keys[0] not in fitting:
+        present_keys = element.keys()
+        keys = [key for key in TEST_KEYS if key in present_keys]
+        allowed = NOMINAL_KEYS if attribute.kind == "nominal" else _THRESHOLD_KEYS
+        if not _BRANCH_KEYS.issuperset(present_keys):
+            self._report.check_xml_attributes(
+                element, dict.fromkeys([*allowed, *_EXTRA_KEYS, *keys])
+            )
+        if len(keys) != 1 or keys[0] not in allowed:
             has = " and ".join(f"{key}=" for key in keys) or "no test"
-            needs = " or ".join(f'{key}="..."' for key in fitting)
+            needs = " or ".join(f'{key}="..."' for key in allowed)
             self._report.add(
                 element,
                 f"this branch has {has}, but {quoted(attribute.name)} is {attribute.kind}; give it"
@@ -81,23 +193,23 @@ class SplitReader:
             )
             return None
         if attribute.kind == "nominal":
-            return self._membership(element, index, keys[0])
-        return self._comparison(element, index, keys[0])
+            return self._read_values(element, index, keys[0])
+        return self._read_threshold(element, index, keys[0])
 
-    def _attribute(self, element: Element) -> int | None:
+    def _read_attribute(self, element: Element) -> int | None:
         domains = self._domains
         index = domains.find_attribute(element.tag)
-        if index in self._testable and element.tag != HEADER:
+        if index in self._testable and element.tag != HEADER_TAG:
             return index
         name = quoted(unescape(element.tag))
-        where = "the data" if domains.of_data else "this model"
-        if element.tag == HEADER:
+        where = "the data" if domains.from_data else "this model"
+        if element.tag == HEADER_TAG:
             problem = "a header must be the first element in <root>, and the only one; move it"
         elif element.tag.startswith("{"):
             problem = f"{name} is in an XML namespace; delete the xmlns declaration"
         elif index is None:
             otherwise = f"use one of {listing(domains.names)}"
-            advice = self._report.nearest(element.tag, map(escape_name, domains.names), otherwise)
+            advice = self._report.suggest(element.tag, map(escape_name, domains.names), otherwise)
             problem = f"{name} is not an attribute of {where}{advice}"
         elif index == domains.header.target:
             problem = f"{name} is the target of {where}, so no branch can test it"
@@ -106,7 +218,7 @@ class SplitReader:
         self._report.add(element, problem)
         return None
 
-    def _membership(self, element: Element, index: int, key: str) -> _Test | None:
+    def _read_values(self, element: Element, index: int, key: str) -> _BranchTest | None:
         text = element.get(key, "")
         members = [text] if key == "value" else re.findall("[^ \t\r\n]+", text)
         if not members:
@@ -115,19 +227,21 @@ class SplitReader:
             return None
         found = (self._domains.code(element, index, key, member) for member in members)
         codes = tuple(code for code in found if code is not None)
-        return _Test(element, index, key, values=codes) if len(codes) == len(members) else None
+        return (
+            _BranchTest(element, index, key, values=codes) if len(codes) == len(members) else None
+        )
 
-    def _comparison(self, element: Element, index: int, key: str) -> _Test | None:
+    def _read_threshold(self, element: Element, index: int, key: str) -> _BranchTest | None:
         attribute, text = self._attributes[index], element.get(key, "")
-        if (threshold := spelling.read_measure(attribute, text)) is not None:
-            return _Test(element, index, key, threshold=threshold)
-        form = spelling.measure_form(attribute)
+        if (threshold := parse_scalar(attribute, text)) is not None:
+            return _BranchTest(element, index, key, threshold=threshold)
+        form = expected_form(attribute)
         message = f"the threshold {quoted(text)} of {quoted(attribute.name)} must be {form}"
         self._report.add(element, message)
         return None
 
-    def _default(self, elements: list[Element]) -> int | None:
-        """The position of the branch that takes missing values."""
+    def _read_default(self, elements: list[Element]) -> int | None:
+        """Return the position of the branch that takes missing values, if there is one."""
         defaults = []
         for position, element in enumerate(elements):
             text = element.get("missing", "false")
@@ -141,27 +255,30 @@ class SplitReader:
             self._report.add(elements[position], message)
         return defaults[0] if defaults else None
 
-    def _compare(self, tests: list[_Test], is_complete: bool) -> None:
-        """Check the sound tests together. Where some are not sound, a gap is no news."""
+    def _check_siblings(self, tests: list[_BranchTest], all_valid: bool) -> None:
+        """Check that the valid tests form one split.
+
+        Unless `all_valid`, a missing branch is not reported, since it is probably the invalid one.
+        """
         tested = [test.attribute for test in tests]
         index = tested[0] if len(set(tested)) == 1 else Counter(tested).most_common(1)[0][0]
         attribute = self._attributes[index]
-        own = [test for test in tests if test.attribute == index]
+        matching = [test for test in tests if test.attribute == index]
         for test in tests:
             if test.attribute != index:
-                is_complete = False
+                all_valid = False
                 self._report.add(
                     test.element,
                     f"this branch tests {quoted(self._attributes[test.attribute].name)}, but its"
                     f" siblings test {quoted(attribute.name)}; siblings must test one attribute",
                 )
-        self._check_duplicates(attribute, own)
+        self._check_duplicates(attribute, matching)
         if attribute.kind != "nominal":
-            self._check_pair(attribute, own, is_complete)
-        elif is_complete and not self._domains.header.about.bare:
-            self._check_cover(attribute, own)
+            self._check_pair(attribute, matching, all_valid)
+        elif all_valid and not self._domains.header.about.bare:
+            self._check_coverage(attribute, matching)
 
-    def _check_duplicates(self, attribute: Attribute, tests: list[_Test]) -> None:
+    def _check_duplicates(self, attribute: Attribute, tests: list[_BranchTest]) -> None:
         taken: dict[int | str, Element] = {}
         for test in tests:
             for key in test.values or [test.key]:
@@ -174,7 +291,8 @@ class SplitReader:
                     )
                 taken.setdefault(key, test.element)
 
-    def _check_cover(self, attribute: Attribute, tests: list[_Test]) -> None:
+    def _check_coverage(self, attribute: Attribute, tests: list[_BranchTest]) -> None:
+        """Check that every value of a nominal attribute has a branch."""
         name, first = quoted(attribute.name), tests[0].element
         taken = {value for test in tests for value in test.values}
         if len(taken) < len(attribute.values):
@@ -183,80 +301,39 @@ class SplitReader:
         elif len(tests) == 1 and len(attribute.values) > 1:
             self._report.add(first, f"this one branch takes every value of {name}; divide them")
 
-    def _check_pair(self, attribute: Attribute, tests: list[_Test], is_complete: bool) -> None:
+    def _check_pair(self, attribute: Attribute, tests: list[_BranchTest], all_valid: bool) -> None:
+        """Check that the branches are the two sides of one threshold."""
         first = tests[0]
-        if [(t.key, t.threshold) for t in tests[1:]] == [(OPPOSITES[first.key], first.threshold)]:
+        if [(t.key, t.threshold) for t in tests[1:]] == [
+            (OPPOSITE_KEYS[first.key], first.threshold)
+        ]:
             return
         name = quoted(attribute.name)
-        threshold = spelling.write_measure(attribute, first.threshold)
-        opposite = f'{OPPOSITES[first.key]}="{threshold}"'
+        threshold = format_scalar(attribute, first.threshold)
+        opposite = f'{OPPOSITE_KEYS[first.key]}="{threshold}"'
         others = [test for test in tests if test.key != first.key]
-        if not others and is_complete:
+        if not others and all_valid:
             self._report.add(first.element, f"{name} has no branch for {opposite} here; add it")
         for other in others:
-            if (other.key, other.threshold) != (OPPOSITES[first.key], first.threshold):
+            if (other.key, other.threshold) != (OPPOSITE_KEYS[first.key], first.threshold):
                 self._report.add(
                     first.element,
                     f'the thresholds of {name} do not pair: {first.key}="{threshold}" here, but'
-                    f' {other.key}="{spelling.write_measure(attribute, other.threshold)}" on line'
+                    f' {other.key}="{format_scalar(attribute, other.threshold)}" on line'
                     f" {line_of(other.element)}; this branch needs one sibling, {opposite}",
                 )
                 return
 
 
-def _siblings(tests: list[_Test], default: int | None) -> Siblings:
+def _make_split(tests: list[_BranchTest], default: int | None) -> _ParsedSplit:
     first = tests[0]
-    if first.key in NOMINAL_TESTS:
+    if first.key in NOMINAL_KEYS:
         groups = tuple(test.values for test in tests)
-        return Siblings(SubsetSplit(first.attribute, groups, default), is_reversed=False)
+        return _ParsedSplit(SubsetSplit(first.attribute, groups, default), is_reversed=False)
     is_reversed = first.key in ("gt", "ge")
     if is_reversed and default is not None:
         default = 1 - default
     strict = first.key in ("lt", "ge")
-    return Siblings(ThresholdSplit(first.attribute, first.threshold, strict, default), is_reversed)
-
-
-class Outline(NamedTuple):
-    """A document's nodes, numbered as in a `Tree`."""
-
-    elements: list[Element]
-    parents: list[int]
-    splits: dict[int, Split]  # Where they are sound.
-    leaves: list[int]
-
-
-def walk(root: Element, branches: list[Element], domains: Domains) -> Outline:
-    """`branches` are the root's children, without any header."""
-    outline, report, reader = Outline([], [], {}, []), domains.report, SplitReader(domains)
-    waiting = [(root, NO_NODE, 0)]
-    while waiting:
-        element, parent, depth = waiting.pop()
-        node = len(outline.elements)
-        outline.elements.append(element)
-        outline.parents.append(parent)
-        if not (len(element) if node else branches):
-            outline.leaves.append(node)
-            continue
-        children = list(element) if node else branches
-        if depth >= limits.DEPTH.most:
-            raise limits.DEPTH.error(report.file, line_of(children[0]))
-        if node + len(waiting) + len(children) >= limits.NODES.most:
-            raise limits.NODES.error(report.file, line_of(element))
-        _check_inner(element, report)
-        if siblings := reader.read(children):
-            outline.splits[node] = siblings.split
-            if siblings.is_reversed:
-                children = children[::-1]
-        else:  # What a misplaced header holds is no branch.
-            children = [child for child in children if child.tag != HEADER]
-        waiting += [(child, node, depth + 1) for child in reversed(children)]
-    return outline
-
-
-def _check_inner(element: Element, report: Report) -> None:
-    if label := own_text(element):
-        message = f"the label {quoted(label)} stands beside branches; keep one or the other"
-        report.add(element, message)
-    for key in element.keys():  # noqa: SIM118  An element is no dict.
-        if key in LEAF_KEYS:
-            report.add(element, f"{key}= stands on leaves only, and this has branches; delete it")
+    return _ParsedSplit(
+        ThresholdSplit(first.attribute, first.threshold, strict, default), is_reversed
+    )

@@ -1,22 +1,26 @@
-"""Reading what each leaf states.
-
-Checking that the leaves' labels, counts and probabilities agree.
-"""
+"""Reading a model's leaves, and checking that their labels, counts and probabilities agree."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from treexml.document import spelling
-from treexml.document.branches import Outline
-from treexml.document.header import Domains, Header
-from treexml.document.parse import Element, Report, own_text
+from treexml.document.branches import DomainLookup, Outline
+from treexml.document.header import Header
+from treexml.document.parse import Element, FaultLog, direct_text
+from treexml.document.syntax import (
+    LEAF_KEYS,
+    SUM_TOLERANCE,
+    WEIGHTS,
+    expected_form,
+    parse_scalar,
+    parse_weights,
+)
 from treexml.errors import counted, listing, quoted
 from treexml.tree import Classes, Tree
 
 
-class Leaf(NamedTuple):
-    """The arguments of `TreeBuilder.leaf`. Each is None where it is absent or at fault."""
+class LeafFields(NamedTuple):
+    """The arguments of `TreeBuilder.leaf`. Each is None if it is absent or invalid."""
 
     counts: list[float] | None = None
     answer: list[float] | None = None
@@ -25,100 +29,112 @@ class Leaf(NamedTuple):
 
 
 class LeafReader:
-    def __init__(self, domains: Domains, target: int) -> None:
-        self._domains, self._report, self._header = domains, domains.report, domains.header
-        self._index, self._target = target, domains.header.attributes[target]
-        self._sound: dict[tuple[str | None, ...], Leaf] = {}  # A large tree repeats its leaves.
+    """Reads leaf elements, and logs their faults. `target` is the index of the target attribute."""
 
-    def read(self, element: Element) -> Leaf:
-        stated = element.get("counts"), element.get("p"), element.get("sd"), own_text(element)
-        if stated in self._sound:
-            return self._sound[stated]
+    def __init__(self, domains: DomainLookup, target: int) -> None:
+        self._domains, self._report, self._header = domains, domains.log, domains.header
+        self._index, self._target = target, domains.header.attributes[target]
+        self._cache: dict[tuple[str | None, ...], LeafFields] = {}  # Leaves often repeat.
+
+    def read(self, element: Element) -> LeafFields:
+        stated = element.get("counts"), element.get("p"), element.get("sd"), direct_text(element)
+        if stated in self._cache:
+            return self._cache[stated]
         n_faults, leaf = len(self._report), self._read(element)
         if len(self._report) == n_faults:
-            self._sound[stated] = leaf
+            self._cache[stated] = leaf
         return leaf
 
-    def _read(self, element: Element) -> Leaf:
+    def _read(self, element: Element) -> LeafFields:
         if self._header.about.bare:
-            for key in spelling.LEAF_KEYS:
-                self._refuse(element, key, "needs a header to say what it means; restore that, or")
-            return Leaf(label=self.label(element))
+            for key in LEAF_KEYS:
+                self._forbid_key(
+                    element, key, "needs a header to say what it means; restore that, or"
+                )
+            return LeafFields(label=self.read_label(element))
         if self._target.kind == "numeric":
-            return self._number_leaf(element)
-        self._refuse(element, "sd", "suits a numeric target only;")
-        return Leaf(self._per_class(element, "counts"), self._p(element), self.label(element))
+            return self._read_numeric_leaf(element)
+        self._forbid_key(element, "sd", "suits a numeric target only;")
+        return LeafFields(
+            self._read_per_class(element, "counts"),
+            self._read_probabilities(element),
+            self.read_label(element),
+        )
 
-    def label(self, element: Element) -> int | None:
-        if label := own_text(element):
+    def read_label(self, element: Element) -> int | None:
+        if label := direct_text(element):
             return self._domains.code(element, self._index, "label", label)
         self._report.add(element, "this branch has neither a label nor branches; give it a class")
         return None
 
-    def _add(self, element: Element, key: str, problem: str) -> None:
+    def _log_key(self, element: Element, key: str, problem: str) -> None:
         self._report.add(element, f"{key}={quoted(element.get(key, ''))} {problem}")
 
-    def _refuse(self, element: Element, key: str, reason: str) -> None:
+    def _forbid_key(self, element: Element, key: str, reason: str) -> None:
         if element.get(key) is not None:
-            self._add(element, key, f"{reason} delete {key}=")
+            self._log_key(element, key, f"{reason} delete {key}=")
 
-    def _per_class(self, element: Element, key: str) -> list[float] | None:
+    def _read_per_class(self, element: Element, key: str) -> list[float] | None:
+        """Read ``counts`` or ``p``, which hold one number per class."""
         classes = self._target.values
         if (text := element.get(key)) is None:
             return None
-        if numbers := spelling.read_weights(text, len(classes)):
+        if numbers := parse_weights(text, len(classes)):
             return numbers
-        if not spelling.WEIGHTS.fullmatch(text):
+        if not WEIGHTS.fullmatch(text):
             problem = "must be plain numbers, 0 or more, with spaces between them"
         elif (found := len(text.split())) != len(classes):
             problem = f"has {counted(found, 'number')}; give one per class ({listing(classes)})"
         else:
             problem = "is too large to add up; scale it down"
-        self._add(element, key, problem)
+        self._log_key(element, key, problem)
         return None
 
-    def _p(self, element: Element) -> list[float] | None:
-        probabilities = self._per_class(element, "p")
-        if probabilities and abs(sum(probabilities) - 1) > spelling.SUM_TOLERANCE:
-            self._add(element, "p", f"adds up to {sum(probabilities):.7g}; make that 1")
+    def _read_probabilities(self, element: Element) -> list[float] | None:
+        probabilities = self._read_per_class(element, "p")
+        if probabilities and abs(sum(probabilities) - 1) > SUM_TOLERANCE:
+            self._log_key(element, "p", f"adds up to {sum(probabilities):.7g}; make that 1")
             return None
         return probabilities
 
-    def _number_leaf(self, element: Element) -> Leaf:
-        self._refuse(element, "p", "suits classes only, and the target is a number;")
-        text = own_text(element)
-        number = spelling.read_measure(self._target, text)
+    def _read_numeric_leaf(self, element: Element) -> LeafFields:
+        self._forbid_key(element, "p", "suits classes only, and the target is a number;")
+        text = direct_text(element)
+        number = parse_scalar(self._target, text)
         if number is None:
             has = f"the text {quoted(text)}" if text else "neither a number nor branches"
-            form = spelling.measure_form(self._target)
+            form = expected_form(self._target)
             self._report.add(element, f"this branch has {has}; give it {form}")
-        deviation = self._single(element, "sd")
-        return Leaf(
-            counts=self._single(element, "counts"),
+        deviation = self._read_weight(element, "sd")
+        return LeafFields(
+            counts=self._read_weight(element, "counts"),
             answer=None if number is None else [number],
             deviation=deviation[0] if deviation else None,
         )
 
-    def _single(self, element: Element, key: str) -> list[float] | None:
+    def _read_weight(self, element: Element, key: str) -> list[float] | None:
         if (text := element.get(key)) is None:
             return None
-        if not (numbers := spelling.read_weights(text, 1)):
-            self._add(element, key, "must be one plain number, 0 or more")
+        if not (numbers := parse_weights(text, 1)):
+            self._log_key(element, key, "must be one plain number, 0 or more")
         return numbers
 
 
-def check_leaves(outline: Outline, leaves: dict[int, Leaf], header: Header, report: Report) -> None:
-    """All that can be checked even if the tree has other faults."""
+def check_leaves(
+    outline: Outline, leaves: dict[int, LeafFields], header: Header, log: FaultLog
+) -> None:
+    """Run the checks that are possible even if the tree has other faults."""
     assert header.target is not None
     outcome = Classes(header.attributes[header.target].values, header.costs)
-    _check_own_labels(outline, leaves, outcome, header.about.version, report)
+    _check_labels(outline, leaves, outcome, header.about.version, log)
     if header.about.version > 1 and not header.about.bare:
-        _check_all_or_none_counted(outline, leaves, outcome, report)
+        _check_all_or_none_counted(outline, leaves, outcome, log)
 
 
-def _check_own_labels(
-    outline: Outline, leaves: dict[int, Leaf], outcome: Classes, version: int, report: Report
+def _check_labels(
+    outline: Outline, leaves: dict[int, LeafFields], outcome: Classes, version: int, log: FaultLog
 ) -> None:
+    """Check that each leaf's label is a best class by its ``p``, or else by its counts."""
     nodes, labels, vectors = [], [], []
     for node, leaf in leaves.items():
         vector = leaf.counts if outline.elements[node].get("p") is None else leaf.answer
@@ -132,14 +148,19 @@ def _check_own_labels(
     allowed = outcome.allowed(weights / weights.sum(axis=1, keepdims=True))
     for row in np.flatnonzero(~allowed[np.arange(len(nodes)), labels]).tolist():
         reason = "its p gives" if leaves[nodes[row]].answer else "its counts give"
-        message = _contradiction(outcome, labels[row], reason, allowed[row].argmax(), version)
-        report.add(outline.elements[nodes[row]], message)
+        message = _contradiction_message(
+            outcome, labels[row], reason, allowed[row].argmax(), version
+        )
+        log.add(outline.elements[nodes[row]], message)
 
 
 def _check_all_or_none_counted(
-    outline: Outline, leaves: dict[int, Leaf], outcome: Classes, report: Report
+    outline: Outline, leaves: dict[int, LeafFields], outcome: Classes, log: FaultLog
 ) -> None:
-    """A leaf without counts weighs one row, which would shift records that have missing values."""
+    """Check that either all leaves have counts, or none.
+
+    A leaf without counts weighs one row, which would distort the answers for missing values.
+    """
     uncounted = [node for node, leaf in leaves.items() if leaf.counts is None]
     uncounted = [node for node in uncounted if outline.elements[node].get("counts") is None]
     if len(uncounted) == len(leaves):
@@ -150,14 +171,17 @@ def _check_all_or_none_counted(
             " missing values; restore its counts"
         )
         if (label := leaves[node].label) is not None:
-            message += f", and to override its answer add {_certain(outcome, label)}"
-        report.add(outline.elements[node], message)
+            message += f", and to override its answer add {_override_text(outcome, label)}"
+        log.add(outline.elements[node], message)
 
 
-def check_empty_leaves(tree: Tree, outline: Outline, report: Report) -> None:
-    """A leaf that no row reached answers as its parent does, so this needs a sound tree."""
+def check_empty_leaves(tree: Tree, outline: Outline, log: FaultLog) -> None:
+    """Check the labels of the leaves that no row reached.
+
+    Such a leaf takes its parent's answer, so this check needs the finished tree.
+    """
     if not tree.weights[0]:
-        report.add(outline.elements[0], "every count in the tree is 0; give some leaf a weight")
+        log.add(outline.elements[0], "every count in the tree is 0; give some leaf a weight")
         return
     if not isinstance(tree.outcome, Classes):
         return
@@ -166,20 +190,23 @@ def check_empty_leaves(tree: Tree, outline: Outline, report: Report) -> None:
         label, reason = tree.leaf_labels[node], "with counts of 0 its parent gives"
         if not allowed[label]:
             best = allowed.argmax()
-            message = _contradiction(tree.outcome, label, reason, best, tree.about.version)
-            report.add(outline.elements[node], message)
+            message = _contradiction_message(tree.outcome, label, reason, best, tree.about.version)
+            log.add(outline.elements[node], message)
 
 
-def _contradiction(outcome: Classes, label: int, reason: str, best: int, version: int) -> str:
+def _contradiction_message(
+    outcome: Classes, label: int, reason: str, best: int, version: int
+) -> str:
     at_costs = "" if outcome.costs is None else " at the header's costs"
     upgrade = ', and version="2" in the header' if version == 1 else ""
     return (
         f"this leaf is labelled {quoted(outcome.labels[label])}, but {reason}"
         f" {quoted(outcome.labels[best])}{at_costs}; to override that, write"
-        f" {_certain(outcome, label)} on it{upgrade}"
+        f" {_override_text(outcome, label)} on it{upgrade}"
     )
 
 
-def _certain(outcome: Classes, label: int) -> str:
+def _override_text(outcome: Classes, label: int) -> str:
+    """Return the ``p="..."`` that gives all probability to one class."""
     probabilities = ["1" if code == label else "0" for code in range(outcome.n_outputs)]
     return f'p="{" ".join(probabilities)}"'

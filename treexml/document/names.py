@@ -1,20 +1,80 @@
-"""Any text as an XML name, value or label, and back, by SQL/XML's ``_xHHHH_`` escapes.
+"""Escaping any text for use as an XML name, value or label, with SQL/XML's ``_xHHHH_`` escapes.
 
-The characters of names in XML 1.0's fourth edition (appendix B), beyond ASCII.
-
-The fifth edition allows far more, but libxml2's XPath and Java's parsers keep to these.
-
-The XPath that selects one branch.
+``petal width`` becomes the element name ``petal_x0020_width``. `unescape` reverses all of them.
 """
 
 import re
 from functools import cache, lru_cache
 
-from treexml.document.parse import Element
-from treexml.document.spelling import TESTS
+from treexml.document.syntax import HEADER_TAG, ROOT_TAG
 from treexml.runtime.safe_xml import EMPTY
 from treexml.runtime.safe_xml import unescape as unescape
 
+# What XML cannot hold, controls that a terminal would act on, and what would read as an escape.
+_NEEDS_ESCAPE = (
+    r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-F]{4})|^_(?=x_\Z)"
+)
+
+
+@lru_cache(maxsize=2**12)
+def escape_name(name: str) -> str:
+    """Escape an attribute's name for use as the tag of its branches."""
+    if name in (ROOT_TAG, HEADER_TAG):
+        return _escape_character(name[0]) + name[1:]
+    characters = []
+    for index, character in enumerate(name):
+        is_safe = _is_name_character(character, index == 0) and not name.startswith("_x", index)
+        characters.append(character if is_safe else _escape_character(character))
+    return "".join(characters) or EMPTY
+
+
+def escape_value(value: str) -> str:
+    """Escape a text for use as the value of an XML attribute."""
+    return _escape_matches(_NEEDS_ESCAPE, value)
+
+
+def escape_label(label: str) -> str:
+    """Escape a text for use as an element's content, where outer spaces would be lost."""
+    return _escape_matches(rf"{_NEEDS_ESCAPE}|^\s|\s\Z", label) or EMPTY
+
+
+def escape_member(value: str) -> str:
+    """Escape a value for use in a space-separated list, such as ``in``."""
+    return _escape_matches(rf"{_NEEDS_ESCAPE}|\s", value) or EMPTY
+
+
+def fits_xml(text: str) -> bool:
+    """Whether XML can hold a text without escapes."""
+    return not re.search(r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", text)
+
+
+def _escape_matches(pattern: str, text: str) -> str:
+    return re.sub(pattern, lambda match: _escape_character(match[0]), text)
+
+
+def _escape_character(character: str) -> str:
+    code = ord(character)
+    return f"_x{code:04X}_" if code <= 0xFFFF else f"_x{code:08X}_"
+
+
+@cache
+def _is_name_character(character: str, first: bool) -> bool:
+    """Whether a character is allowed in an XML name without a prefix, as its `first` or later."""
+    if character.isascii():
+        return character.isalpha() or character in ("_" if first else "_-.0123456789")
+    table = _LETTERS if first else _LETTERS + _DIGITS_AND_MARKS
+    return any(ord(character) in span for span in _parse_ranges(table))
+
+
+@cache
+def _parse_ranges(table: str) -> list[range]:
+    ends = [entry.split("-") for entry in table.split()]
+    return [range(int(pair[0], 16), int(pair[-1], 16) + 1) for pair in ends]
+
+
+# The characters beyond ASCII that XML 1.0's fourth edition (appendix B) allows in names, as
+# hexadecimal ranges. The fifth edition allows far more, but libxml2's XPath and Java's parsers keep
+# to these.
 _LETTERS = """
 C0-D6 D8-F6 F8-131 134-13E 141-148 14A-17E 180-1C3 1CD-1F0 1F4-1F5 1FA-217 250-2A8 2BB-2C1 386
 388-38A 38C 38E-3A1 3A3-3CE 3D0-3D6 3DA 3DC 3DE 3E0 3E2-3F3 401-40C 40E-44F 451-45C 45E-481
@@ -44,88 +104,3 @@ E46-E4E E50-E59 EB1 EB4-EB9 EBB-EBC EC6 EC8-ECD ED0-ED9 F18-F19 F20-F29 F35 F37 
 F71-F84 F86-F8B F90-F95 F97 F99-FAD FB1-FB7 FB9 20D0-20DC 20E1 3005 302A-302F 3031-3035
 3099-309A 309D-309E 30FC-30FE
 """
-
-
-@cache
-def _ranges(table: str) -> list[range]:
-    ends = [entry.split("-") for entry in table.split()]
-    return [range(int(pair[0], 16), int(pair[-1], 16) + 1) for pair in ends]
-
-
-@cache
-def fits_name(character: str, first: bool) -> bool:
-    """Whether a character may stand in a name without a prefix, at its start or after it."""
-    if character.isascii():
-        return character.isalpha() or character in ("_" if first else "_-.0123456789")
-    table = _LETTERS if first else _LETTERS + _DIGITS_AND_MARKS
-    return any(ord(character) in span for span in _ranges(table))
-
-
-ROOT = "root"
-HEADER = "treexml-model"
-
-# What XML cannot hold, controls that a terminal would act on, and what would read as an escape.
-_UNFIT = (
-    r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-F]{4})|^_(?=x_\Z)"
-)
-
-
-def _escaped(character: str) -> str:
-    code = ord(character)
-    return f"_x{code:04X}_" if code <= 0xFFFF else f"_x{code:08X}_"
-
-
-def _escaping(pattern: str, text: str) -> str:
-    return re.sub(pattern, lambda match: _escaped(match[0]), text)
-
-
-@lru_cache(maxsize=2**12)
-def escape_name(name: str) -> str:
-    """An attribute's name as the name of its elements."""
-    if name in (ROOT, HEADER):
-        return _escaped(name[0]) + name[1:]
-    return (
-        EMPTY
-        if not name
-        else "".join(
-            c if fits_name(c, not i) and not name.startswith("_x", i) else _escaped(c)
-            for i, c in enumerate(name)
-        )
-    )
-
-
-def escape_value(value: str) -> str:
-    """A text as an XML attribute's value."""
-    return _escaping(_UNFIT, value)
-
-
-def escape_label(label: str) -> str:
-    """A text as an element's content, where outer spaces mean nothing."""
-    return _escaping(rf"{_UNFIT}|^\s|\s\Z", label) or EMPTY
-
-
-def escape_member(value: str) -> str:
-    """A value in the space-separated list of ``in``."""
-    return _escaping(rf"{_UNFIT}|\s", value) or EMPTY
-
-
-def fits_xml(text: str) -> bool:
-    """Whether XML can hold a text as it is."""
-    return not re.search(r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", text)
-
-
-def xpath_literal(text: str) -> str:
-    """A text as an XPath 1.0 expression. That language has no escapes."""
-    if "'" not in text:
-        return f"'{text}'"
-    if '"' not in text:
-        return f'"{text}"'
-    return "concat('" + "', \"'\", '".join(text.split("'")) + "')"
-
-
-def step(element: Element) -> str:
-    """The step from an element's parent to it, as the element is spelt."""
-    for key in (*TESTS, "attribute"):
-        if (text := element.get(key)) is not None:
-            return f"/{element.tag}[@{key}={xpath_literal(text)}]"
-    return f"/{element.tag}"

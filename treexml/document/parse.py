@@ -1,6 +1,6 @@
-"""From a model or schema file to its elements, within the limits.
+"""The first stage of loading a model or schema: reading its bytes and parsing them as XML.
 
-Collecting the faults of one file.
+The later stages collect what is wrong in a `FaultLog`, so that the user sees every fault at once.
 """
 
 import os
@@ -8,21 +8,23 @@ from collections.abc import Collection, Iterable
 from typing import IO, Any, cast
 
 from treexml import limits
-from treexml.document.spelling import SCHEMA_LOCATION
+from treexml.document.syntax import SCHEMA_LOCATION
 from treexml.errors import Fault, ModelError, TreeXMLError, listing, quoted, suggestion
 from treexml.runtime import safe_xml
 from treexml.runtime.files import PathLike, name_of
 from treexml.runtime.safe_xml import Element, line_of
 
-__all__ = ["Element", "XmlSource", "line_of", "parse", "read_bytes"]
+__all__ = ["Element", "FaultLog", "XmlSource", "direct_text", "line_of", "parse", "read_bytes"]
 
 XmlSource = PathLike | IO[Any] | bytes
 
 _CONTENT_NAME = "<bytes>"
+_READ_SIZE = 2**20
+_MAX_SUGGESTIONS = 100  # Each one searches a whole domain, so later faults get none.
 
 
 def read_bytes(source: XmlSource) -> tuple[bytes, str]:
-    """The content and the name of a path, an open file, or the content itself."""
+    """Return the content of a path, an open file or bytes, and its name for messages."""
     if isinstance(source, bytes):
         limits.MODEL_BYTES.check(len(source), _CONTENT_NAME, 1)
         return source, _CONTENT_NAME
@@ -30,26 +32,27 @@ def read_bytes(source: XmlSource) -> tuple[bytes, str]:
     name = name_of(source)
     try:
         if not is_path:
-            return _read_bounded(cast(IO[Any], source), name), name
+            return _read_within_limit(cast(IO[Any], source), name), name
         with open(name, "rb") as file:
             limits.MODEL_BYTES.check(os.fstat(file.fileno()).st_size, name, 1)
-            return _read_bounded(file, name), name
+            return _read_within_limit(file, name), name
     except OSError as error:
         raise TreeXMLError(f"cannot read this file: {error.strerror}", name) from None
 
 
-def _read_bounded(file: IO[Any], name: str) -> bytes:
+def _read_within_limit(file: IO[Any], name: str) -> bytes:
     if isinstance(file.read(0), str):
         raise TreeXMLError("XML declares its own encoding; open the file in binary mode", name)
     content = bytearray()
-    while chunk := file.read(2**20):
+    while chunk := file.read(_READ_SIZE):
         content += chunk
         limits.MODEL_BYTES.check(len(content), name, 1)
     return bytes(content)
 
 
 def parse(content: bytes, file: str) -> Element:
-    """The root element, without comments. Raise ModelError unless it is plain, well-formed XML."""
+    """Return the root element, without comments. Raise ModelError for a DTD or malformed XML."""
+    # Estimate the number of elements first, so that an oversized file is never parsed.
     n_end_tags = content.count(b"</")
     if max(n_end_tags, content.count(b"<") - 2 * n_end_tags) > 2 * limits.NODES.most:
         raise limits.NODES.error(file, 1)
@@ -59,10 +62,9 @@ def parse(content: bytes, file: str) -> Element:
         raise ModelError([Fault(file, error.line or 1, error.message)]) from None
 
 
-_MOST_SUGGESTIONS = 100  # Each is a search through a whole domain.
+class FaultLog:
+    """The faults found in one file, without duplicates. It is false while it is empty."""
 
-
-class Report:
     def __init__(self, file: str) -> None:
         self.file = file
         self._faults: dict[Fault, None] = {}
@@ -71,24 +73,26 @@ class Report:
         return len(self._faults)
 
     def add(self, where: Element | int, message: str) -> None:
+        """Record a fault at an element, or at a line number."""
         line = where if isinstance(where, int) else line_of(where)
         self._faults[Fault(self.file, line, message)] = None
 
-    def nearest(self, text: str, candidates: Iterable[str], otherwise: str) -> str:
-        """A message's closing advice: the candidate that was likely meant, or `otherwise`."""
-        worth_it = len(self) < _MOST_SUGGESTIONS
-        return (suggestion(text, candidates) if worth_it else "") or f"; {otherwise}"
+    def suggest(self, text: str, candidates: Iterable[str], otherwise: str) -> str:
+        """Return the advice that ends a message: the closest candidate, or else `otherwise`."""
+        may_search = len(self) < _MAX_SUGGESTIONS
+        return (suggestion(text, candidates) if may_search else "") or f"; {otherwise}"
 
-    def stray_attributes(self, element: Element, allowed: Collection[str]) -> None:
+    def check_xml_attributes(self, element: Element, allowed: Collection[str]) -> None:
+        """Record a fault for each XML attribute that is not `allowed`."""
         for key in map(str, element.keys()):
             if key not in allowed and key != SCHEMA_LOCATION:
                 message = f"<{element.tag}> takes no XML attribute {quoted(key)}"
                 self.add(element, f"{message} (it takes: {listing(allowed)}); delete it")
 
-    def only_children(self, parent: Element, *tags: str) -> list[Element]:
-        """The children with one of these tags. Any other child, or any text, is a fault."""
+    def check_children(self, parent: Element, *tags: str) -> list[Element]:
+        """Return the children with one of these tags. Any other child, or any text, is a fault."""
         allowed = " and ".join(f"<{tag}>" for tag in tags)
-        if text := own_text(parent):
+        if text := direct_text(parent):
             self.add(parent, f"the text {quoted(text)} stands outside any <{tags[0]}>; delete it")
         for child in parent:
             if child.tag not in tags:
@@ -99,8 +103,8 @@ class Report:
         return sorted(self._faults, key=lambda fault: fault.line)
 
 
-def own_text(element: Element) -> str:
-    """The text that stands directly in an element, before, between or after its children."""
+def direct_text(element: Element) -> str:
+    """Return the text directly inside an element: before, between and after its children."""
     if not len(element):
         return (element.text or "").strip()
     return "".join([element.text or "", *(child.tail or "" for child in element)]).strip()

@@ -1,8 +1,7 @@
-"""The result of classifying some records.
+"""`Predictions`, the result of classifying a batch of records, as users see it.
 
-How an answer came about: as an XPath into the model file, and in words.
-
-Noticing records whose numbers are not like those of training, as after a change of unit.
+Beside the labels, it explains each answer as an XPath into the model file, and in words. This
+module also warns if the records' numbers are unlike those of training, as after a change of unit.
 """
 
 import heapq
@@ -18,100 +17,9 @@ from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.errors import OptionError, counted, phrased, quoted, warn
 from treexml.formats.records import Records
-from treexml.predict.walk import Answers, Walk, records_of, walk
+from treexml.predict.walk import Answers, Walk, iter_records, walk
 from treexml.tree import NO_NODE, ROOT, Tree, words
 from treexml.tree.outcomes import python_labels
-
-MOST_PATHS = 20
-MOST_RULES = 3
-
-
-def _heaviest(walk: Walk, most: int) -> list[tuple[int, float]]:
-    return heapq.nlargest(most, walk.ends, key=lambda end: end[1])
-
-
-def path(walk: Walk, locate: Callable[[int], str]) -> str:
-    """One XPath that selects where the record ends.
-
-    Of several ends, each carries its weight as a predicate that is always true. So does the
-    remark that says what was left out.
-    """
-    if len(walk.ends) == 1:
-        return locate(walk.end)
-    shown = sorted(_heaviest(walk, MOST_PATHS))
-    union = " | ".join(f"{locate(node)}['weight {part:.6g}']" for node, part in shown)
-    if n_left_out := len(walk.ends) - len(shown):
-        rest = 1 - sum(part for _, part in shown)
-        union += f"['left out: {counted(n_left_out, 'lighter leaf', 'lighter leaves')}"
-        union += f" with {rest:.1%} of the record']"
-    return union
-
-
-def reason(tree: Tree, walk: Walk, rule: Callable[[int], str]) -> str:
-    """The rule that answered, and any missing value that mattered."""
-    if not walk.unplaced:
-        return rule(walk.end)
-    names = [words.text(tree.attributes[index].name) for index in walk.unplaced]
-    missing = f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} missing"
-    if walk.end == ROOT:
-        return f"{missing}, so the record stops at the root"
-    if walk.end in tree.splits:
-        return f"{missing}, so the record stops at: {rule(walk.end)}"
-    if len(walk.ends) == 1:
-        return f"{missing}, so the record follows: {rule(walk.end)}"
-    shown = _heaviest(walk, MOST_RULES)
-    rules = [f"{part:.0%} leaf {tree.leaf_numbers[node]} ({rule(node)})" for node, part in shown]
-    if n_left_out := len(walk.ends) - len(shown):
-        rules.append(f"and {n_left_out:,} more")
-    return f"{missing}, so {len(walk.ends):,} leaves share the record: {'; '.join(rules)}"
-
-
-_SAMPLE = 5_000  # Of each part's records; enough to tell what most of them do.
-_FEWEST_VALUES = 5  # One unusual record is no sign of anything.
-
-
-def watched(tree: Tree, parts: Iterable[Records]) -> Iterator[Records]:
-    """Pass the parts on, and then warn of each column whose values are mostly out of range."""
-    watch = _RangeWatch(tree)
-    for records in parts:
-        watch.add(records.data)
-        yield records
-    watch.warn()
-
-
-class _RangeWatch:
-    """Counts, part by part, the values of tested columns that are outside the training range."""
-
-    def __init__(self, tree: Tree) -> None:
-        summaries = ((index, tree.about.summaries.get(index)) for index in tree.tested)
-        self._attributes = tree.attributes
-        self._ranges = {
-            index: (summary.quantiles[0], summary.quantiles[-1])
-            for index, summary in summaries
-            if summary and summary.quantiles
-        }
-        self._known: Counter[int] = Counter()
-        self._outside: Counter[int] = Counter()
-
-    def add(self, data: Dataset) -> None:
-        stride = len(data) // _SAMPLE + 1
-        for index, (lowest, highest) in self._ranges.items():
-            values = data.array(index)[::stride]
-            self._known[index] += stride * int(np.count_nonzero(~np.isnan(values)))
-            is_outside = (values < lowest) | (values > highest)
-            self._outside[index] += stride * int(np.count_nonzero(is_outside))
-
-    def warn(self) -> None:
-        for index, n_known in self._known.items():
-            if n_known < _FEWEST_VALUES or self._outside[index] <= n_known / 2:
-                continue
-            attribute = self._attributes[index]
-            lowest, highest = (words.threshold(attribute, end) for end in self._ranges[index])
-            warn(
-                f"{self._outside[index] / n_known:.0%} of the values of {quoted(attribute.name)}"
-                f" lie outside its training range ({lowest} to {highest}); check their unit, and"
-                f" see {phrased('Model.drift', 'treexml drift')}"
-            )
 
 
 class Explanation(NamedTuple):
@@ -149,7 +57,7 @@ class Predictions:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """As text. Empty for a numeric target."""
+        """The class labels as text. Empty for a numeric target."""
         return self._tree.classes
 
     @cached_property
@@ -159,7 +67,7 @@ class Predictions:
 
     @property
     def labels(self) -> list[Any]:
-        """What `Model.predict` gives."""
+        """The predicted classes or numbers, as `Model.predict` returns them."""
         found = self.decisions
         if self.classes:
             found = np.array(python_labels(self.target), object).take(found)
@@ -172,7 +80,7 @@ class Predictions:
         return self.probabilities_between(0, len(self))
 
     def probabilities_between(self, start: int, stop: int) -> NDArray[np.float64]:
-        """Those of some records only, since with many classes all of them take much memory."""
+        """Return the probabilities of a range of records, which saves memory with many classes."""
         require_classes(self._tree, "probabilities")
         return self.answers.between(start, stop).vectors(self._tree)
 
@@ -184,20 +92,20 @@ class Predictions:
 
     @property
     def heaviest_leaves(self) -> Array:
-        """As `leaves`, but for a shared record the leaf that gets most of it."""
-        nodes = [max(each.ends, key=lambda end: end[1])[0] for each in self._walks()]
+        """Like `leaves`, but a record that ends at several gets the one with its largest share."""
+        nodes = [max(record_walk.ends, key=lambda end: end[1])[0] for record_walk in self._walks()]
         numbers: Array = self._tree.leaf_numbers[nodes]
         return numbers
 
     @cached_property
     def paths(self) -> list[str]:
         locate = cache(self._locate)
-        return [path(each, locate) for each in self._walks()]
+        return [_format_path(record_walk, locate) for record_walk in self._walks()]
 
     @cached_property
     def reasons(self) -> list[str]:
         rule = cache(partial(words.rule, self._tree))
-        return [reason(self._tree, each, rule) for each in self._walks()]
+        return [_format_reason(self._tree, record_walk, rule) for record_walk in self._walks()]
 
     @cached_property
     def notes(self) -> list[str]:
@@ -208,21 +116,122 @@ class Predictions:
         vectors = self.probabilities.tolist() if classes else [()] * len(self)
         by_class = [dict(zip(classes, vector, strict=True)) for vector in vectors]
         leaves = [number or None for number in self.leaves.tolist()]
-        members = (self.labels, by_class, self.paths, self.notes, leaves, self.reasons)
-        return list(map(Explanation, *members))
+        columns = (self.labels, by_class, self.paths, self.notes, leaves, self.reasons)
+        return list(map(Explanation, *columns))
 
     def _walks(self) -> Iterator[Walk]:
-        """Only a record that may be unplaced somewhere needs to be walked again."""
+        """Yield each record's walk. Only those that may be unplaced somewhere are walked again."""
         tree, data = self._tree, self.records.data
-        is_plain = np.full(len(data), not tree.has_gaps)
+        is_complete = np.full(len(data), not tree.has_gaps)
         for index in tree.tested:
-            is_plain &= data.known(index)
-        others = records_of(tree, data, np.flatnonzero(~is_plain))
-        for end, plain in zip(self.answers.ends.tolist(), is_plain.tolist(), strict=True):
-            yield Walk([(end, 1.0)], []) if plain else walk(tree, next(others))
+            is_complete &= data.known(index)
+        others = iter_records(tree, data, np.flatnonzero(~is_complete))
+        for end, complete in zip(self.answers.ends.tolist(), is_complete.tolist(), strict=True):
+            yield Walk([(end, 1.0)], []) if complete else walk(tree, next(others))
 
 
 def require_classes(tree: Tree, wanted: str) -> None:
+    """Raise OptionError for a regression tree. `wanted` names what needs classes."""
     if not tree.classes:
         target = quoted(tree.attributes[tree.target].name)
         raise OptionError(f"{wanted} need classes, and this tree predicts the number {target}")
+
+
+# Explaining an answer.
+
+_MAX_PATHS = 20
+_MAX_RULES = 3
+
+
+def _format_path(walk: Walk, locate: Callable[[int], str]) -> str:
+    """Return one XPath that selects the nodes where a record ends.
+
+    If there are several, each carries its weight in a predicate that is always true. Another such
+    predicate says how many lighter leaves were left out.
+    """
+    if len(walk.ends) == 1:
+        return locate(walk.end)
+    shown = sorted(_heaviest_ends(walk, _MAX_PATHS))
+    union = " | ".join(f"{locate(node)}['weight {fraction:.6g}']" for node, fraction in shown)
+    if n_left_out := len(walk.ends) - len(shown):
+        rest = 1 - sum(fraction for _, fraction in shown)
+        union += f"['left out: {counted(n_left_out, 'lighter leaf', 'lighter leaves')}"
+        union += f" with {rest:.1%} of the record']"
+    return union
+
+
+def _format_reason(tree: Tree, walk: Walk, rule: Callable[[int], str]) -> str:
+    """Describe the rule that gave the answer, and any missing value that mattered."""
+    if not walk.unplaced:
+        return rule(walk.end)
+    names = [words.text(tree.attributes[index].name) for index in walk.unplaced]
+    missing = f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} missing"
+    if walk.end == ROOT:
+        return f"{missing}, so the record stops at the root"
+    if walk.end in tree.splits:
+        return f"{missing}, so the record stops at: {rule(walk.end)}"
+    if len(walk.ends) == 1:
+        return f"{missing}, so the record follows: {rule(walk.end)}"
+    shown = _heaviest_ends(walk, _MAX_RULES)
+    rules = [
+        f"{fraction:.0%} leaf {tree.leaf_numbers[node]} ({rule(node)})" for node, fraction in shown
+    ]
+    if n_left_out := len(walk.ends) - len(shown):
+        rules.append(f"and {n_left_out:,} more")
+    return f"{missing}, so {len(walk.ends):,} leaves share the record: {'; '.join(rules)}"
+
+
+def _heaviest_ends(walk: Walk, most: int) -> list[tuple[int, float]]:
+    return heapq.nlargest(most, walk.ends, key=lambda end: end[1])
+
+
+# Warning of values outside the training range.
+
+_SAMPLE_SIZE = 5_000  # Records per batch. That is enough to tell what most of them do.
+_MIN_VALUES = 5  # A few unusual records are no reason to warn.
+
+
+def watched(tree: Tree, batches: Iterable[Records]) -> Iterator[Records]:
+    """Yield the batches unchanged, then warn of each column that is mostly outside its training
+    range.
+    """
+    check = _RangeCheck(tree)
+    for records in batches:
+        check.add(records.data)
+        yield records
+    check.warn()
+
+
+class _RangeCheck:
+    """Counts, batch by batch, the values of tested columns that are outside the training range."""
+
+    def __init__(self, tree: Tree) -> None:
+        summaries = ((index, tree.about.summaries.get(index)) for index in tree.tested)
+        self._attributes = tree.attributes
+        self._ranges = {
+            index: (summary.quantiles[0], summary.quantiles[-1])
+            for index, summary in summaries
+            if summary and summary.quantiles
+        }
+        self._known: Counter[int] = Counter()
+        self._outside: Counter[int] = Counter()
+
+    def add(self, data: Dataset) -> None:
+        stride = len(data) // _SAMPLE_SIZE + 1
+        for index, (lowest, highest) in self._ranges.items():
+            values = data.array(index)[::stride]
+            self._known[index] += stride * int(np.count_nonzero(~np.isnan(values)))
+            is_outside = (values < lowest) | (values > highest)
+            self._outside[index] += stride * int(np.count_nonzero(is_outside))
+
+    def warn(self) -> None:
+        for index, n_known in self._known.items():
+            if n_known < _MIN_VALUES or self._outside[index] <= n_known / 2:
+                continue
+            attribute = self._attributes[index]
+            lowest, highest = (words.threshold(attribute, end) for end in self._ranges[index])
+            warn(
+                f"{self._outside[index] / n_known:.0%} of the values of {quoted(attribute.name)}"
+                f" lie outside its training range ({lowest} to {highest}); check their unit, and"
+                f" see {phrased('Model.drift', 'treexml drift')}"
+            )

@@ -1,4 +1,7 @@
-"""Classifying a record by walking the model's document with XPath."""
+"""The XPath predictor, which classifies a record by querying the model's XML document.
+
+At each node, one XPath query selects the child element whose test the record's value passes.
+"""
 
 from functools import cache
 from typing import Any, cast
@@ -10,22 +13,27 @@ from treexml.data.attribute import MISSING
 from treexml.data.dataset import Dataset
 from treexml.data.notation import parse_date
 from treexml.document.load import Document
-from treexml.document.names import HEADER, escape_member, escape_value
+from treexml.document.names import escape_member, escape_value
 from treexml.document.parse import Element
-from treexml.document.spelling import SIGNS
-from treexml.predict.walk import Answers, answers_of, records_of, walk
+from treexml.document.syntax import HEADER_TAG, SIGN_BY_KEY
+from treexml.predict.walk import Answers, collect_answers, iter_records, walk
 
 _NAMESPACE = "urn:treexml"
-_BRANCHES = f"*[not(self::{HEADER})]"  # A setting in the header may be named like a test.
-_BY_VALUE = _BRANCHES + (
+_BRANCHES = f"*[not(self::{HEADER_TAG})]"  # The header may have keys named like tests.
+_NOMINAL_QUERY = _BRANCHES + (
     "[@value = $value or (@in and contains(concat(' ', normalize-space(@in), ' '), $member))]"
 )
 
 
-def _by_threshold(reader: str) -> str:
-    """libxml2's number() is not correctly rounded, and records do hold the very thresholds."""
+def _threshold_query(reader: str) -> str:
+    """Return the query for a numeric or date split. `reader` names our function that parses it.
+
+    libxml2's own number() is not correctly rounded, which matters because records often hold
+    exactly the threshold.
+    """
     tests = (
-        f"(@{key} and $value {sign} exact:{reader}(string(@{key})))" for key, sign in SIGNS.items()
+        f"(@{key} and $value {sign} exact:{reader}(string(@{key})))"
+        for key, sign in SIGN_BY_KEY.items()
     )
     return f"{_BRANCHES}[{' or '.join(tests)}]"
 
@@ -40,9 +48,9 @@ class XPathPredictor:
         }
         options: Any = {"namespaces": {"exact": _NAMESPACE}, "extensions": exact}
         queries = {
-            "nominal": _BY_VALUE,
-            "numeric": _by_threshold("number"),
-            "date": _by_threshold("date"),
+            "nominal": _NOMINAL_QUERY,
+            "numeric": _threshold_query("number"),
+            "date": _threshold_query("date"),
         }
         self._queries = {
             kind: etree.XPath(query, smart_strings=False, regexp=False, **options)
@@ -51,10 +59,13 @@ class XPathPredictor:
         self._variables = cache(self._nominal_variables)
 
     def answers(self, data: Dataset) -> Answers:
-        records = records_of(self._tree, data, np.arange(len(data)))
-        return answers_of(self._tree, (walk(self._tree, each, self._choose) for each in records))
+        records = iter_records(self._tree, data, np.arange(len(data)))
+        return collect_answers(
+            self._tree, (walk(self._tree, record, self._choose) for record in records)
+        )
 
     def _choose(self, node: int, value: float) -> int | None:
+        """Return the child that a value leads to, or None if no branch takes it."""
         index = self._tree.splits[node].attribute
         kind, element = self._tree.attributes[index].kind, self._document.elements[node]
         if kind == "nominal" and value == MISSING:

@@ -1,4 +1,4 @@
-"""Putting a `Tree` together, for the learners, the loader and the importers."""
+"""`TreeBuilder`, the one way to make a `Tree`. The learners, loader and importers all use it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,10 +15,10 @@ from treexml.tree.splits import Missing, Split
 from treexml.tree.tree import NO_NODE, About, Tree
 
 ROOT = 0
-_EXACT_BELOW = 1e10  # A smaller whole number has no digits to round away.
+_ROUNDED_FROM = 1e10  # A smaller whole number has no digits to round away.
 
 _T = TypeVar("_T")
-Numbers = Sequence[float] | Array
+_Numbers = Sequence[float] | Array
 
 
 class TreeBuilder:
@@ -31,7 +31,7 @@ class TreeBuilder:
         tree = builder.build()
 
     The target's kind decides between classes and a number. `costs` are actual x predicted class.
-    `source` is the file that a refusal names.
+    `source` is the file to name in an error if the tree exceeds a limit.
     """
 
     def __init__(
@@ -49,17 +49,17 @@ class TreeBuilder:
         if attributes[target].kind == "nominal":
             self._outcome = Classes(attributes[target].values, costs)
         self._n_nodes = 1
-        # By the builder's number of a node:
+        # These are keyed by node, numbered in order of creation.
         self._splits: dict[int, Split] = {}
         self._children: dict[int, range] = {}
-        self._counts: dict[int, Numbers] = {}
-        self._answers: dict[int, Numbers] = {}
+        self._counts: dict[int, _Numbers] = {}
+        self._answers: dict[int, _Numbers] = {}
         self._labels: dict[int, int] = {}
         self._deviations: dict[int, float] = {}
         self._notes: dict[int, str] = {}
 
     def split(self, node: int, split: Split) -> range:
-        """Give a node its branches. The result holds the node that each leads to."""
+        """Make a node a split, and return its new children, one for each branch."""
         children = range(self._n_nodes, self._n_nodes + split.n_branches)
         self._n_nodes = children.stop
         limits.NODES.check(self._n_nodes, self._source, 1)
@@ -70,12 +70,12 @@ class TreeBuilder:
         self,
         node: int,
         *,
-        counts: Numbers | None = None,
-        answer: Numbers | None = None,
+        counts: _Numbers | None = None,
+        answer: _Numbers | None = None,
         label: int | None = None,
         deviation: float | None = None,
     ) -> None:
-        """Make a node a leaf. It needs at least one of the first three. A later call adds to it.
+        """Make a node a leaf. It needs `counts`, `answer` or `label`. A later call adds to it.
 
         Args:
             counts: The training weight per class, or the one weight of a numeric target.
@@ -100,7 +100,7 @@ class TreeBuilder:
         answers: Array | None = None,
         deviations: Mapping[int, float] | None = None,
     ) -> None:
-        """As `leaf`, for many at once. The arrays have a row for each of the nodes."""
+        """Like `leaf`, for many nodes at once. The arrays have one row per node."""
         self._counts.update(zip(nodes, counts, strict=True))
         if answers is not None:
             self._answers.update(zip(nodes, answers, strict=True))
@@ -111,43 +111,44 @@ class TreeBuilder:
         self._notes[node] = text
 
     def build(self, about: About | None = None, *, as_given: bool = False) -> Tree:
-        """The tree, with its nodes numbered anew in document order.
+        """Return the tree, with its nodes renumbered in document order.
 
-        Counts are rounded as a file holds them, and attributes that no split tests lose their
-        values, which may be private. `as_given` does neither, for a tree that comes from a file.
+        Counts are rounded as a file stores them, and attributes that no split tests lose their
+        values, which may be private. `as_given` skips both steps, for a tree that is loaded from a
+        file.
         """
         limits.COUNTS.check(self._n_nodes * self._outcome.n_outputs, self._source, 1)
         order, parents = self._document_order()
 
-        def renumbered(by_node: dict[int, _T]) -> dict[int, _T]:
+        def renumber(by_node: dict[int, _T]) -> dict[int, _T]:
             if not by_node:
                 return {}
             return {new: by_node[old] for new, old in enumerate(order) if old in by_node}
 
-        answers, counts = self._table(self._answers, np.nan), self._table(self._counts, 0)
+        answers, counts = self._to_array(self._answers, np.nan), self._to_array(self._counts, 0)
         uncounted = set(order) - self._splits.keys() - self._counts.keys()
         for node in uncounted:
-            counts[node, self._lone_row_output(node, answers)] = 1
+            counts[node, self._uncounted_output(node, answers)] = 1
         return Tree(
             attributes=self._attributes if as_given else self._without_untested_values(),
             target=self._target,
             outcome=self._outcome,
             missing=self._missing,
             parents=tuple(parents),
-            splits=renumbered(self._splits),
+            splits=renumber(self._splits),
             leaf_counts=counts[order] if as_given else rounded_counts(counts[order]),
             leaf_answers=answers[order],
-            leaf_labels=renumbered(self._labels),
-            leaf_deviations=renumbered(self._deviations),
-            uncounted=frozenset(renumbered(dict.fromkeys(uncounted))),
-            notes=renumbered(self._notes),
+            leaf_labels=renumber(self._labels),
+            leaf_deviations=renumber(self._deviations),
+            uncounted=frozenset(renumber(dict.fromkeys(uncounted))),
+            notes=renumber(self._notes),
             about=about or About(),
         )
 
     def _document_order(self) -> tuple[list[int], list[int]]:
-        """The builder's number of each node, and the new number of its parent."""
+        """Return two lists in document order: each node's old number, and its parent's new one."""
         order, parents = [ROOT], [NO_NODE]
-        # Each by its new number, with the children that are still to come.
+        # A stack of inner nodes: the new number of each, and its children not yet visited.
         open_nodes = [(ROOT, iter(self._children.get(ROOT, ())))]
         while open_nodes:
             parent, children = open_nodes[-1]
@@ -162,14 +163,15 @@ class TreeBuilder:
                 open_nodes.pop()
         return order, parents
 
-    def _table(self, by_node: dict[int, Numbers], elsewhere: float) -> Array:
-        table = np.full((self._n_nodes, self._outcome.n_outputs), elsewhere, float)
+    def _to_array(self, by_node: dict[int, _Numbers], fill_value: float) -> Array:
+        """Return a nodes x outputs array, with `fill_value` for the nodes that have no entry."""
+        table = np.full((self._n_nodes, self._outcome.n_outputs), fill_value, float)
         if by_node:
             table[list(by_node)] = np.array(list(by_node.values()), float)
         return table
 
-    def _lone_row_output(self, node: int, answers: Array) -> int:
-        """Where a leaf without counts has its one row."""
+    def _uncounted_output(self, node: int, answers: Array) -> int:
+        """Return the output that gets the weight of a leaf without counts, which is one row."""
         if isinstance(self._outcome, Number):
             return 0
         if node in self._labels:
@@ -186,8 +188,8 @@ class TreeBuilder:
 
 
 def rounded_counts(exact: Array) -> Array:
-    """As a model file holds them."""
+    """Round counts as a model file stores them."""
     counts = exact.copy()
-    inexact = (counts != np.floor(counts)) | (counts >= _EXACT_BELOW)
+    inexact = (counts != np.floor(counts)) | (counts >= _ROUNDED_FROM)
     counts[inexact] = [rounded_weight(count) for count in counts[inexact].tolist()]
     return counts

@@ -18,7 +18,10 @@ TIE = 1e-6  # Probabilities this close are equal.
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """The decision is the most probable class or, with `costs`, that of least expected cost."""
+    """The outcome of a classification tree.
+
+    The decision is the most probable class or, with `costs`, the one with the least expected cost.
+    """
 
     labels: tuple[str, ...]
     costs: Array | None = None  # Actual class x predicted class, each 0 or more.
@@ -35,22 +38,23 @@ class Classes:
         return TIE * float(self.costs[self.costs > 0].min())
 
     def allowed(self, answers: Array) -> Array:
-        """Answers x classes: whether the class is the best, or ties with it."""
-        merits = self._merits(answers)
-        found: Array = merits >= merits.max(axis=1, keepdims=True) - self.tie
-        return found
+        """Return an answers x classes mask of the classes that are best, or tie with the best."""
+        scores = self._scores(answers)
+        is_best: Array = scores >= scores.max(axis=1, keepdims=True) - self.tie
+        return is_best
 
     def decide(self, answers: Array) -> Array:
-        """For each answer, the first class that it allows."""
-        return most_probable(self._merits(answers), self.tie)
+        """Return the first allowed class for each row of `answers`."""
+        return most_probable(self._scores(answers), self.tie)
 
-    def _merits(self, answers: Array) -> Array:
+    def _scores(self, answers: Array) -> Array:
+        """Return answers x classes, higher being better: probability, or minus expected cost."""
         return answers if self.costs is None else -(answers @ self.costs)
 
 
 @dataclass(frozen=True)
 class Number:
-    """The answer holds one number, which is also the decision."""
+    """The outcome of a regression tree. The answer holds one number, which is also the decision."""
 
     @property
     def n_outputs(self) -> int:
@@ -64,7 +68,10 @@ Outcome = Classes | Number
 
 
 def python_labels(target: Attribute) -> tuple[Any, ...]:
-    """The classes in the type that they had in training. Raise ValueError if one cannot be."""
+    """Return the classes in the type that they had in training, such as int or bool.
+
+    Raise ValueError if a label cannot be converted.
+    """
     if target.label_type == "integer":
         return tuple(map(int, target.values))
     if target.label_type == "boolean":
@@ -73,7 +80,7 @@ def python_labels(target: Attribute) -> tuple[Any, ...]:
 
 
 def with_fitting_type(target: Attribute) -> Attribute:
-    """The target, with its labels as text if they do not all have the type that it states."""
+    """Return the target, without its `label_type` if some label is not of that type."""
     try:
         python_labels(target)
     except ValueError:
@@ -82,12 +89,14 @@ def with_fitting_type(target: Attribute) -> Attribute:
 
 
 def default_costs(n_classes: int) -> Array:
-    """Every error costs 1."""
+    """Return the cost matrix in which every error costs 1."""
     return 1 - np.eye(n_classes)
 
 
 def costs_over(outcome: Outcome, n_classes: int) -> Array | None:
-    """An outcome's costs, if it has any, for its classes and some that follow them."""
+    """Extend an outcome's cost matrix to `n_classes` with default costs. Return None
+    without one.
+    """
     if not isinstance(outcome, Classes) or outcome.costs is None:
         return None
     costs = default_costs(n_classes)
@@ -96,10 +105,10 @@ def costs_over(outcome: Outcome, n_classes: int) -> Array | None:
 
 
 def most_probable(probabilities: Array, tie: float = TIE) -> Array:
-    """For each row, the first class whose probability ties with the highest."""
+    """Return, for each row, the first class whose probability ties with the highest."""
     by_class = np.ascontiguousarray(probabilities.T)  # NumPy is slow along a short last axis.
-    least = by_class.max(axis=0) - tie
+    cutoff = by_class.max(axis=0) - tie
     winners = np.zeros(len(probabilities), np.intp)
     for index in reversed(range(len(by_class))):
-        winners = np.where(by_class[index] >= least, index, winners)
+        winners = np.where(by_class[index] >= cutoff, index, winners)
     return winners

@@ -1,9 +1,10 @@
 """How a node divides records among its branches.
 
-A record is *unplaced* at a split if its value is missing or unseen or, in a bare tree, has no
-branch. It then takes the split's `default` branch. Without one, the tree's `Missing` rule decides.
+A `Split` belongs to an inner node, and has one `Condition` for each branch.
 
-What a record's value must be to take a branch, or a whole path.
+A record is *unplaced* at a split if its value is missing, was not seen in training or, in a bare
+tree, has no branch. It then takes the split's `default` branch. If there is none, the tree's rule
+for missing values decides.
 """
 
 import math
@@ -16,7 +17,16 @@ import numpy as np
 
 from treexml.data.dataset import Array
 
+NO_BRANCH = -1
+
 Sign = Literal["<=", "<", ">", ">="]
+
+
+class Missing(StrEnum):
+    """What an unplaced record does at a split that has no default branch."""
+
+    SPREAD = "spread"  # It goes down every branch, in proportion to their training weight.
+    STOP = "stop"  # It gets that node's own answer.
 
 
 class Bound(NamedTuple):
@@ -27,7 +37,7 @@ class Bound(NamedTuple):
 
     @property
     def innermost(self) -> float:
-        """The number nearest to the threshold that meets the bound."""
+        """The float nearest to the threshold that satisfies the bound."""
         if self.sign == "<":
             return math.nextafter(self.threshold, -math.inf)
         if self.sign == ">":
@@ -37,7 +47,7 @@ class Bound(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Interval:
-    """The numbers or dates between two bounds. A single branch has just one of them."""
+    """The numbers or dates between two bounds. The condition of one branch has only one bound."""
 
     attribute: int
     lower: Bound | None = None
@@ -60,7 +70,7 @@ class Interval:
         return self.lowest > self.highest
 
     def within(self, other: "Condition") -> "Interval":
-        """What is left of this after another condition on the same attribute."""
+        """Return the intersection with another condition on the same attribute."""
         assert isinstance(other, Interval)
         lower = other.lower if other.lowest > self.lowest else self.lower
         upper = other.upper if other.highest < self.highest else self.upper
@@ -79,7 +89,7 @@ class Subset:
         return not self.values
 
     def within(self, other: "Condition") -> "Subset":
-        """What is left of this after another condition on the same attribute."""
+        """Return the intersection with another condition on the same attribute."""
         assert isinstance(other, Subset)
         allowed = set(other.values)
         return Subset(self.attribute, tuple(value for value in self.values if value in allowed))
@@ -88,24 +98,14 @@ class Subset:
 Condition = Interval | Subset
 
 
-NO_BRANCH = -1
-
-
-class Missing(StrEnum):
-    """What an unplaced record does at a split that has no default branch."""
-
-    SPREAD = "spread"  # It goes down every branch, in proportion to their training weight.
-    STOP = "stop"  # It gets that node's own answer.
-
-
 @dataclass(frozen=True)
 class ThresholdSplit:
-    """A number or date cut in two. Branch 0 takes the low values."""
+    """A two-way split on a number or date. Branch 0 takes the low values."""
 
     attribute: int
     threshold: float
     strict: bool = False  # Whether the signs are < and >=, rather than <= and >.
-    default: int | None = None
+    default: int | None = None  # The branch that takes unplaced records.
 
     @property
     def n_branches(self) -> int:
@@ -122,27 +122,27 @@ class ThresholdSplit:
 
     @cached_property
     def highest_low(self) -> float:
-        """The highest number that takes branch 0, so that an engine needs no sign but <=."""
+        """The highest number that takes branch 0. With it, every split can be tested with <=."""
         return self._low.innermost
 
     def branch(self, value: float) -> int | None:
-        """The branch whose condition a value meets, or None if it is missing."""
+        """Return the branch that a value takes, or None if the value is missing."""
         if math.isnan(value):
             return None
         return 0 if value <= self.highest_low else 1
 
     def branches(self, values: Array) -> Array:
-        """As `branch`, for many values, with NO_BRANCH for None."""
+        """Like `branch`, for an array of values, with NO_BRANCH in place of None."""
         return np.where(np.isnan(values), NO_BRANCH, values > self.highest_low)
 
 
 @dataclass(frozen=True)
 class SubsetSplit:
-    """A nominal attribute's values in disjoint groups, one for each branch."""
+    """A split on a nominal attribute. Each branch takes one group of values, and none overlap."""
 
     attribute: int
     groups: tuple[tuple[int, ...], ...]
-    default: int | None = None
+    default: int | None = None  # The branch that takes unplaced records.
 
     @property
     def n_branches(self) -> int:
@@ -154,18 +154,18 @@ class SubsetSplit:
 
     @cached_property
     def routes(self) -> dict[int, int]:
-        """The branch of each value that has one."""
+        """A map from the code of a value to its branch, for the values that have one."""
         return {value: branch for branch, group in enumerate(self.groups) for value in group}
 
     def branch(self, value: float) -> int | None:
-        """The branch whose condition a value meets, or None if there is none."""
+        """Return the branch that a code takes, or None if no group holds it."""
         return self.routes.get(int(value))
 
     def branches(self, values: Array) -> Array:
-        """As `branch`, for many values, with NO_BRANCH for None."""
-        distinct, which = np.unique(values, return_inverse=True)
-        found = [self.routes.get(value, NO_BRANCH) for value in distinct.tolist()]
-        return np.array(found, np.intp)[which]
+        """Like `branch`, for an array of codes, with NO_BRANCH in place of None."""
+        distinct, inverse = np.unique(values, return_inverse=True)
+        by_distinct = [self.routes.get(value, NO_BRANCH) for value in distinct.tolist()]
+        return np.array(by_distinct, np.intp)[inverse]
 
 
 Split = ThresholdSplit | SubsetSplit

@@ -1,6 +1,6 @@
-"""The finished tree: immutable, and flat so that no walk needs recursion.
+"""`Tree`, the finished model, and the importance of its attributes.
 
-How much each attribute contributes to a tree.
+A tree is immutable. It is stored flat, as arrays and maps by node, so nothing needs recursion.
 """
 
 from collections.abc import Iterator, Mapping
@@ -23,7 +23,7 @@ NO_NODE = -1
 
 @dataclass(frozen=True)
 class About:
-    """What a model file says of a tree, without bearing on its answers."""
+    """The metadata of a model file. None of it affects the tree's answers."""
 
     relation: str = ""
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -31,15 +31,16 @@ class About:
     summaries: Mapping[int, Summary] = field(default_factory=dict)  # By tested attribute.
     schema_location: str | None = None
     version: int = FORMAT_VERSION
-    bare: bool = False  # Without a header, domains hold just what the tree mentions.
+    bare: bool = False  # If so, the file has no header, and domains hold only the values in use.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
-    """Nodes are numbered in document order: the root is 0, and a parent precedes its children.
+    """A decision tree. Make one with a `TreeBuilder`.
 
-    Make one with a `TreeBuilder`. The fields hold what the leaves state, and the properties what
-    follows from that for every node. "Outputs" are the classes, or the one number.
+    Nodes are numbered in document order: the root is 0, and a parent precedes its children. The
+    fields hold what a model file states, and the properties derive the rest for every node. In
+    array shapes, "outputs" are the classes, or the one number of a regression.
     """
 
     attributes: tuple[Attribute, ...]
@@ -50,22 +51,22 @@ class Tree:
     splits: Mapping[int, Split]  # Of each inner node. Its children are its branches, in order.
     leaf_counts: Array  # Nodes x outputs: training weight. Zero at inner nodes.
     leaf_answers: Array  # Nodes x outputs. NaN where the answer follows from the counts.
-    leaf_labels: Mapping[int, int]  # The class that a leaf has chosen among those that tie.
+    leaf_labels: Mapping[int, int]  # The class that a leaf states, which settles ties.
     leaf_deviations: Mapping[int, float]  # The standard deviation of a numeric target.
     uncounted: frozenset[int]  # Leaves that state no counts, and so weigh one row.
     notes: Mapping[int, str]  # By the node that the branch leads to.
     about: About
 
     def __post_init__(self) -> None:
-        _frozen(self.leaf_counts)
-        _frozen(self.leaf_answers)
+        _freeze(self.leaf_counts)
+        _freeze(self.leaf_answers)
 
     def __len__(self) -> int:
         return len(self.parents)
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """Empty for a numeric target."""
+        """The class labels. Empty for a numeric target."""
         return self.attributes[self.target].values
 
     @property
@@ -74,21 +75,21 @@ class Tree:
 
     @property
     def has_counts(self) -> bool:
-        """Whether weights are training rows, and not just one for each leaf."""
+        """Whether any leaf states its training weight. If none does, each weighs one row."""
         return len(self.uncounted) < len(self.leaves)
 
-    # The shape.
+    # The structure.
 
     @cached_property
     def children(self) -> tuple[tuple[int, ...], ...]:
-        found: list[list[int]] = [[] for _ in self.parents]
+        children: list[list[int]] = [[] for _ in self.parents]
         for node in range(1, len(self)):
-            found[self.parents[node]].append(node)
-        return tuple(map(tuple, found))
+            children[self.parents[node]].append(node)
+        return tuple(map(tuple, children))
 
     @cached_property
     def leaves(self) -> tuple[int, ...]:
-        """Users know a leaf by its place in this order, counted from 1."""
+        """The leaves in document order. Users know a leaf by its position here, counted from 1."""
         return tuple(node for node in range(len(self)) if node not in self.splits)
 
     @cached_property
@@ -96,12 +97,12 @@ class Tree:
         """By node: the number that users know a leaf by, or 0 for an inner node."""
         numbers = np.zeros(len(self), np.intp)
         numbers[list(self.leaves)] = np.arange(1, len(self.leaves) + 1)
-        return _frozen(numbers)
+        return _freeze(numbers)
 
     @cached_property
     def n_leaves_below(self) -> Array:
-        """By node. A leaf counts itself."""
-        return _frozen(self.sums_below((self.leaf_numbers > 0).astype(np.intp)))
+        """By node: the number of leaves in its subtree, which is 1 for a leaf."""
+        return _freeze(self.sums_below((self.leaf_numbers > 0).astype(np.intp)))
 
     @cached_property
     def depths(self) -> tuple[int, ...]:
@@ -115,7 +116,7 @@ class Tree:
         return max(self.depths)
 
     def path(self, node: int) -> list[int]:
-        """The nodes from just below the root down to `node`."""
+        """Return the nodes from just below the root down to `node`."""
         nodes = []
         while node:
             nodes.append(node)
@@ -123,7 +124,7 @@ class Tree:
         return nodes[::-1]
 
     def walk(self) -> Iterator[tuple[int, bool]]:
-        """Each node twice, as its tags stand in the file: with True going in, False coming out."""
+        """Yield each node twice, like XML tags: with True on entering it, and False on leaving."""
         open_nodes: list[int] = []
         for node, parent in enumerate(self.parents):
             while open_nodes and open_nodes[-1] != parent:
@@ -133,11 +134,11 @@ class Tree:
         while open_nodes:
             yield open_nodes.pop(), False
 
-    # The way that a record takes.
+    # How records are routed.
 
     @cached_property
     def conditions(self) -> dict[int, Condition]:
-        """What leads to each node but the root."""
+        """By node, except the root: the condition of the branch that leads to it."""
         return {
             child: condition
             for node, split in self.splits.items()
@@ -169,10 +170,10 @@ class Tree:
 
     @cached_property
     def shares(self) -> Array:
-        """By node: the part that it gets of a record that is unplaced at its parent.
+        """By node: the fraction that it receives of a record that is unplaced at its parent.
 
-        This covers every rule for missing values. A default branch gets 1, and its siblings 0.
-        Where all siblings get 0, the record stops at their parent.
+        This covers every rule for missing values. A default branch gets 1, and its siblings 0. If
+        all siblings get 0, the record stops at their parent.
         """
         shares = np.zeros(len(self))
         if self.missing is Missing.SPREAD:
@@ -184,53 +185,55 @@ class Tree:
             shares[list(self.children[self.parents[node]])] = 0
             shares[node] = 1
         shares[0] = 1
-        return _frozen(shares)
+        return _freeze(shares)
 
     def stops_at(self, node: int) -> bool:
         """Whether a record that is unplaced at an inner node gets that node's own answer."""
         return self.missing is Missing.STOP and self.splits[node].default is None
 
-    # What each node holds and answers.
+    # The counts and predictions of each node.
 
     @cached_property
     def counts(self) -> Array:
         """Nodes x outputs: the training weight at or below each node."""
-        return _frozen(self.sums_below(self.leaf_counts))
+        return _freeze(self.sums_below(self.leaf_counts))
 
     @cached_property
     def weights(self) -> Array:
-        return _frozen(self.counts.sum(axis=1))
+        """By node: the total training weight that reached it."""
+        return _freeze(self.counts.sum(axis=1))
 
     @cached_property
     def answers(self) -> Array:
-        """Nodes x outputs. An inner node answers the weighted mean of its leaves.
+        """Nodes x outputs: the probabilities, or the number, that each node predicts.
 
-        A node that no row reached, and that states no answer, follows its parent.
+        An inner node has the weighted mean of its leaves. A node that no row reached, and that
+        states no answer, takes its parent's.
         """
-        is_stated = ~np.isnan(self.leaf_answers[:, 0])
+        has_answer = ~np.isnan(self.leaf_answers[:, 0])
         weighted = np.where(
-            is_stated[:, None], self.leaf_answers * self.weights[:, None], self.leaf_counts
+            has_answer[:, None], self.leaf_answers * self.weights[:, None], self.leaf_counts
         )
         reached = self.weights > 0
         answers = np.full(self.counts.shape, 1 / self.outcome.n_outputs)
         answers[reached] = self.sums_below(weighted)[reached] / self.weights[reached, None]
-        answers[is_stated] = self.leaf_answers[is_stated]
-        follows_parent = ~reached & ~is_stated
+        answers[has_answer] = self.leaf_answers[has_answer]
+        follows_parent = ~reached & ~has_answer
         for level in self._levels:
             followers = level[follows_parent[level]]
             answers[followers] = answers[self._parents[followers]]
-        return _frozen(answers)
+        return _freeze(answers)
 
     @cached_property
     def decisions(self) -> Array:
-        """By node: the class's index, or the number, for a record that ends there and nowhere else.
+        """By node: the class index, or the number, for a record that ends at that node alone.
 
-        A record that ends at several nodes gets what `outcome` decides from their blended answers.
+        For a record that ends at several nodes, `outcome` decides from their blended answers.
         """
         decisions = self.outcome.decide(self.answers)
         if isinstance(self.outcome, Classes):
             decisions[list(self.leaf_labels)] = list(self.leaf_labels.values())
-        return _frozen(decisions)
+        return _freeze(decisions)
 
     @cached_property
     def decimals(self) -> int:
@@ -239,7 +242,7 @@ class Tree:
         return max(len(format_number(number).partition(".")[2]) for number in numbers)
 
     def sums_below(self, by_leaf: Array) -> Array:
-        """For each node, the sum over its leaves of an array that is zero at inner nodes."""
+        """Sum an array over each node's subtree. It is indexed by node, and zero at inner ones."""
         sums = by_leaf.copy()
         for level in reversed(self._levels):
             np.add.at(sums, self._parents[level], sums[level])
@@ -256,13 +259,13 @@ class Tree:
         return np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths)))[1:-1]
 
 
-def _frozen(array: Array) -> Array:
+def _freeze(array: Array) -> Array:
     array.flags.writeable = False
     return array
 
 
 def importance(tree: Tree) -> dict[str, float]:
-    """Each tested attribute's share of the entropy, or variance, that the splits remove.
+    """Return each tested attribute's share of the entropy, or variance, that the splits remove.
 
     The largest comes first.
     """
@@ -284,7 +287,7 @@ def _entropy_removed(tree: Tree) -> Array:
 
 
 def _variance_removed(tree: Tree) -> Array:
-    """The weighted squares of the steps from a node's number to its children's."""
+    """By node: the weighted sum of squared differences between its mean and its children's."""
     numbers = tree.answers[:, 0]
     steps = numbers[1:] - numbers[list(tree.parents[1:])]
     steps /= np.abs(steps).max(initial=0) or 1  # Squares of very large numbers would overflow.
@@ -292,4 +295,5 @@ def _variance_removed(tree: Tree) -> Array:
 
 
 def _sum_over_children(tree: Tree, below_root: Array) -> Array:
+    """Sum an array over each node's children. The array has no entry for the root."""
     return np.bincount(np.array(tree.parents[1:], np.intp), below_root, len(tree))

@@ -68,6 +68,7 @@ def bait(request, tmp_path):
             server.accept()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "doctype",
     [
@@ -89,6 +90,7 @@ def test_a_dtd_is_refused_in_any_encoding():
     assert "DTD" in fault.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tag", ["include", "import", "redefine"])
 def test_a_schema_loads_no_other(tag, bait, tmp_path):
     (tmp_path / "m.xml").write_text(VALID)
@@ -100,6 +102,7 @@ def test_a_schema_loads_no_other(tag, bait, tmp_path):
     assert done.stderr.startswith("s.xsd:2: this schema refers to another")
 
 
+@pytest.mark.slow
 def test_a_models_schema_hint_is_not_followed(bait, tmp_path):
     hint = (
         f'xmlns:i="http://www.w3.org/2001/XMLSchema-instance" i:noNamespaceSchemaLocation="{bait}"'
