@@ -5,6 +5,7 @@ import io
 import random
 from typing import NamedTuple
 
+import pytest
 from hypothesis import strategies as st
 
 from tests.helpers import quote, read_text
@@ -73,6 +74,12 @@ def tables(draw, texts=texts, numbers=any_number):
         cells = (pool[pick] for pool, pick in zip(pools, picks, strict=True))
         rows.append([*(None if chance.random() < holes else cell for cell in cells), label])
     return Table(domains, rows)
+
+
+def mark_large_cases(names):
+    """Return the names of `tests.export.cases` as parameters, with the largest marked slow."""
+    large = ("large", "deep")
+    return [pytest.param(name, marks=pytest.mark.slow) if name in large else name for name in names]
 
 
 def mangled(content, chance, pieces):

@@ -12,7 +12,7 @@ from lxml import etree
 import treexml
 from tests.export.cases import CASES
 from tests.helpers import SAMPLES, load_text, read_text
-from tests.tables import tables, texts
+from tests.tables import mark_large_cases, tables, texts
 from treexml.document import names
 
 SAVED = sorted(Path(__file__).parent.glob("format*/*.xml"))
@@ -35,6 +35,7 @@ def test_the_bare_weather_tree_is_the_textbooks():
     ]
 
 
+@pytest.mark.slow
 @given(tables(), st.sampled_from(["c45", "id3", "compact"]), st.booleans())
 def test_save_load_and_save_gives_the_same_bytes(table, algorithm, plain):
     model = treexml.build(table.read(), algorithm=algorithm)
@@ -46,7 +47,7 @@ def test_save_load_and_save_gives_the_same_bytes(table, algorithm, plain):
         assert (loaded.tree.leaf_counts == model.tree.leaf_counts).all()
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", mark_large_cases(CASES))
 def test_a_hand_written_model_is_saved_with_all_that_it_says(name):
     model, records, _ = CASES[name]()
     loaded = load_text(content := model.to_xml())
@@ -81,6 +82,7 @@ def test_every_escape_can_be_undone(text):
     assert [names.unescape(escape(text)) for escape in escapes] == [text] * 4
 
 
+@pytest.mark.slow
 def test_expat_and_xpath_take_the_tag_of_any_character():
     codes = [*range(0x3100), *range(0x3100, 0x11000, 7)]
     tags = [names.escape_name(chr(code) * 2) for code in codes]

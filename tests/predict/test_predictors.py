@@ -9,7 +9,7 @@ from lxml import etree
 import treexml
 from tests.export.cases import CASES
 from tests.helpers import SAMPLES, load_text
-from tests.tables import tables
+from tests.tables import mark_large_cases, tables
 from treexml.predict import batch
 from treexml.tree import ThresholdSplit
 
@@ -34,6 +34,7 @@ def thresholds_of(model):
     return [split for split in splits if isinstance(split, ThresholdSplit)]
 
 
+@pytest.mark.slow
 @given(tables(), st.sampled_from(["c45", "id3", "compact"]))
 def test_both_predictors_agree_also_on_and_just_above_thresholds(table, algorithm):
     model = load_text(treexml.build(table.read(), algorithm=algorithm).to_xml())
@@ -52,7 +53,7 @@ def test_small_chunks_and_few_pieces_at_a_time_give_the_same_answers(monkeypatch
     assert_predictors_agree(load_text(model.to_xml()), records)
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", mark_large_cases(CASES))
 def test_both_predictors_agree_on_the_hard_cases(name):
     assert_predictors_agree(*CASES[name]()[:2])
 
@@ -79,6 +80,7 @@ def test_ties_go_to_the_first_class_and_an_empty_leaf_follows_its_parent():
     assert model.predict_proba(records[0]).tolist() == [[0, 0.5, 0.5]]
 
 
+@pytest.mark.slow
 @given(tables())
 def test_a_path_selects_the_leaves_that_answer(table):
     model = treexml.build(table.read(), algorithm="id3")

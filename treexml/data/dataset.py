@@ -72,9 +72,7 @@ class Dataset:
         return Matcher(attribute.name for attribute in self.attributes)
 
     def find(self, name: str) -> int | None:
-        """Return the index of the attribute that `name` matches, or None unless exactly one
-        does.
-        """
+        """Return the index of the one attribute that `name` matches, or else None."""
         return self._names.find(name)
 
     def index(self, name: str) -> int:

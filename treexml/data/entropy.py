@@ -1,6 +1,4 @@
-"""Entropy in bits, multiplied by weight. In this form the entropies of a split's branches
-add up.
-"""
+"""Entropy in bits, times weight. In this form the entropies of a split's branches add up."""
 
 import math
 

@@ -249,9 +249,7 @@ def _as_feature(data: Dataset, index: int) -> tuple[Attribute, Column]:
 
 
 def left_out(data: Dataset, index: int) -> tuple[Attribute, Array]:
-    """Return the replacement for an unused column: it keeps its name, and every value is
-    missing.
-    """
+    """Return the replacement for an unused column: the same name, and only missing values."""
     attribute = Attribute(data.attributes[index].name, "string", line=data.attributes[index].line)
     return attribute, blank(attribute, len(data))
 

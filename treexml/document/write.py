@@ -30,8 +30,9 @@ DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
 def serialise(tree: Tree, plain: bool = False) -> bytes:
-    """Return the XML of a tree. `plain` gives the bare form: no header, and only labels on
-    leaves.
+    """Return the XML of a tree.
+
+    `plain` gives the bare form, which has no header and nothing on a leaf but its label.
     """
     plain = plain or tree.bare
     if plain and isinstance(tree.outcome, Number):

@@ -192,9 +192,7 @@ _MIN_VALUES = 5  # A few unusual records are no reason to warn.
 
 
 def watched(tree: Tree, batches: Iterable[Records]) -> Iterator[Records]:
-    """Yield the batches unchanged, then warn of each column that is mostly outside its training
-    range.
-    """
+    """Yield the batches, then warn of columns that are mostly outside their training range."""
     check = _RangeCheck(tree)
     for records in batches:
         check.add(records.data)

@@ -39,9 +39,7 @@ class Walk(NamedTuple):
 
 
 def walk(tree: Tree, record: Record, choose: Chooser | None = None) -> Walk:
-    """Send a record down the tree. If `choose` is given, it picks each branch instead of
-    the split.
-    """
+    """Send a record down the tree. `choose`, if given, picks the branch at each split."""
     ends = []
     unplaced: dict[int, None] = {}
     stack = [(ROOT, 1.0)]

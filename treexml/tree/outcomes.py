@@ -94,9 +94,7 @@ def default_costs(n_classes: int) -> Array:
 
 
 def costs_over(outcome: Outcome, n_classes: int) -> Array | None:
-    """Extend an outcome's cost matrix to `n_classes` with default costs. Return None
-    without one.
-    """
+    """Pad an outcome's cost matrix to `n_classes` with default costs, or return None."""
     if not isinstance(outcome, Classes) or outcome.costs is None:
         return None
     costs = default_costs(n_classes)
