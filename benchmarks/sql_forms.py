@@ -1,5 +1,6 @@
-"""The CPU time of SQL as rules and as a walk, by size of tree: python -m benchmarks.sql_forms
+"""Measure the CPU time of SQL as rules and as a walk, by size of tree.
 
+Run it with ``python -m benchmarks.sql_forms``.
 It starts the databases as the tests do, and reads their CPU time from Linux's /proc.
 """
 
@@ -16,23 +17,23 @@ from tests.export.cases import Case
 from tests.export.engines import sql
 from treexml.export.sql import rules
 from treexml.export.sql.dialects import DIALECTS
-from treexml.export.sql.endings import endings
+from treexml.export.sql.rules import find_endings
 
-MISSING = 0.02  # Of the cells to score.
+MISSING = 0.02  # The share of the scored cells that are missing.
 
 
 def _records(n_rows: int, missing: float) -> list[dict]:
-    chance = np.random.default_rng(n_rows)
-    columns = {f"x{i}": chance.random(n_rows).round(4).tolist() for i in range(8)}
-    columns |= {f"v{i}": chance.choice(["p", "q"], n_rows).tolist() for i in range(4)}
+    rng = np.random.default_rng(n_rows)
+    columns = {f"x{i}": rng.random(n_rows).round(4).tolist() for i in range(8)}
+    columns |= {f"v{i}": rng.choice(["p", "q"], n_rows).tolist() for i in range(4)}
     return [
-        {name: None if chance.random() < missing else cells[row] for name, cells in columns.items()}
+        {name: None if rng.random() < missing else cells[row] for name, cells in columns.items()}
         for row in range(n_rows)
     ]
 
 
 def _model(depth: int) -> treexml.Model:
-    """Every column bears on the class, so the tree is nearly full."""
+    """Build a nearly full tree, from data in which every column bears on the class."""
     records = _records(30_001, 0)
     sums = [sum(0.3 * (v == "p") if isinstance(v, str) else v for v in r.values()) for r in records]
     noisy = np.random.default_rng(0).normal(sums, 0.5)
@@ -41,11 +42,13 @@ def _model(depth: int) -> treexml.Model:
 
 
 def _cpu_seconds(pid: int) -> float:
+    """Return the user and system time that a process has used."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _seconds(database: sql.Database, model: treexml.Model, bound: int) -> float:
+    """Time one query. A `bound` of 0 forces the walk, and a huge one forces rules."""
     with patch.multiple(rules, MOST_RULES=bound, MOST_TERMS=bound):
         query = model.export("sql", dialect=database.dialect)
     start = _cpu_seconds(database.pid)
@@ -64,10 +67,10 @@ def main() -> None:
     for dialect in arguments.dialects:
         with getattr(sql, f"{dialect}_session")() as database:
             database.load(Case(models[-1], _records(arguments.rows, MISSING)))
-            _seconds(database, models[0], sys.maxsize)  # The first query starts much else.
+            _seconds(database, models[0], sys.maxsize)  # Warm the engine up.
             for model in models:
                 n_terms = sum(
-                    rules.count_terms(model.tree, ending) for ending in endings(model.tree)
+                    rules.count_terms(model.tree, ending) for ending in find_endings(model.tree)
                 )
                 ruled, walked = (_seconds(database, model, bound) for bound in (sys.maxsize, 0))
                 cells = dialect, model.n_leaves, n_terms, f"{ruled:.1f}", f"{walked:.1f}"

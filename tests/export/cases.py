@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
 
+import pytest
+
 import treexml
 from tests.helpers import SAMPLES, load_text, quote, read_text
 from treexml.data.notation import format_number
@@ -37,12 +39,13 @@ class Case(NamedTuple):
         return {name: "nominal" if self.as_text else kinds[name] for name in self.records[0]}
 
 
-def spelt(value):
+def to_iso(value):
+    """Write a datetime in ISO 8601, and leave any other value as it is."""
     return value.isoformat() if isinstance(value, datetime) else value
 
 
 def _model(attributes, branches, classes=("a", "b", "c"), header="", costs=""):
-    """`classes` may be "numeric"."""
+    """Load a model from its branches' XML. `classes` is a list of labels, or "numeric"."""
     declared = "".join(
         f'<attribute name="{name}" type="{kind if isinstance(kind, str) else "nominal"}">'
         + "".join(f"<value>{value}</value>" for value in kind if not isinstance(kind, str))
@@ -58,7 +61,7 @@ def _every(**columns):
 
 
 def _chain(name, limits):
-    """One leaf per limit, and the classes take turns, so a neighbouring leaf is a wrong answer."""
+    """Write one leaf per limit. The classes take turns, so a neighbouring leaf is wrong."""
     leaves = [f'<{name} le="{limit}">{"abc"[i % 3]}</{name}>' for i, limit in enumerate(limits)]
     opened = "".join(f'{leaf}<{name} gt="{t}">' for leaf, t in zip(leaves, limits, strict=True))
     return opened + "abc"[len(limits) % 3] + f"</{name}>" * len(limits)
@@ -83,9 +86,9 @@ def thresholds():
         chance.random() for _ in range(20)
     }
     limits |= {0.0, -1.0, 1.0, 0.5, 1e-7, 1e-300, -1e300, 1e22, 1e23, 2.0**53, 0.1 + 0.2}
-    spelt = [format_number(limit) for limit in sorted(limits)]
+    texts = [format_number(limit) for limit in sorted(limits)]
     near = [math.nextafter(t, end) for t in limits if t for end in (-math.inf, t, math.inf)]
-    return Case(_model({"x": "numeric"}, _chain("x", spelt)), _every(x=[*near, 0.0, -0.0, None]))
+    return Case(_model({"x": "numeric"}, _chain("x", texts)), _every(x=[*near, 0.0, -0.0, None]))
 
 
 def dates():
@@ -99,7 +102,7 @@ def dates():
 
 
 def measures_as_text():
-    """As they stand in a table that was imported from CSV without types."""
+    """Numbers and dates as text, as in a table that was imported from CSV without types."""
     numbers = f'<day gt="2024-02-29T00:00:00Z">{_chain("x", ["-0.561", "0.561", "1000"])}</day>'
     branches = f'<day le="2024-02-29T00:00:00Z">c</day>{numbers}'
     days = ["2024-02-29", "2024-03-01", "2024-02-29 00:01", "2024-02-29T01:00:00+01:00"]
@@ -111,8 +114,8 @@ def measures_as_text():
         "?",
         "NA",
     ]
-    spelt = ["0.561", "0.5610", "0.562", "-.5", "+7", "1e3", "1.1E+3", "-1e-2", "", "?", "NaN"]
-    records = _every(day=days, x=["0"]) + _every(day=["2025-01-01"], x=spelt)
+    texts = ["0.561", "0.5610", "0.562", "-.5", "+7", "1e3", "1.1E+3", "-1e-2", "", "?", "NaN"]
+    records = _every(day=days, x=["0"]) + _every(day=["2025-01-01"], x=texts)
     return Case(_model({"day": "date", "x": "numeric"}, branches), records, as_text=True)
 
 
@@ -159,8 +162,8 @@ def awkward_text():
 def loose_spellings():
     domain = ["TRUE", "1", "2.5", "Ab", "aB"]
     branches = "".join(f'<v value="{v}">{"abcab"[i]}</v>' for i, v in enumerate(domain))
-    spelt = [*domain, "true", " True ", "1.0", " 2.5", "ab", "AB", "", "?", "3"]
-    return Case(_model({"v": domain}, branches), _every(v=spelt))
+    texts = [*domain, "true", " True ", "1.0", " 2.5", "ab", "AB", "", "?", "3"]
+    return Case(_model({"v": domain}, branches), _every(v=texts))
 
 
 def bare_with_gaps():
@@ -274,3 +277,8 @@ CASES = {
         *(stated_probabilities_and_notes, numeric_target, prices_that_stop, single_number),
     )
 }
+# The names of the cases as test parameters, of which the two with huge trees are slow.
+CASE_NAMES = [
+    pytest.param(name, marks=pytest.mark.slow if name in ("deep", "large") else ())
+    for name in CASES
+]

@@ -8,6 +8,7 @@ import pytest
 
 import treexml
 from tests.export.cases import AWKWARD, CASES, Case
+from tests.export.engines import mark_slow
 from tests.export.engines.code import ALONE, javac, python_module
 from tests.export.test_contract import assert_agrees
 from tests.helpers import SAMPLES, cli
@@ -77,9 +78,14 @@ def many_classes():
     return Case(treexml.Model(builder.build()), [{"x": x} for x in (0.0, 60.0, 500.0, None)])
 
 
-@pytest.mark.parametrize(
-    "make", [names_and_notes, deepest, many_columns, many_labels, many_classes]
-)
+@pytest.mark.parametrize("engine", mark_slow(ALONE))
+def test_no_name_or_note_breaks_the_code(engine):
+    case = names_and_notes()
+    assert_agrees(case, engine(case))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("make", [deepest, many_columns, many_labels, many_classes])
 @pytest.mark.parametrize("engine", ALONE)
 def test_no_limit_of_the_language_is_in_the_way(engine, make):
     case = make()
@@ -109,7 +115,7 @@ def test_notes_become_comments():
     ("label_type", "texts", "wanted"),
     [("integer", ("0", "7"), [0, 7]), ("boolean", ("FALSE", "TRUE"), [False, True])],
 )
-@pytest.mark.parametrize("engine", ALONE[:2])
+@pytest.mark.parametrize("engine", mark_slow(ALONE[:2]))
 def test_classes_keep_their_type_in_python_and_javascript(engine, label_type, texts, wanted):
     target = Attribute("class", "nominal", texts, label_type=label_type)
     model = chain([Attribute("x", "numeric")], [(0, 0)], target)
@@ -132,6 +138,7 @@ def test_python_takes_the_usual_types(attribute, threshold, low, high):
     assert [predict({"x": low}), predict({"x": high})] == ["a", "c"]
 
 
+@pytest.mark.slow
 def test_java_reads_a_float_as_its_shortest_decimal():
     model = chain([Attribute("x", "numeric")], [(0, 0.1)])
     case = Case(model, [{"x": np.float32(0.1)}, {"x": np.float32(0.1000001)}])
@@ -144,6 +151,7 @@ def test_a_name_that_no_java_class_can_have_is_refused(name):
         CASES["single_leaf"]().model.export("java", class_name=name)
 
 
+@pytest.mark.slow
 def test_the_java_class_is_named_after_its_file(tmp_path):
     cli("export", SAMPLES / "loans.xml", "-o", tmp_path / "Loans.java")
     assert "public final class Loans {" in (tmp_path / "Loans.java").read_text()

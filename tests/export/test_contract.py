@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.export.cases import CASES
-from tests.export.engines import code, pmml, sql, xslt
+from tests.export.cases import CASE_NAMES, CASES
+from tests.export.engines import code, mark_slow, pmml, sql, xslt
 
 ENGINES = [*sql.ALONE, *sql.WITH_SESSION, *xslt.ALONE, *pmml.ALONE, *code.ALONE]
 
@@ -22,8 +22,8 @@ def assert_agrees(case, rows):
     np.testing.assert_allclose([row[1:] for row in rows], probabilities, rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize("name", CASES)
-@pytest.mark.parametrize("engine", ENGINES, ids=lambda engine: engine.__name__)
+@pytest.mark.parametrize("name", CASE_NAMES)
+@pytest.mark.parametrize("engine", mark_slow(ENGINES))
 def test_engine_agrees_with_the_model(engine, name, request):
     session = [request.getfixturevalue(engine.__name__)] if engine in sql.WITH_SESSION else []
     case = CASES[name]()

@@ -22,6 +22,7 @@ def branches(split, counts=(1, 0), **settings):
     return treexml.Model(builder.build(About(settings=settings))).export("j48").splitlines()[3:5]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", "-U", "-B", "-M 1000"])
 def test_the_text_is_that_of_a_live_weka(options):
     files = list(map(weka_sample, ["contact-lenses", "credit-g", "iris", "labor", "vote"]))

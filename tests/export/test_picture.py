@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 from functools import partial
 
 import numpy as np
@@ -12,8 +13,8 @@ from PIL import Image
 
 import treexml
 from tests import needs
-from tests.export.cases import AWKWARD, CASES
-from tests.export.shown import (
+from tests.export.cases import AWKWARD, CASE_NAMES, CASES
+from tests.export.models import (
     EVERYTHING,
     LOANS,
     NESTED,
@@ -24,8 +25,7 @@ from tests.export.shown import (
     two_classes,
 )
 from tests.helpers import load_text, succeed
-from treexml.export.picture.cards import percent
-from treexml.export.picture.thresholds import shortened
+from treexml.export.picture.cards import format_percent, shorten_number
 from treexml.tree import words
 
 # Each card's frame and each text, as a browser lays them out.
@@ -127,7 +127,7 @@ def test_a_picture_cut_short_says_what_is_hidden():
     ],
 )
 def test_long_thresholds_are_cut_and_never_rounded(number, shown):
-    assert shortened(number) == shown
+    assert shorten_number(number) == shown
 
 
 def test_close_thresholds_keep_the_digits_that_tell_them_apart():
@@ -139,11 +139,11 @@ def test_close_thresholds_keep_the_digits_that_tell_them_apart():
 
 
 def test_only_none_is_zero_percent_and_only_all_a_hundred():
-    shown = [percent(part) for part in (0, 1e-5, 0.007, 0.29, 0.996, 0.99999, 1)]
+    shown = [format_percent(part) for part in (0, 1e-5, 0.007, 0.29, 0.996, 0.99999, 1)]
     assert shown == ["0%", "<0.1%", "0.7%", "29%", "99.6%", ">99.9%", "100%"]
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", CASE_NAMES)
 def test_every_node_is_drawn(name):
     model = CASES[name]().model
     assert len(parsed(model.export("svg")).findall(".//*[@data-node]")) == len(model.tree)
@@ -156,6 +156,7 @@ def _long_names():
     return treexml.build(rows, algorithm="id3", max_depth=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make", [lambda: WEATHER, lambda: LOANS, _long_names], ids=["small", "large", "long names"]
 )
@@ -172,7 +173,7 @@ def test_in_a_browser_text_fits_its_card_and_nothing_overlaps(browser, make):
     assert (reaches & reaches.T).sum() == len(boxes)  # Each meets just itself.
 
 
-@pytest.mark.parametrize("form", ["svg", "dot"])
+@pytest.mark.parametrize("form", ["svg", pytest.param("dot", marks=pytest.mark.slow)])
 def test_awkward_text_is_drawn_as_it_is(form):
     drawing = CASES["awkward_text"]().model.export(form, max_depth=1)
     if form == "dot":
@@ -183,6 +184,15 @@ def test_awkward_text_is_drawn_as_it_is(form):
     assert [value for value in AWKWARD if words.text(value).replace(" ", "") not in drawn] == []
 
 
+def test_dot_has_a_labelled_edge_for_each_branch():
+    edges = re.findall(r'n(\d+) -> n(\d+) \[label="(.*?)"', WEATHER.export("dot"))
+    assert [(int(a), int(b)) for a, b, _ in edges] == [
+        (parent, child) for child, parent in enumerate(WEATHER.tree.parents) if child
+    ]
+    assert [label for parent, _, label in edges if parent == "0"] == ["sunny", "overcast", "rainy"]
+
+
+@pytest.mark.slow
 def test_graphviz_draws_the_same_words():
     drawn = texts(parsed(succeed(needs.program("dot"), "-Tsvg", input=RARE.export("dot"))))
     assert {"Decision tree for bad", "x?", "> 1472.9…", "29% bad = 1", "9.1% of rows"} <= set(drawn)
@@ -210,6 +220,7 @@ def test_a_png_warns_of_each_script_that_no_font_has(bare_machine):
         _labelled("é ท 天气")
 
 
+@pytest.mark.slow
 def test_a_png_takes_chinese_from_the_systems_fonts():
     if not succeed(needs.program("fc-list"), ":lang=zh"):
         pytest.skip("needs a Chinese font")
@@ -222,6 +233,7 @@ def test_a_png_is_twice_the_size_of_the_svg():
     assert pixels(WEATHER.export("png")).shape == size
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["large", "deep"])
 def test_a_png_of_a_huge_tree_has_its_first_levels_and_warns(name):
     with pytest.warns(treexml.TreeXMLWarning, match=r"too large for a PNG.* depth [1-9]"):
@@ -232,6 +244,6 @@ def test_a_png_of_a_huge_tree_has_its_first_levels_and_warns(name):
 
 def test_a_notebook_shows_the_picture_or_its_first_levels():
     assert "Decision tree for play" in texts(parsed(WEATHER._repr_html_()))
-    large = parsed(CASES["large"]().model._repr_html_())
+    large = parsed(CASES["thresholds"]().model._repr_html_())
     assert 1 < len(large.findall(".//*[@data-node]")) <= 40
     assert "drawn to depth" in texts(large)[1]

@@ -8,7 +8,7 @@ import pytest
 
 import treexml
 from tests.export.cases import Case
-from tests.export.engines import code, pmml, xslt
+from tests.export.engines import code, mark_slow, pmml, xslt
 from tests.export.test_contract import assert_agrees
 from treexml.data.attribute import Attribute
 from treexml.tree import ROOT, Classes, Missing, SubsetSplit, ThresholdSplit, TreeBuilder
@@ -66,7 +66,9 @@ def random_model(seed):
     return treexml.Model(builder.build())
 
 
-@pytest.mark.parametrize("engine", [code.python, code.node, xslt.xsltproc, *pmml.ALONE])
+@pytest.mark.parametrize(
+    "engine", mark_slow([code.python, code.node, xslt.libxslt, xslt.xsltproc, *pmml.ALONE])
+)
 def test_engine_agrees_with_the_model(engine):
     for seed in range(15):
         case = Case(random_model(seed), RECORDS)

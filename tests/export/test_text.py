@@ -1,11 +1,10 @@
 """The outline that `show` prints, and the rules."""
 
 import pytest
-from sklearn.tree import DecisionTreeClassifier
 
 import treexml
-from tests.export.cases import CASES
-from tests.export.shown import EVERYTHING, NESTED, PRICES, WEATHER, two_classes
+from tests.export.cases import CASE_NAMES, CASES
+from tests.export.models import EVERYTHING, NESTED, PRICES, WEATHER, two_classes
 from tests.helpers import SAMPLES, read_text
 
 
@@ -20,7 +19,10 @@ def test_the_outline_has_counts_and_importance():
     assert "26.2%" in str(WEATHER).splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_importance_equals_scikit_learns():
+    from sklearn.tree import DecisionTreeClassifier  # Importing it takes a second.
+
     rows = [(x, y, "ab"[(x > 2) and (y > 0)]) for x in range(8) for y in range(4)]
     text = "x,y,c\n" + "".join(f"{x},{y},{c}\n" for x, y, c in rows)
     peer = DecisionTreeClassifier(criterion="entropy")
@@ -94,7 +96,7 @@ def test_a_rule_for_a_number_gives_its_spread():
     assert PRICES.export("rules").startswith("IF x <= 7 THEN price = 19.5  (support 30, sd 6.35)\n")
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", CASE_NAMES)
 def test_every_node_has_one_line_and_every_leaf_one_rule(name):
     model = CASES[name]().model
     assert str(model).splitlines().index("") == len(model.tree)

@@ -1,8 +1,12 @@
+"""The stylesheet in the programs that users run it with."""
+
 import pytest
 
 from tests import needs
-from tests.export.engines.xslt import transform
+from tests.export.engines.xslt import run_program
 from tests.helpers import JAVA, load_text
+
+pytestmark = pytest.mark.slow
 
 MODEL = load_text(
     '<root><top_x0020_speed le="9007199254740992">slow</top_x0020_speed>'
@@ -16,7 +20,7 @@ MODEL = load_text(
 def labels(request):
     command = [needs.program(request.param[0]), request.param[1]]
     return lambda records: [
-        row[0] for row in transform(command, MODEL.export("xslt"), f"<all>{records}</all>")
+        row[0] for row in run_program(command, MODEL.export("xslt"), f"<all>{records}</all>")
     ]
 
 

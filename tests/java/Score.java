@@ -47,7 +47,7 @@ public class Score {
         Map<String, Object> record = new HashMap<>();
         for (String field : line.isEmpty() ? new String[0] : line.split(" ")) {
             String[] parts = field.split("=", -1);
-            record.put(decoded(parts[0]), value(parts[1], decoded(parts[2])));
+            record.put(decode(parts[0]), value(parts[1], decode(parts[2])));
         }
         return record;
     }
@@ -64,7 +64,7 @@ public class Score {
         }
     }
 
-    private static String decoded(String text) {
+    private static String decode(String text) {
         return URLDecoder.decode(text, StandardCharsets.UTF_8);
     }
 }

@@ -1,4 +1,9 @@
-"""A `Tree` in other forms. Each form's module is imported only when it is asked for."""
+"""Exports: a `Tree` as text, a picture, a web page, SQL, source code, XSLT or PMML.
+
+Each form has one module or small package, which is imported only when that form is asked for.
+`captions` has the wording that the forms for people share, `parsing` has the input rules that the
+executable forms share, and `template` fills the files in templates/.
+"""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -8,36 +13,38 @@ from treexml.errors import OptionError, listing, option, quoted
 from treexml.tree import Tree
 
 
-class Format(NamedTuple):
-    renderer: str  # "module:function", which takes the tree and the options.
+class _Exporter(NamedTuple):
+    renderer: str  # "module:function". The function takes the tree and the options.
     extensions: tuple[str, ...]
     options: tuple[str, ...] = ()
 
 
-FORMATS = {
-    "rules": Format("rules:render", (".txt", ".rules")),
-    "j48": Format("j48:render", (".j48",)),
-    "dot": Format("dot:render", (".dot", ".gv"), ("max_depth",)),
-    "svg": Format("picture:svg", (".svg",), ("max_depth",)),
-    "png": Format("picture:png", (".png",), ("max_depth",)),
-    "html": Format("html:render", (".html", ".htm")),
-    "sql": Format("sql:render", (".sql",), ("dialect", "table", "leaf")),
-    "python": Format("code:python", (".py",)),
-    "javascript": Format("code:javascript", (".js", ".mjs")),
-    "java": Format("code:java", (".java",), ("class_name",)),
-    "xslt": Format("xslt:render", (".xsl", ".xslt")),
-    "pmml": Format("pmml:render", (".pmml",), ("tree_only",)),
+_EXPORTERS = {
+    "rules": _Exporter("rules:render", (".txt", ".rules")),
+    "j48": _Exporter("j48:render", (".j48",)),
+    "dot": _Exporter("dot:render", (".dot", ".gv"), ("max_depth",)),
+    "svg": _Exporter("picture:render_svg", (".svg",), ("max_depth",)),
+    "png": _Exporter("picture:render_png", (".png",), ("max_depth",)),
+    "html": _Exporter("html:render", (".html", ".htm")),
+    "sql": _Exporter("sql:render", (".sql",), ("dialect", "table", "leaf")),
+    "python": _Exporter("code:render_python", (".py",)),
+    "javascript": _Exporter("code:render_javascript", (".js", ".mjs")),
+    "java": _Exporter("code:render_java", (".java",), ("class_name",)),
+    "xslt": _Exporter("xslt:render", (".xsl", ".xslt")),
+    "pmml": _Exporter("pmml:render", (".pmml",), ("tree_only",)),
 }
-EXPORT_FORMATS = {name: form.extensions for name, form in FORMATS.items()}
+EXPORT_FORMATS = {name: exporter.extensions for name, exporter in _EXPORTERS.items()}
 
 
 def render(tree: Tree, name: str, options: Mapping[str, Any]) -> str | bytes:
-    """Text, but for a PNG."""
-    if name not in FORMATS:
-        raise OptionError(f"{quoted(name)} is not an export format; use one of {listing(FORMATS)}")
-    if unknown := sorted(options.keys() - FORMATS[name].options):
+    """Export a tree in the form `name`. The result is bytes for a PNG, and otherwise text."""
+    if name not in _EXPORTERS:
+        raise OptionError(
+            f"{quoted(name)} is not an export format; use one of {listing(_EXPORTERS)}"
+        )
+    if unknown := sorted(options.keys() - _EXPORTERS[name].options):
         raise OptionError(f"{name} takes no option {option(unknown[0])}; leave it out")
-    module, function = FORMATS[name].renderer.split(":")
+    module, function = _EXPORTERS[name].renderer.split(":")
     rendered: str | bytes = getattr(import_module(f"{__name__}.{module}"), function)(
         tree, **options
     )

@@ -1,4 +1,4 @@
-"""What the forms that people read say about a node, and about a tree as a whole."""
+"""Wording about a node or a whole tree, shared by the outline, rules, pictures and web page."""
 
 import math
 import re
@@ -10,8 +10,9 @@ from treexml.errors import counted
 from treexml.text_table import amount
 from treexml.tree import Classes, Missing, Tree, words
 
-_MOST_COSTS = 6
-_SAYS_LITTLE = re.compile(r"(?i)[-+]?[0-9.]+|yes|no|true|false|\w")
+_MOST_COSTS = 6  # Further costs are summed up as "and so on".
+# Class labels that mean little without the target's name.
+_GENERIC_LABEL = re.compile(r"(?i)[-+]?[0-9.]+|yes|no|true|false|\w")
 
 
 def target(tree: Tree) -> str:
@@ -19,9 +20,9 @@ def target(tree: Tree) -> str:
 
 
 def class_name(tree: Tree, index: int) -> str:
-    """Labels such as 0 and 1, or yes and no, get the target's name."""
+    """Return a class's label, as ``target = label`` if it is as generic as 0, 1, yes or no."""
     label = words.text(tree.classes[index])
-    return f"{target(tree)} = {label}" if _SAYS_LITTLE.fullmatch(label) else label
+    return f"{target(tree)} = {label}" if _GENERIC_LABEL.fullmatch(label) else label
 
 
 def is_counted(tree: Tree, node: int) -> bool:
@@ -35,16 +36,17 @@ def states_answer(tree: Tree, node: int) -> bool:
 
 
 def probability(tree: Tree, node: int) -> float:
-    """That of the class that a node decides on."""
+    """Return the probability of the class that a node predicts."""
     return float(tree.answers[node, tree.decisions[node]])
 
 
 def rows(weight: float) -> str:
+    """Format a weight as a number of rows, such as ``2.5 rows``."""
     return counted(float(amount(weight)), "row")
 
 
 def counts(tree: Tree, node: int) -> str:
-    """The training rows at a node, by class if there are classes."""
+    """Describe the training rows at a node, by class if there are classes."""
     if not is_counted(tree, node):
         return ""
     if not tree.weights[node]:
@@ -56,20 +58,21 @@ def counts(tree: Tree, node: int) -> str:
 
 
 def deviation(tree: Tree, node: int) -> str:
-    """The spread of a numeric target in a leaf that states it."""
+    """Describe a numeric leaf's standard deviation, or return "" if it has none."""
     if node not in tree.leaf_deviations:
         return ""
     return f"sd {format_number(tree.leaf_deviations[node])}"
 
 
 def size(tree: Tree) -> str:
+    """Describe the tree's leaves and depth, and its training rows if they are known."""
     if not tree.has_counts:
         return words.size(tree)
     return f"{words.size(tree)}, from {rows(tree.weights[0])}"
 
 
 def policies(tree: Tree) -> list[str]:
-    """A sentence for each way in which a tree decides that its branches do not show."""
+    """Return sentences on what the branches do not show: costs, and stops at missing values."""
     sentences = []
     if isinstance(tree.outcome, Classes) and tree.outcome.costs is not None:
         costs = list(islice(_unusual_costs(tree, tree.outcome.costs.tolist()), _MOST_COSTS + 1))
@@ -83,7 +86,7 @@ def policies(tree: Tree) -> list[str]:
 
 
 def _unusual_costs(tree: Tree, matrix: list[list[float]]) -> Iterator[str]:
-    """Those that differ from 1 for an error and 0 for a right answer."""
+    """Describe each cost that differs from 1 for an error and 0 for a right answer."""
     for actual, costs in enumerate(matrix):
         name = class_name(tree, actual)
         errors = {cost for predicted, cost in enumerate(costs) if predicted != actual}
@@ -97,13 +100,14 @@ def _unusual_costs(tree: Tree, matrix: list[list[float]]) -> Iterator[str]:
             yield f"overlooking {name} costs {errors.pop():g}"
 
 
-def shown(tree: Tree, max_depth: int | None) -> Iterator[tuple[int, int]]:
-    """The nodes down to a depth, each with the number of leaves that are hidden below it."""
+def visible_nodes(tree: Tree, max_depth: int | None) -> Iterator[tuple[int, int]]:
+    """Yield each node down to `max_depth`, with the number of leaves cut off below it."""
     n_leaves = tree.n_leaves_below.tolist()
     for node, depth in enumerate(tree.depths):
         if max_depth is None or depth <= max_depth:
             yield node, n_leaves[node] if depth == max_depth and tree.children[node] else 0
 
 
-def below(hidden: int) -> str:
+def hidden_leaves(hidden: int) -> str:
+    """Describe the leaves that are cut off below a node."""
     return f"{counted(hidden, 'leaf', 'leaves')} below"

@@ -1,20 +1,22 @@
-"""The picture's nodes and words in Graphviz's DOT language, for those who lay it out themselves."""
+"""The DOT export: the same cards as in the picture, for Graphviz to lay out."""
 
 import textwrap
 
-from treexml.export.picture import heading
+from treexml.export.picture import drawing
 from treexml.export.picture.canvas import INK, LINE
-from treexml.export.picture.cards import Card, cards
+from treexml.export.picture.cards import Card, make_cards
 from treexml.tree import Tree
 
-_MOST_TOP_DOWN = 31  # Nodes. A larger tree runs left to right, so that it is tall, not wide.
+_MOST_TOP_DOWN = 31  # A tree with more nodes runs left to right, so that it is tall, not wide.
 _LONGEST_LINE, _LONGEST_TITLE, _MOST_LINES = 36, 80, 40
 
 
 def render(tree: Tree, max_depth: int | None = None) -> str:
-    said = cards(tree, max_depth)
-    direction = "TB" if len(said) <= _MOST_TOP_DOWN else "LR"
-    title = _label(heading.title(tree), heading.subtitle(tree, max_depth), width=_LONGEST_TITLE)
+    cards = make_cards(tree, max_depth)
+    direction = "TB" if len(cards) <= _MOST_TOP_DOWN else "LR"
+    title = _quote_label(
+        drawing.title(tree), drawing.subtitle(tree, max_depth), width=_LONGEST_TITLE
+    )
     lines = [
         "digraph tree {",
         f"  graph [rankdir={direction}, ordering=out, nodesep=0.15, ranksep=0.3,",
@@ -23,28 +25,31 @@ def render(tree: Tree, max_depth: int | None = None) -> str:
         "    fontname=Helvetica, fontsize=11, height=0.3];",
         f'  edge [color="{LINE}", arrowsize=0.6, fontname=Helvetica, fontsize=10];',
     ]
-    for node, card in said.items():
-        lines.append(f"  n{node} [{_looks(card)}];")
+    for node, card in cards.items():
+        lines.append(f"  n{node} [{_node_attributes(card)}];")
         if node:
-            label = f"label={_label(card.branch)}, penwidth={card.thickness:.2g}"
+            label = f"label={_quote_label(card.branch)}, penwidth={card.thickness:.2g}"
             lines.append(f"  n{tree.parents[node]} -> n{node} [{label}];")
     return "\n".join([*lines, "}\n"])
 
 
-def _looks(card: Card) -> str:
+def _node_attributes(card: Card) -> str:
     is_end = card.is_leaf or card.is_cut
     question = f"{card.question}?" if card.question and not is_end else card.question
-    looks = (
-        f'label={_label(card.answer, card.detail, card.rows, question)}, fillcolor="{card.fill}"'
-    )
-    looks += f", tooltip={_label(*card.in_full.splitlines())}"
+    attributes = [
+        f"label={_quote_label(card.answer, card.detail, card.rows, question)}",
+        f'fillcolor="{card.fill}"',
+        f"tooltip={_quote_label(*card.tooltip.splitlines())}",
+    ]
     if is_end:
-        looks += f', color="{INK}"'
-    return f'{looks}, style="rounded,filled,dashed"' if card.is_cut else looks
+        attributes.append(f'color="{INK}"')
+    if card.is_cut:
+        attributes.append('style="rounded,filled,dashed"')
+    return ", ".join(attributes)
 
 
-def _label(*texts: str, width: int = _LONGEST_LINE) -> str:
-    """Graphviz reads both backslash escapes and HTML entities in a label."""
+def _quote_label(*texts: str, width: int = _LONGEST_LINE) -> str:
+    """Wrap and quote texts. Graphviz interprets both backslashes and HTML entities in them."""
     lines = (line for text in texts for line in textwrap.wrap(text, width, max_lines=_MOST_LINES))
     escaped = (s.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for s in lines)
     return '"' + "\\n".join(escaped) + '"'

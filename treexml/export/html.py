@@ -1,15 +1,26 @@
-"""One offline page: templates/page/page.html, with its style, its scripts and the tree as JSON."""
+"""The HTML export: one offline page on which people explore the tree and score a record.
+
+The page is templates/page/page.html with its style, its scripts and the tree as JSON inlined. Every
+condition is put into words here, so the scripts need no wording rules of their own.
+"""
 
 import base64
 import hashlib
 import html
 import json
+import re
+from typing import Any
 
+from treexml.data import notation
+from treexml.data.attribute import Attribute
+from treexml.data.labels import Marks
 from treexml.export import captions, picture, template
-from treexml.export.html_data import page_data
-from treexml.tree import Tree, words
+from treexml.export.parsing import named_numbers
+from treexml.export.picture.cards import Colours, threshold_formatter
+from treexml.tree import Classes, Subset, Tree, words
+from treexml.tree.paths import Requirements, all_requirements
 
-# Each uses names from those before it.
+# The scripts are joined in this order, and each uses names from those before it.
 _SCRIPTS = (
     *("classify", "notation", "reading"),
     *("widgets", "outline", "search", "answer", "form"),
@@ -23,14 +34,15 @@ def render(tree: Tree) -> str:
     title = captions.target(tree)
     if tree.about.relation:
         title = f"{words.text(tree.about.relation)}: {title}"
-    return template.fill(
+    # The template does not escape, so every text that comes from the model is escaped here.
+    return template.render(
         "page/page.html",
         title=html.escape(title),
         introduction=html.escape(" ".join(_introduction(tree))),
         note=html.escape(tree.about.note),
-        picture=picture.svg(tree) if 1 < len(tree) <= _MOST_NODES_IN_PICTURE else "",
+        picture=picture.render_svg(tree) if 1 < len(tree) <= _MOST_NODES_IN_PICTURE else "",
         # With < escaped, no text can end the script element.
-        data=json.dumps(page_data(tree), separators=(",", ":")).replace("<", "\\u003c"),
+        data=json.dumps(_page_data(tree), separators=(",", ":")).replace("<", "\\u003c"),
         style=style,
         script=script,
         style_hash=_hash(style),
@@ -39,7 +51,7 @@ def render(tree: Tree) -> str:
 
 
 def _introduction(tree: Tree) -> list[str]:
-    """What the page predicts, and what its figures mean."""
+    """Return sentences that say what the page predicts and what its numbers mean."""
     target = captions.target(tree)
     sentences = [f"This page predicts {target} with a decision tree of {captions.size(tree)}."]
     if not tree.classes:
@@ -59,4 +71,129 @@ def _introduction(tree: Tree) -> list[str]:
 
 
 def _hash(text: str) -> str:
+    """Return the digest by which the Content-Security-Policy allows a style or script."""
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _page_data(tree: Tree) -> dict[str, Any]:
+    """Return the tree as JSON data for the page's scripts."""
+    colours, format_threshold = Colours(tree), threshold_formatter(tree)
+    data: dict[str, Any] = {
+        "target": captions.target(tree),
+        "classes": list(map(words.text, tree.classes)),
+        "colours": colours.classes,
+        "notation": _notation_rules(),
+        "attributes": [_attribute_data(tree, index, format_threshold) for index in tree.tested],
+        "nodes": [
+            _node_data(tree, node, required, format_threshold)
+            for node, required in all_requirements(tree)
+        ],
+    }
+    if isinstance(tree.outcome, Classes):
+        costs = tree.outcome.costs
+        return data | {"tie": tree.outcome.tie, "costs": None if costs is None else costs.tolist()}
+    return data | {
+        "decimals": tree.decimals,
+        "span": [colours.scale.lowest, colours.scale.highest],
+    }
+
+
+def _attribute_data(tree: Tree, index: int, format_threshold: words.Speller) -> dict[str, Any]:
+    attribute = tree.attributes[index]
+    data: dict[str, Any] = {
+        "index": index,
+        "name": words.text(attribute.name),
+        "kind": attribute.kind,
+        "values": list(map(words.text, attribute.values)),
+        **_parsing_rules(attribute),
+    }
+    summary = tree.about.summaries.get(index)
+    if summary and summary.quantiles:
+        ends = summary.quantiles[0], summary.quantiles[-1]
+        data |= {
+            "range": ends,
+            "rangeText": " to ".join(format_threshold(attribute, end) for end in ends),
+        }
+    return data
+
+
+def _node_data(
+    tree: Tree, node: int, required: Requirements, format_threshold: words.Speller
+) -> dict[str, Any]:
+    """Describe a node. Keys that do not apply are left out, which keeps a large page small."""
+    data: dict[str, Any] = {
+        "parent": tree.parents[node],
+        "decision": tree.decisions[node].item(),
+        "answer": [[k, value] for k, value in enumerate(tree.answers[node].tolist()) if value],
+        **(
+            _branch_data(tree, node, required, format_threshold)
+            if node
+            else {"text": "All records"}
+        ),
+    }
+    if node in tree.splits:
+        data["attribute"] = tree.splits[node].attribute
+    if captions.is_counted(tree, node):
+        data["rows"] = float(tree.weights[node])
+    if deviation := captions.deviation(tree, node):
+        data["deviation"] = deviation
+    if node in tree.notes:
+        data["note"] = tree.notes[node]
+    return data
+
+
+def _branch_data(
+    tree: Tree, node: int, required: Requirements, format_threshold: words.Speller
+) -> dict[str, Any]:
+    """Describe the branch that leads to a node: its test, in words and as data, and its share."""
+    condition = tree.conditions[node]
+    data: dict[str, Any] = {
+        "text": words.branch(tree, node, format_threshold),
+        "share": float(tree.shares[node]),
+    }
+    if (in_full := words.branch(tree, node)) != data["text"]:
+        data["inFull"] = in_full
+    [merged] = words.clauses(tree, [required[condition.attribute]], format_threshold)
+    if merged != data["text"]:
+        data["merged"] = merged  # The test combined with those above it on the same attribute.
+    if isinstance(condition, Subset):
+        data["values"] = condition.values
+    elif condition.upper:
+        data["highest"] = condition.highest
+    else:
+        data["lowest"] = condition.lowest
+    return data
+
+
+def _notation_rules() -> dict[str, Any]:
+    """Return the patterns that `predict` parses with, so that the form reads input alike."""
+    return {
+        "noNumber": sorted(notation.NO_NUMBER),
+        "toAscii": {chr(wide): chr(narrow) for wide, narrow in notation.TO_ASCII.items()},
+        "numbers": [
+            (name, _javascript_pattern(pattern))
+            for name, (pattern, _) in notation.NOTATIONS.items()
+        ],
+        "dates": [(name, _javascript_pattern(pattern)) for name, pattern in notation.PATTERNS],
+        "time": _javascript_pattern(notation.TIME),
+        "months": notation.MONTHS,
+        "firstTwoDigitYear": notation.FIRST_TWO_DIGIT_YEAR,
+    }
+
+
+def _parsing_rules(attribute: Attribute) -> dict[str, Any]:
+    """Return what parsing depends on for one attribute: notation, unit, marks and bins."""
+    marks = Marks(attribute.missing_marks)
+    named = {} if attribute.is_coded else named_numbers(attribute)
+    return {
+        "notation": attribute.notation,
+        "unit": attribute.unit,
+        "missingTexts": sorted(marks.texts),
+        "missingNumbers": marks.numbers,
+        "namedNumbers": list(named.items()),
+    }
+
+
+def _javascript_pattern(pattern: re.Pattern[str]) -> str:
+    """Translate a pattern to JavaScript's syntax, which differs in its named groups."""
+    return re.sub(r"\(\?P=(\w+)\)", r"\\k<\1>", pattern.pattern).replace("(?P<", "(?<")

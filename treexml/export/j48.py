@@ -1,4 +1,7 @@
-"""The tree as Weka 3.9 prints a J48 tree. A test that J48 cannot make is in our own words."""
+"""The J48 export: the tree as Weka 3.9 prints it.
+
+A test that J48 cannot make, such as a group of values, is written as in our own outline.
+"""
 
 import math
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -8,8 +11,11 @@ from treexml.errors import TreeXMLError, printable
 from treexml.tree import Interval, Number, SubsetSplit, Tree, words
 
 _THRESHOLD_PLACES = 6
-_LEAST_ERRORS = 1e-6  # Up to here a leaf is printed as pure.
-_PLAIN_FROM, _PLAIN_BELOW = 1e-3, 1e7  # Outside these, Java writes a number with an exponent.
+_LEAST_ERRORS = 1e-6  # A leaf with no more errors than this is printed as pure.
+_FIXED_POINT_FROM, _FIXED_POINT_BELOW = (
+    1e-3,
+    1e7,
+)  # Java writes a number outside this range with an exponent.
 
 
 def render(tree: Tree) -> str:
@@ -19,24 +25,25 @@ def render(tree: Tree) -> str:
     is_pruned = settings.get("prune") != "false" and settings.get("algorithm") != "id3"
     is_binary = settings.get("binary") == "true"
     lines = [f"J48 {'pruned' if is_pruned else 'unpruned'} tree", "-" * 18]
-    lines.append("" if tree.splits else _leaf(tree, 0))
+    lines.append("" if tree.splits else _format_leaf(tree, 0))
     for node in range(1, len(tree)):
         indent = "|   " * (tree.depths[node] - 1)
-        leaf = "" if node in tree.splits else _leaf(tree, node)
-        lines.append(printable(indent + _test(tree, node, is_binary)) + leaf)
+        leaf = "" if node in tree.splits else _format_leaf(tree, node)
+        lines.append(printable(indent + _format_test(tree, node, is_binary)) + leaf)
     lines += ["", f"Number of Leaves  : \t{len(tree.leaves)}"]
     lines += ["", f"Size of the tree : \t{len(tree)}", ""]
     return "\n".join(lines)
 
 
-def _test(tree: Tree, node: int, is_binary: bool) -> str:
+def _format_test(tree: Tree, node: int, is_binary: bool) -> str:
+    """Format the test on the branch to a node. `is_binary` stands for J48's option -B."""
     if node in tree.defaults:
         return words.branch(tree, node)
     condition = tree.conditions[node]
     attribute = tree.attributes[condition.attribute]
     if isinstance(condition, Interval):
         [(sign, threshold)] = condition.bounds
-        number = _as_java(threshold) if is_binary else _to_places(threshold)
+        number = _format_double(threshold) if is_binary else _format_threshold(threshold)
         return f"{attribute.name} {sign} {number}"
 
     parent = tree.parents[node]
@@ -52,32 +59,33 @@ def _test(tree: Tree, node: int, is_binary: bool) -> str:
     return words.branch(tree, node)
 
 
-def _leaf(tree: Tree, node: int) -> str:
-    """As ``: yes (14.0/5.0)``, with the leaf's weight and its errors."""
+def _format_leaf(tree: Tree, node: int) -> str:
+    """Format a leaf's class, weight and errors, as in ``: yes (14.0/5.0)``."""
     label = tree.decisions[node]
     text = f": {printable(tree.classes[label])}"
     if node in tree.uncounted:
         return text
     errors = tree.weights[node] - tree.counts[node, label]
     if errors > _LEAST_ERRORS:
-        return f"{text} ({_weight(tree.weights[node])}/{_weight(errors)})"
-    return f"{text} ({_weight(tree.weights[node])})"
+        return f"{text} ({_format_weight(tree.weights[node])}/{_format_weight(errors)})"
+    return f"{text} ({_format_weight(tree.weights[node])})"
 
 
-def _weight(weight: float) -> str:
-    return _as_java(math.floor(weight * 100 + 0.5) / 100)
+def _format_weight(weight: float) -> str:
+    """Round a weight half up to two decimals, and format it as Java does."""
+    return _format_double(math.floor(weight * 100 + 0.5) / 100)
 
 
-def _as_java(number: float) -> str:
-    """As Java's `Double.toString`: ``2.0``, ``1.25E7`` or ``1.0E-4``."""
-    if number == 0 or _PLAIN_FROM <= abs(number) < _PLAIN_BELOW:
+def _format_double(number: float) -> str:
+    """Format a number as Java's `Double.toString` does: ``2.0``, ``1.25E7`` or ``1.0E-4``."""
+    if number == 0 or _FIXED_POINT_FROM <= abs(number) < _FIXED_POINT_BELOW:
         return repr(float(number))
     mantissa, exponent = f"{Decimal(repr(float(number))).normalize():E}".split("E")
     return f"{mantissa if '.' in mantissa else mantissa + '.0'}E{int(exponent)}"
 
 
-def _to_places(number: float) -> str:
-    """Rounded half up, without closing zeros."""
+def _format_threshold(number: float) -> str:
+    """Round a threshold half up to `_THRESHOLD_PLACES`, and drop trailing zeros."""
     shortest = format_number(number)
     if len(shortest.partition(".")[2]) <= _THRESHOLD_PLACES:
         return shortest

@@ -1,4 +1,4 @@
-"""One if-then rule per leaf."""
+"""The rules export: one IF-THEN line per leaf, with its support and confidence."""
 
 from treexml.export import captions
 from treexml.text_table import amount
@@ -8,16 +8,18 @@ from treexml.tree.paths import Requirements, all_requirements, requirements
 
 def render(tree: Tree) -> str:
     paths = all_requirements(tree)
-    return "".join(f"{_rule(tree, n, asked)}\n" for n, asked in paths if n not in tree.splits)
+    return "".join(
+        f"{_format_rule(tree, n, required)}\n" for n, required in paths if n not in tree.splits
+    )
 
 
 def rule(tree: Tree, node: int) -> str:
-    """The rule of a leaf, or of an inner node at which a record has stopped."""
-    return _rule(tree, node, requirements(tree, node))
+    """Return the rule of a leaf, or of an inner node at which a record has stopped."""
+    return _format_rule(tree, node, requirements(tree, node))
 
 
-def _rule(tree: Tree, node: int, asked: Requirements) -> str:
-    tests = " AND ".join(words.clauses(tree, asked.values()))
+def _format_rule(tree: Tree, node: int, required: Requirements) -> str:
+    tests = " AND ".join(words.clauses(tree, required.values()))
     outcome = f"{captions.target(tree)} = {words.decision(tree, node)}"
     line = f"IF {tests} THEN {outcome}" if tests else f"ALWAYS {outcome}"
     evidence = _evidence(tree, node)
@@ -25,6 +27,7 @@ def _rule(tree: Tree, node: int, asked: Requirements) -> str:
 
 
 def _evidence(tree: Tree, node: int) -> str:
+    """Describe what backs a rule: its support, and its confidence or standard deviation."""
     is_counted, is_stated = captions.is_counted(tree, node), captions.states_answer(tree, node)
     if is_counted and not is_stated and not tree.weights[node]:
         return "support 0; the answer of the branch above"

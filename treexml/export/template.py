@@ -1,29 +1,47 @@
-"""The fixed parts of the exports, which are files in templates/."""
+"""The fixed text of the exports, which lives in templates/ and is filled in by Jinja2.
+
+Only those files are ever compiled. Users' text is passed in as a value, so Jinja2's syntax in it
+means nothing. Nothing is escaped here: each export quotes its values for its own language.
+"""
 
 import re
+from functools import cache
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
-_SECTION_MARK = re.compile(r"\{\{([#^/])(\w+)\}\}")
+if TYPE_CHECKING:
+    import jinja2
 
 
 def read(name: str) -> str:
+    """Return a file of templates/ as it is."""
     return (files(__package__) / "templates" / name).read_text("utf-8")
 
 
-def fill(name: str, /, **parts: object) -> str:
-    """Put each part in place of its ``{{name}}``. The parts themselves are not searched.
+def render(name: str, /, **values: object) -> str:
+    """Fill in a template. It is an error if the template uses a value that is not given."""
+    return _environment().get_template(name).render(values)
 
-    What stands between a line ``{{#name}}`` and a line ``{{/name}}`` is kept if that part is true.
-    A section that opens with ``{{^name}}`` is kept if it is false.
+
+@cache
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(read),
+        undefined=jinja2.StrictUndefined,
+        # A line that holds only a {% tag %} leaves nothing in the output.
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["indent_lines"] = _indent_lines
+    return environment
+
+
+def _indent_lines(text: str, width: int) -> str:
+    """Indent each line after the first, unless it is empty.
+
+    Jinja2's `indent` also breaks lines at characters such as U+2028, which a user's name may hold.
     """
-    kept: list[str] = []
-    are_kept: list[bool] = []  # For each open section.
-    for line in read(name).splitlines(keepends=True):
-        mark = _SECTION_MARK.fullmatch(line.strip())
-        if mark and mark[1] == "/":
-            are_kept.pop()
-        elif mark:
-            are_kept.append(bool(parts[mark[2]]) == (mark[1] == "#"))
-        elif all(are_kept):
-            kept.append(line)
-    return re.sub(r"\{\{(\w+)\}\}", lambda match: str(parts[match[1]]), "".join(kept))
+    return re.sub(r"\n(?=[^\n])", "\n" + " " * width, text)

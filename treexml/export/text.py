@@ -1,27 +1,27 @@
-"""The tree as lines of text, with the importance of its attributes."""
+"""The outline that `show` prints: the tree as indented text, and its attributes' importance."""
 
 from treexml.export import captions
 from treexml.text_table import grid
 from treexml.tree import Tree, words
 from treexml.tree.tree import importance
 
-_LONGEST_BAR = 20
+_LONGEST_BAR = 20  # The characters in the bar for an importance of 100%.
 
 
 def outline(tree: Tree, max_depth: int | None = None) -> str:
-    """A line for each node down to `max_depth`, then what holds for the whole tree."""
+    """Return a line for each node down to `max_depth`, followed by a summary of the tree."""
     lines, indents = [], {0: ""}
-    for node, hidden in captions.shown(tree, max_depth):
-        lead = ""
+    for node, hidden in captions.visible_nodes(tree, max_depth):
+        prefix = ""
         if node:
             parent = tree.parents[node]
             is_last = node == tree.children[parent][-1]
             indents[node] = indents[parent] + ("   " if is_last else "│  ")
-            lead = indents[parent] + ("└─ " if is_last else "├─ ")
-        lines.append(lead + _line(tree, node, hidden))
+            prefix = indents[parent] + ("└─ " if is_last else "├─ ")
+        lines.append(prefix + _node_line(tree, node, hidden))
     lines += ["", words.size(tree), *captions.policies(tree)]
     if tree.about.note:
-        lines.append(_note(tree.about.note))
+        lines.append(_format_note(tree.about.note))
     if tree.tested and not tree.bare:
         rows = [
             [name, f"{share:.1%}", "█" * round(_LONGEST_BAR * share)]
@@ -31,21 +31,22 @@ def outline(tree: Tree, max_depth: int | None = None) -> str:
     return "\n".join(lines)
 
 
-def _line(tree: Tree, node: int, hidden: int) -> str:
+def _node_line(tree: Tree, node: int, hidden: int) -> str:
     line = words.branch(tree, node) if node else captions.target(tree)
     is_end = bool(hidden) or node not in tree.splits
     if is_end or tree.stops_at(node):
         line += f": {words.decision(tree, node)}"
-    if figures := _figures(tree, node, is_end):
-        line += f"  ({figures})"
+    if statistics := _statistics(tree, node, is_end):
+        line += f"  ({statistics})"
     if hidden:
-        line += f" ... {captions.below(hidden)}"
+        line += f" ... {captions.hidden_leaves(hidden)}"
     if node in tree.notes:
-        line += f"  {_note(tree.notes[node])}"
+        line += f"  {_format_note(tree.notes[node])}"
     return line
 
 
-def _figures(tree: Tree, node: int, is_end: bool) -> str:
+def _statistics(tree: Tree, node: int, is_end: bool) -> str:
+    """Describe a node's counts, with its stated probability, standard deviation or mean."""
     counts, more = captions.counts(tree, node), ""
     if tree.classes:
         if captions.states_answer(tree, node):
@@ -57,5 +58,5 @@ def _figures(tree: Tree, node: int, is_end: bool) -> str:
     return "; ".join(filter(None, (counts, more)))
 
 
-def _note(note: str) -> str:
+def _format_note(note: str) -> str:
     return f"# {words.text(' '.join(note.split()))}"

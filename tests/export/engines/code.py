@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote_plus, unquote_plus
 
 from tests import needs
-from tests.export.cases import spelt
+from tests.export.cases import to_iso
 from tests.helpers import JAVA, succeed
 
 _NODE_SCRIPT = """
@@ -37,7 +37,9 @@ def python(case):
     def row(record):
         try:
             decision = module["predict"](record)
-        except ValueError:
+        except ValueError as error:
+            if not str(error).startswith(("cannot read ", "the record has no")):
+                raise
             return [None]
         return [decision, *(module["predict_proba"](record) if case.model.classes else [])]
 
@@ -45,7 +47,7 @@ def python(case):
 
 
 def node(case):
-    records = [{name: spelt(value) for name, value in r.items()} for r in case.records]
+    records = [{name: to_iso(value) for name, value in r.items()} for r in case.records]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "tree.mjs").write_text(case.model.export("javascript"), "utf-8")
         Path(folder, "score.mjs").write_text(_NODE_SCRIPT)
@@ -66,7 +68,7 @@ def javac(case):
 
 def _java_line(record):
     return " ".join(
-        f"{quote_plus(name)}={type(value).__name__}={quote_plus(str(spelt(value)))}"
+        f"{quote_plus(name)}={type(value).__name__}={quote_plus(str(to_iso(value)))}"
         for name, value in record.items()
     )
 

@@ -4,13 +4,13 @@ import tempfile
 from pathlib import Path
 
 from tests import needs
-from tests.export.cases import spelt
+from tests.export.cases import to_iso
 
 
 def _by_pmml(case, score):
     names = ["predicted", *(f"p_{label}" for label in case.model.classes)]
     results = (
-        dict(score({name: spelt(v) for name, v in record.items()})) for record in case.records
+        dict(score({name: to_iso(v) for name, v in record.items()})) for record in case.records
     )
     return [[result.get(name) for name in names] for result in results]
 

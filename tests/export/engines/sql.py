@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from tests import needs
-from tests.export.cases import spelt
+from tests.export.cases import to_iso
 from tests.helpers import succeed
 
 ZONE = "Europe/Berlin"  # Sessions run away from UTC, to show that the answers do not depend on it.
@@ -66,7 +66,7 @@ def _with_cursor(dialect, cursor, pid, types, quote='"', mark="%s", adapt=lambda
 @contextmanager
 def sqlite_session():
     with closing(sqlite3.connect(":memory:")) as connection:
-        yield _with_cursor("sqlite", connection.cursor(), os.getpid(), {}, mark="?", adapt=spelt)
+        yield _with_cursor("sqlite", connection.cursor(), os.getpid(), {}, mark="?", adapt=to_iso)
 
 
 @contextmanager

@@ -1,10 +1,11 @@
 import pytest
 
+from tests.export.engines import mark_slow
 from treexml.export.sql import rules
 from treexml.export.sql.dialects import DIALECTS
 
 
-@pytest.fixture(params=DIALECTS)
+@pytest.fixture(params=mark_slow(DIALECTS))
 def database(request):
     return request.getfixturevalue(request.param)
 

@@ -72,9 +72,10 @@ def _random_case(chance):
     return Case(model, [{"u": u, "x": x} for u, x in cells])
 
 
-def test_random_trees(sqlite, form):
+@pytest.mark.parametrize("n_trees", [15, pytest.param(150, marks=pytest.mark.slow)])
+def test_random_trees(sqlite, form, n_trees):
     chance = random.Random(5)
-    for _ in range(150):
+    for _ in range(n_trees):
         assert_agrees_with_leaves(sqlite, _random_case(chance))
 
 
@@ -128,6 +129,16 @@ def test_notes_stay_comments(database, form):
     assert "-- Note on x <= 1: second" in query
 
 
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_each_dialect_writes_each_form_with_balanced_brackets(dialect, form):
+    query = CASES["strict_thresholds"]().model.export("sql", dialect=dialect, table="days")
+    code = re.sub(r"--.*|'[^']*'", "", query)
+    assert code.count("(") == code.count(")")
+    assert re.search(r"""["`]days["`] AS record""", code)
+    assert ("treexml_walked AS (" in code) == (form == "walk")
+
+
+@pytest.mark.slow
 def test_a_complete_row_costs_one_path_of_a_large_tree():
     def instructions(n_rows):
         database, ticks = sqlite3.connect(":memory:"), []
@@ -145,6 +156,7 @@ def test_a_complete_row_costs_one_path_of_a_large_tree():
     assert per_row < 200 * case.model.depth < 2 * len(case.model.tree)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dialect", DIALECTS)
 @pytest.mark.parametrize("name", ["large", "deep"])
 def test_the_text_grows_linearly(name, dialect):
@@ -152,6 +164,7 @@ def test_the_text_grows_linearly(name, dialect):
     assert len(model.export("sql", dialect=dialect)) < 150 * len(model.tree)
 
 
+@pytest.mark.slow
 def test_a_walk_that_mariadb_cuts_short_gives_no_answer(mysql):
     case = CASES["deep"]()
     mysql.run("SET max_recursive_iterations = 600")

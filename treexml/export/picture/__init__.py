@@ -1,41 +1,48 @@
-"""The tree as a picture, which needs no other program."""
+"""The SVG and PNG exports: the tree as a picture, drawn without any other program.
+
+`cards` decides what each node says and how it is coloured, `drawing` draws the cards and lays them
+out, and `canvas` writes the SVG and turns it into pixels.
+"""
 
 from bisect import bisect_left
 
 from treexml.errors import warn
-from treexml.export.picture import raster
+from treexml.export.picture import canvas
 from treexml.export.picture.drawing import draw
 from treexml.tree import Tree
 
-_MOST_NODES_IN_PNG = 1000  # More than can fit its pixels.
+_MOST_NODES_IN_PNG = 1000  # More nodes than this never fit the largest PNG.
 _MOST_NODES_IN_NOTEBOOK = 40
 
 
-def svg(tree: Tree, max_depth: int | None = None) -> str:
-    """The tree, or its nodes down to `max_depth`, as an SVG document."""
+def render_svg(tree: Tree, max_depth: int | None = None) -> str:
+    """Draw the tree, or its nodes down to `max_depth`, as an SVG document."""
     return draw(tree, max_depth).svg() + "\n"
 
 
-def png(tree: Tree, max_depth: int | None = None) -> bytes:
-    """The same picture in pixels. Levels that would make it too large are left out."""
+def render_png(tree: Tree, max_depth: int | None = None) -> bytes:
+    """Draw the picture as a PNG, leaving out with a warning the levels that do not fit."""
     wanted = tree.depth if max_depth is None else min(max_depth, tree.depth)
     depths = range(1, min(wanted, _depth_within(tree, _MOST_NODES_IN_PNG)) + 1)
-    depth = bisect_left(depths, True, key=lambda depth: not raster.fits(draw(tree, depth)))
+    # Search for the greatest depth whose picture fits.
+    depth = bisect_left(depths, True, key=lambda depth: not canvas.fits_png(draw(tree, depth)))
     if depth < wanted:
         warn(
             f"the tree is too large for a PNG, which shows it to depth {depth} of {tree.depth};"
             " SVG and HTML hold all of it"
         )
-    return raster.rasterise(svg(tree, depth))
+    return canvas.rasterise(render_svg(tree, depth))
 
 
 def notebook_html(tree: Tree) -> str:
-    """The picture for a notebook's cell. Of a large tree, that is its first levels."""
+    """Draw the picture for a notebook's cell. Of a large tree, only the first levels are shown."""
     depth = max(1, _depth_within(tree, _MOST_NODES_IN_NOTEBOOK))
-    picture = svg(tree, depth).replace("<svg", '<svg style="max-width: 100%; height: auto"', 1)
+    picture = render_svg(tree, depth).replace(
+        "<svg", '<svg style="max-width: 100%; height: auto"', 1
+    )
     return f'<div style="max-height: 60rem; overflow: auto">{picture}</div>'
 
 
 def _depth_within(tree: Tree, most_nodes: int) -> int:
-    """The greatest depth down to which there are no more nodes than that."""
+    """Return the greatest depth down to which the tree has at most `most_nodes` nodes."""
     return tree.depth if len(tree) <= most_nodes else sorted(tree.depths)[most_nodes] - 1

@@ -1,33 +1,48 @@
-"""The tree as arithmetic: a derived field for the weight that reaches each node, and their sum."""
+"""The tree as PMML arithmetic, for the records that a TreeModel cannot score.
+
+A derived field holds the weight that reaches each node, and the answer is the weighted sum of the
+answers of the nodes at which the record ends.
+"""
 
 from collections.abc import Mapping
 
 from treexml.document.parse import Element
-from treexml.export.pmml.elements import OPERATORS, compare, make, model, output
-from treexml.export.pmml.expressions import Fields, apply, total, weighted_sum
+from treexml.export.pmml.elements import (
+    OPERATORS,
+    DerivedFields,
+    apply,
+    compare,
+    make,
+    model,
+    output,
+    total,
+    weighted_sum,
+)
 from treexml.tree import ROOT, Classes, Interval, Subset, SubsetSplit, Tree
 
 _LIFT = 1e-12  # Enough to break a tie, and too little to show in a probability.
 
 
 def arithmetic_model(tree: Tree, values: Mapping[int, str]) -> Element:
-    """`values` gives the field that holds each tested attribute's `Reading.value`."""
-    fields = Fields(tree, "LocalTransformations")
+    """Build the model. `values` maps each tested attribute to its `InputField.value`."""
+    fields = DerivedFields(tree, "LocalTransformations")
     ends = _end_weights(tree, values, fields)
     answer = [
-        fields.add(f"answer{k}", weighted_sum(*((ends[n], of[n]) for n in ends if of[n])))
-        for k, of in enumerate(tree.answers.T.tolist())
+        fields.add(f"answer{k}", weighted_sum(*((ends[n], column[n]) for n in ends if column[n])))
+        for k, column in enumerate(tree.answers.T.tolist())
     ]
     if not isinstance(tree.outcome, Classes):
-        return model("RegressionModel", tree, output(tree), fields.element, _table(answer[0]))
+        return model(
+            "RegressionModel", tree, output(tree), fields.element, _regression_table(answer[0])
+        )
     winner = _winner(tree, tree.outcome, ends, answer, fields)
     if tree.outcome.costs is None and len(tree.classes) > 1:
         return _most_probable_model(tree, answer, winner, fields)
     return _winner_model(tree, answer, winner, fields)
 
 
-def _end_weights(tree: Tree, values: Mapping[int, str], fields: Fields) -> dict[int, str]:
-    """For each node where a record can end, the field that holds how much of it does."""
+def _end_weights(tree: Tree, values: Mapping[int, str], fields: DerivedFields) -> dict[int, str]:
+    """Map each node at which a record can end to the field that holds its weight there."""
     reaching = {ROOT: fields.add(f"weight{ROOT}", 1)}
     ends = {}
     for node, children in enumerate(tree.children):
@@ -35,18 +50,19 @@ def _end_weights(tree: Tree, values: Mapping[int, str], fields: Fields) -> dict[
             ends[node] = reaching[node]
             continue
         value = values[tree.splits[node].attribute]
-        is_placed = fields.add(f"placed{node}", apply("if", _is_placed(tree, node, value), 1, 0))
+        has_branch = fields.add(f"placed{node}", apply("if", _has_branch(tree, node, value), 1, 0))
         if tree.stops_at(node):
-            stopped = apply("*", reaching[node], apply("-", 1, is_placed))
+            stopped = apply("*", reaching[node], apply("-", 1, has_branch))
             ends[node] = fields.add(f"stopped{node}", stopped)
         for child in children:
-            if_placed = apply("if", _meets(tree.conditions[child], value), 1, 0)
-            part = apply("if", apply("equal", is_placed, 1), if_placed, float(tree.shares[child]))
-            reaching[child] = fields.add(f"weight{child}", apply("*", reaching[node], part))
+            if_known = apply("if", _meets(tree.conditions[child], value), 1, 0)
+            share = apply("if", apply("equal", has_branch, 1), if_known, float(tree.shares[child]))
+            reaching[child] = fields.add(f"weight{child}", apply("*", reaching[node], share))
     return ends
 
 
-def _is_placed(tree: Tree, node: int, value: str) -> Element:
+def _has_branch(tree: Tree, node: int, value: str) -> Element:
+    """Build the test of whether a node has a branch for the record's value."""
     split = tree.splits[node]
     if not isinstance(split, SubsetSplit):
         return apply("isNotMissing", value)
@@ -63,9 +79,13 @@ def _meets(condition: Interval | Subset, value: str) -> Element:
 
 
 def _winner(
-    tree: Tree, outcome: Classes, ends: Mapping[int, str], probabilities: list[str], fields: Fields
+    tree: Tree,
+    outcome: Classes,
+    ends: Mapping[int, str],
+    probabilities: list[str],
+    fields: DerivedFields,
 ) -> str:
-    """The field that holds the index of the class to answer."""
+    """Add a field that holds the index of the predicted class, and return its name."""
     merits = probabilities
     if outcome.costs is not None:
         merits = [
@@ -73,13 +93,15 @@ def _winner(
             for k, gains in enumerate((-outcome.costs).T.tolist())
         ]
     least = fields.add("least", apply("-", apply("max", merits[0], *merits), outcome.tie))
-    none = len(merits)
+    # The first class that ties with the best wins. The others get an index past the last.
+    past_last = len(merits)
     allowed = (
-        apply("if", apply("greaterOrEqual", m, least), k, none) for k, m in enumerate(merits)
+        apply("if", apply("greaterOrEqual", m, least), k, past_last) for k, m in enumerate(merits)
     )
-    first = apply("min", none, *allowed)
+    first = apply("min", past_last, *allowed)
 
-    # A leaf may have chosen another of the classes that tie, for the records that it gets whole.
+    # A leaf may have chosen a later one of the tied classes. That choice holds for the records that
+    # reach it with their full weight.
     by_rule = outcome.decide(tree.answers)
     corrections = (
         apply("if", apply("equal", weight, 1), int(tree.decisions[node] - by_rule[node]), 0)
@@ -90,20 +112,25 @@ def _winner(
 
 
 def _most_probable_model(
-    tree: Tree, probabilities: list[str], winner: str, fields: Fields
+    tree: Tree, probabilities: list[str], winner: str, fields: DerivedFields
 ) -> Element:
-    """A RegressionModel answers with its highest score, so the winner is lifted past any tie."""
+    """Build a RegressionModel. It predicts its highest score, so the winner is lifted past ties."""
     lifted = fields.add("lifted", apply("+", apply("max", *probabilities), _LIFT))
     tables = []
     for k, label in enumerate(tree.classes):
         score = apply("if", apply("equal", winner, k), lifted, probabilities[k])
-        tables.append(_table(fields.add(f"score{k}", score), targetCategory=label))
-    parts = output(tree), fields.element, *tables
-    return model("RegressionModel", tree, *parts, normalizationMethod="simplemax")
+        tables.append(_regression_table(fields.add(f"score{k}", score), targetCategory=label))
+    children = output(tree), fields.element, *tables
+    return model("RegressionModel", tree, *children, normalizationMethod="simplemax")
 
 
-def _winner_model(tree: Tree, probabilities: list[str], winner: str, fields: Fields) -> Element:
-    """A RegressionModel cannot answer an improbable class, or a lone one. A stump can."""
+def _winner_model(
+    tree: Tree, probabilities: list[str], winner: str, fields: DerivedFields
+) -> Element:
+    """Build a one-level TreeModel that predicts the winner.
+
+    A RegressionModel cannot predict a class that is not the most probable, or the only class.
+    """
     nodes = (
         make("Node", compare(winner, "equal", str(k)), score=label)
         for k, label in enumerate(tree.classes)
@@ -112,6 +139,6 @@ def _winner_model(tree: Tree, probabilities: list[str], winner: str, fields: Fie
     return model("TreeModel", tree, output(tree, probabilities), fields.element, stump)
 
 
-def _table(field: str, **fields: str) -> Element:
+def _regression_table(field: str, **fields: str) -> Element:
     predictor = make("NumericPredictor", name=field, coefficient="1")
     return make("RegressionTable", predictor, intercept="0", **fields)

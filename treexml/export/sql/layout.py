@@ -1,4 +1,8 @@
-"""Laying SQL out. Text stays a list of lines, as a quoted name may hold a line break."""
+"""Formatting SQL: indenting, wrapping, lists, CASE expressions, comments and templates.
+
+SQL stays a list of lines until the end, and is never split at line breaks. A quoted name may hold a
+line break, and indenting after that would change the name.
+"""
 
 import re
 import textwrap
@@ -12,48 +16,43 @@ When = tuple[str, str]  # A test and its result.
 
 MOST_ARGUMENTS = 100  # SQLite allows a function 127.
 
-_WIDTH = 92  # Before a stage is indented.
-_SHORT = 76  # Leaves room for a name after it.
-# Engines parse a + b + c as a nest, and bound its depth. Groups keep the nest shallow.
+_WIDTH = 92  # The width of a line before its stage is indented.
+_LONGEST_INLINE_CASE = 76  # The longest one-line CASE, which leaves room for a name after it.
+# Engines parse a + b + c as nested sums, and limit their depth. Summing in groups of this many
+# terms keeps the nesting shallow.
 _LONGEST_SUM = 40
+# Stands for a line break inside a line while a template is rendered. No query holds a NUL: names
+# with one are refused, and literals and comments escape it.
+_INNER_BREAK = "\0"
 
 
-def indented(lines: Iterable[str]) -> Lines:
+def indent(lines: Iterable[str]) -> Lines:
     return [f"  {line}" if line else line for line in lines]
 
 
-def filled(name: str, **parts: Sequence[str]) -> Lines:
-    """A template of templates/sql, with the lines of each part in place of its ``{{name}}``.
-
-    They are indented as the line that they start on. A line whose part is empty is left out.
-    """
-    found: Lines = []
-    for line in template.read(f"sql/{name}.sql").splitlines():
-        margin = line[: len(line) - len(line.lstrip())]
-        start, *rest = re.split(r"\{\{(\w+)\}\}", line)
-        if not all(parts[key] for key in rest[::2]):
-            continue
-        found.append(start)
-        for key, after in zip(rest[::2], rest[1::2], strict=True):
-            first, *others = parts[key]
-            found[-1] += first
-            found += [margin + other if other else "" for other in others]
-            found[-1] += after
-    return found
+def render_template(name: str, **values: Sequence[str]) -> Lines:
+    """Render a template of templates/sql. Each value is a list of lines, and so is the result."""
+    texts = {
+        key: "\n".join(line.replace("\n", _INNER_BREAK) for line in lines)
+        for key, lines in values.items()
+    }
+    rendered = template.render(f"sql/{name}.sql", **texts).removesuffix("\n")
+    return [line.replace(_INNER_BREAK, "\n") for line in rendered.split("\n")]
 
 
-def around(before: str, lines: Sequence[str], after: str) -> Lines:
-    found = [before + lines[0], *lines[1:]]
-    found[-1] += after
-    return found
+def surround(before: str, lines: Sequence[str], after: str) -> Lines:
+    """Put `before` at the start of the first line, and `after` at the end of the last."""
+    result = [before + lines[0], *lines[1:]]
+    result[-1] += after
+    return result
 
 
-def named(expression: Sequence[str], name: str) -> Lines:
-    return around("", expression, f" AS {name}")
+def alias(expression: Sequence[str], name: str) -> Lines:
+    return surround("", expression, f" AS {name}")
 
 
-def wrapped(pieces: Sequence[str]) -> Lines:
-    """The pieces with spaces between them, on as few lines as hold them."""
+def wrap(pieces: Sequence[str]) -> Lines:
+    """Join pieces with spaces, on as few lines as hold them."""
     lines = [pieces[0]]
     for piece in pieces[1:]:
         if len(lines[-1]) + len(piece) < _WIDTH:
@@ -64,32 +63,33 @@ def wrapped(pieces: Sequence[str]) -> Lines:
 
 
 def chain(operator: str, terms: Sequence[str]) -> Lines:
-    """As ``a AND b AND c``."""
-    return wrapped([terms[0], *(f"{operator} {term}" for term in terms[1:])])
+    """Join terms with an operator, as in ``a AND b AND c``."""
+    return wrap([terms[0], *(f"{operator} {term}" for term in terms[1:])])
 
 
 def commas(items: Sequence[str]) -> Lines:
-    """As ``a, b, c``."""
-    return wrapped([*(f"{item}," for item in items[:-1]), items[-1]])
+    """Join items as in ``a, b, c``."""
+    return wrap([*(f"{item}," for item in items[:-1]), items[-1]])
 
 
 def total(terms: Sequence[str]) -> Lines:
+    """Write the sum of any number of terms."""
     if len(terms) <= _LONGEST_SUM:
         return chain("+", terms)
     lines: Lines = []
     for start in range(0, len(terms), _LONGEST_SUM):
         group = chain("+", terms[start : start + _LONGEST_SUM])
-        lines += around("  + (" if lines else "(", group, ")")
+        lines += surround("  + (" if lines else "(", group, ")")
     return lines
 
 
 def shortest(number: float) -> str:
-    """The shortest text that Python would read as the number."""
+    """Format a number as the shortest text that Python would read back exactly."""
     return repr(float(number)).removesuffix(".0")
 
 
 def fraction(number: float) -> str:
-    """A share or a probability, without the noise in its last bits."""
+    """Format a share or a probability, without the noise in its last bits."""
     return f"{number:.15g}"
 
 
@@ -97,9 +97,9 @@ def times(factor: str, term: str) -> str:
     return term if factor == "1" else f"{factor} * {term}"
 
 
-def listed(items: Sequence[Lines]) -> Lines:
-    """One item below the other, with commas between them."""
-    return [line for item in items[:-1] for line in around("", item, ",")] + items[-1]
+def stack(items: Sequence[Lines]) -> Lines:
+    """Put each item below the one before it, with commas between them."""
+    return [line for item in items[:-1] for line in surround("", item, ",")] + items[-1]
 
 
 def one_of(subject: str, values: Sequence[str]) -> str:
@@ -107,25 +107,28 @@ def one_of(subject: str, values: Sequence[str]) -> str:
 
 
 def case(whens: Sequence[When], otherwise: str = "") -> Lines:
-    """On one line if it fits, or else with a line for each test."""
-    lines = [line for test, result in whens for line in wrapped([f"WHEN {test}", f"THEN {result}"])]
+    """Write a CASE on one line if it fits, and otherwise with a line for each test."""
+    lines = [line for test, result in whens for line in wrap([f"WHEN {test}", f"THEN {result}"])]
     if otherwise:
         lines.append(f"ELSE {otherwise}")
     one_line = inline(["CASE", *lines, "END"])
-    return [one_line] if len(one_line) <= _SHORT else ["CASE", *indented(lines), "END"]
+    return [one_line] if len(one_line) <= _LONGEST_INLINE_CASE else ["CASE", *indent(lines), "END"]
 
 
 def inline(lines: Sequence[str]) -> str:
-    """An expression that holds no comment, on one line."""
+    """Put an expression on one line. It must hold no comment."""
     return " ".join(line.lstrip(" ") for line in lines)
 
 
 def comment(text: str) -> Lines:
-    lines = textwrap.wrap(harmless(text), _WIDTH, break_on_hyphens=False)
+    lines = textwrap.wrap(escape_comment(text), _WIDTH, break_on_hyphens=False)
     # In Spark, a closing backslash would make the next line part of the comment.
     return [f"-- {line} ." if line.endswith("\\") else f"-- {line}" for line in lines]
 
 
-def harmless(text: str) -> str:
-    """Text on one line that cannot open or close a comment, nor have Spark expand ``${...}``."""
+def escape_comment(text: str) -> str:
+    """Escape text so that it cannot end its line, open or close a comment, or expand in Spark.
+
+    Spark expands ``${...}`` even in comments.
+    """
     return re.sub(r"(?<=/)(?=\*)|(?<=\*)(?=/)|(?<=\$)(?=\{)", " ", printable(text))

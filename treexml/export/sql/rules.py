@@ -1,29 +1,120 @@
-"""The tree as one rule for each leaf, and below them the arithmetic for missing values."""
+"""A small tree as readable SQL: one rule per leaf, then the arithmetic for missing values.
+
+A rule merges all of a path's tests on one attribute, so each path is first summarised as an
+`Ending` with one passage per attribute.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from treexml.data.notation import format_number
 from treexml.errors import counted
 from treexml.export.sql import layout
-from treexml.export.sql.answer import Found, base_number
-from treexml.export.sql.endings import Ending, Passage, endings
 from treexml.export.sql.layout import Lines
-from treexml.export.sql.query import Query
-from treexml.tree import Classes, Condition, Subset, Tree, words
+from treexml.export.sql.query import Query, TreeResult, base_number
+from treexml.tree import Classes, Condition, Interval, Subset, SubsetSplit, Tree, words
 
-# Rules cost a record time in proportion to the whole tree, and a walk to one path. They are worth
-# about three times the walk's time, because people can read them. docs/sql.md has the measurements.
+
+class _Passage(NamedTuple):
+    """The share of a record's weight that passes all of a path's tests on one attribute."""
+
+    condition: Condition | None  # The values that pass with their full weight, if any do.
+    if_missing: float  # The share that passes if the value is missing.
+    # The share for each label's code that some split has no branch for.
+    partial: Mapping[int, float]
+
+    @property
+    def spreads(self) -> bool:
+        """Whether some value passes with only a part of its weight."""
+        return bool(self.partial) or 0 < self.if_missing < 1
+
+    @property
+    def passes_fully(self) -> bool:
+        return self.condition is not None or self.if_missing == 1
+
+    @property
+    def is_closed(self) -> bool:
+        return not (self.passes_fully or self.spreads)
+
+
+_Passages = dict[int, _Passage]  # By attribute, in the order of their first tests.
+
+
+class Ending(NamedTuple):
+    """A node at which a record can end: a leaf, or an inner node with no branch for it."""
+
+    node: int
+    passages: _Passages
+
+    @property
+    def is_reachable(self) -> bool:
+        return not any(passage.is_closed for passage in self.passages.values())
+
+
+def find_endings(tree: Tree) -> Iterator[Ending]:
+    """Yield every leaf in order and, after a node's leaves, that node if records can stop there."""
+    by_depth: list[_Passages] = []
+    for node, going_in in tree.walk():
+        if going_in and node:
+            branch = tree.children[tree.parents[node]].index(node)
+            by_depth.append(_add_split(tree, by_depth[-1], tree.parents[node], branch))
+        elif going_in:
+            by_depth.append({})
+        elif node not in tree.splits:
+            yield Ending(node, by_depth.pop())
+        else:
+            above = by_depth.pop()
+            if tree.stops_at(node):
+                stop = Ending(node, _add_split(tree, above, node, None))
+                if stop.is_reachable:
+                    yield stop
+
+
+def _add_split(tree: Tree, above: _Passages, node: int, branch: int | None) -> _Passages:
+    """Return the passages after one more split. `branch` is None for records that stop at it."""
+    split = tree.splits[node]
+    index = split.attribute
+    share = 1.0 if branch is None else float(tree.shares[tree.children[node][branch]])
+    is_nominal = isinstance(split, SubsetSplit)
+    codes = tuple(range(len(tree.attributes[index].values)))
+    before = above.get(index) or _Passage(
+        Subset(index, codes) if is_nominal else Interval(index), 1, {}
+    )
+
+    condition: Condition | None = None
+    partial: dict[int, float] = {}
+    if is_nominal:
+        shares = dict(before.partial)
+        if isinstance(before.condition, Subset):
+            shares |= dict.fromkeys(before.condition.values, 1.0)
+        for code in shares:
+            taken = split.branch(code)
+            shares[code] *= share if taken is None else float(taken == branch)
+        condition = Subset(index, tuple(code for code, passing in shares.items() if passing == 1))
+        partial = {code: passing for code, passing in shares.items() if 0 < passing < 1}
+    elif before.condition is not None and branch is not None:
+        condition = split.conditions[branch].within(before.condition)
+    if condition is not None and condition.is_empty:
+        condition = None
+    return above | {index: _Passage(condition, before.if_missing * share, partial)}
+
+
+# Rules take time in proportion to the whole tree, and a walk in proportion to one path. People can
+# read rules, so they are used until they take about three times as long as the walk. docs/sql.md
+# has the measurements.
 MOST_TERMS = 1_500
-MOST_RULES = 500  # Each is a column of a stage, and InnoDB allows a table 1,017.
+MOST_RULES = 500  # Each rule is a column of a stage, and InnoDB allows a table 1,017.
 _LABELS_PER_TERM = 10  # A list of labels takes little time, but much text.
 
 
 def endings_if_few(tree: Tree) -> list[Ending] | None:
-    """None for a tree that is better walked."""
+    """Return the tree's endings, or None if it is too large for rules."""
     if len(tree.leaves) > MOST_RULES:
         return None
     found, n_terms = [], 0
-    for ending in endings(tree):
+    for ending in find_endings(tree):
         found.append(ending)
         n_terms += count_terms(tree, ending)
         if len(found) > MOST_RULES or n_terms > MOST_TERMS:
@@ -32,53 +123,56 @@ def endings_if_few(tree: Tree) -> list[Ending] | None:
 
 
 def count_terms(tree: Tree, ending: Ending) -> int:
-    """The tests in an ending's rule, and the outputs that it adds to."""
+    """Count the tests in an ending's rule, and the outputs that it adds to."""
     n_terms = int(np.count_nonzero(tree.answers[ending.node]))
     for passage in ending.passages.values():
         n_terms += 1 + len(passage.partial)
-        if isinstance(passage.whole, Subset):
-            n_terms += len(passage.whole.values) // _LABELS_PER_TERM
+        if isinstance(passage.condition, Subset):
+            n_terms += len(passage.condition.values) // _LABELS_PER_TERM
     return n_terms
 
 
-def add_stages(query: Query, all_endings: list[Ending]) -> Found:
+def add_stages(query: Query, all_endings: list[Ending]) -> TreeResult:
+    """Add the stage with the rules and, where needed, those that weigh and blend the leaves."""
     by_rule = query.names.fresh("by_rule")
     reachable = [ending for ending in all_endings if ending.is_reachable]
     spreads = any(p.spreads for ending in reachable for p in ending.passages.values())
     remark = "The tree."
     if spreads:
         remark += " A row meets one rule, or none if it lacks a value that the tree asks for."
-    rules = layout.named(_rules(query, all_endings), by_rule)
+    rules = layout.alias(_write_rules(query, all_endings), by_rule)
     query.add("rules", remark, [rules], kept=["*"])
     if spreads or query.probabilities or query.wants_leaf:
-        _add_parts(query, reachable, by_rule, spreads)
+        _add_weights(query, reachable, by_rule, spreads)
         _add_blend(query, reachable, by_rule, spreads)
-    return Found([by_rule], spreads)
+    return TreeResult([by_rule], spreads)
 
 
-def _rules(query: Query, all_endings: list[Ending]) -> Lines:
+def _write_rules(query: Query, all_endings: list[Ending]) -> Lines:
+    """Write a CASE with a commented WHEN for each ending."""
     tree, lines = query.tree, []
     noted: set[int] = set()
     for ending in all_endings:
-        lines += layout.comment(_about(tree, ending.node))
+        lines += layout.comment(_describe_ending(tree, ending.node))
         for node in tree.path(ending.node):
             if node in tree.notes and node not in noted:
                 noted.add(node)
                 lines += layout.comment(f"Note on {words.branch(tree, node)}: {tree.notes[node]}")
-        if not all(passage.passes_whole for passage in ending.passages.values()):
+        if not all(passage.passes_fully for passage in ending.passages.values()):
             lines += layout.comment("No row gets here whole, because of the tests above it.")
             continue
         tests = [_test(query, index, passage) for index, passage in ending.passages.items()]
         pieces = [f"AND {test}" for test in tests[1:]]
         first = tests[0] if tests else "TRUE"
-        lines += layout.wrapped([f"WHEN {first}", *pieces, f"THEN {_decision(query, ending.node)}"])
+        lines += layout.wrap([f"WHEN {first}", *pieces, f"THEN {_decision(query, ending.node)}"])
     if not query.probabilities:
-        lines.append(f"ELSE {query.dialect.as_double('NULL')}")  # The type of every result.
-    return ["CASE", *layout.indented(lines), "END"]
+        # This sets the type of the whole CASE.
+        lines.append(f"ELSE {query.dialect.as_double('NULL')}")
+    return ["CASE", *layout.indent(lines), "END"]
 
 
-def _about(tree: Tree, node: int) -> str:
-    """As ``Leaf 2: probability 0.927, right for 488 of 527 training rows``."""
+def _describe_ending(tree: Tree, node: int) -> str:
+    """Describe an ending: ``Leaf 2: probability 0.927, right for 488 of 527 training rows``."""
     title = f"Leaf {tree.leaf_numbers[node]}"
     if node in tree.splits:
         title = f"Stop {node}, where no branch fits"
@@ -100,36 +194,38 @@ def _decision(query: Query, node: int) -> str:
     return query.label(decision) if query.probabilities else query.dialect.number(decision)
 
 
-def _test(query: Query, index: int, passage: Passage) -> str:
-    """Whether a record gets through whole."""
+def _test(query: Query, index: int, passage: _Passage) -> str:
+    """Write the test of whether a record passes with its full weight."""
     is_missing = f"{query.inputs[index]} IS NULL"
-    if passage.whole is None:
+    if passage.condition is None:
         return is_missing
-    is_met = _is_met(query, passage.whole)
+    is_met = _is_met(query, passage.condition)
     return f"({is_met} OR {is_missing})" if passage.if_missing == 1 else is_met
 
 
 def _is_met(query: Query, condition: Condition) -> str:
+    """Write a condition as SQL. It is NULL if the value is missing."""
     dialect, name = query.dialect, query.inputs[condition.attribute]
     attribute = query.tree.attributes[condition.attribute]
     if isinstance(condition, Subset):
         labels = [attribute.values[code] for code in condition.values]
-        held = [dialect.string(label) for label in labels if dialect.holds(label)]
+        held = [dialect.string(label) for label in labels if dialect.can_hold(label)]
         return layout.one_of(name, held) if held else f"{name} <> {name}"
     literal = dialect.time if attribute.kind == "date" else dialect.number
     return " AND ".join(f"{name} {sign} {literal(limit)}" for sign, limit in condition.bounds)
 
 
-def _part_name(tree: Tree, node: int) -> str:
+def _weight_column(tree: Tree, node: int) -> str:
     return f"stop_{node}" if node in tree.splits else f"leaf_{tree.leaf_numbers[node]}"
 
 
-def _add_parts(query: Query, reachable: list[Ending], by_rule: str, spreads: bool) -> None:
+def _add_weights(query: Query, reachable: list[Ending], by_rule: str, spreads: bool) -> None:
+    """Add a stage with a column for the weight that reaches each ending."""
     columns = []
     for ending in reachable:
         factors = [_factor(query, index, passage) for index, passage in ending.passages.items()]
         product = layout.chain("*", factors or [query.dialect.as_double("1")])
-        columns.append(layout.named(product, _part_name(query.tree, ending.node)))
+        columns.append(layout.alias(product, _weight_column(query.tree, ending.node)))
     remark = "The part of the row that reaches each leaf: 1 for its rule and 0 for the others."
     if spreads:
         remark += (
@@ -139,36 +235,41 @@ def _add_parts(query: Query, reachable: list[Ending], by_rule: str, spreads: boo
     query.add("parts", remark, columns, kept=[by_rule])
 
 
-def _factor(query: Query, index: int, passage: Passage) -> str:
+def _factor(query: Query, index: int, passage: _Passage) -> str:
+    """Write the share of a record's weight that a passage lets through."""
     dialect, if_missing = query.dialect, layout.fraction(passage.if_missing)
-    if passage.whole is not None and not passage.partial:
-        return f"coalesce({dialect.indicator(_is_met(query, passage.whole))}, {if_missing})"
+    if passage.condition is not None and not passage.partial:
+        return f"coalesce({dialect.indicator(_is_met(query, passage.condition))}, {if_missing})"
     whens = [(f"{query.inputs[index]} IS NULL", if_missing)]
-    if passage.whole is not None:
-        whens.append((_is_met(query, passage.whole), "1"))
-    for code, part in passage.partial.items():
-        whens.append((_is_met(query, Subset(index, (code,))), layout.fraction(part)))
+    if passage.condition is not None:
+        whens.append((_is_met(query, passage.condition), "1"))
+    for code, weight in passage.partial.items():
+        whens.append((_is_met(query, Subset(index, (code,))), layout.fraction(weight)))
     return layout.inline(layout.case(whens, dialect.as_double("0")))
 
 
 def _add_blend(query: Query, reachable: list[Ending], by_rule: str, spreads: bool) -> None:
+    """Add a stage that sums the endings' answers by weight, and finds the leaf if wanted."""
     tree, dialect = query.tree, query.dialect
-    parts = {ending.node: _part_name(tree, ending.node) for ending in reachable}
+    weights = {ending.node: _weight_column(tree, ending.node) for ending in reachable}
     columns = []
     for output, name in enumerate(query.probabilities):
-        answers = {part: float(tree.answers[node, output]) for node, part in parts.items()}
-        terms = [layout.times(layout.fraction(p), part) for part, p in answers.items() if p]
-        columns.append(layout.named(layout.total(terms or [dialect.as_double("0")]), name))
+        answers = {weight: float(tree.answers[node, output]) for node, weight in weights.items()}
+        terms = [layout.times(layout.fraction(p), weight) for weight, p in answers.items() if p]
+        columns.append(layout.alias(layout.total(terms or [dialect.as_double("0")]), name))
     if spreads and not query.probabilities:
-        numbers = {part: _decision(query, node) for node, part in parts.items()}
+        numbers = {weight: _decision(query, node) for node, weight in weights.items()}
         if base := base_number(tree):
             start = dialect.number(base)
-            terms = [start, *(f"({number} - {start}) * {part}" for part, number in numbers.items())]
+            terms = [
+                start,
+                *(f"({number} - {start}) * {weight}" for weight, number in numbers.items()),
+            ]
         else:
-            terms = [layout.times(number, part) for part, number in numbers.items()]
-        columns.append(layout.named(layout.total(terms), "mean"))
+            terms = [layout.times(number, weight) for weight, number in numbers.items()]
+        columns.append(layout.alias(layout.total(terms), "mean"))
     if query.wants_leaf:
-        leaves = [node for node in parts if node not in tree.splits]
-        whens = [(f"{parts[node]} = 1", str(tree.leaf_numbers[node])) for node in leaves]
-        columns.append(layout.named(layout.case(whens), "leaf"))
+        leaves = [node for node in weights if node not in tree.splits]
+        whens = [(f"{weights[node]} = 1", str(tree.leaf_numbers[node])) for node in leaves]
+        columns.append(layout.alias(layout.case(whens), "leaf"))
     query.add("blend", "What the leaves answer, weighted by those parts.", columns, kept=[by_rule])

@@ -1,7 +1,8 @@
 """A large tree as a table of steps, which each dialect's template walks.
 
-No expression grows with the tree, and a record costs only the branches that it takes. The steps
-join *places*: the leaves under their own numbers, then the stops, then the inner nodes.
+No expression grows with the tree, and a record costs only the branches that it takes. A step leads
+from one *place* to another. Places are numbered from 1: first the leaves, under their own numbers,
+then the stops at inner nodes, then the inner nodes. The outputs are -1, -2 and so on.
 """
 
 from collections.abc import Iterator
@@ -10,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml.export.sql import layout
-from treexml.export.sql.answer import Found, base_number
-from treexml.export.sql.dialects.base import Dialect, Walk
 from treexml.export.sql.layout import Lines
-from treexml.export.sql.query import Query
+from treexml.export.sql.query import Query, TreeResult, base_number
+from treexml.export.sql.standard import Dialect, WalkPlan
 from treexml.tree import Classes, ThresholdSplit, Tree, words
 
-AT_MOST, EQUAL, ABOVE = -1, 0, 1
+_AT_MOST, _EQUAL, _ABOVE = -1, 0, 1
 
 _REMARK = (
     "The tree is too large for rules, so each row walks a table of steps: (place, next, input,"
@@ -25,38 +25,41 @@ _REMARK = (
 )
 
 
-class Step(NamedTuple):
+class _WalkStep(NamedTuple):
+    """One row of the table of steps, without the place that it starts from."""
+
     next: int
     input: int = 0  # 1 for the first tested attribute. Input 0 is always missing.
-    test: int = EQUAL
+    test: int = _EQUAL
     operand: float = 0
-    if_met: float = 0  # The part of a record that goes this way, if it meets the test,
-    if_missing: float = 0  # and if it has no value.
+    if_met: float = 0  # The share of a record's weight that goes on if it meets the test.
+    if_missing: float = 0  # The share that goes on if its value is missing.
 
 
-def add_stages(query: Query) -> Found:
+def add_stages(query: Query) -> TreeResult:
+    """Add the stages that turn the inputs into numbers, walk the steps, and sum the outputs."""
     tree, dialect = query.tree, query.dialect
     numbers = {f"x{number}": index for number, index in enumerate(tree.tested, 1)}
-    columns = [layout.named(_number(query, index), x) for x, index in numbers.items()]
+    columns = [layout.alias(_as_number(query, index), x) for x, index in numbers.items()]
     query.add("numbers", "The same as numbers: the code of a label, or milliseconds.", columns)
 
-    places = _Places(tree)
+    places = _StepTable(tree)
     names = query.probabilities or ["above_base"]
-    walk = Walk(
+    walk = WalkPlan(
         steps=[
-            [_written(place, step, dialect) for step in steps]
+            [_format_step(place, step, dialect) for step in steps]
             for place, steps in enumerate(places.steps(), 1)
         ],
         root=places.of_node[0],
         depth=tree.depth,
         inputs=list(numbers),
         outputs=names,
-        source=query.frame.source,
+        source=query.outer.source,
     )
     query.constants = dialect.constants(walk)
     notes = [f"Note on {words.rule(tree, node)}: {note}" for node, note in tree.notes.items()]
     comments = [line for note in notes for line in layout.comment(note)]
-    query.add_whole("walked", _REMARK, comments + dialect.walk(walk))
+    query.add_select("walked", _REMARK, comments + dialect.walk(walk))
 
     columns = [[f"CASE WHEN ending <= {len(tree.leaves)} THEN ending END AS leaf"]]
     if not query.probabilities:
@@ -64,21 +67,24 @@ def add_stages(query: Query) -> Found:
     query.add(
         "blend", "The leaf, if the row has ended at just one.", columns, kept=query.probabilities
     )
-    return Found(_own_choices(query), spreads=True)
+    return TreeResult(_tie_breaks(query), spreads=True)
 
 
-def _number(query: Query, index: int) -> Lines:
+def _as_number(query: Query, index: int) -> Lines:
+    """Write an input as a number: itself, a label's code, or a date's milliseconds."""
     dialect, attribute, name = query.dialect, query.tree.attributes[index], query.inputs[index]
     if attribute.kind == "date":
         return [f"({dialect.microseconds(name)}) / 1e3"]
     if attribute.kind == "numeric":
         return [name]
-    labels = {code: label for code, label in enumerate(attribute.values) if dialect.holds(label)}
+    labels = {code: label for code, label in enumerate(attribute.values) if dialect.can_hold(label)}
     whens = [f"WHEN {dialect.string(label)} THEN {code}" for code, label in labels.items()]
-    return layout.wrapped([f"CASE {name}", *whens, "END"])
+    return layout.wrap([f"CASE {name}", *whens, "END"])
 
 
-class _Places:
+class _StepTable:
+    """Numbers a tree's places, and lists the steps between them."""
+
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._stops = [node for node in tree.splits if tree.stops_at(node)]
@@ -89,45 +95,50 @@ class _Places:
         self.of_node |= {node: n for n, node in enumerate(tree.splits, first_inner)}
         self.base = base_number(tree)
 
-    def steps(self) -> Iterator[list[Step]]:
-        """The ways on from each place, in order."""
+    def steps(self) -> Iterator[list[_WalkStep]]:
+        """Yield the steps that leave each place, in the order of the places."""
         tree = self._tree
         for node in [*tree.leaves, *self._stops]:
             answers = enumerate((tree.answers[node] - self.base).tolist(), 1)
-            yield [Step(-k, if_missing=value) for k, value in answers if value] or [Step(-1)]
+            yield [_WalkStep(-k, if_missing=value) for k, value in answers if value] or [
+                _WalkStep(-1)
+            ]
         for node in tree.splits:
             yield list(self._branches(node))
 
-    def _branches(self, node: int) -> Iterator[Step]:
+    def _branches(self, node: int) -> Iterator[_WalkStep]:
         tree, split = self._tree, self._tree.splits[node]
         column, children = self._inputs[split.attribute], tree.children[node]
         places = [self.of_node[child] for child in children]
-        # Where an unplaced record goes, and how much of it.
+        # Where a record goes if no branch has its value, and with what share of its weight.
         shares = dict(zip(places, tree.shares[list(children)].tolist(), strict=True))
         if node in self._of_stop:
             shares[self._of_stop[node]] = 1
-            yield Step(self._of_stop[node], column, if_missing=1)
+            yield _WalkStep(self._of_stop[node], column, if_missing=1)
         if isinstance(split, ThresholdSplit):
-            for place, test in zip(places, (AT_MOST, ABOVE), strict=True):
-                yield Step(place, column, test, split.highest_low, 1, shares[place])
+            for place, test in zip(places, (_AT_MOST, _ABOVE), strict=True):
+                yield _WalkStep(place, column, test, split.highest_low, 1, shares[place])
             return
         for place, (first, *others) in zip(places, split.groups, strict=True):
-            yield Step(place, column, EQUAL, first, 1, shares[place])
-            yield from (Step(place, column, EQUAL, code, 1) for code in others)
+            yield _WalkStep(place, column, _EQUAL, first, 1, shares[place])
+            yield from (_WalkStep(place, column, _EQUAL, code, 1) for code in others)
         for code in range(len(tree.attributes[split.attribute].values)):
             if split.branch(code) is None:
                 yield from (
-                    Step(to, column, EQUAL, code, part) for to, part in shares.items() if part
+                    _WalkStep(to, column, _EQUAL, code, share)
+                    for to, share in shares.items()
+                    if share
                 )
 
 
-def _written(place: int, step: Step, dialect: Dialect) -> str:
-    numbers = [dialect.step_number(float(number)) for number in step[3:]]
-    return ", ".join([*map(str, (place, *step[:3])), *numbers])
+def _format_step(place: int, step: _WalkStep, dialect: Dialect) -> str:
+    integers = map(str, (place, step.next, step.input, step.test))
+    doubles = (dialect.step_number(float(n)) for n in (step.operand, step.if_met, step.if_missing))
+    return ", ".join([*integers, *doubles])
 
 
-def _own_choices(query: Query) -> Lines:
-    """The label of each leaf that has chosen another than the first of the classes that tie."""
+def _tie_breaks(query: Query) -> Lines:
+    """Write the class of each leaf that chose a later one of several tied classes."""
     tree = query.tree
     if not isinstance(tree.outcome, Classes):
         return []

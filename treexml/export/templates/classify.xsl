@@ -57,7 +57,7 @@
   <xsl:template name="answer">
     <xsl:param name="vector"/>
     <xsl:param name="decision"/>
-    {{#classes}}
+    {% if classes %}
     <xsl:variable name="descending">
       <xsl:for-each select="class">
         <xsl:sort select="substring($vector, @merit, $width)" data-type="number" order="descending"/>
@@ -81,15 +81,14 @@
         <xsl:value-of select="format-number(substring($vector, @p, $width), '0.##########')"/>
       </probability>
     </xsl:for-each>
-    {{/classes}}
-    {{^classes}}
+    {% else %}
     <predicted>
       <xsl:value-of select="$decision"/>
       <xsl:if test="not($decision)">
         <xsl:value-of select="format-number(scale/@lowest + scale/@span * $vector, scale/@pattern)"/>
       </xsl:if>
     </predicted>
-    {{/classes}}
+    {% endif %}
   </xsl:template>
 
   <!-- The walk writes the ends that a record reaches. -->
@@ -147,8 +146,8 @@
     </xsl:if>
   </xsl:template>
 
-  {{inputs}}
+  {{ inputs }}
 
   <!-- Names and values start with =, so that none is stripped as white space. -->
-  {{model}}
+  {{ model }}
 </xsl:stylesheet>

@@ -1,13 +1,13 @@
 WITH RECURSIVE treexml_steps(place, next, input, test, operand, if_met, if_missing)
 AS MATERIALIZED (VALUES
-  {{steps}}
+  {{ steps | indent_lines(2) }}
 ),
 treexml_numbered AS MATERIALIZED (
-  SELECT row_number() OVER () AS id, {{source}}, CAST([{{inputs}}] AS DOUBLE[]) AS inputs
+  SELECT row_number() OVER () AS id, {{ source }}, CAST([{{ inputs | indent_lines(2) }}] AS DOUBLE[]) AS inputs
   FROM treexml_numbers
 ),
 treexml_walk(id, place, weight, last) AS (
-  SELECT id, {{root}}, 1e0, 0 FROM treexml_numbered
+  SELECT id, {{ root }}, 1e0, 0 FROM treexml_numbered
   UNION ALL
   SELECT id, next, onward, place FROM (
     SELECT id, next, place, inputs[input] AS x, weight * CASE WHEN x IS NULL THEN if_missing
@@ -18,8 +18,8 @@ treexml_walk(id, place, weight, last) AS (
 ),
 treexml_sums AS (
   SELECT id, CASE WHEN min(last) = max(last) THEN min(last) END AS ending,
-    {{sums}}
+    {{ sums | indent_lines(4) }}
   FROM treexml_walk WHERE place < 0 GROUP BY id
 )
-SELECT {{source}}, treexml_sums.*
+SELECT {{ source }}, treexml_sums.*
 FROM treexml_numbered JOIN treexml_sums USING (id) ORDER BY id

@@ -1,5 +1,5 @@
 WITH treexml_steps(steps, starts) AS MATERIALIZED (SELECT CAST(ARRAY[
-  {{steps}}
+  {{ steps | indent_lines(2) }}
 ] AS float8[]), ARRAY[
-  {{starts}}
+  {{ starts | indent_lines(2) }}
 ])

@@ -4,7 +4,7 @@
     || rtrim(substr(clock, 20, 7), '.0')
   FROM (
     SELECT zone, rtrim(substr(iso, 1, length(iso) - length(zone))) AS clock
-    FROM (SELECT iso, ltrim(substr(iso, 12), '0123456789:. ') AS zone FROM (SELECT {{iso}} AS iso))
+    FROM (SELECT iso, ltrim(substr(iso, 12), '0123456789:. ') AS zone FROM (SELECT {{ iso }} AS iso))
   )
   WHERE datetime(clock) NOTNULL AND substr(clock, 1, 10) = date(substr(clock, 1, 10), '+0 days')
 )

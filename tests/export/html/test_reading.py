@@ -6,12 +6,14 @@ import warnings
 import pytest
 
 import treexml
-from tests.export.page.actions import APPLICANT, answers, fill
-from tests.export.shown import LOANS, WEATHER
+from tests.export.html.actions import APPLICANT, answers, fill
+from tests.export.models import LOANS, WEATHER
 from tests.helpers import named
 from treexml.data.attribute import Attribute
 from treexml.data.notation import READERS
 from treexml.tree import ROOT, ThresholdSplit, TreeBuilder
+
+pytestmark = pytest.mark.slow
 
 NUMBERS = """12|-3.5|+7|.5|5.|1e3|1,5E-2|007|1,5|0,561|1 200|1\xa0200,5|1'200.5|1.200|1,200
 3.200|-1,234|1,234.5|1.234,5|1.234.567|12,34,567|1234,567|１２．５|−4|inf|-Infinity

@@ -5,9 +5,11 @@ from datetime import datetime
 import pytest
 
 from tests.export.cases import CASES
-from tests.export.page.actions import APPLICANT, answers, branches, click, fill
-from tests.export.shown import EVERYTHING, HOSTILE, LOANS, PRICES, WEATHER, hostile
+from tests.export.html.actions import APPLICANT, answers, branches, click, fill
+from tests.export.models import EVERYTHING, HOSTILE, LOANS, PRICES, WEATHER, hostile
 from treexml.tree.words import text
+
+pytestmark = pytest.mark.slow
 
 # A list offers each label in just one spelling.
 EXACT_CASES = [name for name in CASES if name != "loose_spellings"]

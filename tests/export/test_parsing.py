@@ -1,12 +1,13 @@
-"""What an export cannot read, it does not score. What it reads, it reads as `predict` does."""
+"""An export parses a value as `predict` does, or else refuses to score the record."""
 
 from functools import cache
 
 import pytest
+from lxml import etree
 
 import treexml
 from tests.export.cases import Case
-from tests.export.engines import code, pmml, xslt
+from tests.export.engines import code, mark_slow, pmml, xslt
 from tests.export.test_contract import assert_agrees
 from treexml.data.attribute import Attribute
 from treexml.data.notation import parse_date
@@ -104,7 +105,7 @@ def record(attribute, value):
     return blank | {"which": attribute.name, attribute.name: value}
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", mark_slow(ENGINES))
 def test_what_is_read_is_read_as_predict_reads_it(engine):
     records = [record(attribute, text) for attribute, _, texts, _ in COLUMNS for text in texts]
     if engine in xslt.ALONE:  # XML has nothing but text, and this text is in doubt.
@@ -113,8 +114,8 @@ def test_what_is_read_is_read_as_predict_reads_it(engine):
         assert_agrees(Case(model(), [each]), [row])
 
 
-@pytest.mark.parametrize("engine", [*pmml.ALONE, *code.ALONE])
-def test_a_figure_in_another_notation_gets_no_answer(engine):
+@pytest.mark.parametrize("engine", mark_slow([*pmml.ALONE, *code.ALONE]))
+def test_a_value_in_another_notation_gets_no_answer(engine):
     records = [record(attribute, text) for attribute, *_, texts in COLUMNS for text in texts]
     rows = engine(Case(model(), records))
     assert [each for each, row in zip(records, rows, strict=True) if row[0] is not None] == []
@@ -123,12 +124,13 @@ def test_a_figure_in_another_notation_gets_no_answer(engine):
 @pytest.mark.parametrize(
     ("attribute", "text"), [(attribute, text) for attribute, *_, texts in COLUMNS for text in texts]
 )
-def test_a_figure_in_another_notation_stops_the_stylesheet(attribute, text):
-    with pytest.raises(AssertionError, match=f'record 2: cannot read ".*" in {attribute.name};'):
-        xslt.xsltproc(Case(model(), [record(attribute, None), record(attribute, text)]))
+def test_a_value_in_another_notation_stops_the_stylesheet(attribute, text):
+    message = f'record 2: cannot read ".*" in {attribute.name};'
+    with pytest.raises(etree.XSLTApplyError, match=message):
+        xslt.libxslt(Case(model(), [record(attribute, None), record(attribute, text)]))
 
 
-@pytest.mark.parametrize("engine", code.ALONE)
+@pytest.mark.parametrize("engine", mark_slow(code.ALONE))
 def test_code_refuses_a_record_without_a_tested_column(engine):
     whole = record(COLUMNS[0][0], "1")
     misspelt = {name.replace("plain", "plane"): value for name, value in whole.items()}

@@ -1,4 +1,4 @@
-"""Models for the tests of what people look at."""
+"""Small models for the tests of the exports that people read: text, pictures and the page."""
 
 import treexml
 from tests.helpers import SAMPLES, load_text
@@ -45,9 +45,9 @@ PRICES = numeric(
 
 
 def hostile():
-    spelt = HOSTILE.replace("<", "&lt;").replace('"', "&quot;")
+    text = HOSTILE.replace("<", "&lt;").replace('"', "&quot;")
     return load_text(f"""<root>
-        <treexml-model version="2" relation="{spelt}" target="{spelt}" note="{spelt}">
-        <attribute name="a" type="nominal"><value>{spelt}</value><value>b</value></attribute>
-        <attribute name="{spelt}" type="nominal"><value>{spelt}</value></attribute></treexml-model>
-        <a value="{spelt}" note="{spelt}">{spelt}</a><a value="b">{spelt}</a></root>""")
+        <treexml-model version="2" relation="{text}" target="{text}" note="{text}">
+        <attribute name="a" type="nominal"><value>{text}</value><value>b</value></attribute>
+        <attribute name="{text}" type="nominal"><value>{text}</value></attribute></treexml-model>
+        <a value="{text}" note="{text}">{text}</a><a value="b">{text}</a></root>""")

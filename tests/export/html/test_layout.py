@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from tests import needs
-from tests.export.page.actions import APPLICANT, branches, click, fill
-from tests.export.shown import LOANS
+from tests.export.html.actions import APPLICANT, branches, click, fill
+from tests.export.models import LOANS
 from treexml.tree import words
+
+pytestmark = pytest.mark.slow
 
 SCREENS = pytest.mark.parametrize("size", [(1366, 650), (768, 1024), (390, 844)], ids=str)
 IS_UNCOVERED = """element => {

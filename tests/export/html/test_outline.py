@@ -1,9 +1,13 @@
 """Finding one's way in the page's tree."""
 
+import pytest
+
 from tests.export.cases import CASES
-from tests.export.page.actions import APPLICANT, branches, click, fill
-from tests.export.shown import LOANS, WEATHER
+from tests.export.html.actions import APPLICANT, branches, click, fill
+from tests.export.models import LOANS, WEATHER
 from tests.helpers import load_text
+
+pytestmark = pytest.mark.slow
 
 LETTERS = load_text("""<root><area value="flat">A</area><area value="waves">
     <bar value="a">B</bar><bar value="b">A</bar></area><area value="cracks">C</area></root>""")

@@ -3,7 +3,7 @@ import pytest
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """Opens a model's page, which must raise no error, open no dialog and ask for no other file."""
+    """Open a model's page, which must raise no error, open no dialog and ask for no other file."""
     page, troubles = browser.new_page(timezone_id="Asia/Tokyo"), []
     for event in ("pageerror", "dialog", "console"):
         page.on(event, lambda trouble: troubles.append(str(trouble)))
