@@ -1,4 +1,4 @@
-"""A valid model, and one way to break it for each kind of fault in docs/validation.md."""
+"""A valid model, and one way to break it for each kind of fault in docs/format.md."""
 
 from typing import NamedTuple
 

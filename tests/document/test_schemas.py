@@ -59,8 +59,9 @@ def verdicts(checker, model, contents, folder):
 @pytest.mark.slow
 @pytest.mark.parametrize("checker", CHECKERS)
 def test_each_checker_catches_what_the_docs_say(checker, tmp_path):
-    page = (ROOT / "docs" / "validation.md").read_text(encoding="utf-8")
-    head, _, *rows = re.findall(r"(?m)^\| ?(.*?) ?\| ?(.*?) ?\| ?(.*?) ?\| ?(.*?) ?\|$", page)
+    page = (ROOT / "docs" / "format.md").read_text(encoding="utf-8")
+    (table,) = [block for block in page.split("\n\n") if "| XSD 1.1 |" in block]
+    head, _, *rows = re.findall(r"(?m)^\| ?(.*?) ?\| ?(.*?) ?\| ?(.*?) ?\| ?(.*?) ?\|$", table)
     catches = ["yes", *["`xmllint` only"] * (checker is by_xmllint)]
     promised = {row[0]: row[head.index(CHECKERS[checker][0])] in catches for row in rows}
     contents = [text.encode() for text in (VALID, *(edit.applied() for edit in FAULTS.values()))]
