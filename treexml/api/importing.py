@@ -1,4 +1,4 @@
-"""Making a model of a tree that another program learnt."""
+"""`import_tree`, the public front of `treexml.importers`."""
 
 from dataclasses import replace
 from typing import Any, Unpack
@@ -34,20 +34,22 @@ def import_tree(
             compare columns.
         target: The name of the target column, where the source gives none or another.
         drop_surrogates: Import a PMML tree without its surrogate splits, rather than refuse it.
-        reading: How to read `data`, as for `treexml.read`. `encoding` is also a printout's.
+        reading: How to read `data`, as for `treexml.read`. `encoding` also applies to
+            Weka's text.
 
     Raises:
         TreeXMLError: If the source is not a single tree, or holds what a model cannot carry.
     """
-    from treexml.importers.sources import read_tree
+    from treexml.importers import read_tree
 
     rows = None if data is None else read(data, **reading)
     tree = read_tree(source, rows, target, drop_surrogates, ReadOptions(**reading).encoding)
-    return Model(_with_summaries(tree, rows) if rows else tree)
+    return Model(_add_summaries(tree, rows) if rows else tree)
 
 
-def _with_summaries(tree: Tree, rows: Dataset) -> Tree:
+def _add_summaries(tree: Tree, rows: Dataset) -> Tree:
+    """Add the summary of each tested column that `Model.drift` compares new records with."""
     reader = RecordReader(tree.attributes, tree.target, tree.tested, tree.bare)
-    matched = concatenate([part.data for part in reader.parts(rows, ReadOptions())])
+    matched = concatenate([batch.data for batch in reader.parts(rows, ReadOptions())])
     summaries = summarise_all(matched, tree.tested)
     return replace(tree, about=replace(tree.about, summaries=summaries))

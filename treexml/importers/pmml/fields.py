@@ -1,203 +1,333 @@
-"""The columns of a PMML model, and what is done to a value before the tree sees it."""
+"""The fields of a PMML model, from its DataDictionary, MiningSchema and DerivedFields.
+
+A DataField declares a column's type and valid values. Its MiningField says how a missing value, an
+invalid value or an outlier is treated before any predicate sees it.
+"""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from typing import NamedTuple
 
+from lxml import etree
+
+from treexml import limits
 from treexml.data.attribute import Attribute, LabelType
 from treexml.data.notation import parse_date
-from treexml.errors import quoted
-from treexml.importers.pmml.elements import as_number, children, number, refusal, required
+from treexml.errors import TreeXMLError, listing, quoted
+from treexml.importers.common import unused_name
+from treexml.importers.pmml.elements import (
+    error_at,
+    find_all,
+    get_number,
+    get_required,
+    parse_float,
+    tag_of,
+)
 from treexml.runtime.safe_xml import Element
 
-NUMBER_TYPES = ("integer", "float", "double")
+_NUMBER_TYPES = ("integer", "float", "double")
 _DATE_TYPES = ("date", "dateTime")
 _LABEL_TYPES: dict[str, LabelType] = {"integer": "integer", "boolean": "boolean"}
-_TRUTHS = {"1": "true", "0": "false"}
+_BOOLEAN_DIGITS = {"1": "true", "0": "false"}
+_EXACT_INTEGERS_BELOW = 2**53  # From here on, two integers may be the same float.
 
 
-class Unknown(Enum):
+class SpecialValue(Enum):
+    """What a field can hold besides a number or one of its labels."""
+
     MISSING = "missing"
     UNSEEN = "unseen"  # A label that is not in the domain, and so equals no constant.
-    INVALID = "invalid"  # The model gives no answer for it.
+    INVALID = "invalid"  # The model makes no prediction for it.
 
 
-Key = float | str  # A value as it is compared, so that "1" and "1.0" are one integer.
-Value = Key | Unknown
+# A number or label in the form in which it is compared, so that "1" and "1.0" are one integer.
+Key = float | str
+Value = Key | SpecialValue
 
 
 @dataclass(eq=False)
-class Field:
-    """A DataField with its MiningField. Its domain grows as predicates name further labels."""
+class PmmlField:
+    """A DataField with its MiningField.
 
-    index: int
-    declaration: Element
-    use: Element
-    is_compared: bool = False  # Whether some predicate asks for less or greater.
-    is_complete: bool = False  # Whether the domain is more than the labels that predicates name.
+    A DataField need not list its labels. The importer adds those that predicates, scores and the
+    data name, and sets the two flags, once it has read all the Nodes.
+    """
+
+    index: int  # Its position in the DataDictionary, and among the tree's attributes.
+    data_field: Element
+    mining_field: Element
+    is_compared_by_order: bool = False  # Whether some predicate asks for less or greater.
+    has_complete_domain: bool = False  # Whether its labels are declared, or come from the data.
+
+    # The type.
 
     @cached_property
     def name(self) -> str:
-        return required(self.declaration, "name")
+        return get_required(self.data_field, "name")
 
     @cached_property
     def data_type(self) -> str:
-        return self.declaration.get("dataType", "double" if self._is_continuous else "string")
+        return self.data_field.get("dataType", "double" if self._is_continuous else "string")
 
     @cached_property
-    def optype(self) -> str:
-        return self.use.get("optype") or self.declaration.get("optype", "")
+    def _optype(self) -> str:
+        return self.mining_field.get("optype") or self.data_field.get("optype", "")
 
     @property
     def _is_continuous(self) -> bool:
-        return self.optype == "continuous"
+        return self._optype == "continuous"
 
     @property
     def is_nominal(self) -> bool:
-        if self.is_compared and not self.declared:
-            return False
+        if self.is_compared_by_order and not self.valid_values:
+            return False  # No list of values gives it an order, so its values must be numbers.
         return not self._is_continuous or self.data_type in ("string", "boolean")
-
-    def values_that_are(self, kind: str) -> list[str]:
-        """The declared values that are valid, invalid or missing."""
-        values = children(self.declaration, "Value")
-        return [required(v, "value") for v in values if v.get("property", "valid") == kind]
-
-    @cached_property
-    def declared(self) -> frozenset[str]:
-        return frozenset(self.values_that_are("valid"))
 
     # The domain.
 
+    def declared_values(self, kind: str) -> list[str]:
+        """Return the Values whose `property` is `kind`: "valid", "invalid" or "missing"."""
+        return [
+            get_required(value, "value")
+            for value in find_all(self.data_field, "Value")
+            if value.get("property", "valid") == kind
+        ]
+
+    @cached_property
+    def valid_values(self) -> frozenset[str]:
+        return frozenset(self.declared_values("valid"))
+
     @cached_property
     def labels(self) -> dict[Key, str]:
-        """Each label by its key, in the order of their codes."""
+        """The labels that are known so far, by their keys and in the order of their codes."""
         labels: dict[Key, str] = {}
-        for label in self.values_that_are("valid"):
-            labels.setdefault(self.label_key(label), label)
+        for label in self.declared_values("valid"):
+            labels.setdefault(self._label_key(label), label)
         return labels
 
     def add_labels(self, labels: Iterable[str]) -> None:
         for label in labels:
-            self.labels.setdefault(self.label_key(label), label)
+            self.labels.setdefault(self._label_key(label), label)
 
     @cached_property
     def codes(self) -> dict[Key, int]:
-        """Ask for it only once the domain is complete."""
+        """The code of each key. It is cached, so use it only after the last `add_labels`."""
         return {key: code for code, key in enumerate(self.labels)}
 
-    def label_key(self, text: str) -> Key:
-        if self.data_type == "boolean":
-            return _TRUTHS.get(text, text.lower())
-        try:
-            is_exact = self.data_type in NUMBER_TYPES and abs(float(text)) < 2**53
-        except ValueError:
-            return text
-        return float(text) if is_exact else text
+    def code_of(self, label: str) -> int:
+        return self.codes[self._label_key(label)]
 
-    def key(self, text: str, element: Element) -> Key:
-        """A constant that `element` gives for this field."""
+    def _label_key(self, label: str) -> Key:
+        if self.data_type == "boolean":
+            return _BOOLEAN_DIGITS.get(label, label.lower())
+        if self.data_type not in _NUMBER_TYPES:
+            return label
+        try:
+            number = float(label)
+        except ValueError:
+            return label
+        return number if abs(number) < _EXACT_INTEGERS_BELOW else label
+
+    def parse_constant(self, text: str, element: Element) -> Key:
+        """Parse a value of this field. An error points at `element`, where the text stands."""
         if self.is_nominal:
-            return self.label_key(text)
+            return self._label_key(text)
         if self.data_type not in _DATE_TYPES:
-            return as_number(text, element)
+            return parse_float(text, element)
         try:
             if not math.isnan(moment := parse_date(text)):
                 return moment
         except ValueError:
             pass
-        raise refusal(element, f"{quoted(text)} is not an ISO date; export the model again")
+        raise error_at(element, f"{quoted(text)} is not an ISO date; export the model again")
 
-    def attribute(self) -> Attribute:
-        marks = self.values_that_are("missing")
-        if self._on_invalid == "asMissing":
-            marks += self.values_that_are("invalid")
+    # The field as one of our attributes.
+
+    def as_attribute(self) -> Attribute:
+        marks = tuple(self.declared_values("missing"))
+        if self._invalid_treatment == "asMissing":
+            marks += tuple(self.declared_values("invalid"))
         if not self.is_nominal:
             is_date = self.data_type in _DATE_TYPES
-            return Attribute(self.name, "date" if is_date else "numeric", missing_marks=(*marks,))
+            return Attribute(self.name, "date" if is_date else "numeric", missing_marks=marks)
         return Attribute(
             self.name,
             "nominal" if self.labels else "string",
             tuple(self.labels.values()),
-            ordered=self.optype == "ordinal" and bool(self.declared),
-            missing_marks=(*marks,),
+            ordered=self._optype == "ordinal" and bool(self.valid_values),
+            missing_marks=marks,
         )
 
-    def as_classes(self) -> Attribute:
-        labels = tuple(self.labels.values())
-        is_typed = all(
+    def as_class_target(self) -> Attribute:
+        """Make the target of a classifier, with integer or boolean classes if all labels fit."""
+        fits_type = all(
             key in ("true", "false") or (isinstance(key, float) and label == f"{key:.0f}")
             for key, label in self.labels.items()
         )
-        label_type = _LABEL_TYPES.get(self.data_type) if is_typed else None
-        return Attribute(self.name, "nominal", labels, label_type=label_type)
+        label_type = _LABEL_TYPES.get(self.data_type) if fits_type else None
+        return Attribute(self.name, "nominal", tuple(self.labels.values()), label_type=label_type)
 
-    # What the MiningField does to a value.
+    # The MiningField's treatment of values.
 
-    @cached_property
-    def _on_invalid(self) -> str:
-        return self.use.get("invalidValueTreatment", "returnInvalid")
+    def treat(self, value: Value) -> Value:
+        """Return the value that predicates see when a record holds `value`.
+
+        The treatments apply in this order: invalid values, outliers, missing values.
+        """
+        mining_field = self.mining_field
+        if value is not SpecialValue.MISSING and not self._is_valid(value):
+            if self._invalid_treatment == "asMissing":
+                value = SpecialValue.MISSING
+            elif self._invalid_treatment == "asValue":
+                text = get_required(mining_field, "invalidValueReplacement")
+                value = self.parse_constant(text, mining_field)
+            elif self._invalid_treatment != "asIs" and value is SpecialValue.UNSEEN:
+                return SpecialValue.INVALID
+        low, high = self._outlier_bounds
+        if isinstance(value, float) and not low <= value <= high:
+            is_clipped = mining_field.get("outliers") == "asExtremeValues"
+            value = min(max(value, low), high) if is_clipped else SpecialValue.MISSING
+        replacement = mining_field.get("missingValueReplacement")
+        if value is SpecialValue.MISSING and replacement is not None:
+            return self.parse_constant(replacement, mining_field)
+        return value
 
     @property
-    def takes_any_label(self) -> bool:
-        return not self.declared or self._on_invalid == "asIs"
+    def treatment_boundaries(self) -> list[float]:
+        """The numbers at which `treat` changes from one treatment to another."""
+        margins = [margin for low, high, _ in self._valid_intervals for margin in (low, high)]
+        return [*margins, *self._outlier_bounds]
+
+    @property
+    def accepts_any_label(self) -> bool:
+        return not self.valid_values or self._invalid_treatment == "asIs"
 
     @cached_property
-    def _valid_ranges(self) -> list[tuple[float, float, str]]:
-        """Empty unless it matters to the answer whether a number is valid."""
-        if self._on_invalid not in ("asMissing", "asValue"):
+    def _invalid_treatment(self) -> str:
+        return self.mining_field.get("invalidValueTreatment", "returnInvalid")
+
+    @cached_property
+    def _valid_intervals(self) -> list[tuple[float, float, str]]:
+        """The margins and closure of each Interval, if invalid numbers are replaced; else none."""
+        if self._invalid_treatment not in ("asMissing", "asValue"):
             return []
         return [
-            (*_margins(interval, "leftMargin", "rightMargin"), interval.get("closure", ""))
-            for interval in children(self.declaration, "Interval")
+            (*_read_bounds(interval, "leftMargin", "rightMargin"), interval.get("closure", ""))
+            for interval in find_all(self.data_field, "Interval")
         ]
 
     @cached_property
-    def _usual_range(self) -> tuple[float, float]:
-        if self.use.get("outliers", "asIs") == "asIs":
+    def _outlier_bounds(self) -> tuple[float, float]:
+        if self.mining_field.get("outliers", "asIs") == "asIs":
             return -math.inf, math.inf
-        return _margins(self.use, "lowValue", "highValue")
-
-    @property
-    def edges(self) -> list[float]:
-        """The numbers at which `prepared` starts to treat values differently."""
-        valid = [edge for low, high, _ in self._valid_ranges for edge in (low, high)]
-        return [*valid, *self._usual_range]
-
-    def prepared(self, value: Value) -> Value:
-        """The value that predicates get for one in a record."""
-        if value is not Unknown.MISSING and not self._is_valid(value):
-            if self._on_invalid == "asMissing":
-                value = Unknown.MISSING
-            elif self._on_invalid == "asValue":
-                value = self.key(required(self.use, "invalidValueReplacement"), self.use)
-            elif self._on_invalid != "asIs" and value is Unknown.UNSEEN:
-                return Unknown.INVALID
-        low, high = self._usual_range
-        if isinstance(value, float) and not low <= value <= high:
-            is_clipped = self.use.get("outliers") == "asExtremeValues"
-            value = min(max(value, low), high) if is_clipped else Unknown.MISSING
-        replacement = self.use.get("missingValueReplacement")
-        if value is Unknown.MISSING and replacement is not None:
-            return self.key(replacement, self.use)
-        return value
+        return _read_bounds(self.mining_field, "lowValue", "highValue")
 
     def _is_valid(self, value: Value) -> bool:
-        if isinstance(value, Unknown):
-            return not self.declared
+        if isinstance(value, SpecialValue):
+            return not self.valid_values
         if self.is_nominal:
-            return not self.declared or self.labels[value] in self.declared
+            return not self.valid_values or self.labels[value] in self.valid_values
         assert isinstance(value, float)
-        return not self._valid_ranges or any(
+        return not self._valid_intervals or any(
             low < value < high
             or (value == low and closure.startswith("closed"))
             or (value == high and closure.endswith("Closed"))
-            for low, high, closure in self._valid_ranges
+            for low, high, closure in self._valid_intervals
         )
 
 
-def _margins(element: Element, low_name: str, high_name: str) -> tuple[float, float]:
-    low, high = number(element, low_name), number(element, high_name)
+def _read_bounds(element: Element, low_name: str, high_name: str) -> tuple[float, float]:
+    """Read two attributes as the bounds of a range. An absent bound is infinite."""
+    low, high = get_number(element, low_name), get_number(element, high_name)
     return -math.inf if low is None else low, math.inf if high is None else high
+
+
+class FieldRef(NamedTuple):
+    """What a field name in a predicate stands for."""
+
+    field: PmmlField
+    is_float32: bool = False  # Whether its numbers are rounded to 32 bits before a comparison.
+
+
+class MiningSchema:
+    """The fields of a TreeModel, and the names by which its predicates refer to them.
+
+    Attributes:
+        fields: All the fields, in the order of the DataDictionary.
+        target: The one of them that the model predicts. It is made up if the file names none.
+        inputs: The other fields by name, and the DerivedFields that have been resolved so far.
+        derived_fields: Every DerivedField element, by name.
+    """
+
+    def __init__(self, root: Element, model: Element) -> None:
+        mining_fields = _index_by_name(model, "MiningSchema/MiningField")
+        data_fields = _index_by_name(root, "DataDictionary/DataField")
+        limits.ATTRIBUTES.check(len(data_fields))
+        targets = [
+            name
+            for name, mining_field in mining_fields.items()
+            if mining_field.get("usageType") in ("predicted", "target")
+        ]
+        if len(targets) > 1:
+            message = f"this tree has several targets ({listing(targets)}), and a model has one"
+            raise error_at(model, message)
+        target = targets[0] if targets else unused_name("target", data_fields)
+        data_fields.setdefault(target, etree.Element("DataField", name=target))
+        self.fields = [
+            PmmlField(index, data_field, mining_fields.get(name, etree.Element("MiningField")))
+            for index, (name, data_field) in enumerate(data_fields.items())
+        ]
+        self.target = self.fields[list(data_fields).index(target)]
+        self.inputs = {
+            field.name: FieldRef(field, field.data_type == "float")
+            for field in self.fields
+            if field is not self.target
+        }
+        self.derived_fields = _index_by_name(root, "TransformationDictionary/DerivedField")
+        self.derived_fields |= _index_by_name(model, "LocalTransformations/DerivedField")
+
+    def resolve(self, predicate: Element) -> FieldRef:
+        """Find the input that a predicate tests, through any DerivedFields that only cast it."""
+        name = get_required(predicate, "field")
+        casts: dict[str, Element] = {}
+        while name not in self.inputs:
+            if name not in self.derived_fields or name in casts:
+                message = f"{quoted(name)} is not an input of the model; export it again"
+                raise error_at(predicate, message)
+            casts[name] = self.derived_fields[name]
+            name = _cast_source(casts[name])
+        field, is_float32 = self.inputs[name]
+        for name, cast in reversed(casts.items()):
+            data_type = cast.get("dataType", field.data_type)
+            is_number_cast = data_type in ("float", "double") and field.data_type in _NUMBER_TYPES
+            if not is_number_cast and data_type != field.data_type:
+                raise _derived_field_error(cast, f"a cast to {data_type}")
+            is_float32 = is_float32 or data_type == "float"
+            self.inputs[name] = FieldRef(field, is_float32)
+        return FieldRef(field, is_float32)
+
+
+def _index_by_name(parent: Element, path: str) -> dict[str, Element]:
+    return {get_required(element, "name"): element for element in find_all(parent, path)}
+
+
+def _cast_source(derived_field: Element) -> str:
+    """Return the name of the field that a DerivedField casts, and refuse any other expression."""
+    for expression in derived_field:
+        if tag_of(expression) == "FieldRef" and expression.get("mapMissingTo") is None:
+            return get_required(expression, "field")
+        if tag_of(expression) != "Extension":
+            raise _derived_field_error(derived_field, tag_of(expression))
+    raise _derived_field_error(derived_field, "empty")
+
+
+def _derived_field_error(derived_field: Element, expression: str) -> TreeXMLError:
+    name = get_required(derived_field, "name")
+    return error_at(
+        derived_field,
+        f"the tree tests the derived field {quoted(name)} ({expression}), which a"
+        " model cannot carry; export a tree that was learnt from plain columns",
+    )

@@ -1,134 +1,252 @@
-"""The Nodes of a TreeModel, and what each of them answers."""
+"""The Nodes of a TreeModel and their predicates, as the file states them.
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+A predicate is true, false or, if a value is missing, unknown. `substitute` evaluates it for one
+field at a time, which is how a predicate on several fields becomes a chain of our splits.
+"""
 
-import numpy as np
+import dataclasses
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import Any
 
 from treexml import limits
-from treexml.data.dataset import Array
-from treexml.importers.pmml.elements import amount, children, name_of, number, refusal, required
-from treexml.importers.pmml.fields import Field
-from treexml.importers.pmml.predicates import Predicate, PredicateReader
+from treexml.errors import option, quoted
+from treexml.importers.common import round_to_float32
+from treexml.importers.pmml.elements import (
+    error_at,
+    find_all,
+    get_choice,
+    get_required,
+    parse_array,
+    tag_of,
+)
+from treexml.importers.pmml.fields import Key, MiningSchema, PmmlField, SpecialValue, Value
 from treexml.runtime.safe_xml import Element
-from treexml.tree import TIE
 
-_EMBEDDED_MODELS = ("Regression", "DecisionTree")
-_CASTS: dict[str, Callable[[float], float]] = {
-    "round": lambda value: math.floor(value + 0.5),
-    "ceiling": math.ceil,
-    "floor": math.floor,
+ORDER_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
+    "lessThan": operator.lt,
+    "lessOrEqual": operator.le,
+    "greaterThan": operator.gt,
+    "greaterOrEqual": operator.ge,
 }
+MEMBERSHIP_OPERATORS = ("equal", "isIn")
+_EXCLUSION_OPERATORS = ("notEqual", "isNotIn")
+_MISSING_OPERATORS = ("isMissing", "isNotMissing")
+_SIMPLE_OPERATORS = ("equal", "notEqual", *ORDER_OPERATORS, *_MISSING_OPERATORS)
+_PREDICATE_TAGS = ("True", "False", "SimplePredicate", "SimpleSetPredicate", "CompoundPredicate")
+_EMBEDDED_MODEL_TAGS = ("Regression", "DecisionTree")
+_MAX_NESTING = 50  # CompoundPredicates are read and evaluated by recursion, so they need a limit.
+
+
+class Truth(Enum):
+    """The value of a predicate, in PMML's three-valued logic."""
+
+    TRUE = "true"
+    FALSE = "false"
+    UNKNOWN = "unknown"
+
+    @classmethod
+    def of(cls, holds: bool) -> "Truth":
+        return cls.TRUE if holds else cls.FALSE
+
+
+@dataclass(frozen=True, eq=False)
+class SimplePredicate:
+    """A test of one field: a SimplePredicate or a SimpleSetPredicate."""
+
+    element: Element
+    field: PmmlField
+    is_float32: bool
+    operator: str
+    texts: tuple[str, ...]  # The constants as the file writes them.
+
+    @cached_property
+    def constants(self) -> frozenset[Key]:
+        """The parsed constants. They wait until all predicates have decided the field's type."""
+        keys = (self.field.parse_constant(text, self.element) for text in self.texts)
+        return frozenset(map(self._cast, keys))
+
+    def _cast(self, key: Key) -> Key:
+        return round_to_float32(key) if self.is_float32 and isinstance(key, float) else key
+
+    def evaluate(self, value: Value) -> Truth:
+        if self.operator in _MISSING_OPERATORS:
+            return Truth.of((value is SpecialValue.MISSING) == (self.operator == "isMissing"))
+        if value is SpecialValue.MISSING:
+            return Truth.UNKNOWN
+        if isinstance(value, SpecialValue):
+            return Truth.of(self.operator in _EXCLUSION_OPERATORS)
+        value = self._cast(value)
+        if self.operator not in ORDER_OPERATORS:
+            return Truth.of((value in self.constants) == (self.operator in MEMBERSHIP_OPERATORS))
+        compare = ORDER_OPERATORS[self.operator]
+        [constant] = self.constants
+        if isinstance(value, float) and isinstance(constant, float):
+            return Truth.of(compare(value, constant))
+        ranks = self.field.codes  # The labels of an ordinal field rank as they are declared.
+        if constant not in ranks or value not in ranks:
+            message = f"{quoted(self.texts[0])} has no place in the order of the declared values"
+            raise error_at(self.element, f"{message}; export the model again")
+        return Truth.of(compare(ranks[value], ranks[constant]))
+
+
+@dataclass(frozen=True)
+class CompoundPredicate:
+    operator: str  # "and", "or", "xor" or "surrogate".
+    operands: tuple["Predicate", ...]
+
+
+Predicate = Truth | SimplePredicate | CompoundPredicate
+
+
+def simple_predicates_in(predicate: Predicate) -> Iterator[SimplePredicate]:
+    if isinstance(predicate, SimplePredicate):
+        yield predicate
+    elif isinstance(predicate, CompoundPredicate):
+        for operand in predicate.operands:
+            yield from simple_predicates_in(operand)
+
+
+def substitute(predicate: Predicate, field: PmmlField, value: Value) -> Predicate:
+    """Put in one field's value, and return what remains of the predicate.
+
+    For ``x < 5 and y = a``, an x of 3 leaves the test of y, and an x of 7 leaves `Truth.FALSE`.
+    """
+    if isinstance(predicate, Truth):
+        return predicate
+    if isinstance(predicate, SimplePredicate):
+        return predicate.evaluate(value) if predicate.field is field else predicate
+    operands = [substitute(operand, field, value) for operand in predicate.operands]
+    return _combine(predicate.operator, operands)
+
+
+def _combine(boolean_operator: str, operands: list[Predicate]) -> Predicate:
+    """Make a CompoundPredicate, or return its `Truth` if the operands already decide it."""
+    if boolean_operator == "surrogate":  # The first operand that is not unknown decides.
+        operands = [operand for operand in operands if operand is not Truth.UNKNOWN]
+        if not operands:
+            return Truth.UNKNOWN
+        if isinstance(operands[0], Truth):
+            return operands[0]
+    if boolean_operator == "and" and Truth.FALSE in operands:
+        return Truth.FALSE
+    if boolean_operator == "or" and Truth.TRUE in operands:
+        return Truth.TRUE
+    if not all(isinstance(operand, Truth) for operand in operands):
+        return CompoundPredicate(boolean_operator, tuple(operands))
+    if Truth.UNKNOWN in operands:
+        return Truth.UNKNOWN
+    if boolean_operator == "xor":
+        return Truth.of(operands.count(Truth.TRUE) % 2 == 1)
+    return Truth.of(boolean_operator == "and")  # An "and" with no false, or an "or" with no true.
+
+
+class PredicateReader:
+    """Reads the predicate of each Node, and collects the simple predicates of them all."""
+
+    def __init__(self, schema: MiningSchema, drop_surrogates: bool) -> None:
+        self._schema, self._drop_surrogates = schema, drop_surrogates
+        self.simple_predicates: list[SimplePredicate] = []
+        self.has_dropped_surrogates = False
+
+    def read(self, node: Element) -> Predicate:
+        for element in node:
+            if tag_of(element) in _PREDICATE_TAGS:
+                predicate = self._read_predicate(element, depth=1)
+                self.simple_predicates += simple_predicates_in(predicate)
+                return predicate
+        raise error_at(node, "this Node has no predicate; export the model again")
+
+    def _read_predicate(self, element: Element, depth: int) -> Predicate:
+        tag = tag_of(element)
+        if tag in ("True", "False"):
+            return Truth.of(tag == "True")
+        if tag != "CompoundPredicate":
+            return self._read_simple_predicate(element)
+        if depth > _MAX_NESTING:
+            message = f"predicates are nested more than {_MAX_NESTING} deep; flatten them"
+            raise error_at(element, message)
+        boolean_operator = get_choice(element, "booleanOperator", ("and", "or", "xor", "surrogate"))
+        operands = [
+            self._read_predicate(child, depth + 1)
+            for child in element
+            if tag_of(child) in _PREDICATE_TAGS
+        ]
+        if boolean_operator == "surrogate":
+            operands = self._remove_surrogate_splits(operands, element)
+        return _combine(boolean_operator, operands)
+
+    def _read_simple_predicate(self, element: Element) -> SimplePredicate:
+        if tag_of(element) == "SimpleSetPredicate":
+            comparison = get_choice(element, "booleanOperator", ("isIn", "isNotIn"))
+            texts = [item for array in find_all(element, "Array") for item in parse_array(array)]
+        else:
+            comparison = get_choice(element, "operator", _SIMPLE_OPERATORS)
+            texts = [] if comparison in _MISSING_OPERATORS else [get_required(element, "value")]
+        field, is_float32 = self._schema.resolve(element)
+        return SimplePredicate(element, field, is_float32, comparison, tuple(texts))
+
+    def _remove_surrogate_splits(
+        self, operands: list[Predicate], element: Element
+    ) -> list[Predicate]:
+        """Keep the operands of a surrogate predicate that test only the fields of the first one.
+
+        Those only say where a missing value goes, which our tree can hold. An operand that falls
+        back on another field is a surrogate split, and is refused unless the user lets it go.
+        """
+        if not operands:
+            return operands
+        fields = [{simple.field for simple in simple_predicates_in(each)} for each in operands]
+        kept = [each for each, used in zip(operands, fields, strict=True) if used <= fields[0]]
+        if len(kept) == len(operands):
+            return operands
+        if not self._drop_surrogates:
+            raise error_at(
+                element,
+                "this tree has surrogate splits, which a model cannot carry; pass"
+                f" {option('drop_surrogates', True)} to import it without them, which changes only"
+                " answers for records with missing values",
+            )
+        self.has_dropped_surrogates = True
+        return kept
 
 
 @dataclass(eq=False)
-class Node:
+class PmmlNode:
     element: Element
-    number: int  # In the order of the file.
+    index: int  # Its position among all the Nodes, in document order.
     predicate: Predicate
-    children: list["Node"] = field(default_factory=list)
-
-
-class Score(NamedTuple):
-    decision: float  # The class's index, or the number.
-    weight: float | None = None
-    shares: Array | None = None  # Of each class in that weight.
-    probabilities: Array | None = None
+    children: list["PmmlNode"] = dataclasses.field(default_factory=list)
 
 
 def read_nodes(
-    model: Element, reader: PredicateReader, continued: Mapping[str | None, Element]
-) -> list[Node]:
-    """Every Node, in the order of the file. `continued` has, by id, what holds its children."""
-    roots = children(model, "Node")
+    model: Element, reader: PredicateReader, subtrees: Mapping[str | None, Element]
+) -> list[PmmlNode]:
+    """Read every Node of a TreeModel, in document order.
+
+    `subtrees` is for Nodes whose children stand elsewhere in the file. It maps the id of such a
+    Node to the element that holds them.
+    """
+    roots = find_all(model, "Node")
     if len(roots) != 1:
-        raise refusal(model, "a TreeModel must have one root Node; export the model again")
-    nodes: list[Node] = []
-    elsewhere = dict(continued)
-    waiting: list[tuple[Element, Node | None]] = [(roots[0], None)]
-    while waiting:
-        element, parent = waiting.pop()
-        for part in element:
-            if name_of(part) in _EMBEDDED_MODELS:
-                message = f"this Node holds a {name_of(part)} model, which a leaf cannot carry"
-                raise refusal(part, f"{message}; export a tree with plain answers")
-        nodes.append(Node(element, len(nodes), reader.read(element)))
+        raise error_at(model, "a TreeModel must have one root Node; export the model again")
+    nodes: list[PmmlNode] = []
+    unused_subtrees = dict(subtrees)  # Each is used only once, so that ids cannot form a loop.
+    stack: list[tuple[Element, PmmlNode | None]] = [(roots[0], None)]
+    while stack:
+        element, parent = stack.pop()
+        for child in element:
+            if tag_of(child) in _EMBEDDED_MODEL_TAGS:
+                message = f"this Node holds a {tag_of(child)} model, which a leaf cannot carry"
+                raise error_at(child, f"{message}; export a tree with plain answers")
+        node = PmmlNode(element, len(nodes), reader.read(element))
+        nodes.append(node)
         limits.NODES.check(len(nodes))
         if parent:
-            parent.children.append(nodes[-1])
-        below = children(elsewhere.pop(element.get("id"), element), "Node")
-        waiting += [(child, nodes[-1]) for child in reversed(below)]
+            parent.children.append(node)
+        children = find_all(unused_subtrees.pop(element.get("id"), element), "Node")
+        stack += [(child, node) for child in reversed(children)]
     return nodes
-
-
-def add_classes(target: Field, nodes: Sequence[Node]) -> None:
-    """Complete the target's labels with those that only the nodes name."""
-    for node in nodes:
-        rows = children(node.element, "ScoreDistribution")
-        target.add_labels(required(row, "value") for row in rows)
-        if (score := node.element.get("score")) is not None:
-            target.add_labels([score])
-    limits.CLASSES.check(len(target.labels))
-    limits.COUNTS.check(len(target.labels) * len(nodes))
-
-
-def class_score(node: Element, target: Field, sources: Sequence[str]) -> Score | None:
-    """`sources` name the attributes that may give the probabilities, the best first."""
-    rows = children(node, "ScoreDistribution")
-    figures = {name: by_class(rows, name, target) for name in sources}
-    found = [figures[name] / figures[name].sum() for name in sources if figures[name].any()]
-    if (label := node.get("score")) is not None:
-        decision = target.codes[target.label_key(label)]
-    elif found:  # Of the classes that tie, the first to be listed wins.
-        listed = (target.codes[target.label_key(required(row, "value"))] for row in rows)
-        decision = max(listed, key=lambda code: float(found[0][code]))
-    else:
-        return None
-    counts = figures["recordCount"]
-    weight = amount(node, "recordCount")
-    if counts.any() and not weight:
-        weight = float(counts.sum())
-    # With priors or costs, the counts may not account for the score, where the confidences do.
-    fitting = [shares for shares in found if shares[decision] >= shares.max() - TIE]
-    probabilities = next(iter(fitting + found), None)
-    return Score(
-        decision, weight, counts / counts.sum() if counts.any() else probabilities, probabilities
-    )
-
-
-def by_class(rows: Sequence[Element], attribute: str, target: Field) -> Array:
-    figures = np.zeros(len(target.labels))
-    for row in rows:
-        code = target.codes[target.label_key(required(row, "value"))]
-        figures[code] += amount(row, attribute) or 0
-    return figures
-
-
-def number_score(node: Element, rules: Element | None) -> Score | None:
-    """`rules` is the Target element, which may bound, rescale and round the number."""
-    if (value := number(node, "score")) is None:
-        return None
-    if rules is not None:
-        for bound, keep in (("min", max), ("max", min)):
-            if (limit := number(rules, bound)) is not None:
-                value = keep(value, limit)
-        factor = number(rules, "rescaleFactor")
-        value = value * (1 if factor is None else factor) + (number(rules, "rescaleConstant") or 0)
-        if math.isinf(value):
-            raise refusal(rules, "this makes a score infinite; export the model again")
-        value = _CASTS.get(rules.get("castInteger", ""), float)(value)
-    return Score(value, amount(node, "recordCount"))
-
-
-def default_score(rules: Element | None, target: Field, is_number: bool) -> Score | None:
-    """What the Target element answers where the tree does not."""
-    values = [] if rules is None else children(rules, "TargetValue")
-    if is_number:
-        default = number(values[0], "defaultValue") if values else None
-        return None if default is None else Score(default)
-    priors = by_class([v for v in values if v.get("priorProbability")], "priorProbability", target)
-    if not priors.any():
-        return None
-    return Score(int(priors.argmax()), None, priors / priors.sum(), priors / priors.sum())
