@@ -13,7 +13,7 @@ from tests.helpers import JAVA, succeed
 
 
 def imported(source, *arguments, **options):
-    """The model after a trip through its file, which also validates it."""
+    """Import a tree, then save and load it, which also validates it."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", treexml.TreeXMLWarning)
         model = treexml.import_tree(source, *arguments, **options)
@@ -21,13 +21,14 @@ def imported(source, *arguments, **options):
 
 
 def refusal(source, *arguments, **options):
+    """Return the message with which an import is refused."""
     with pytest.raises(treexml.TreeXMLError) as caught:
         treexml.import_tree(source, *arguments, **options)
     return str(caught.value)
 
 
 def weka_command(learner="J48"):
-    """Id3 is in Weka 3.6, but no longer in 3.9."""
+    """Return the command that starts Weka. Id3 is in Weka 3.6, but no longer in 3.9."""
     jar = needs.path("WEKA_ID3_JAR" if learner == "Id3" else "WEKA_JAR", "/usr/share/java/weka.jar")
     return [needs.program("java"), "--add-opens", "java.base/java.lang=ALL-UNNAMED", "-cp", jar]
 
@@ -37,7 +38,7 @@ def weka_sample(name):
 
 
 def live_weka(learner, options, files):
-    """For each file: the tree as Weka prints it, and its answers for the rows."""
+    """Yield, for each file, the tree as Weka prints it and its answers for the rows."""
     report = JAVA / "WekaReport.java"
     output = succeed(
         *weka_command(learner), report, f"weka.classifiers.trees.{learner}", options, *files

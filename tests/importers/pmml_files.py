@@ -1,4 +1,4 @@
-"""PMML written for the tests."""
+"""Functions that write small PMML files for the tests."""
 
 FIELDS = """
 <DataField name="x" optype="continuous" dataType="double"/>
@@ -19,7 +19,10 @@ CLASSES = ("a", "b", "c")
 
 
 def pmml(root, model="", uses=None, extra="", task="classification"):
-    """`model` and `uses` give XML attributes; `extra` stands before the root Node."""
+    """Write a document around a root Node, with `extra` before that Node.
+
+    `model` has the XML attributes of the TreeModel, and `uses` those of each MiningField.
+    """
     target = 'optype="continuous" dataType="double">'
     if task == "classification":
         values = "".join(f'<Value value="{label}"/>' for label in CLASSES)
@@ -47,16 +50,16 @@ def root(score, *children, **options):
     return node("<True/>", score, *children, **options)
 
 
-def ask(field, operator, value=None):
+def simple(field, operator, value=None):
     stated = "" if value is None else f'value="{value}"'
     return f'<SimplePredicate field="{field}" operator="{operator}" {stated}/>'
 
 
-def among(field, operator, values):
+def simple_set(field, operator, values):
     items = " ".join(f'"{value}"' if " " in value else value for value in values)
     array = f'<Array type="string">{items}</Array>'
     return f'<SimpleSetPredicate field="{field}" booleanOperator="{operator}">{array}</SimpleSetPredicate>'  # noqa: E501
 
 
-def joined(operator, *parts):
+def compound(operator, *parts):
     return f'<CompoundPredicate booleanOperator="{operator}">{"".join(parts)}</CompoundPredicate>'

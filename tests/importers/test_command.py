@@ -1,7 +1,13 @@
+"""The `treexml import` command, run as a program."""
+
+import pytest
+
 import treexml
 from tests.helpers import SAMPLES, cli
-from tests.importers.pmml_files import ask, joined, node, pmml, root
+from tests.importers.pmml_files import compound, node, pmml, root, simple
 from tests.importers.test_weka_text import TREE, WEATHER
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_line_that_another_command_suggests_makes_a_model(tmp_path):
@@ -25,7 +31,7 @@ def test_standard_input_with_data():
 
 
 def test_a_refusal_names_the_flag_and_overwrites_nothing(tmp_path):
-    either = joined("surrogate", ask("x", "lessThan", 1), ask("n", "lessThan", 2))
+    either = compound("surrogate", simple("x", "lessThan", 1), simple("n", "lessThan", 2))
     source, output = tmp_path / "pmml.xml", tmp_path / "tree.xml"
     source.write_bytes(pmml(root("a", node(either, "a"), node("<True/>", "b"))))
     output.write_text("kept")

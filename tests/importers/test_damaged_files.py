@@ -13,7 +13,7 @@ from tests.importers.test_weka_text import RUN, WEATHER, WITH_SUBTREES
 
 N_COPIES = int(os.environ.get("DAMAGED_COPIES", "100"))
 REPTREE = "REPTree\n====\nhumidity < 82.5 : 1.5 (5/0.2) [2/1]\nhumidity >= 82.5 : 7 (4/0) [3/0]\n"
-ODD = ["", "0", "-1", "1e999", "INF", "nan", "null", "!=", "|", "\n"]
+ODD_WORDS = ["", "0", "-1", "1e999", "INF", "nan", "null", "!=", "|", "\n"]
 
 
 def foreign(task):
@@ -27,25 +27,27 @@ SOURCES = {
     "reptree": lambda: REPTREE,
     "classes": lambda: foreign("classification"),
     "numbers": lambda: foreign("regression"),
-    "own": lambda: treexml.build(WEATHER).export("pmml", tree_only=True),
+    "our export": lambda: treexml.build(WEATHER).export("pmml", tree_only=True),
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SOURCES)
-def test_changed_words(name):
-    text, chance = SOURCES[name](), random.Random(name)
+def test_changed_words_give_a_model_or_a_refusal_with_its_line(name):
+    text, rng = SOURCES[name](), random.Random(name)
     is_pmml = text.startswith("<")
     pieces = re.split(r'(?<==")([^"]*)' if is_pmml else r"([^\s():/]+)", text)
-    weather, n_imported = treexml.read(WEATHER), 0
+    weather, refusals = treexml.read(WEATHER), []
     for _ in range(N_COPIES):
         damaged = list(pieces)
-        for place in chance.sample(range(1, len(pieces), 2), chance.randint(1, 3)):
-            damaged[place] = chance.choice(chance.choice([ODD, pieces[1::2]]))
-        data = None if is_pmml else chance.choice([None, weather])
+        for place in rng.sample(range(1, len(pieces), 2), rng.randint(1, 3)):
+            damaged[place] = rng.choice(rng.choice([ODD_WORDS, pieces[1::2]]))
+        data = None if is_pmml else rng.choice([None, weather])
         try:
             model = treexml.import_tree("".join(damaged).encode(), data)
-        except treexml.TreeXMLError:
-            continue
-        model.to_xml()
-        n_imported += 1
-    assert 0 < n_imported < N_COPIES
+        except treexml.TreeXMLError as error:
+            refusals.append(error)
+        else:
+            model.to_xml()
+    assert 0 < len(refusals) < N_COPIES
+    assert [str(error) for error in refusals if not (error.file and error.line)] == []

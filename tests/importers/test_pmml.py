@@ -5,9 +5,9 @@ import pytest
 import treexml
 from tests.helpers import named
 from tests.importers.helpers import imported, refusal
-from tests.importers.pmml_files import among, ask, joined, node, pmml, root
+from tests.importers.pmml_files import compound, node, pmml, root, simple, simple_set
 
-LOW, HIGH = ask("x", "lessOrEqual", 1), ask("x", "greaterThan", 1)
+LOW, HIGH = simple("x", "lessOrEqual", 1), simple("x", "greaterThan", 1)
 STUMP = root("a", node(LOW, "a", counts=(3, 1)), node(HIGH, "b", counts=(0, 2)), counts=(3, 3))
 STOPS = 'missingValueStrategy="lastPrediction"'
 
@@ -32,23 +32,23 @@ def test_a_record_that_stops_gets_the_nodes_own_choice_among_ties():
 
 
 def test_values_that_cannot_get_to_a_node_add_no_leaf():
-    below = node(ask("k", "equal", "p"), "a"), node(ask("k", "equal", "q r"), "b")
-    first = node(among("k", "isIn", ["p", "q r"]), "a", *below)
-    tree = root("a", first, node(ask("k", "equal", "s"), "c"))
+    below = node(simple("k", "equal", "p"), "a"), node(simple("k", "equal", "q r"), "b")
+    first = node(simple_set("k", "isIn", ["p", "q r"]), "a", *below)
+    tree = root("a", first, node(simple("k", "equal", "s"), "c"))
     assert imported(pmml(tree, 'missingValueStrategy="nullPrediction"')).n_leaves == 3
 
 
 def test_integers_leave_no_gap_between_ranges():
     tree = root(
-        "a", node(ask("n", "lessOrEqual", 1), "a"), node(ask("n", "greaterOrEqual", 2), "b")
+        "a", node(simple("n", "lessOrEqual", 1), "a"), node(simple("n", "greaterOrEqual", 2), "b")
     )
     assert imported(pmml(tree)).n_leaves == 2
 
 
 def test_weighted_confidence_blends_the_branches():
     below = (
-        node(ask("k", "equal", "p"), "a", counts=(9, 1)),
-        node(ask("k", "notEqual", "p"), "b", counts=(0, 20)),
+        node(simple("k", "equal", "p"), "a", counts=(9, 1)),
+        node(simple("k", "notEqual", "p"), "b", counts=(0, 20)),
     )
     tree = root("b", node(LOW, "b", *below, counts=(9, 21)), node(HIGH, "c", counts=(0, 0, 10)))
     model = imported(pmml(tree, 'missingValueStrategy="weightedConfidence"'))
@@ -73,7 +73,7 @@ def test_dates_and_marks_for_missing_values():
     tree = root(
         "c",
         *(
-            node(ask("x", o, "2024-03-01"), y)
+            node(simple("x", o, "2024-03-01"), y)
             for o, y in [("lessThan", "a"), ("greaterOrEqual", "b")]
         ),
     )
@@ -96,8 +96,8 @@ def test_a_cast_is_carried():
 
 
 def test_surrogates_are_refused_or_dropped():
-    low = node(joined("surrogate", LOW, ask("k", "equal", "p")), "a", more='id="low"')
-    high = node(joined("surrogate", HIGH, ask("k", "notEqual", "p")), "b", more='id="high"')
+    low = node(compound("surrogate", LOW, simple("k", "equal", "p")), "a", more='id="low"')
+    high = node(compound("surrogate", HIGH, simple("k", "notEqual", "p")), "b", more='id="high"')
     tree = root("a", low, high, more='defaultChild="high"')
     content = pmml(tree, 'missingValueStrategy="defaultChild"')
     assert "surrogate splits" in refusal(content)
@@ -109,7 +109,9 @@ def test_surrogates_are_refused_or_dropped():
 
 @pytest.mark.filterwarnings("ignore:.*counts as missing")
 def test_undeclared_labels_go_where_the_source_sends_them():
-    tree = root("c", node(ask("open", "equal", "u"), "a"), node(ask("open", "notEqual", "u"), "b"))
+    tree = root(
+        "c", node(simple("open", "equal", "u"), "a"), node(simple("open", "notEqual", "u"), "b")
+    )
     records = [{"open": "u"}, {"open": "w"}, {"open": None}]
     with pytest.warns(treexml.TreeXMLWarning, match="missing values from unlisted ones in open"):
         model = treexml.import_tree(pmml(tree, STOPS))
@@ -130,7 +132,7 @@ REFUSED = {
     "'d' is not an input": derived('<FieldRef field="d"/>'),
     "'aggregateNodes' cannot be carried": pmml(STUMP, 'missingValueStrategy="aggregateNodes"'),
     "weightedConfidence cannot be carried": pmml(
-        root("a", node(LOW, "a"), node(ask("n", "equal", 1), "b")),
+        root("a", node(LOW, "a"), node(simple("n", "equal", 1), "b")),
         'missingValueStrategy="weightedConfidence"',
     ),
     "holds a Regression model": pmml(root(1, "<Regression/>"), task="regression"),
@@ -153,10 +155,13 @@ def test_a_refusal_names_its_cause_and_line(message):
     assert found.split(":")[1].isdigit()
 
 
+@pytest.mark.slow
 def test_repeats_cannot_grow_without_bound():
     tree = node("<True/>", "a")
     for level in range(30):
-        either = joined("xor", ask(f"u{level}", "lessThan", 0), ask(f"v{level}", "lessThan", 0))
+        either = compound(
+            "xor", simple(f"u{level}", "lessThan", 0), simple(f"v{level}", "lessThan", 0)
+        )
         tree = node(either, "a", tree, node("<True/>", "b"))
     fields = "".join(
         f'<DataField name="{letter}{level}" optype="continuous"/>'
@@ -169,8 +174,9 @@ def test_repeats_cannot_grow_without_bound():
     assert "repeat too many branches" in refusal(content)
 
 
+@pytest.mark.slow
 def test_a_deep_tree_needs_no_recursion():
     tree = node("<True/>", "a")
     for level in range(1500):
-        tree = root("a", node(ask("x", "lessThan", -level), "b"), tree)
+        tree = root("a", node(simple("x", "lessThan", -level), "b"), tree)
     assert imported(pmml(tree)).depth == 1500

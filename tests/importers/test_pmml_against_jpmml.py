@@ -8,7 +8,7 @@ import pytest
 
 from tests import needs
 from tests.importers.helpers import imported
-from tests.importers.pmml_files import CLASSES, among, ask, joined, node, pmml
+from tests.importers.pmml_files import CLASSES, compound, node, pmml, simple, simple_set
 
 N_TREES = int(os.environ.get("PMML_TREES", "40"))
 ORDERS = ["lessThan", "lessOrEqual", "greaterThan", "greaterOrEqual"]
@@ -37,61 +37,61 @@ USES = {
 }
 
 
-def random_predicate(chance, usual_field, depth=0):
-    field = usual_field if chance.random() < 0.75 else chance.choice(list(CONSTANTS))
-    kind = chance.random()
+def random_predicate(rng, usual_field, depth=0):
+    field = usual_field if rng.random() < 0.75 else rng.choice(list(CONSTANTS))
+    kind = rng.random()
     if kind < 0.25 and depth < 2:
-        parts = (random_predicate(chance, field, depth + 1) for _ in range(2))
-        return joined(chance.choice(["and", "or", "xor"]), *parts)
+        parts = (random_predicate(rng, field, depth + 1) for _ in range(2))
+        return compound(rng.choice(["and", "or", "xor"]), *parts)
     if kind < 0.3:
-        return joined("surrogate", ask(field, "equal", CONSTANTS[field][0]), "<True/>")
+        return compound("surrogate", simple(field, "equal", CONSTANTS[field][0]), "<True/>")
     if kind < 0.37:
-        return ask(field, chance.choice(["isMissing", "isNotMissing"]))
+        return simple(field, rng.choice(["isMissing", "isNotMissing"]))
     if kind < 0.42:
-        return chance.choice(["<True/>", "<False/>"])
+        return rng.choice(["<True/>", "<False/>"])
     if field in ("k", "open") and kind < 0.6:
-        return among(field, chance.choice(["isIn", "isNotIn"]), chance.sample(CONSTANTS[field], 2))
+        return simple_set(field, rng.choice(["isIn", "isNotIn"]), rng.sample(CONSTANTS[field], 2))
     operators = ["equal", "notEqual", *([] if field in ("k", "open") else ORDERS * 2)]
-    return ask(field, chance.choice(operators), chance.choice(CONSTANTS[field]))
+    return simple(field, rng.choice(operators), rng.choice(CONSTANTS[field]))
 
 
-def random_node(chance, predicate, name, task, has_counts):
-    n_children = chance.choice([2, 2, 3]) if chance.random() < 1.3 - 0.35 * len(name) else 0
-    field = chance.choice(list(CONSTANTS))
+def random_node(rng, predicate, name, task, has_counts):
+    n_children = rng.choice([2, 2, 3]) if rng.random() < 1.3 - 0.35 * len(name) else 0
+    field = rng.choice(list(CONSTANTS))
     children = [
-        random_node(chance, random_predicate(chance, field), f"{name}{i}", task, has_counts)
+        random_node(rng, random_predicate(rng, field), f"{name}{i}", task, has_counts)
         for i in range(n_children)
     ]
     more = f'id="{name}"'
     if children:
-        more += f' defaultChild="{name}{chance.randrange(n_children)}"'
+        more += f' defaultChild="{name}{rng.randrange(n_children)}"'
     if task == "regression":
-        more += f' recordCount="{chance.randint(2, 9)}"' if has_counts else ""
-        return node(predicate, chance.randint(0, 999) / 8, *children, more=more)
-    counts = [chance.randint(1, 5) for _ in CLASSES]
-    score = chance.choice([c for c, n in zip(CLASSES, counts, strict=True) if n == max(counts)])
+        more += f' recordCount="{rng.randint(2, 9)}"' if has_counts else ""
+        return node(predicate, rng.randint(0, 999) / 8, *children, more=more)
+    counts = [rng.randint(1, 5) for _ in CLASSES]
+    score = rng.choice([c for c, n in zip(CLASSES, counts, strict=True) if n == max(counts)])
     return node(predicate, score, *children, counts=counts if has_counts else (), more=more)
 
 
-@pytest.mark.filterwarnings("ignore::treexml.TreeXMLWarning")
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["none", "lastPrediction", "nullPrediction", "defaultChild"])
 def test_every_answer_of_jpmml_is_ours(strategy, tmp_path):
     needs.program("java")
     jpmml = needs.package("jpmml_evaluator")
-    chance, n_answers = random.Random(strategy), 0
+    rng, n_answers = random.Random(strategy), 0
     for _ in range(N_TREES // 4):
-        task = chance.choice(["classification", "regression"])
-        otherwise = chance.choice(["returnNullPrediction", "returnLastPrediction"])
+        task = rng.choice(["classification", "regression"])
+        otherwise = rng.choice(["returnNullPrediction", "returnLastPrediction"])
         content = pmml(
-            random_node(chance, "<True/>", "r", task, has_counts=chance.random() < 0.7),
+            random_node(rng, "<True/>", "r", task, has_counts=rng.random() < 0.7),
             f'missingValueStrategy="{strategy}" noTrueChildStrategy="{otherwise}"',
-            {name: chance.choice(["", *uses]) for name, uses in USES.items()},
+            {name: rng.choice(["", *uses]) for name, uses in USES.items()},
             task=task,
         )
         (tmp_path / "tree.pmml").write_bytes(content)
         evaluator = jpmml.make_evaluator(str(tmp_path / "tree.pmml"))
         records = [
-            {name: chance.choice([*values, None]) for name, values in VALUES.items()}
+            {name: rng.choice([*values, None]) for name, values in VALUES.items()}
             for _ in range(60)
         ]
         theirs = [answer_of(evaluator, record, jpmml) for record in records]

@@ -14,6 +14,14 @@ from tests.importers.helpers import imported, refusal
 from treexml.data.attribute import Attribute
 from treexml.tree import ROOT, Missing, SubsetSplit, ThresholdSplit, TreeBuilder
 
+QUICK_CASES = (
+    "costs",
+    "dates",
+    "default_branches",
+    "numeric_target",
+    "stated_probabilities_and_notes",
+    "stops_at_missing",
+)
 INPUTS = (Attribute("x", "numeric"), Attribute("k", "nominal", ("p", "q", "r")))
 RECORDS = [{"x": x, "k": k} for x in (None, -1, 0, 0.1, 1, 3) for k in (None, "new", "p", "q", "r")]
 
@@ -26,7 +34,10 @@ def assert_same_answers(model, records, **options):
     return again
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[] if name in QUICK_CASES else pytest.mark.slow) for name in CASES],
+)
 def test_each_case_comes_back_whole(name):
     case = CASES[name]()
     again = assert_same_answers(case.model, case.records)
@@ -34,30 +45,31 @@ def test_each_case_comes_back_whole(name):
     assert again.tree.notes == case.model.tree.notes
 
 
-def random_model(chance):
-    is_number, has_counts = chance.random() < 0.3, chance.random() < 0.8
+def random_model(rng):
+    is_number, has_counts = rng.random() < 0.3, rng.random() < 0.8
     target = Attribute("y", "numeric") if is_number else Attribute("y", "nominal", ("a", "b"))
-    costs = np.array([[0.0, 1], [chance.randint(2, 9), 0]]) if chance.random() < 0.3 else None
-    builder = TreeBuilder([*INPUTS, target], 2, costs=costs, missing=chance.choice(list(Missing)))
+    costs = np.array([[0.0, 1], [rng.randint(2, 9), 0]]) if rng.random() < 0.3 else None
+    builder = TreeBuilder([*INPUTS, target], 2, costs=costs, missing=rng.choice(list(Missing)))
     leaves = [ROOT]
-    for _ in range(chance.randrange(8)):
-        default = chance.choice([None, None, 0, 1])
-        split = chance.choice(
+    for _ in range(rng.randrange(8)):
+        default = rng.choice([None, None, 0, 1])
+        split = rng.choice(
             [
-                ThresholdSplit(0, chance.choice([0, 0.1, 1]), chance.random() < 0.5, default),
-                SubsetSplit(1, chance.choice([((0,), (1,), (2,)), ((1,), (0, 2))]), default),
+                ThresholdSplit(0, rng.choice([0, 0.1, 1]), rng.random() < 0.5, default),
+                SubsetSplit(1, rng.choice([((0,), (1,), (2,)), ((1,), (0, 2))]), default),
             ]
         )
-        leaves += builder.split(leaves.pop(chance.randrange(len(leaves))), split)
+        leaves += builder.split(leaves.pop(rng.randrange(len(leaves))), split)
     for leaf in leaves:
-        counts = [chance.randint(leaf == leaves[0], 2) for _ in range(1 if is_number else 2)]
-        p = chance.random()
-        is_stated = is_number or not has_counts or chance.random() < 0.3
+        counts = [rng.randint(leaf == leaves[0], 2) for _ in range(1 if is_number else 2)]
+        p = rng.random()
+        is_stated = is_number or not has_counts or rng.random() < 0.3
         answer = ([p] if is_number else [p, 1 - p]) if is_stated else None
         builder.leaf(leaf, counts=counts if has_counts else None, answer=answer)
     return treexml.Model(builder.build())
 
 
+@pytest.mark.slow
 @given(st.integers(), st.booleans())
 def test_any_tree_keeps_its_answers(seed, tree_only):
     assert_same_answers(random_model(random.Random(seed)), RECORDS, tree_only=tree_only)

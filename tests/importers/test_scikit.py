@@ -1,3 +1,5 @@
+"""Imported scikit-learn trees, against the estimators' own answers."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTre
 from tests.importers.helpers import imported, refusal
 
 X, Y = load_wine(return_X_y=True, as_frame=True)
-WITH_GAPS = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
+WITH_MISSING = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
 
 
 @pytest.mark.parametrize(
@@ -24,11 +26,11 @@ WITH_GAPS = X.mask(np.random.default_rng(0).random(X.shape) < 0.2)
     ],
     ids=repr,
 )
-@pytest.mark.parametrize("training", [X, WITH_GAPS], ids=["complete", "with gaps"])
+@pytest.mark.parametrize("training", [X, WITH_MISSING], ids=["complete", "with missing values"])
 def test_classes_and_probabilities_are_the_same(tree, training):
     model = imported(tree.fit(training[::2], Y[::2]))
-    assert model.predict(WITH_GAPS) == tree.predict(WITH_GAPS).tolist()
-    assert model.predict_proba(WITH_GAPS) == pytest.approx(tree.predict_proba(WITH_GAPS))
+    assert model.predict(WITH_MISSING) == tree.predict(WITH_MISSING).tolist()
+    assert model.predict_proba(WITH_MISSING) == pytest.approx(tree.predict_proba(WITH_MISSING))
 
 
 @pytest.mark.parametrize("criterion", ["squared_error", "absolute_error"])

@@ -138,6 +138,14 @@ def test_a_threshold_gets_back_its_digits():
     assert imported(text, data).tree.splits[0].threshold == 0.12345649
 
 
+def test_reptrees_threshold_and_means_get_back_their_digits():
+    data = read_text("x,y\n0.111,1.001\n0.121,1.003\n0.127,5.5\n0.9,6.505\n", "rows.csv")
+    text = "REPTree\n====\nx < 0.12 : 1 (2/0) [0/0]\nx >= 0.12 : 6 (2/0.25) [0/0]\n"
+    model = imported(text, data)
+    assert model.tree.splits[0].threshold == pytest.approx((0.121 + 0.127) / 2)
+    assert model.predict(data) == pytest.approx([1.002, 1.002, 6.0025, 6.0025])
+
+
 def test_other_rows_than_the_training_ones_leave_the_printed_counts():
     with pytest.warns(treexml.TreeXMLWarning, match="does not hold the rows"):
         model = treexml.import_tree(TREE, treexml.read(WEATHER).take(range(7)))

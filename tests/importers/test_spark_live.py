@@ -11,6 +11,8 @@ from tests import needs
 from tests.export.engines.sql import spark_session
 from tests.importers.helpers import imported, refusal
 
+pytestmark = pytest.mark.slow
+
 N_ROWS = 400
 
 
@@ -82,9 +84,6 @@ def preparation(ml):
 
 def column(frame, name):
     return [row[name] for row in sorted(frame.select("id", name).collect())]
-
-
-pytestmark = pytest.mark.filterwarnings("ignore::treexml.TreeXMLWarning")
 
 
 def test_a_pipeline_from_end_to_end(spark, ml, frame, rows, records, tmp_path):
