@@ -7,11 +7,11 @@ import resource
 import pytest
 
 import treexml
-from tests.helpers import ROOT, cli, load_text, read_text
+from tests.helpers import ROOT, cli, load_text, named, read_text
 from treexml import limits
 
 
-def _capped():
+def _cap_resources():
     resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
     resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
@@ -48,10 +48,19 @@ OVERSIZED = {
 
 def refusal(file):
     command = "show" if file.suffix == ".xml" else "build"
-    options = {"preexec_fn": _capped, "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"}}
+    options = {"preexec_fn": _cap_resources, "env": os.environ | {"OPENBLAS_NUM_THREADS": "1"}}
     return cli(command, file.name, cwd=file.parent, status=1, **options).stderr.splitlines()[-1]
 
 
+@pytest.mark.parametrize("name", ["deep.xml", "classes.arff"])
+def test_python_users_get_a_limit_error(name):
+    limit, make = OVERSIZED[name]
+    use = treexml.load if name.endswith(".xml") else treexml.build
+    with pytest.raises(treexml.LimitError, match=f"past the limit of {limit.most:,} {limit.unit}"):
+        use(named(make(), name))
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OVERSIZED)
 def test_input_past_a_limit_is_refused(name, tmp_path):
     limit, make = OVERSIZED[name]
@@ -61,6 +70,7 @@ def test_input_past_a_limit_is_refused(name, tmp_path):
     assert f"past the limit of {limit.most:,} {limit.unit}; " in message
 
 
+@pytest.mark.slow
 def test_a_huge_model_file_is_not_read(tmp_path):
     with open(tmp_path / "huge.xml", "wb") as file:
         file.truncate(limits.MODEL_BYTES.most + 1)
@@ -72,6 +82,12 @@ def _alternating(n_rows):
     return read_text("x,c\n" + "".join(f"{i},{'ab'[i % 2]}\n" for i in range(n_rows)), "t.csv")
 
 
+def test_a_model_at_the_depth_limit_loads_and_predicts():
+    model = load_text(_chain(limits.DEPTH.most))
+    assert model.predict([{"x": 0}, {"x": limits.DEPTH.most}]) == ["a", "b"]
+
+
+@pytest.mark.slow
 def test_a_tree_at_the_depth_limit_builds_saves_loads_and_predicts():
     data = _alternating(limits.DEPTH.most + 1)
     model = load_text(treexml.build(data, algorithm="id3").to_xml())
@@ -82,6 +98,7 @@ def test_a_tree_at_the_depth_limit_builds_saves_loads_and_predicts():
         assert model.predict({"x": None}, engine=engine) == ["a"]
 
 
+@pytest.mark.slow
 def test_a_tree_that_could_not_be_loaded_is_never_built():
     with pytest.raises(treexml.LimitError, match="max_depth="):
         treexml.build(_alternating(limits.DEPTH.most + 2), algorithm="id3")

@@ -25,6 +25,7 @@ def expected_failures(estimator):
     return {"check_class_weight_classifiers": "id3 grows pure leaves, which no cost can outweigh"}
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [*(TreeClassifier(name) for name in ("c45", "id3", "compact")), TreeRegressor()],
     expected_failed_checks=expected_failures,
@@ -33,7 +34,7 @@ def test_it_keeps_scikit_learns_conventions(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize("library", [pd, pytest.param(pl, marks=pytest.mark.slow)])
 def test_a_frame_with_text_dates_and_holes_gives_the_files_tree(library, tmp_path):
     frame = library.DataFrame({name: COLUMNS[name] for name in list(COLUMNS)[:-1]})
     y = library.DataFrame(COLUMNS)["decision"]
@@ -45,6 +46,11 @@ def test_a_frame_with_text_dates_and_holes_gives_the_files_tree(library, tmp_pat
     np.testing.assert_allclose(
         classifier.predict_proba(frame), wanted.predict_proba(LOANS)[:, order]
     )
+
+
+def test_the_regressor_answers_each_groups_mean():
+    regressor = TreeRegressor().fit([[0], [1]] * 10, [1.5, 9.5] * 10)
+    assert regressor.predict([[0], [1]]) == pytest.approx([1.5, 9.5], abs=0.1)
 
 
 def test_an_index_is_no_feature():

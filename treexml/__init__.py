@@ -6,6 +6,8 @@ Each public name is imported when it is first used, so that a small job starts q
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# A new public name goes in three places: here for type checkers, in `_NAMES_BY_MODULE` for the
+# import at run time, and in `__all__`.
 if TYPE_CHECKING:
     from treexml.analyse.description import describe
     from treexml.analyse.diff import Difference
@@ -13,11 +15,9 @@ if TYPE_CHECKING:
     from treexml.analyse.evaluation import Evaluation
     from treexml.analyse.gains import Gains
     from treexml.analyse.sizes import Sizes
-    from treexml.api.comparing import diff
-    from treexml.api.gains import gains
     from treexml.api.importing import import_tree
-    from treexml.api.learning import build, cross_validate, holdout, sizes
-    from treexml.api.models import Verdict, load, schema, validate, validate_files
+    from treexml.api.learning import build, cross_validate, gains, holdout, sizes
+    from treexml.api.models import Verdict, diff, load, schema, validate, validate_files
     from treexml.api.reading import prepare, read
     from treexml.api.writing import TABLE_FORMATS, convert, write
     from treexml.data.attribute import Attribute
@@ -47,11 +47,9 @@ _NAMES_BY_MODULE = {
     "analyse.evaluation": ("Evaluation",),
     "analyse.gains": ("Gains",),
     "analyse.sizes": ("Sizes",),
-    "api.comparing": ("diff",),
-    "api.gains": ("gains",),
     "api.importing": ("import_tree",),
-    "api.learning": ("build", "cross_validate", "holdout", "sizes"),
-    "api.models": ("Verdict", "load", "schema", "validate", "validate_files"),
+    "api.learning": ("build", "cross_validate", "gains", "holdout", "sizes"),
+    "api.models": ("Verdict", "diff", "load", "schema", "validate", "validate_files"),
     "api.reading": ("prepare", "read"),
     "api.writing": ("TABLE_FORMATS", "convert", "write"),
     "data.attribute": ("Attribute",),
@@ -121,12 +119,13 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
 
 
-def _public(name: str) -> Any:
+def _import_public_name(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'treexml' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"treexml.{_MODULES[name]}"), name)
     return globals()[name]
 
 
-if not TYPE_CHECKING:  # A type checker would take any misspelt name for a public one.
-    __getattr__ = _public
+# If a type checker saw this, it would accept any misspelt name as a public one.
+if not TYPE_CHECKING:
+    __getattr__ = _import_public_name

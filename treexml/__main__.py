@@ -1,3 +1,5 @@
+"""Run the command line as ``python -m treexml``."""
+
 from treexml.cli import main
 
 main()

@@ -1,4 +1,7 @@
-"""Classifying one record by asking only for the values that its path needs."""
+"""Classifying one record by asking only for the values that its path needs.
+
+This is the logic behind `Model.interview` and ``treexml ask``. It prints and reads nothing itself.
+"""
 
 from treexml.data.attribute import Attribute
 from treexml.export.rules import rule
@@ -6,18 +9,21 @@ from treexml.formats.records import RecordReader
 from treexml.predict.walk import Walk, walk
 from treexml.tree import Tree, words
 
-_MOST_RULES = 10
+_MAX_RULES_SHOWN = 10
 
 
 class Interview:
-    """Call `answer` for as long as there is a `question`, and then read `verdict`."""
+    """A record that is filled in one value at a time.
+
+    Call `answer` for as long as there is a `question`, and then read `verdict`.
+    """
 
     def __init__(self, tree: Tree, reader: RecordReader) -> None:
         self._tree, self._reader = tree, reader
-        self._record: dict[int, float] = {}
+        self._record: dict[int, float] = {}  # The cells so far, by the index of the attribute.
         self._needed: int | None = None
         self._walk: Walk | None = None
-        self._go_on()
+        self._advance()
 
     @property
     def question(self) -> Attribute | None:
@@ -33,9 +39,10 @@ class Interview:
             raise ValueError("the tree has no more questions")
         missing = self._tree.attributes[index].missing
         self._record[index] = missing if text is None else self._reader.cell(index, text)
-        self._go_on()
+        self._advance()
 
-    def _go_on(self) -> None:
+    def _advance(self) -> None:
+        """Walk from the root. The first cell that the record lacks is the next question."""
         try:
             self._walk, self._needed = walk(self._tree, self._record), None
         except KeyError as absent:
@@ -46,19 +53,21 @@ class Interview:
         """The answer, and the rules that gave it."""
         if self._walk is None:
             raise ValueError("the tree still has a question")
-        tree, ends = self._tree, sorted(self._walk.ends, key=lambda end: -end[1])
-        lines = [f"{words.text(tree.attributes[tree.target].name)}: {_answer(tree, self._walk)}"]
-        for node, part in ends[:_MOST_RULES]:
-            lines.append(
-                rule(tree, node) if len(ends) == 1 else f"{part:.1%} by: {rule(tree, node)}"
-            )
-        if len(ends) > _MOST_RULES:
-            lines.append(f"and {len(ends) - _MOST_RULES:,} lighter rules")
+        tree = self._tree
+        ends = sorted(self._walk.ends, key=lambda end: -end[1])  # The largest share first.
+        target = words.text(tree.attributes[tree.target].name)
+        lines = [f"{target}: {_format_answer(tree, self._walk)}"]
+        for node, share in ends[:_MAX_RULES_SHOWN]:
+            prefix = "" if len(ends) == 1 else f"{share:.1%} by: "
+            lines.append(prefix + rule(tree, node))
+        if len(ends) > _MAX_RULES_SHOWN:
+            lines.append(f"and {len(ends) - _MAX_RULES_SHOWN:,} lighter rules")
         return "\n".join(lines)
 
 
-def _answer(tree: Tree, done: Walk) -> str:
-    decision = done.decision(tree)
+def _format_answer(tree: Tree, finished: Walk) -> str:
+    decision = finished.decision(tree)
     if not tree.classes:
         return words.number(tree, decision)
-    return f"{words.text(tree.classes[decision])} (probability {done.blend(tree)[decision]:.1%})"
+    probability = finished.blend(tree)[decision]
+    return f"{words.text(tree.classes[decision])} (probability {probability:.1%})"

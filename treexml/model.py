@@ -1,4 +1,8 @@
-"""A tree with what users do to it: save, predict, explain, judge, keep up and export."""
+"""`Model`, the object through which users work with a tree.
+
+Its methods hand the work to the packages below: saving to `document`, predicting to `predict`,
+evaluating to `analyse`, and so on. Those that a plain prediction does not need are imported late.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -32,8 +36,8 @@ if TYPE_CHECKING:
 
 Engine = Literal["auto", "xpath", "batch"]
 
-_MOST_ROWS_BY_XPATH = 200  # Past this, laying the tree out in arrays pays.
-_UNSAVED = "<new model>"
+_MAX_XPATH_ROWS = 200  # For more rows, it is quicker to convert the tree to arrays first.
+_UNSAVED = "<new model>"  # The file name in messages about a model that has no file yet.
 
 
 class Model:
@@ -48,9 +52,10 @@ class Model:
     ) -> None:
         self.tree, self._document = tree, document
         self.changes = changes
-        """On a model that `recount` gave: the labels that changed, and the leaves left empty."""
+        """On the result of `recount`: the answers that changed, and the leaves left empty."""
 
     def __reduce__(self) -> tuple[type["Model"], tuple[Tree]]:
+        """Pickle only the tree. The parsed XML cannot be pickled, and is rebuilt when needed."""
         return Model, (self.tree,)
 
     @property
@@ -63,7 +68,10 @@ class Model:
 
     @cached_property
     def classes(self) -> tuple[Any, ...]:
-        """Text, or integers or booleans if the target was. Empty for a numeric target."""
+        """The class labels, or an empty tuple for a numeric target.
+
+        They are text, unless the target held integers or booleans in training.
+        """
         return python_labels(self.attributes[self.tree.target])
 
     @property
@@ -98,13 +106,13 @@ class Model:
         return notebook_html(self.tree)
 
     def outline(self, max_depth: int | None = None) -> str:
-        """The tree as lines of text, down to `max_depth` tests, and its attributes' importance."""
+        """Return the tree as text, down to `max_depth` tests, and its attributes' importance."""
         from treexml.export.text import outline
 
         return outline(self.tree, max_depth)
 
     def to_xml(self, *, plain: bool = False, xsd: str | None = None) -> bytes:
-        """The validated content of the model's file.
+        """Return the content of the model's file, after validating it.
 
         Args:
             plain: Leave out the header and the counts.
@@ -114,23 +122,23 @@ class Model:
         if xsd is not None:
             tree = replace(tree, about=replace(tree.about, schema_location=xsd))
         content = serialise(tree, plain)
-        document = load_document(content, _UNSAVED)
+        document = load_document(content, _UNSAVED)  # Loading it validates it.
         if not plain and self._document is None:
             self._document = document
         return content
 
     def save(self, path: PathLike, *, plain: bool = False, xsd: str | None = None) -> None:
-        """Write what `to_xml` gives. The file at `path` is replaced only if all goes well."""
+        """Write the result of `to_xml`. A file at `path` is replaced only if that succeeds."""
         content = self.to_xml(plain=plain, xsd=xsd)
         with replacing(path) as file:
             file.write(content)
 
     def export(self, to: str, **options: Any) -> Any:
-        """The tree in another form: text, or bytes for a PNG.
+        """Return the tree in another format, as text, or as bytes for a PNG.
 
         Args:
             to: One of `treexml.EXPORT_FORMATS`, such as "rules", "svg", "sql" or "python".
-            options: That form's own, such as `dialect` or `max_depth`. See docs/exports.md.
+            options: That format's options, such as `dialect` or `max_depth`. See docs/exports.md.
         """
         return export.render(self.tree, to, options)
 
@@ -142,17 +150,17 @@ class Model:
         strict: bool = False,
         **reading: Unpack[Reading],
     ) -> list[Any]:
-        """One class, or number, for each record.
+        """Return the predicted class or number for each record.
 
         Args:
             engine: "xpath" walks the XML and "batch" uses arrays. They always agree.
             strict: Make a value that the model does not know an error. Otherwise it counts as
                 missing, with a warning.
         """
-        if one := self._walk_one(records, engine, strict, reading):
-            decision = one.decision(self.tree)
+        if walked := self._walk_one(records, engine, strict, reading):
+            decision = walked.decision(self.tree)
             return [self.classes[decision] if self.classes else decision]
-        batches = self._batches(records, engine, strict, reading)
+        batches = self._predict_in_batches(records, engine, strict, reading)
         labels = next(batches).labels
         for batch in batches:
             labels += batch.labels
@@ -166,11 +174,11 @@ class Model:
         strict: bool = False,
         **reading: Unpack[Reading],
     ) -> NDArray[np.float64]:
-        """The probabilities, as records x `classes`. The options are those of `predict`."""
+        """Return the probabilities, as records x `classes`. The options are those of `predict`."""
         require_classes(self.tree, "probabilities")
-        if one := self._walk_one(records, engine, strict, reading):
-            return one.blend(self.tree)[None]
-        batches = self._batches(records, engine, strict, reading)
+        if walked := self._walk_one(records, engine, strict, reading):
+            return walked.blend(self.tree)[None]
+        batches = self._predict_in_batches(records, engine, strict, reading)
         return Answers.joined([batch.answers for batch in batches]).vectors(self.tree)
 
     def predict_batches(
@@ -182,21 +190,21 @@ class Model:
         keep_input: bool = True,
         **reading: Unpack[Reading],
     ) -> Iterator[Predictions]:
-        """The answers a batch at a time, so that a file of any length fits in memory.
+        """Yield the answers a batch at a time, so that a file of any length fits in memory.
 
         Args:
             engine, strict: As for `predict`.
             keep_input: Keep the cells as they were typed, for `treexml.write` to repeat.
         """
-        return self._batches(records, engine, strict, reading, echo=keep_input)
+        return self._predict_in_batches(records, engine, strict, reading, echo=keep_input)
 
     def explain(self, records: RecordSource, **reading: Unpack[Reading]) -> list[Explanation]:
-        """For each record: its answer, its leaf, the reason in words, and the XPath to it."""
-        batches = self._batches(records, "auto", False, reading)
+        """Return each record's answer, its leaf, the reason in words, and the leaf's XPath."""
+        batches = self._predict_in_batches(records, "auto", False, reading)
         return [explanation for batch in batches for explanation in batch.explanations()]
 
     def interview(self) -> "Interview":
-        """A record to be filled in, one question of the tree's at a time."""
+        """Start classifying one record by answering the tree's questions one at a time."""
         from treexml.interview import Interview
 
         return Interview(self.tree, self._reader)
@@ -209,55 +217,55 @@ class Model:
         leaves: bool = False,
         **reading: Unpack[Reading],
     ) -> "Evaluation":
-        """Compare the answers with the truth that the records hold.
+        """Compare the answers with the true values that the records hold.
 
         Args:
-            target: The column of the truth, if it is not named as the model's target.
-            leaves: Also compare, leaf by leaf, the promised rate with the observed one.
+            target: The column of the true values, if its name is not that of the model's target.
+            leaves: Also compare, leaf by leaf, the predicted rate with the observed one.
         """
-        from treexml.analyse.folds import evaluate
+        from treexml.analyse.metrics import evaluate
 
-        parts = self._reader.labelled(records, ReadOptions(**reading), target)
-        return evaluate(
-            self.tree, self._batch, (part.data for part in watched(self.tree, parts)), leaves
-        )
+        batches = self._reader.labelled(records, ReadOptions(**reading), target)
+        datasets = (batch.data for batch in watched(self.tree, batches))
+        return evaluate(self.tree, self._batch_predictor, datasets, leaves)
 
     def recount(
         self, data: RecordSource, *, target: str | None = None, **reading: Unpack[Reading]
     ) -> "Model":
-        """A new model with these splits and notes, and its counts and header from `data`.
+        """Return a model with the same splits and notes, but its counts and header from `data`.
 
         Its `changes` say which labels changed, and which leaves no row reached.
 
         Args:
-            target: The column of the truth, if it is not named as the model's target.
+            target: The column of the true values, if its name is not that of the model's target.
         """
-        from treexml.analyse.completion import labelled_rows
+        from treexml.analyse.completion import read_for_recount
         from treexml.analyse.recount import recount
 
-        tree, changes = recount(*labelled_rows(self.tree, data, target, ReadOptions(**reading)))
+        tree, changes = recount(*read_for_recount(self.tree, data, target, ReadOptions(**reading)))
         return Model(tree, changes=changes)
 
     def drift(self, records: RecordSource, **reading: Unpack[Reading]) -> "Drift":
-        """How far records differ from the training rows, by tested column and by leaf."""
-        from treexml.analyse.drift import drift
+        """Measure how far records differ from the training rows, by tested column and by leaf."""
+        from treexml.analyse.drift import measure_drift
 
-        parts = self._reader.parts(records, ReadOptions(**reading))
-        return drift(self.tree, self._batch, (part.data for part in parts))
+        batches = self._reader.parts(records, ReadOptions(**reading))
+        return measure_drift(self.tree, self._batch_predictor, (batch.data for batch in batches))
 
     @cached_property
     def _reader(self) -> RecordReader:
         return RecordReader(self.attributes, self.tree.target, self.tree.tested, self.tree.bare)
 
     @cached_property
-    def _batch(self) -> BatchPredictor:
+    def _batch_predictor(self) -> BatchPredictor:
         return BatchPredictor(self.tree)
 
     @cached_property
-    def _xpath(self) -> XPathPredictor:
-        return XPathPredictor(self._loaded())
+    def _xpath_predictor(self) -> XPathPredictor:
+        return XPathPredictor(self._ensure_document())
 
-    def _loaded(self) -> Document:
+    def _ensure_document(self) -> Document:
+        """Return the model as parsed XML. One that was built in memory is serialised first."""
         if self._document is None:
             self._document = load_document(serialise(self.tree), _UNSAVED)
         return self._document
@@ -265,7 +273,10 @@ class Model:
     def _walk_one(
         self, records: RecordSource, engine: Engine, strict: bool, reading: Reading
     ) -> Walk | None:
-        """A lone dict needs no table made of it, which keeps a call quick enough for a service."""
+        """Walk the tree for a single dict, or return None if `records` is anything else.
+
+        This skips building a table, which keeps one call quick enough for a web service.
+        """
         if (
             engine == "auto"
             and not reading
@@ -275,7 +286,7 @@ class Model:
             return walk(self.tree, self._reader.one(records, strict=strict))
         return None
 
-    def _batches(
+    def _predict_in_batches(
         self,
         source: RecordSource,
         engine: Engine,
@@ -283,11 +294,15 @@ class Model:
         reading: Reading,
         echo: bool = False,
     ) -> Iterator[Predictions]:
+        """Read and answer records batch by batch. `echo` keeps the cells as they were typed."""
         if engine not in ("auto", "xpath", "batch"):
             raise OptionError(f"{quoted(str(engine))} is not an engine; use auto, xpath or batch")
-        parts = self._reader.parts(source, ReadOptions(**reading), strict=strict, echo=echo)
-        for records in watched(self.tree, parts):
-            is_small = self._document is not None and len(records.data) <= _MOST_ROWS_BY_XPATH
+        batches = self._reader.parts(source, ReadOptions(**reading), strict=strict, echo=echo)
+        for records in watched(self.tree, batches):
+            is_small = self._document is not None and len(records.data) <= _MAX_XPATH_ROWS
             by_xpath = engine == "xpath" or (engine == "auto" and is_small)
-            answers = (self._xpath if by_xpath else self._batch).answers(records.data)
-            yield Predictions(self.tree, records, answers, lambda node: self._loaded().locate(node))
+            predictor = self._xpath_predictor if by_xpath else self._batch_predictor
+            answers = predictor.answers(records.data)
+            yield Predictions(
+                self.tree, records, answers, lambda node: self._ensure_document().locate(node)
+            )

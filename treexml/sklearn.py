@@ -16,7 +16,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from treexml.api.learning import learn
+from treexml.api.learning import fit_model
 from treexml.api.reading import prepare, read
 from treexml.data.attribute import Attribute, LabelType
 from treexml.data.dataset import Array, Column, Dataset, SparseColumn
@@ -27,10 +27,13 @@ from treexml.learn.settings import Settings
 from treexml.model import Model
 from treexml.predict.predictions import Predictions
 
+# By the `kind` of the target's NumPy dtype. Any other kind gives labels that are text.
 _LABEL_TYPES: dict[str, LabelType] = {"b": "boolean", "i": "integer", "u": "integer"}
 
 
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    """What the classifier and the regressor share: turning `X` into a table, and fitting."""
+
     model_: Model
 
     def __sklearn_tags__(self) -> Any:
@@ -46,18 +49,22 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return np.array([importance.get(name, 0.0) for name in self._names])
 
     def apply(self, X: Any) -> Array:
-        """The number of each row's leaf, from 1. A row that is shared gets its heaviest leaf."""
-        return np.concatenate([batch.heaviest_leaves for batch in self._batches(X)])
+        """Return the number of each row's leaf, from 1.
+
+        A row that a missing value shares among several leaves gets the one with the largest share.
+        """
+        return np.concatenate([batch.heaviest_leaves for batch in self._predict_batches(X)])
 
     def _fit(
         self, X: Any, target: Attribute, y: Array, sample_weight: Any, options: dict[str, Any]
     ) -> Self:
+        """Add `y` to the table as the column `target`, and learn `model_` from it."""
         kinds = {kind: options.pop(kind) for kind in ("nominal", "numeric")}
         settings = Settings(**options)
-        data = read(self._table(X, reset=True), **kinds)
-        weights = np.ones(len(y)) if sample_weight is None else _weights(sample_weight)
+        data = read(self._to_table(X, reset=True), **kinds)
+        weights = np.ones(len(y)) if sample_weight is None else _check_weights(sample_weight)
         check_consistent_length(data.weights, y, weights)
-        while target.name in self._names:
+        while target.name in self._names:  # The target needs a name that no feature has.
             target = replace(target, name=f"{target.name}_")
         data = replace(
             data,
@@ -69,28 +76,33 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             data = data.take(np.flatnonzero(weights))
             data = replace(data, weights=as_rows(data.weights))
         task: Task = "classification" if target.is_coded else "regression"
-        self.model_ = learn(prepare(data, target.name, task=task), settings)
+        self.model_ = fit_model(prepare(data, target.name, task=task), settings)
         return self
 
-    def _batches(self, X: Any) -> list[Predictions]:
+    def _predict_batches(self, X: Any) -> list[Predictions]:
         check_is_fitted(self)
-        table = self._table(X, reset=False)
+        table = self._to_table(X, reset=False)
         return list(self.model_.predict_batches(table, engine="batch", keep_input=False))
 
-    def _table(self, X: Any, reset: bool) -> Any:
-        """`X` as treexml takes it. scikit-learn checks any names, and then goes by position."""
+    def _to_table(self, X: Any, reset: bool) -> Any:
+        """Validate `X`, and return it in a form that treexml reads.
+
+        scikit-learn checks any column names, but then matches columns by position, so they are
+        renamed to the names from `fit`. `reset` is true in `fit`, and records those names.
+        """
         is_table = is_frame(X) and len(X.shape) == 2 and all(X.shape)
         if is_table:
             validate_data(self, X, reset=reset, skip_check_array=True)
         else:
-            kinds = object if isinstance(X, list) else None  # NumPy would make text of numbers.
+            # In a list that mixes text and numbers, NumPy would default turn all into text.
+            dtype = object if isinstance(X, list) else None
             X = validate_data(
-                self, X, reset=reset, accept_sparse="csc", dtype=kinds, ensure_all_finite=False
+                self, X, reset=reset, accept_sparse="csc", dtype=dtype, ensure_all_finite=False
             )
         if reset:
             numbered = [f"x{index}" for index in range(X.shape[1])]
             self._names = list(map(str, getattr(self, "feature_names_in_", numbered)))
-        return _renamed(X, self._names) if is_table else _from_array(X, self._names)
+        return _rename_columns(X, self._names) if is_table else _from_array(X, self._names)
 
 
 class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
@@ -132,22 +144,24 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """A weight counts as that many rows. Weights that average below 1 are relative."""
-        name = _name(y, "class")
+        """Learn a tree. A weight counts as that many rows, but a mean below 1 is scaled up."""
+        name = _target_name(y, "class")
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        labels = tuple(map(_label, self.classes_.tolist()))
+        labels = tuple(map(_format_label, self.classes_.tolist()))
         target = Attribute(name, "nominal", labels, label_type=_LABEL_TYPES.get(y.dtype.kind))
         options = self.get_params()
-        options["cost"] = _costs(options.pop("class_weight"), self.classes_.tolist())
+        options["cost"] = _costs_from_class_weight(
+            options.pop("class_weight"), self.classes_.tolist()
+        )
         return self._fit(X, target, codes, sample_weight, options)
 
     def predict_proba(self, X: Any) -> Array:
-        return np.concatenate([batch.probabilities for batch in self._batches(X)])
+        return np.concatenate([batch.probabilities for batch in self._predict_batches(X)])
 
     def predict(self, X: Any) -> Array:
-        codes = np.concatenate([batch.decisions for batch in self._batches(X)])
+        codes = np.concatenate([batch.decisions for batch in self._predict_batches(X)])
         labels: Array = self.classes_[codes]
         return labels
 
@@ -180,43 +194,50 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         self.numeric = numeric
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """A weight counts as that many rows. Weights that average below 1 are relative."""
-        target = Attribute(_name(y, "target"), "numeric")
+        """Learn a tree. A weight counts as that many rows, but a mean below 1 is scaled up."""
+        target = Attribute(_target_name(y, "target"), "numeric")
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=float, input_name="y")
         return self._fit(X, target, y, sample_weight, self.get_params())
 
     def predict(self, X: Any) -> Array:
-        return np.concatenate([batch.decisions for batch in self._batches(X)])
+        return np.concatenate([batch.decisions for batch in self._predict_batches(X)])
 
 
-def _name(y: Any, otherwise: str) -> str:
+def _target_name(y: Any, default: str) -> str:
     name = getattr(y, "name", None)
-    return name if name and isinstance(name, str) else otherwise
+    return name if name and isinstance(name, str) else default
 
 
-def _label(value: object) -> str:
+def _format_label(value: object) -> str:
     return format_number(value) if isinstance(value, float) else str(value)
 
 
-def _costs(class_weight: Any, classes: list[Any]) -> Any:
-    """As in scikit-learn, the dict may name other classes only if it names all of these."""
+def _costs_from_class_weight(class_weight: Any, classes: list[Any]) -> Any:
+    """Turn `class_weight` into the `cost` argument of `treexml.build`.
+
+    As in scikit-learn, a dict may name a class that `y` lacks only if it names all that `y` has.
+    """
     if not isinstance(class_weight, dict):
         return class_weight
-    costs = {_label(label): class_weight[label] for label in classes if label in class_weight}
+    costs = {
+        _format_label(label): class_weight[label] for label in classes if label in class_weight
+    }
     if len(costs) < min(len(classes), len(class_weight)):
         raise ValueError(f"class_weight names {list(class_weight)}, but the classes are {classes}")
     return costs or None
 
 
-def _weights(given: Any) -> Array:
-    weights: Array = check_array(given, ensure_2d=False, dtype=float, input_name="sample_weight")
+def _check_weights(sample_weight: Any) -> Array:
+    weights: Array = check_array(
+        sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight"
+    )
     if weights.ndim != 1 or weights.min() < 0 or not weights.any():
         raise ValueError("give one sample weight per row, none negative and not all zero")
     return weights
 
 
-def _renamed(frame: Any, names: Sequence[str]) -> Any:
-    if hasattr(frame, "set_axis"):  # In pandas, whose index is no feature to scikit-learn.
+def _rename_columns(frame: Any, names: Sequence[str]) -> Any:
+    if hasattr(frame, "set_axis"):  # pandas. Drop the index, which scikit-learn never uses.
         return frame.set_axis(names, axis=1).reset_index(drop=True)
     import pyarrow as pa
 
@@ -224,6 +245,7 @@ def _renamed(frame: Any, names: Sequence[str]) -> Any:
 
 
 def _from_array(X: Any, names: Sequence[str]) -> Dataset | list[dict[str, Any]]:
+    """Turn a numeric array or CSC matrix into a data set, and any other array into dicts."""
     columns: list[Column]
     if sparse.issparse(X):
         X = X.astype(np.float64)

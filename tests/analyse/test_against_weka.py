@@ -1,4 +1,4 @@
-"""Our figures on held-out rows beside those that a live Weka prints."""
+"""Our metrics on held-out rows beside those that a live Weka prints."""
 
 import re
 
@@ -7,6 +7,8 @@ import pytest
 import treexml
 from tests import needs
 from tests.helpers import succeed
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(params=["whole", "with gaps"])
@@ -26,14 +28,14 @@ def assert_as_weka_prints(found, *options):
     command = [needs.program("java"), "-cp", needs.path("WEKA_JAR"), "weka.classifiers.trees.J48"]
     printed = succeed(*command, "-v", *options)
 
-    def figure(title):
+    def printed_number(title):
         return pytest.approx(float(re.search(rf"{title} +([\d.]+)", printed)[1]), abs=1e-4)
 
-    assert found.confusion.trace() == figure("Correctly Classified Instances")
-    assert found.kappa == figure("Kappa statistic")
+    assert found.confusion.trace() == printed_number("Correctly Classified Instances")
+    assert found.kappa == printed_number("Kappa statistic")
     assert (found.mae, found.rmse) == (
-        figure("Mean absolute error"),
-        figure("Root mean squared error"),
+        printed_number("Mean absolute error"),
+        printed_number("Root mean squared error"),
     )
     _, _, *averages, _, area, _ = re.search(r"Weighted Avg\.(.*)", printed)[1].split()
     assert found.weighted_average[:3] == pytest.approx(list(map(float, averages)), abs=1e-3)

@@ -12,7 +12,7 @@ from tests.helpers import SAMPLES, named
 from tests.tables import tables
 
 
-def shuffled(content, seed):
+def shuffle_siblings(content, seed):
     root, chance = etree.fromstring(content, etree.XMLParser(huge_tree=True)), random.Random(seed)
     for parent in [root, *root.xpath("*[not(self::treexml-model)]/descendant-or-self::*[*]")]:
         branches = [child for child in parent if child.tag != "treexml-model"]
@@ -20,17 +20,25 @@ def shuffled(content, seed):
     return etree.tostring(root, encoding="utf-8")
 
 
+@pytest.mark.slow
 @given(tables(), st.sampled_from(["c45", "id3", "compact"]), st.booleans(), st.integers(0, 99))
 def test_a_tree_is_the_same_as_its_copy_with_siblings_reordered(table, algorithm, plain, seed):
     content = treexml.build(table.read(), algorithm=algorithm).to_xml(plain=plain)
-    assert treexml.diff(content, shuffled(content, seed)).same
+    assert treexml.diff(content, shuffle_siblings(content, seed)).same
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name != "bare_with_gaps"])
-def test_so_is_each_hard_case_on_every_record(name):
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.slow if name in ("large", "deep") else ())
+        for name in CASES
+        if name != "bare_with_gaps"
+    ],
+)
+def test_reordering_a_hard_cases_siblings_changes_no_answer(name):
     """In a bare tree the order of the leaves declares the classes, and so breaks ties."""
     model, records, _ = CASES[name]()
-    found = treexml.diff(model, shuffled(model.to_xml(), 0), records)
+    found = treexml.diff(model, shuffle_siblings(model.to_xml(), 0), records)
     assert (found.same, found.changed_rows) == (True, 0)
 
 

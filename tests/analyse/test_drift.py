@@ -5,7 +5,7 @@ import pytest
 
 import treexml
 from tests.helpers import SAMPLES, load_text
-from treexml.analyse.drift import stability
+from treexml.analyse.drift import measure_stability
 
 LOANS = treexml.read(SAMPLES / "loans.arff")
 MODEL = treexml.build(LOANS)
@@ -24,7 +24,7 @@ def in_cents(records):
 def test_on_many_rows_the_index_is_the_textbooks():
     before, after = np.array([0.5, 0.3, 0.2]), np.array([0.2, 0.3, 0.5])
     wanted = ((after - before) * np.log(after / before)).sum()
-    assert stability(before * 1e7, after * 1e7).psi == pytest.approx(wanted, rel=1e-4)
+    assert measure_stability(before * 1e7, after * 1e7).psi == pytest.approx(wanted, rel=1e-4)
 
 
 def test_the_training_rows_have_not_drifted():

@@ -22,7 +22,7 @@ def held_out(weighted, **options):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_the_figures_equal_scikit_learns(weighted):
+def test_the_metrics_equal_scikit_learns(weighted):
     model, test, truth, weights = held_out(weighted)
     found, pair = model.evaluate(test), (truth, model.predict(test))
     assert found.accuracy == pytest.approx(metrics.accuracy_score(*pair, **weights))
@@ -63,7 +63,7 @@ def test_two_classes_get_the_average_precision_of_the_rarer():
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_a_numeric_targets_figures_equal_scikit_learns(weighted):
+def test_a_numeric_targets_metrics_equal_scikit_learns(weighted):
     model, test, truth, weights = held_out(weighted, target="debt ratio", prune=False, max_depth=4)
     found, pair = model.evaluate(test), (truth.astype(float), model.predict(test))
     assert found.r2 == pytest.approx(metrics.r2_score(*pair, **weights))

@@ -1,12 +1,13 @@
 import json
-import sys
+import os
+import re
 
 import pytest
 from lxml import etree
 
 import treexml
 from tests.document.faults import FAULTS
-from tests.helpers import SAMPLES, cli, read_text, run
+from tests.helpers import SAMPLES, cli, read_text
 from treexml.cli import COMMANDS
 
 WEATHER, LOANS = SAMPLES / "weather.arff", SAMPLES / "loans.arff"
@@ -31,7 +32,7 @@ def test_build_points_out_values_that_differ_only_in_case():
 
 
 def test_build_with_cv_reports_what_cv_does():
-    options = [LOANS, "--max-depth=3", "--seed=7"]
+    options = [LOANS, "--max-depth=1", "--seed=7"]
     assert cli("cv", *options, "--folds=4").stdout in cli("build", *options, "--cv=4").stderr
 
 
@@ -87,9 +88,27 @@ def test_an_output_is_what_its_name_says_or_is_refused(weather, tmp_path):
         assert "not a .gz file" in done.stderr
 
 
-def test_every_command_has_help():
+def test_help_lists_every_command():
     listed = cli("--help").stdout.partition("Commands:")[2].split("\n")
     assert [line.split()[0] for line in listed if line.strip()] == list(COMMANDS)
+
+
+def options_by_heading(command):
+    sections = re.findall(r"(?m)^(\w.*):\n((?:  .*\n)+)", cli(command, "--help").stdout)
+    return {title: re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", text) for title, text in sections}
+
+
+def test_help_puts_related_options_together():
+    sections = options_by_heading("build")
+    assert sections["Output"] == ["--output", "--plain", "--xsd"]
+    assert sections["Testing on new rows"] == ["--cv", "--test", "--holdout", "--seed"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_option_is_in_a_short_section_of_the_help(command):
+    sections = options_by_heading(command)
+    assert sections["Other"] == ["--help"]
+    assert max(map(len, sections.values())) < 10
 
 
 def test_evaluate_as_json():
@@ -101,7 +120,7 @@ def test_evaluate_as_json():
 
 def test_gains_to_three_decimals():
     printed = cli("gains", WEATHER).stdout
-    assert all(figure in printed for figure in ("0.940", "0.247", "0.029", "0.152", "0.048"))
+    assert all(gain in printed for gain in ("0.940", "0.247", "0.029", "0.152", "0.048"))
 
 
 def test_info_gives_kinds_missing_counts_and_ranges():
@@ -162,15 +181,30 @@ def test_ask_takes_unknown_answers_and_chinese(weather, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "arguments",
-    [["build"], ["build", WEATHER, "--confidence=2"], ["predict", "m.xml"], ["export", "m.xml"]],
+    ("arguments", "message"),
+    [
+        (["build"], "Missing argument 'DATA'"),
+        (["build", WEATHER, "--confidence=2"], "the confidence must be above 0 and at most 0.5"),
+        (["predict", "m.xml"], "give either a DATA file (- for standard input) or --record"),
+        (["export", "m.xml"], "name the form with --to"),
+    ],
 )
-def test_wrong_usage_exits_2(arguments):
-    assert cli(*arguments, status=2).stderr
+def test_wrong_usage_exits_2_and_says_what_is_wrong(arguments, message):
+    assert message in cli(*arguments, status=2).stderr
 
 
-def test_small_jobs_import_nothing_heavy(weather):
-    for arguments in (["build", WEATHER], ["predict", weather, SAMPLES / "weather-numeric.arff"]):
-        imported = run(sys.executable, "-Ximporttime", "-m", "treexml", *arguments).stderr
-        assert "| lxml" in " ".join(imported.split())
-        assert not [name for name in ("numba", "pyarrow", "rich", "pandas") if name in imported]
+def test_a_command_leaves_pythons_messages_as_they_were():
+    assert "--j48 does not take" in cli("build", WEATHER, "--j48=-X", status=2).stderr
+    with pytest.raises(treexml.OptionError, match="j48= does not take"):
+        treexml.build(WEATHER, j48="-X")
+
+
+@pytest.mark.parametrize("command", ["build", "predict"])
+def test_a_14_row_job_imports_nothing_heavy(command, weather):
+    model = [weather] if command == "predict" else []
+    # Python lists every import on standard error. No setting may keep Numba out for it.
+    env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1", "TREEXML_COMPILE": "auto"}
+    log = cli(command, *model, SAMPLES / "weather-numeric.arff", env=env).stderr
+    packages = set(re.findall(r"(?m)^import time:.*\| +(\w+)", log))
+    assert "lxml" in packages
+    assert not packages & {"pyarrow", "numba", "jinja2", "pandas", "rich"}

@@ -31,8 +31,8 @@ def test_an_explanation_selects_the_leaf_in_the_file(weather):
 
 
 def test_one_record_from_options(weather):
-    given = ["--record=outlook=rainy", "--record=windy=TRUE", "--record=humidity=?"]
-    assert cli("predict", weather, *given, "--keep", "windy").stdout.endswith("\nTRUE,no,\n")
+    options = ["--record=outlook=rainy", "--record=windy=TRUE", "--record=humidity=?"]
+    assert cli("predict", weather, *options, "--keep", "windy").stdout.endswith("\nTRUE,no,\n")
 
 
 @pytest.mark.parametrize("row", ["rainy,1,2,TRUE", "rainy,1,2,TRUE,yes"])
@@ -79,6 +79,7 @@ def test_an_input_column_named_like_an_answer_is_kept(weather):
     assert rows_of(cli("predict", weather, "-", input=records))[0]["input_note"] == "mine"
 
 
+@pytest.mark.slow
 def test_a_long_file_streams_with_its_line_numbers(weather):
     records = "outlook,humidity,windy\n" + "sunny,70,TRUE\n" * 400_000 + "hail,70,TRUE\n"
     done = cli("predict", weather, "-", "--keep=none", input=records)

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import pytest
 
+import treexml
 from tests.helpers import SAMPLES, cli, run
 
 TREEXML = [sys.executable, "-m", "treexml"]
@@ -17,6 +18,7 @@ HEADER, ROW = b"outlook,humidity,windy\n", b"sunny,70,TRUE\n"
 PIPES = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 
+@pytest.mark.slow
 def test_a_late_failure_leaves_the_old_output(weather, tmp_path):
     (tmp_path / "out.csv").write_text("precious")
     records = (HEADER + ROW * 400_000 + b"a,b,c,d\n").decode()
@@ -57,6 +59,7 @@ def test_a_closed_pipe_is_quiet(weather):
         assert (process.wait(60), process.stderr.read()) == (141, b"")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("closing", "status"), [(">&-", 1), (">/dev/full", 1), ("2>&- <&-", 0)])
 def test_a_closed_or_full_stream_gives_no_traceback(closing, status):
     done = run("bash", "-c", f'"$@" {closing}', "-", *TREEXML, "build", SAMPLES / "weather.arff")
@@ -100,6 +103,7 @@ def on_a_terminal(*arguments, feed=lambda stdin: None):
     return shown
 
 
+@pytest.mark.slow
 def test_a_long_job_shows_a_bar_on_a_terminal(weather):
     def slowly(stdin):
         stdin.write(HEADER + ROW * 1_000_000)
@@ -109,6 +113,12 @@ def test_a_long_job_shows_a_bar_on_a_terminal(weather):
     assert b"Predicting" in on_a_terminal("predict", weather, "-", "-o", os.devnull, feed=slowly)
 
 
+def test_a_models_control_characters_are_escaped_on_a_terminal(tmp_path):
+    treexml.build([{"x": "a", "c": "p\x9b"}]).save(tmp_path / "m.xml")
+    assert b"p\\x9b" in on_a_terminal("export", tmp_path / "m.xml", "--to=sql")
+
+
+@pytest.mark.slow
 def test_control_characters_never_reach_a_terminal(tmp_path):
     data, model = tmp_path / "t.csv", tmp_path / "m.xml"
     data.write_text("a\x1b[2J,c\x9b\n" + "x\x1b[1m,p\x07\ny,q\n" * 3, encoding="utf-8")

@@ -1,1 +1,1 @@
-"""Judging trees and data: metrics, cross-validation, gains, and change over time."""
+"""Measuring trees and data: metrics, cross-validation, gains, and change over time."""

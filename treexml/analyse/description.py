@@ -1,4 +1,4 @@
-"""What was read from a table, column by column."""
+"""The report of ``treexml info``: what was read from a table, column by column."""
 
 from treexml.data.dataset import Dataset
 from treexml.errors import counted, listing, printable
@@ -6,19 +6,19 @@ from treexml.text_table import grid
 
 
 def describe(data: Dataset) -> str:
-    """The numbers of rows and columns, and each column's kind, missing cells and values or range.
+    """Describe a table: its size, and each column's kind, missing cells, and values or range.
 
     Args:
-        data: What `treexml.read` gave.
+        data: The result of `treexml.read`.
     """
     title = f"{counted(len(data), 'row')}, {counted(len(data.attributes), 'column')}"
     if data.relation:
         title = printable(f"{data.relation}: {title}")
-    rows = [_described(data, index) for index in range(len(data.attributes))]
+    rows = [_describe_column(data, index) for index in range(len(data.attributes))]
     return f"{title}\n\n{grid([['column', 'kind', 'missing', 'values'], *rows], left=(0, 1, 3))}"
 
 
-def _described(data: Dataset, index: int) -> list[str]:
+def _describe_column(data: Dataset, index: int) -> list[str]:
     attribute, known = data.attributes[index], data.array(index)[data.known(index)]
     values = ""
     if attribute.kind == "nominal":

@@ -1,6 +1,7 @@
-"""The report on two trees: what changed in them, and which rows that affects.
+"""What changed between two trees, and which rows that affects.
 
-Walking two trees side by side. The order of branches and the counts make no difference.
+`find_changes` walks the trees side by side, and ignores the order of branches and the counts.
+`compare_answers` counts the rows whose answer differs. `Difference` is the report on both.
 """
 
 from collections import Counter, defaultdict
@@ -19,54 +20,73 @@ from treexml.tree.outcomes import default_costs
 from treexml.tree.paths import Requirements, narrowed
 
 _WHOLE_TREE = "The whole tree"
+_MAX_CHANGES_SHOWN, _MAX_FLOWS_SHOWN = 50, 20
+_RELATIVE_TOLERANCE = 1e-14
+_ABSENT_CLASS = -1
 
 
 class Change(NamedTuple):
+    """One difference between the trees, in words."""
+
     kind: Literal["target", "costs", "missing", "test", "threshold", "branch", "answer"]
     where: str
     old: str
     new: str
 
 
-class _Pair(NamedTuple):
-    """A node of each tree that the same records get to."""
+# The changes at one pair of nodes, each as its kind, its old text and its new text.
+_NodeChanges = list[tuple[Literal["missing", "test", "threshold", "branch", "answer"], str, str]]
+
+
+class _NodePair(NamedTuple):
+    """A node of each tree that the same records reach."""
 
     old: int
     new: int
-    asked: Requirements  # In the new tree's terms.
+    requirements: Requirements  # What a record needs to get here, over the new tree's attributes.
 
 
-def spelt_like(tree: Tree, other: Tree) -> Tree:
-    """The tree with the other's spelling of the names and labels that match as records' would."""
+def match_spelling(tree: Tree, other: Tree) -> Tree:
+    """Return `tree` with its names and labels spelt as `other` spells them.
+
+    They are matched as loosely as a record's are, so that "Sunny" for "sunny" is not a change.
+    """
     names, attributes = Matcher(a.name for a in other.attributes), list(tree.attributes)
-    for index, own in enumerate(tree.attributes):
-        place = other.target if index == tree.target else names.find(own.name)
-        if place is not None:
-            theirs = other.attributes[place]
-            name = own.name if index == tree.target else theirs.name
-            attributes[index] = replace(own, name=name, values=_respelt(own.values, theirs.values))
+    for index, attribute in enumerate(tree.attributes):
+        other_index = other.target if index == tree.target else names.find(attribute.name)
+        if other_index is not None:
+            match = other.attributes[other_index]
+            name = attribute.name if index == tree.target else match.name
+            labels = _match_labels(attribute.values, match.values)
+            attributes[index] = replace(attribute, name=name, values=labels)
     return replace(tree, attributes=tuple(attributes))
 
 
-def _respelt(own: tuple[str, ...], theirs: tuple[str, ...]) -> tuple[str, ...]:
-    codes = map(Matcher(theirs).find, own)
-    found = tuple(v if code is None else theirs[code] for v, code in zip(own, codes, strict=True))
-    return found if len(set(found)) == len(own) else own
+def _match_labels(labels: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:
+    """Respell each label that matches one of `others`, unless two would then be the same."""
+    codes = map(Matcher(others).find, labels)
+    respelt = tuple(
+        label if code is None else others[code] for label, code in zip(labels, codes, strict=True)
+    )
+    return respelt if len(set(respelt)) == len(labels) else labels
 
 
-def changes_between(old: Tree, new: Tree) -> Iterator[Change]:
+def find_changes(old: Tree, new: Tree) -> Iterator[Change]:
+    """Yield the changes in the header, and then those at each node that a record can reach."""
     yield from _header_changes(old, new)
-    waiting = [_Pair(ROOT, ROOT, {})]
+    waiting = [_NodePair(ROOT, ROOT, {})]
     while waiting:
         pair = waiting.pop()
-        found, below = _compare(old, new, pair)
-        for kind, before, after in found:
-            where = f"Where {words.conjunction(new, pair.asked)}" if pair.asked else "At the root"
+        changes, below = _compare_nodes(old, new, pair)
+        for kind, before, after in changes:
+            where = "At the root"
+            if pair.requirements:
+                where = f"Where {words.conjunction(new, pair.requirements)}"
             yield Change(kind, where, before, after)
         waiting += [
-            pair
-            for pair in reversed(below)
-            if not any(requirement.is_impossible for requirement in pair.asked.values())
+            child
+            for child in reversed(below)
+            if not any(requirement.is_impossible for requirement in child.requirements.values())
         ]
 
 
@@ -82,6 +102,7 @@ def _header_changes(old: Tree, new: Tree) -> Iterator[Change]:
 
 
 def _costs(tree: Tree) -> set[str]:
+    """Describe each cost that differs from the default."""
     if not isinstance(tree.outcome, Classes) or (costs := tree.outcome.costs) is None:
         return set()
     return {
@@ -90,90 +111,100 @@ def _costs(tree: Tree) -> set[str]:
     }
 
 
-Found = list[tuple[Literal["missing", "test", "threshold", "branch", "answer"], str, str]]
-
-
-def _compare(old: Tree, new: Tree, pair: _Pair) -> tuple[Found, list[_Pair]]:
-    """What differs at two nodes, and the pairs of their children to go on with."""
+def _compare_nodes(old: Tree, new: Tree, pair: _NodePair) -> tuple[_NodeChanges, list[_NodePair]]:
+    """Return what differs between two nodes, and the pairs of their children to compare next."""
     if pair.old not in old.splits and pair.new not in new.splits:
         return _answer_change(old, new, pair), []
-    if _tested(old, pair.old) != _tested(new, pair.new):
-        return [("test", _summary(old, pair.old), _summary(new, pair.new))], []
-    found: Found = []
+    if _tested_attribute(old, pair.old) != _tested_attribute(new, pair.new):
+        return [("test", _describe_node(old, pair.old), _describe_node(new, pair.new))], []
+    changes: _NodeChanges = []
     before, after = old.splits[pair.old], new.splits[pair.new]
     if isinstance(before, SubsetSplit) or isinstance(after, SubsetSplit):
-        found, matches = _by_value(old, new, pair)
+        changes, matches = _pair_by_label(old, new, pair)
     else:
         children = zip(old.children[pair.old], new.children[pair.new], strict=True)
         matches = dict(zip(children, after.conditions, strict=True))
         if before.highest_low != after.highest_low:
             tests = words.phrase(old, before.conditions[0]), words.phrase(new, after.conditions[0])
-            found.append(("threshold", *tests))
-    has_default = before.default is not None or after.default is not None
-    if has_default and not any(a in old.defaults and b in new.defaults for a, b in matches):
-        found.append(("missing", _default(old, pair.old), _default(new, pair.new)))
-    return found, [
-        _Pair(a, b, narrowed(pair.asked, condition, a in old.defaults and b in new.defaults))
-        for (a, b), condition in matches.items()
+            changes.append(("threshold", *tests))
+    # The pairs of children to which both trees send a missing value.
+    defaults = {(a, b) for a, b in matches if a in old.defaults and b in new.defaults}
+    if not defaults and (before.default is not None or after.default is not None):
+        changes.append(
+            ("missing", _describe_default(old, pair.old), _describe_default(new, pair.new))
+        )
+    return changes, [
+        _NodePair(*nodes, narrowed(pair.requirements, condition, nodes in defaults))
+        for nodes, condition in matches.items()
     ]
 
 
-def _answer_change(old: Tree, new: Tree, pair: _Pair) -> Found:
+def _answer_change(old: Tree, new: Tree, pair: _NodePair) -> _NodeChanges:
     before, after = words.decision(old, pair.old), words.decision(new, pair.new)
     if before != after:
         return [("answer", before, after)]
-    # Probabilities that follow from counts are counts. Those that a leaf states are its answer.
+    # Probabilities that only follow from the counts are ignored, as the counts are. Those that a
+    # leaf states are part of its answer.
     stated = np.concatenate([old.leaf_answers[pair.old], new.leaf_answers[pair.new]])
     if old.bare or new.bare or np.isnan(stated).all() or not (old.classes and new.classes):
         return []
-    chances = [_chances(old, pair.old), _chances(new, pair.new)]
-    labels = chances[0].keys() | chances[1].keys()
-    if all(abs(chances[0].get(label, 0) - chances[1].get(label, 0)) <= TIE for label in labels):
+    was, now = _probabilities(old, pair.old), _probabilities(new, pair.new)
+    if all(abs(was.get(label, 0) - now.get(label, 0)) <= TIE for label in was.keys() | now.keys()):
         return []
-    was, now = (listing(f"{k} {format_number(round(p, 6))}" for k, p in c.items()) for c in chances)
-    return [("answer", f"{before} ({was})", f"{after} ({now})")]
+    return [("answer", _describe_answer(before, was), _describe_answer(after, now))]
 
 
-def _chances(tree: Tree, node: int) -> dict[str, float]:
+def _describe_answer(decision: str, probabilities: dict[str, float]) -> str:
+    texts = (f"{label} {format_number(round(p, 6))}" for label, p in probabilities.items())
+    return f"{decision} ({listing(texts)})"
+
+
+def _probabilities(tree: Tree, node: int) -> dict[str, float]:
     return dict(zip(tree.classes, tree.answers[node].tolist(), strict=True))
 
 
-def _tested(tree: Tree, node: int) -> tuple[str, str] | None:
+def _tested_attribute(tree: Tree, node: int) -> tuple[str, str] | None:
+    """Return the name and kind of the attribute that a node tests, or None for a leaf."""
     if node not in tree.splits:
         return None
     attribute = tree.attributes[tree.splits[node].attribute]
     return attribute.name, attribute.kind
 
 
-def _summary(tree: Tree, node: int) -> str:
+def _describe_node(tree: Tree, node: int) -> str:
     if node not in tree.splits:
         return words.decision(tree, node)
     first_test = words.phrase(tree, tree.splits[node].conditions[0])
     return f"asks whether {first_test} ({counted(tree.n_leaves_below[node], 'leaf', 'leaves')})"
 
 
-def _default(tree: Tree, node: int) -> str:
+def _describe_default(tree: Tree, node: int) -> str:
     split = tree.splits[node]
     if split.default is None:
         return f"missing values {tree.missing}"
     return f"missing values go with {words.phrase(tree, split.conditions[split.default])}"
 
 
-def _by_value(old: Tree, new: Tree, pair: _Pair) -> tuple[Found, dict[tuple[int, int], Condition]]:
-    """Pair the children value by value, so that grouping them otherwise changes nothing."""
+def _pair_by_label(
+    old: Tree, new: Tree, pair: _NodePair
+) -> tuple[_NodeChanges, dict[tuple[int, int], Condition]]:
+    """Pair the children of two nominal splits label by label, so that regrouping is no change.
+
+    Return the changes, and for each pair of children the condition that leads to both.
+    """
     before, after = _children_by_label(old, pair.old), _children_by_label(new, pair.new)
     index = new.splits[pair.new].attribute
     values, groups = new.attributes[index].values, defaultdict(list)
     for code, label in enumerate(values):
         if label in before and label in after:
             groups[before[label], after[label]].append(code)
-    found: Found = []
+    changes: _NodeChanges = []
     if before.keys() != after.keys():
         name = words.text(new.attributes[index].name)
         lost, gained = sorted(before.keys() - after.keys()), sorted(after.keys() - before.keys())
         was, now = (f"values of {name} that only it has: {listing(v)}" for v in (lost, gained))
-        found.append(("branch", was, now))
-    return found, {children: Subset(index, tuple(codes)) for children, codes in groups.items()}
+        changes.append(("branch", was, now))
+    return changes, {children: Subset(index, tuple(codes)) for children, codes in groups.items()}
 
 
 def _children_by_label(tree: Tree, node: int) -> dict[str, int]:
@@ -183,18 +214,14 @@ def _children_by_label(tree: Tree, node: int) -> dict[str, int]:
     return {values[code]: tree.children[node][branch] for code, branch in split.routes.items()}
 
 
-_MOST_CHANGES, _MOST_FLOWS = 50, 20
-_ROUNDING = 1e-14
-
-
-class Answered(NamedTuple):
-    """What one tree made of some records."""
+class TreeAnswers(NamedTuple):
+    """One tree's answers for some records."""
 
     tree: Tree
-    ends: Array
-    decisions: Array
+    ends: Array  # For each record, the node at which it ends, or NO_NODE if it is shared.
+    decisions: Array  # For each record, the predicted class code or number.
 
-    def spelt(self, decision: Any) -> str:
+    def format_decision(self, decision: Any) -> str:
         if self.tree.classes:
             return words.text(self.tree.classes[decision])
         return words.number(self.tree, decision)
@@ -206,7 +233,7 @@ class Answered(NamedTuple):
 
 
 class Flow(NamedTuple):
-    """Rows whose answer changed in one and the same way."""
+    """The rows that moved from one old rule and answer to one new rule and answer."""
 
     rows: int
     old_answer: str
@@ -217,7 +244,10 @@ class Flow(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Difference:
-    """The last three members are there only if the trees were compared on data."""
+    """What changed between two trees. It prints as a list of the changes.
+
+    `rows`, `changed_rows` and `flows` are set only if the trees were compared on data.
+    """
 
     changes: tuple[Change, ...]
     rows: int | None = None
@@ -241,40 +271,45 @@ class Difference:
         blocks = [counted(len(self.changes), "change")]
         if self.same:
             blocks = ["The trees have the same tests and answers"]
-        changes = [_block(change.where, change.old, change.new) for change in self.changes]
-        blocks += capped(changes, _MOST_CHANGES, "the JSON form")
+        changes = [_format_change(change.where, change.old, change.new) for change in self.changes]
+        blocks += capped(changes, _MAX_CHANGES_SHOWN, "the JSON form")
         if self.rows is not None:
             total = f"The answer changes for {self.changed_rows:,} of {counted(self.rows, 'row')}"
             if self.same and self.changed_rows:
                 total += ", as the counts weigh the branches otherwise where a value is missing"
-            blocks += [total, *capped(list(map(_flow, self.flows)), _MOST_FLOWS, "the JSON form")]
+            blocks += [
+                total,
+                *capped(list(map(_format_flow, self.flows)), _MAX_FLOWS_SHOWN, "the JSON form"),
+            ]
         return "\n\n".join(blocks)
 
 
-def _flow(flow: Flow) -> str:
+def _format_flow(flow: Flow) -> str:
     title = f"{counted(flow.rows, 'row')}: {flow.old_answer} -> {flow.new_answer}"
-    return _block(title, flow.old_rule, flow.new_rule)
+    return _format_change(title, flow.old_rule, flow.new_rule)
 
 
-def _block(title: str, old: str, new: str) -> str:
+def _format_change(title: str, old: str, new: str) -> str:
     return "\n".join(map(printable, [title, f"  - {old}", f"  + {new}"]))
 
 
-def on_rows(changes: tuple[Change, ...], old: Answered, new: Answered) -> Difference:
+def compare_answers(changes: tuple[Change, ...], old: TreeAnswers, new: TreeAnswers) -> Difference:
+    """Return the report on `changes`, with the rows whose answer differs between the trees."""
     before, after = old.decisions, new.decisions
     if old.tree.classes:
+        # Translate the old tree's class codes into the new tree's.
         codes = {label: code for code, label in enumerate(new.tree.classes)}
-        before = np.array([codes.get(label, -1) for label in old.tree.classes])[before]
-    # Blends of the same numbers may have been added up in another order.
-    is_changed = np.abs(before - after) > _ROUNDING * np.abs(after)
+        before = np.array([codes.get(label, _ABSENT_CLASS) for label in old.tree.classes])[before]
+    # Allow for rounding, since the same leaves' numbers may have been blended in another order.
+    is_changed = np.abs(before - after) > _RELATIVE_TOLERANCE * np.abs(after)
     rows = np.flatnonzero(is_changed)
-    by_side = [side[rows].tolist() for side in (old.decisions, new.decisions, old.ends, new.ends)]
-    ways = Counter(
-        (old.spelt(was), new.spelt(now), old_end, new_end)
-        for was, now, old_end, new_end in zip(*by_side, strict=True)
+    columns = [side[rows].tolist() for side in (old.decisions, new.decisions, old.ends, new.ends)]
+    row_counts = Counter(
+        (old.format_decision(was), new.format_decision(now), old_end, new_end)
+        for was, now, old_end, new_end in zip(*columns, strict=True)
     )
     flows = (
         Flow(n_rows, was, now, old.rule(old_end), new.rule(new_end))
-        for (was, now, old_end, new_end), n_rows in ways.most_common()
+        for (was, now, old_end, new_end), n_rows in row_counts.most_common()
     )
     return Difference(changes, len(after), len(rows), tuple(flows))

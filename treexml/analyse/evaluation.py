@@ -1,6 +1,7 @@
-"""What every evaluation has, be the target a class or a number.
+"""What every evaluation has, whether the target is a class or a number.
 
-A tree's answers beside the truth, kept in a form that does not grow with the classes.
+`ScoredRows` holds a tree's answers beside the true values. `Evaluation` is the report that users
+get. Its two subclasses, in `metrics`, work out their metrics from the scored rows.
 """
 
 from abc import ABC, abstractmethod
@@ -9,32 +10,38 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from treexml.analyse.leaves import LeafScores, leaf_table
+from treexml.analyse.leaves import LeafScores, format_leaf_table
 from treexml.data.dataset import Array, Dataset
 from treexml.errors import counted
 from treexml.predict.walk import Answers
 from treexml.tree import NO_NODE, Tree
 
 
-class Scored(NamedTuple):
-    """Rows whose target is known. Rows with one and the same answer form a group."""
+class ScoredRows(NamedTuple):
+    """The rows whose target is known, each with the tree's answer and the true value.
 
-    answers: Array  # Groups x outputs.
-    groups: Array  # This and the rest are by row.
-    decisions: Array
-    actual: Array
-    weights: Array
+    Rows that got the same answer form a group, and that answer is stored once. So memory does not
+    grow as rows x classes.
+    """
+
+    answers: Array  # Groups x outputs: the probability of each class, or one number.
+    groups: Array  # For each row, its group.
+    decisions: Array  # For each row, the predicted class code or number.
+    actual: Array  # For each row, the true class code or number.
+    weights: Array  # For each row, its weight.
 
     @classmethod
-    def of(cls, tree: Tree, data: Dataset, answers: Answers) -> "Scored":
+    def from_answers(cls, tree: Tree, data: Dataset, answers: Answers) -> "ScoredRows":
+        # A row that ends at one node is grouped by that node. A row that a missing value shares
+        # among several leaves is grouped by its blend of their answers.
         is_shared = answers.ends == NO_NODE
         groups = np.empty(len(data), np.intp)
         nodes, groups[~is_shared] = np.unique(answers.ends[~is_shared], return_inverse=True)
-        firsts, of_blend = _distinct_rows(answers.blends)
-        groups[is_shared] = len(nodes) + of_blend
+        distinct_blends, blend_of_row = _unique_rows(answers.blends)
+        groups[is_shared] = len(nodes) + blend_of_row
         known = data.known(tree.target)
         return cls(
-            np.concatenate([tree.answers[nodes], answers.blends[firsts]]),
+            np.concatenate([tree.answers[nodes], distinct_blends]),
             groups[known],
             answers.decisions(tree)[known],
             data.array(tree.target)[known],
@@ -42,60 +49,75 @@ class Scored(NamedTuple):
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Scored"]) -> "Scored":
-        offsets = np.cumsum([0, *(len(part.answers) for part in parts[:-1])])
-        moved = (p._replace(groups=p.groups + n) for p, n in zip(parts, offsets, strict=True))
-        return cls(*map(np.concatenate, zip(*moved, strict=True)))
+    def concatenate(cls, batches: Sequence["ScoredRows"]) -> "ScoredRows":
+        """Join batches end to end. Each batch's groups are numbered on from the one before."""
+        offsets = np.cumsum([0, *(len(batch.answers) for batch in batches[:-1])])
+        renumbered = (
+            batch._replace(groups=batch.groups + offset)
+            for batch, offset in zip(batches, offsets, strict=True)
+        )
+        return cls(*map(np.concatenate, zip(*renumbered, strict=True)))
 
-    def mean(self, by_row: Array) -> float:
-        return float(np.average(by_row, weights=self.weights))
+    def mean(self, values: Array) -> float:
+        """Return the weighted mean of one value for each row."""
+        return float(np.average(values, weights=self.weights))
 
 
-def _distinct_rows(vectors: Array) -> tuple[Array, Array]:
-    """One row for each distinct vector, and for every row which of those it equals."""
-    row_type = np.dtype((np.void, vectors.shape[1] * vectors.itemsize))
-    as_bytes = np.ascontiguousarray(vectors).view(row_type).ravel()
-    _, firsts, which = np.unique(as_bytes, return_index=True, return_inverse=True)
-    return firsts, which
+def _unique_rows(matrix: Array) -> tuple[Array, Array]:
+    """Return the distinct rows of a matrix, and for each of its rows the index among those."""
+    row_type = np.dtype((np.void, matrix.shape[1] * matrix.itemsize))
+    rows_as_bytes = np.ascontiguousarray(matrix).view(row_type).ravel()
+    _, first_rows, inverse = np.unique(rows_as_bytes, return_index=True, return_inverse=True)
+    return matrix[first_rows], inverse
 
 
 class Evaluation(ABC):
     """How well a tree does on some rows, each counted by its weight.
 
-    It prints as tables. `ClassEvaluation` and `NumberEvaluation` have the figures.
+    It prints as tables. The metrics are attributes of its subclasses: `ClassEvaluation` has
+    `accuracy`, `kappa` and so on, and `NumberEvaluation` has `r2`, `rmse` and so on.
+
+    Attributes:
+        method: How the rows were chosen, such as "10-fold cross-validation (seed 1)".
+        n_rows: The number of rows whose target is known.
+        leaves: The scores of each leaf, if they were asked for.
+        predictions: Each row's held-out answer, if a cross-validation was asked for them.
     """
 
-    def __init__(self, scored: Scored, method: str) -> None:
+    def __init__(self, scored: ScoredRows, method: str) -> None:
         self._scored = scored
         self.method = method
         self.n_rows = len(scored.actual)
-        self.leaves: tuple[LeafScores, ...] = ()  # These two are there only if asked for.
+        self.leaves: tuple[LeafScores, ...] = ()
         self.predictions: Dataset | None = None
 
-    if TYPE_CHECKING:  # Which figures there are depends on the target, which types cannot tell.
+    # A type checker cannot know which subclass a call returns, so it has to allow any metric.
+    if TYPE_CHECKING:
 
-        def __getattr__(self, figure: str) -> Any: ...
+        def __getattr__(self, metric: str) -> Any: ...
 
     @property
     @abstractmethod
     def headline(self) -> str:
-        """The main figure beside its baseline, in one line."""
+        """The main metric beside its baseline, in one line."""
 
     @abstractmethod
-    def _figures(self) -> dict[str, Any]: ...
+    def _metrics(self) -> dict[str, Any]:
+        """Return the metrics by their names in JSON."""
 
     @abstractmethod
-    def _tables(self) -> list[str]: ...
+    def _tables(self) -> list[str]:
+        """Return the metrics as tables of text."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The figures, ready for JSON. One that would divide by zero is None."""
-        found = {"method": self.method, "rows": self.n_rows, **self._figures()}
+        """Return the metrics, ready for JSON. One that would divide by zero is None."""
+        result = {"method": self.method, "rows": self.n_rows, **self._metrics()}
         if self.leaves:
-            found["leaves"] = [leaf._asdict() for leaf in self.leaves]
-        return found
+            result["leaves"] = [leaf._asdict() for leaf in self.leaves]
+        return result
 
     def __repr__(self) -> str:
         blocks = [f"{self.method}, {counted(self.n_rows, 'row')}", *self._tables()]
         if self.leaves:
-            blocks.append(leaf_table(self.leaves))
+            blocks.append(format_leaf_table(self.leaves))
         return "\n\n".join(blocks)

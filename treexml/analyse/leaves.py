@@ -1,4 +1,8 @@
-"""What each leaf promises, beside what some rows show."""
+"""The table of ``evaluate --leaves``: what each leaf predicts, beside what its rows really show.
+
+For a numeric target the table compares means. For classes it compares the rate of one class: with
+two classes the one that was rarer in training, and with more the one that the leaf answers.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,82 +17,91 @@ from treexml.tree.paths import all_requirements
 
 
 class LeafScores(NamedTuple):
+    """One line of the table."""
+
     leaf: int | None  # None for an inner node, at which records with a missing value stop.
     rule: str
     answer: str
-    rate_of: str | None  # The class whose rates follow. None for a numeric target's means.
-    rows: float
-    share: float
-    promised: float
-    observed: float | None
-    lift: float | None  # The observed rate, over that of all the rows.
+    rate_of: str | None  # The class whose rates are compared. None for a numeric target.
+    rows: float  # The weight of the rows that end here.
+    share: float  # That weight as a fraction of all the rows'.
+    promised: float  # The rate or mean that the leaf predicts.
+    observed: float | None  # The rate or mean of the rows that end here, if any do.
+    lift: float | None  # `observed`, divided by the same over all the rows.
 
 
-class LeafTally:
-    """Adds up, part by part, the rows that end at each node. A shared row counts in part.
+class LeafCounter:
+    """Adds up, batch by batch, the rows that end at each node.
 
-    With two classes the rate is that of the rarer in training; with more, that of the leaf's label.
+    A row that is shared among several leaves counts in each with its share.
     """
 
     def __init__(self, tree: Tree, predictor: BatchPredictor) -> None:
         self._tree, self._predictor = tree, predictor
-        self._watched = tree.decisions.astype(np.intp) if tree.classes else np.zeros(len(tree), int)
+        # For each node, the output that is compared: the code of a class, or 0 for a number.
+        self._outputs = tree.decisions.astype(np.intp) if tree.classes else np.zeros(len(tree), int)
         if len(tree.classes) == 2:
-            self._watched[:] = 0 if tree.counts[ROOT, 0] < tree.counts[ROOT, 1] else 1
-        self._weights, self._sums = np.zeros(len(tree)), np.zeros(len(tree))  # By node.
+            self._outputs[:] = 0 if tree.counts[ROOT, 0] < tree.counts[ROOT, 1] else 1
+        # For each node, the weight of its rows, and their weighted sum of that output.
+        self._weights, self._sums = np.zeros(len(tree)), np.zeros(len(tree))
+        # For each output, its weighted sum over all the rows.
         self._totals = np.zeros(tree.outcome.n_outputs)
 
     def add(self, data: Dataset) -> None:
-        tree, known = self._tree, data.known(self._tree.target)
+        tree = self._tree
+        known = data.known(tree.target)
         weights, actual = data.weights * known, np.where(known, data.array(tree.target), 0)
         if tree.classes:
             self._totals += np.bincount(actual, weights, len(tree.classes))[: len(tree.classes)]
         else:
             self._totals += weights @ actual
-        for records, nodes, parts in self._predictor.arrivals(data):
-            values = actual[records] == self._watched[nodes] if tree.classes else actual[records]
-            self._weights += np.bincount(nodes, parts * weights[records], len(tree))
-            self._sums += np.bincount(nodes, parts * weights[records] * values, len(tree))
+        for rows, nodes, shares in self._predictor.arrivals(data):
+            values = actual[rows] == self._outputs[nodes] if tree.classes else actual[rows]
+            self._weights += np.bincount(nodes, shares * weights[rows], len(tree))
+            self._sums += np.bincount(nodes, shares * weights[rows] * values, len(tree))
 
     def scores(self) -> tuple[LeafScores, ...]:
-        tree, total, found = self._tree, float(self._weights.sum()), []
-        for node, asked in all_requirements(tree):
-            weight, output = float(self._weights[node]), self._watched[node]
+        """Return the scores of every leaf, and of each inner node at which some row stopped."""
+        tree, total_weight = self._tree, float(self._weights.sum())
+        scores = []
+        for node, requirements in all_requirements(tree):
+            weight, output = float(self._weights[node]), self._outputs[node]
             if node in tree.splits and not weight:
                 continue
             observed = float(self._sums[node]) / weight if weight else None
-            overall = float(self._totals[output]) / total
-            found.append(
+            overall = float(self._totals[output]) / total_weight
+            scores.append(
                 LeafScores(
                     leaf=int(tree.leaf_numbers[node]) or None,
-                    rule=words.conjunction(tree, asked),
+                    rule=words.conjunction(tree, requirements),
                     answer=words.decision(tree, node),
                     rate_of=tree.classes[output] if tree.classes else None,
                     rows=weight,
-                    share=weight / total,
+                    share=weight / total_weight,
                     promised=float(tree.answers[node, output]),
                     observed=observed,
                     lift=observed / overall if observed is not None and overall > 0 else None,
                 )
             )
-        return tuple(found)
+        return tuple(scores)
 
 
-def leaf_table(leaves: Sequence[LeafScores]) -> str:
+def format_leaf_table(leaves: Sequence[LeafScores]) -> str:
     classes = {leaf.rate_of for leaf in leaves}
+    is_numeric = None in classes
     spread = float(np.ptp([leaf.promised for leaf in leaves]))
 
-    def spelt(rate: float | None) -> str:
+    def format_rate(rate: float | None) -> str:
         if rate is None:
             return "-"
-        return significant(rate, beside=spread) if None in classes else f"{rate:.1%}"
+        return significant(rate, beside=spread) if is_numeric else f"{rate:.1%}"
 
-    if None in classes:
+    if is_numeric:
         title = "Each leaf's number, and the mean of its rows"
     else:
-        title = f"Each leaf's rate of {classes.copy().pop() if len(classes) == 1 else 'its answer'}"
+        title = f"Each leaf's rate of {leaves[0].rate_of if len(classes) == 1 else 'its answer'}"
     rows = [["leaf", "rows", "answer", "promised", "observed", "lift", "rule"]]
     for leaf in leaves:
-        rates = [spelt(leaf.promised), spelt(leaf.observed), figure(leaf.lift, 2)]
+        rates = [format_rate(leaf.promised), format_rate(leaf.observed), figure(leaf.lift, 2)]
         rows.append([str(leaf.leaf or "-"), f"{leaf.share:.1%}", leaf.answer, *rates, leaf.rule])
     return f"{grid([[title]])}\n{grid(rows, left=(2, 6))}"

@@ -1,1 +1,1 @@
-"""The public functions, by what they work on. `treexml` itself exports them."""
+"""The public functions, grouped by what they work on. Users import them from `treexml`."""

@@ -1,4 +1,8 @@
-"""Learning a tree, and judging a learner."""
+"""The public functions that learn a tree, test a learner, or explain its choices.
+
+They all take the same data and options. The analyses are imported only when they are called, so
+that a plain `build` starts quickly.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from treexml.analyse.usefulness import warn_if_of_little_use
 from treexml.api.reading import prepare
 from treexml.data.dataset import Dataset
+from treexml.data.labels import as_names
 from treexml.data.roles import Task, Training
 from treexml.data.summary import summarise_all
 from treexml.formats.batches import Reading
@@ -17,11 +22,12 @@ from treexml.model import Model
 
 if TYPE_CHECKING:
     from treexml.analyse.evaluation import Evaluation
+    from treexml.analyse.gains import Gains
     from treexml.analyse.sizes import Sizes
 
 
-class Options(Learning, Reading, total=False):
-    """The keyword arguments of `build`, which those that judge a learner take too."""
+class BuildOptions(Learning, Reading, total=False):
+    """The keyword arguments of `build`, which the other functions here take too."""
 
     ignore: Sequence[str]
     only: Sequence[str]
@@ -32,14 +38,14 @@ def build(
     data: DataSource | Training,
     target: str | None = None,
     algorithm: str | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[BuildOptions],
 ) -> Model:
     """Learn a tree.
 
         model = treexml.build("loans.csv", "default", "compact", max_leaves=8, cost="balanced")
 
     Args:
-        data: A path, an open file, a frame, a list of dicts, or what `read` or `prepare` gave.
+        data: A path, an open file, a frame, a list of dicts, or the result of `read` or `prepare`.
         target: The column to predict, if it is not the last.
         algorithm: "c45" (Weka's J48), "id3" or "compact". The default is c45 for classes, and
             compact for a number.
@@ -47,10 +53,10 @@ def build(
     Keyword Args:
         ignore, only: The columns to leave out, or the only ones to use.
         task: "classification" or "regression", where the target's values would suggest the other.
-        max_depth: The most tests on a path.
-        max_leaves: The most leaves.
+        max_depth: The largest number of tests on the way to a leaf.
+        max_leaves: The largest number of leaves.
         min_leaf: The weight that at least two branches of a split must hold.
-        confidence: For c45; lower prunes more.
+        confidence: c45's pruning confidence. A lower one prunes more.
         prune: False keeps the tree as it was grown.
         cost: What it costs to miss each class, such as ``{"bad": 10}``; or "balanced".
         cost_matrix: The path of one of Weka's cost-matrix files.
@@ -60,12 +66,13 @@ def build(
     Warns:
         TreeXMLWarning: If a column is left out, or the tree does no better than a constant.
     """
-    model = learn(*prepared(data, target, algorithm, options))
+    model = fit_model(*_prepare_learning(data, target, algorithm, options))
     warn_if_of_little_use(model.tree)
     return model
 
 
-def learn(training: Training, settings: Settings) -> Model:
+def fit_model(training: Training, settings: Settings) -> Model:
+    """Fit a tree, and add to its header the summaries of the columns that `drift` needs."""
     tree = fit(training, settings)
     summaries = summarise_all(training.data, tree.tested)
     return Model(replace(tree, about=replace(tree.about, summaries=summaries)))
@@ -79,19 +86,19 @@ def cross_validate(
     folds: int = 10,
     seed: int = 1,
     predictions: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[BuildOptions],
 ) -> "Evaluation":
     """Estimate how `build` with these arguments does on new rows.
 
     Args:
-        folds, seed: The rows are dealt into the folds that Weka makes with this seed.
+        folds, seed: The rows are divided into the folds that Weka makes with this seed.
         predictions: Keep each row's held-out answer, as the `Dataset` in the result's
             `predictions`.
     """
-    from treexml.analyse.folds import Folds, score_folds
+    from treexml.analyse.cross_validation import Folds, evaluate_folds
 
-    training, settings = prepared(data, target, algorithm, options)
-    return score_folds(Folds.of(training, folds, seed), settings, predictions)
+    training, settings = _prepare_learning(data, target, algorithm, options)
+    return evaluate_folds(Folds.assign(training, folds, seed), settings, predictions)
 
 
 def sizes(
@@ -101,20 +108,20 @@ def sizes(
     *,
     folds: int = 10,
     seed: int = 1,
-    **options: Unpack[Options],
+    **options: Unpack[BuildOptions],
 ) -> "Sizes":
     """Cross-validate trees of several sizes, and recommend a value for `max_leaves`.
 
     The arguments are those of `cross_validate`. `max_leaves` is the largest size to try, and the
     default algorithm is compact, unless an option of c45's is given.
     """
-    from treexml.analyse.folds import Folds
+    from treexml.analyse.cross_validation import Folds
     from treexml.analyse.sizes import compare_sizes
 
     if algorithm is None and options.get("confidence") is None and options.get("j48") is None:
         algorithm = "compact"
-    training, settings = prepared(data, target, algorithm, options)
-    return compare_sizes(Folds.of(training, folds, seed), settings)
+    training, settings = _prepare_learning(data, target, algorithm, options)
+    return compare_sizes(Folds.assign(training, folds, seed), settings)
 
 
 def holdout(
@@ -126,21 +133,46 @@ def holdout(
         print(treexml.build(rest).evaluate(held_out))
 
     Args:
-        data: What `prepare` gave, or data whose last column is the target.
-        percent: The part to set aside. Weka's ``-split-percentage`` names the rest.
+        data: The result of `prepare`, or data whose last column is the target.
+        percent: The percentage to set aside. Weka's ``-split-percentage`` names the rest.
         seed: Decides which rows those are.
     """
-    from treexml.analyse.folds import hold_out
+    from treexml.analyse.cross_validation import hold_out
 
     return hold_out(prepare(data), percent, seed)
 
 
-def prepared(
-    data: DataSource | Training, target: str | None, algorithm: str | None, options: Options
+def gains(
+    data: DataSource | Training,
+    target: str | None = None,
+    algorithm: str | None = None,
+    *,
+    where: Sequence[str] = (),
+    trace: bool = False,
+    **options: Unpack[BuildOptions],
+) -> "Gains":
+    """Work out what each attribute gains at one node, and which of them the learner chooses.
+
+        print(treexml.gains("weather.arff", where=["outlook=sunny"]))
+
+    Args:
+        data, target, algorithm, options: As for `build`, but without costs and `max_leaves`.
+        where: The conditions that lead to the node, such as "outlook=sunny" or "humidity<=75".
+        trace: Explain every node of the tree as grown, and then its pruning.
+    """
+    from treexml.analyse.gains.explain import explain
+
+    training, settings = _prepare_learning(data, target, algorithm, options)
+    return explain(training, settings, as_names(where), trace)
+
+
+def _prepare_learning(
+    data: DataSource | Training, target: str | None, algorithm: str | None, options: BuildOptions
 ) -> tuple[Training, Settings]:
-    given: dict[str, Any] = dict(options)
-    if unknown := sorted(given.keys() - Options.__optional_keys__):
+    """Divide the options between the learner and the reader, and read the data."""
+    keywords: dict[str, Any] = dict(options)
+    if unknown := sorted(keywords.keys() - BuildOptions.__optional_keys__):
         raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
-    learning = {name: given.pop(name) for name in given.keys() & Learning.__optional_keys__}
+    learning = {name: keywords.pop(name) for name in keywords.keys() & Learning.__optional_keys__}
     settings = Settings(algorithm, **learning)  # A bad setting is refused before a long read.
-    return prepare(data, target, **given), settings
+    return prepare(data, target, **keywords), settings

@@ -1,15 +1,17 @@
-"""Loading and checking model files."""
+"""The public functions that load, validate and compare model files, and write their schemas."""
 
+import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
+import numpy as np
 from lxml.etree import XMLSchema
 
 from treexml.api.reading import domains, read
 from treexml.data.attribute import Attribute
-from treexml.data.dataset import Dataset
+from treexml.data.dataset import Array, Dataset
 from treexml.data.roles import Task
 from treexml.document.header import Header
 from treexml.document.load import DataHeader, Document, load_document
@@ -18,9 +20,12 @@ from treexml.document.xsd import load_schema, schema_bytes, schema_element
 from treexml.errors import Fault, LimitError, ModelError, OptionError, TreeXMLError
 from treexml.formats import foreign
 from treexml.formats.batches import Reading
-from treexml.formats.registry import DataSource
+from treexml.formats.registry import DataSource, RecordSource, is_frame
 from treexml.model import Model
 from treexml.runtime.files import name_of
+
+if TYPE_CHECKING:
+    from treexml.analyse.diff import Difference
 
 
 class Verdict(NamedTuple):
@@ -28,7 +33,8 @@ class Verdict(NamedTuple):
 
     file: str
     faults: list[Fault]
-    structure_only: bool = False  # A bare model, with nothing to check its names and values by.
+    # True for a bare model when there was no data or schema to check its names and values against.
+    structure_only: bool = False
 
     @property
     def valid(self) -> bool:
@@ -42,13 +48,13 @@ def load(source: XmlSource) -> Model:
         source: A path, a file open for binary reading, or the file's bytes.
 
     Raises:
-        ModelError: With every fault, unless the model is valid.
+        ModelError: If the model is invalid. It holds every fault.
     """
-    document = _load(source)
+    document = _load_document(source)
     return Model(document.tree, document)
 
 
-def _load(
+def _load_document(
     source: XmlSource, data: DataHeader | None = None, xsd: XMLSchema | None = None
 ) -> Document:
     if isinstance(source, str | os.PathLike) and os.path.isdir(source):
@@ -62,7 +68,7 @@ def _load(
 
 
 def _refuse_foreign(name: str, content: bytes) -> None:
-    """Another program's model has one thing wrong with it, and not a fault on every line."""
+    """If this is another program's model, say so in one fault instead of one for every line."""
     if advice := foreign.recognise(name, content[: foreign.START_BYTES]):
         raise ModelError([Fault(name, 1, advice)]) from None
 
@@ -75,7 +81,7 @@ def validate(
     target: str | None = None,
     **reading: Unpack[Reading],
 ) -> list[Fault]:
-    """Every fault of a model file. There are none if it is valid.
+    """Return every fault of a model file. The list is empty if the file is valid.
 
     Args:
         source: As for `load`.
@@ -84,7 +90,7 @@ def validate(
         xsd: Also check against this XSD 1.0 schema.
         target: The target column of `data`, if it is neither the model's nor the last.
     """
-    return _verdict(source, *_references(data, xsd, target, reading)).faults
+    return _check_file(source, *_read_references(data, xsd, target, reading)).faults
 
 
 def validate_files(
@@ -95,57 +101,64 @@ def validate_files(
     target: str | None = None,
     **reading: Unpack[Reading],
 ) -> list[Verdict]:
-    """As `validate`, for several files. One that cannot be read has that as its fault."""
-    references, verdicts = _references(data, xsd, target, reading), []
+    """Validate several files, as `validate` does. Being unreadable counts as a file's fault."""
+    references, verdicts = _read_references(data, xsd, target, reading), []
     for source in sources:
         try:
-            verdicts.append(_verdict(source, *references))
+            verdicts.append(_check_file(source, *references))
         except TreeXMLError as error:
-            fault = Fault(error.file or _name(source), error.line or 0, error.message)
-            verdicts.append(Verdict(_name(source), [fault]))
+            fault = Fault(error.file or _source_name(source), error.line or 0, error.message)
+            verdicts.append(Verdict(_source_name(source), [fault]))
     return verdicts
 
 
-def _name(source: XmlSource) -> str:
+def _source_name(source: XmlSource) -> str:
     return "<bytes>" if isinstance(source, bytes) else name_of(source)
 
 
-def _references(
+def _read_references(
     data: DataSource | None, xsd: XmlSource | None, target: str | None, reading: Reading
 ) -> tuple[DataHeader | None, XMLSchema | None]:
+    """Read the data and the schema that models are to be checked against."""
     checker = None if xsd is None else load_schema(xsd)
     if data is None:
         return None, checker
     dataset = read(data, **reading)
-    return lambda own: _header_of(dataset, target, own), checker
+    return lambda declared: _header_of(dataset, target, declared), checker
 
 
-def _header_of(data: Dataset, target: str | None, own: Header) -> Header:
-    """A data set's domains, as a model with the header `own` should see them."""
-    if target is None and own.target is not None and not own.about.bare:
-        target = own.attributes[own.target].name
-    training = domains(data, target, task="regression" if own.predicts_number else "classification")
+def _header_of(data: Dataset, target: str | None, declared: Header) -> Header:
+    """Return the header that a data set implies for a model whose own header is `declared`."""
+    if target is None and declared.target is not None and not declared.about.bare:
+        target = declared.attributes[declared.target].name
+    task: Task = "regression" if declared.predicts_number else "classification"
+    training = domains(data, target, task=task)
     # A column that a learner would leave out, such as a row number, can still be tested by hand.
     attributes = [
-        replace(given, kind="nominal") if given.kind == "string" else given
-        for given in data.attributes
+        replace(attribute, kind="nominal") if attribute.kind == "string" else attribute
+        for attribute in data.attributes
     ]
     attributes[training.target] = training.data.attributes[training.target]
-    for binned in (attribute for attribute in own.attributes if attribute.bins):
+    # Where the data holds the names of the model's bins, the model's attribute describes it.
+    for binned in (attribute for attribute in declared.attributes if attribute.bins):
         index = data.find(binned.name)
         if index is not None and dict(binned.bins).keys() <= set(attributes[index].values):
             attributes[index] = replace(binned, name=attributes[index].name)
     return Header(tuple(attributes), training.target)
 
 
-def _verdict(source: XmlSource, data: DataHeader | None, xsd: XMLSchema | None) -> Verdict:
+def _check_file(source: XmlSource, data: DataHeader | None, xsd: XMLSchema | None) -> Verdict:
     try:
-        tree = _load(source, data, xsd).tree
+        tree = _load_document(source, data, xsd).tree
     except ModelError as error:
-        return Verdict(_name(source), error.faults)
+        return Verdict(_source_name(source), error.faults)
     except LimitError as error:
-        return Verdict(_name(source), [Fault(error.file or "", error.line or 1, error.message)])
-    return Verdict(_name(source), [], structure_only=tree.bare and data is None and xsd is None)
+        return Verdict(
+            _source_name(source), [Fault(error.file or "", error.line or 1, error.message)]
+        )
+    return Verdict(
+        _source_name(source), [], structure_only=tree.bare and data is None and xsd is None
+    )
 
 
 def schema(
@@ -158,7 +171,7 @@ def schema(
     version: str = "1.0",
     **reading: Unpack[Reading],
 ) -> bytes:
-    """The self-contained XSD for trees over some domains.
+    """Return a self-contained XSD for trees over the attributes of a model or a data set.
 
     Args:
         source: A model, or data. An ARFF file needs only its header.
@@ -173,5 +186,69 @@ def schema(
     else:
         training = domains(source, target, ignore=ignore, only=only, task=task, **reading)
         attributes, index, partial = training.data.attributes, training.target, False
-    features = [a for i, a in enumerate(attributes) if i != index and a.is_testable]
+    features = [
+        attribute
+        for position, attribute in enumerate(attributes)
+        if position != index and attribute.is_testable
+    ]
     return schema_bytes(schema_element(features, attributes[index], version, partial))
+
+
+def diff(
+    old: Model | XmlSource,
+    new: Model | XmlSource,
+    data: RecordSource | None = None,
+    **reading: Unpack[Reading],
+) -> "Difference":
+    """Find what changed in meaning between two trees: tests, thresholds and answers.
+
+    Args:
+        old, new: Models, or what `load` takes.
+        data: Records on which to count the answers that change, rule by rule. The remaining
+            keywords say how to `read` them.
+    """
+    from treexml.analyse.diff import (
+        Difference,
+        TreeAnswers,
+        compare_answers,
+        find_changes,
+        match_spelling,
+    )
+
+    old, new = (model if isinstance(model, Model) else load(model) for model in (old, new))
+    if bool(old.classes) != bool(new.classes):
+        raise OptionError(
+            "one tree predicts classes and the other a number; they cannot be compared"
+        )
+    old_tree = match_spelling(old.tree, new.tree)
+    changes = tuple(find_changes(old_tree, new.tree))
+    if data is None:
+        return Difference(changes)
+    for_old, for_new = _duplicate_source(data)
+    before = TreeAnswers(old_tree, *_ends_and_decisions(old, for_old, reading))
+    after = TreeAnswers(new.tree, *_ends_and_decisions(new, for_new, reading))
+    return compare_answers(changes, before, after)
+
+
+def _duplicate_source(data: Any) -> tuple[Any, Any]:
+    """Return two sources of the same records.
+
+    Each model reads them against its own attributes, but a stream can be read only once.
+    """
+    if hasattr(data, "read") and not is_frame(data):
+        content = data.read()
+        stream_type: Any = io.StringIO if isinstance(content, str) else io.BytesIO
+        first, second = stream_type(content), stream_type(content)
+        first.name = second.name = name_of(data)
+        return first, second
+    if isinstance(data, Iterator):
+        data = list(data)
+    return data, data
+
+
+def _ends_and_decisions(model: Model, data: RecordSource, reading: Reading) -> tuple[Array, Array]:
+    """Return, for each record, the node at which it ends and the model's decision."""
+    batches = model.predict_batches(data, keep_input=False, **reading)
+    by_batch = ((batch.answers.ends, batch.decisions) for batch in batches)
+    ends, decisions = zip(*by_batch, strict=True)
+    return np.concatenate(ends), np.concatenate(decisions)

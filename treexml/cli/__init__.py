@@ -1,4 +1,9 @@
-"""The command line. Nothing outside this package prints."""
+"""The command line: its entry point, its list of commands, and its exit statuses.
+
+The commands are in `learning`, `evaluating`, `using`, `upkeep` and `data`. They take their shared
+options from `options`, and write through `console`. They call only the names that `treexml`
+exports, and nothing outside this package prints.
+"""
 
 import gc
 import io
@@ -16,16 +21,36 @@ from treexml.errors import OptionError, TreeXMLError, TreeXMLWarning, name_optio
 from treexml.runtime import progress
 from treexml.runtime.files import discard_drafts
 
-COMMANDS = (
-    *("build", "predict", "evaluate", "cv", "sizes", "gains", "show", "ask", "export"),
-    *("validate", "schema", "import", "recount", "diff", "drift", "info", "convert"),
-)
+# Each command, in the order of --help, with the module that defines it as `<command>_command`.
+COMMANDS = {
+    "build": "learning",
+    "predict": "using",
+    "evaluate": "evaluating",
+    "cv": "evaluating",
+    "sizes": "evaluating",
+    "gains": "learning",
+    "show": "using",
+    "ask": "using",
+    "export": "using",
+    "validate": "upkeep",
+    "schema": "data",
+    "import": "upkeep",
+    "recount": "upkeep",
+    "diff": "upkeep",
+    "drift": "upkeep",
+    "info": "data",
+    "convert": "data",
+}
+
 _BAD_INPUT, _WRONG_USAGE = 1, 2
+_ENDED_BY_SIGNAL = 128  # A shell reports this plus the number of the signal.
 _CLOSED_PIPE = 141  # What a shell reports for a process that SIGPIPE has ended.
+_STDERR = 2
+_SHOW_CURSOR = b"\x1b[?25h"
 
 
-class _Commands(click.Group):
-    """Each command is a module in commands/, imported only when it is asked for."""
+class _LazyGroup(click.Group):
+    """Imports a command's module only when that command is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -33,10 +58,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module, function = (
-            ("importing", "import_") if cmd_name == "import" else (cmd_name, cmd_name)
-        )
-        command: click.Command = getattr(import_module(f"{__name__}.commands.{module}"), function)
+        module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
     def invoke(self, ctx: click.Context) -> None:
@@ -58,29 +81,12 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands,
+    cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="treexml")
-def treexml() -> None:
+def _treexml() -> None:
     """Decision trees from ARFF and CSV files, saved as readable, validated XML."""
-
-
-def _leave(number: int, _: FrameType | None) -> None:
-    """An exception would not do: one that lands in a destructor is printed and then ignored."""
-    discard_drafts()
-    if os.isatty(2):
-        os.write(2, b"\x1b[?25h\n")  # A progress bar hides the cursor.
-    os._exit(128 + number)
-
-
-def _prepare_streams() -> None:
-    for name, mode in (("stdin", "r"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # It was closed, as by 2>&-.
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def run(arguments: list[str] | None = None) -> None:
@@ -90,16 +96,40 @@ def run(arguments: list[str] | None = None) -> None:
         warnings.simplefilter("default", TreeXMLWarning)
         warnings.showwarning = show_warning
         # Windows shells do not expand wildcards. Click does, but only if `arguments` is None.
-        treexml.main(arguments, prog_name="treexml")
+        _treexml.main(arguments, prog_name="treexml")
 
 
 def main() -> None:
+    """Set up the process's streams, signals and garbage collector, and run the command."""
     _prepare_streams()
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _leave)
-    # A large tree is many small objects and no cycles; looking for some takes a third of the time.
+        signal.signal(number, _exit_on_signal)
+    # A large tree is many small objects with no reference cycles. At the default thresholds, the
+    # garbage collector spends a third of the run looking for cycles among them.
     gc.set_threshold(100_000, 20, 20)
     try:
         run()
     finally:
-        gc.freeze()  # Nor is there any need to look for cycles on the way out.
+        gc.freeze()  # This skips the collection that Python would run as it exits.
+
+
+def _prepare_streams() -> None:
+    """Replace a closed standard input or error, as after ``2>&-``, and write UTF-8 everywhere."""
+    for name, mode in (("stdin", "r"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _exit_on_signal(number: int, _: FrameType | None) -> None:
+    """Delete unfinished output files, and end the process at once.
+
+    Raising an exception would not be reliable: Python prints and then ignores one that happens to
+    be raised inside a destructor.
+    """
+    discard_drafts()
+    if os.isatty(_STDERR):
+        os.write(_STDERR, _SHOW_CURSOR + b"\n")  # A progress bar may have hidden the cursor.
+    os._exit(_ENDED_BY_SIGNAL + number)

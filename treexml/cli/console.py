@@ -1,4 +1,8 @@
-"""Where output goes: results to standard output or a file, and all else to standard error."""
+"""The commands' input and output.
+
+Results go to standard output or to the file of ``-o``. Summaries, warnings and progress bars go to
+standard error. A path of ``-`` stands for standard input or standard output.
+"""
 
 import codecs
 import errno
@@ -11,30 +15,44 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import product
 from typing import IO, Any, BinaryIO, cast
 
-from treexml.errors import OptionError, TreeXMLError, printable
+import treexml
+from treexml.errors import OptionError, TreeXMLError, counted, printable
 from treexml.runtime import progress
 from treexml.runtime.files import replacing
 
 _SECONDS_BEFORE_A_BAR = 0.5
-_TELLING_EXTENSIONS = {
+# The extensions that promise a certain format. An output may have any other, such as ".txt".
+_FORMAT_EXTENSIONS = {
     *(".arff", ".csv", ".json", ".jsonl", ".parquet", ".tsv", ".xls", ".xlsx", ".xrff"),
     *(".gz", ".zip", ".docx", ".html", ".jpg", ".pdf", ".png", ".svg"),
     *(".java", ".js", ".pmml", ".py", ".sql", ".xml", ".xsd", ".xsl"),
 }
-_CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)  # Windows gives the second.
+_CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)  # Windows reports EINVAL.
+_STDIN = 0
 
 
 def say(*lines: str) -> None:
+    """Print lines to standard error, with control characters escaped."""
     for line in lines:
         print(printable(line), file=sys.stderr)
 
 
 def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """Stand in for `warnings.showwarning`, and leave out the file and line of Python code."""
     say(f"Warning: {message}")
 
 
+def describe_size(model: "treexml.Model") -> str:
+    return f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth}"
+
+
 def source(path: str) -> str | IO[bytes]:
+    """Return what the library should read for a path on the command line."""
     return sys.stdin.buffer if path == "-" else path
+
+
+def load_model(path: str) -> "treexml.Model":
+    return treexml.load(source(path))
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
@@ -42,9 +60,10 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
     paths = [path for path in outputs if path and path != "-"]
     if len(set(map(os.path.realpath, paths))) < len(paths):
         raise TreeXMLError("two outputs would go to this one file; choose another path", paths[-1])
-    for path, given in product(filter(os.path.isfile, paths), filter(None, inputs)):
+    for path, input_path in product(filter(os.path.isfile, paths), filter(None, inputs)):
         with suppress(OSError):
-            if os.path.samestat(os.stat(0 if given == "-" else given), os.stat(path)):
+            input_status = os.stat(_STDIN if input_path == "-" else input_path)
+            if os.path.samestat(input_status, os.stat(path)):
                 message = "this is also an input, and writing would destroy it; choose another path"
                 raise TreeXMLError(message, path)
 
@@ -53,16 +72,22 @@ def extension(path: str | None) -> str:
     return os.path.splitext(path or "")[1].lower()
 
 
-def check_name(path: str | None, content: str, own_extensions: Collection[str]) -> None:
-    """Refuse an output whose name promises another format than that of its `content`."""
-    if extension(path) in _TELLING_EXTENSIONS - set(own_extensions):
-        fitting = " or ".join(own_extensions) or ".txt"
+def check_extension(path: str | None, content: str, allowed: Collection[str]) -> None:
+    """Refuse an output whose extension promises a format other than the one that it will have.
+
+    `content` says for the message what is written, such as "a model".
+    """
+    if extension(path) in _FORMAT_EXTENSIONS - set(allowed):
+        fitting = " or ".join(allowed) or ".txt"
         message = f"this is {content}, not a {extension(path)} file; end the name in {fitting}"
         raise OptionError(message, path)
 
 
 class _StandardOutput(io.RawIOBase):
-    """On a terminal it takes only text, and spells out what the terminal would act on."""
+    """Standard output as a binary file, with clear errors if it is closed or full.
+
+    On a terminal it accepts only text, and escapes the control characters in it.
+    """
 
     name = "standard output"
 
@@ -81,44 +106,45 @@ class _StandardOutput(io.RawIOBase):
         if sys.stdout is None:
             raise TreeXMLError("this is closed; open it, or write to a file with -o", self.name)
         if self.isatty():
-            self._show(bytes(remaining))
+            self._write_to_terminal(bytes(remaining))
             return length
         try:
             while remaining:  # Under python -u a write may be partial.
                 remaining = remaining[sys.stdout.buffer.write(remaining) :]
             sys.stdout.buffer.flush()
         except OSError as error:
-            # Python would try once more to flush what is left as it exits, and complain.
+            # As Python exits it flushes the rest, which would fail again and print an error.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             if error.errno in _CLOSED_PIPE_ERRORS:
                 raise BrokenPipeError from None
             raise TreeXMLError(f"cannot write this: {error.strerror}", self.name) from None
         return length
 
-    def _show(self, content: bytes) -> None:
+    def _write_to_terminal(self, content: bytes) -> None:
         try:
             lines = self._decoder.decode(content).split("\n")
         except UnicodeDecodeError:
             raise TreeXMLError("this output is not text; write it to a file with -o") from None
-        harmless = ("\t".join(map(printable, line.split("\t"))) for line in lines)
-        print("\n".join(harmless), end="", flush=True)
+        escaped = ("\t".join(map(printable, line.split("\t"))) for line in lines)
+        print("\n".join(escaped), end="", flush=True)
 
 
 def destination(path: str | None) -> str | BinaryIO:
-    """Where `treexml.write` should put what ``-o`` asks for."""
+    """Return what the library should write to for the value of ``-o``."""
     return path if path and path != "-" else cast(BinaryIO, _StandardOutput())
 
 
 @contextmanager
-def output(path: str | None) -> Iterator[BinaryIO]:
-    """Standard output, or a file that changes only if the block ends well."""
+def open_output(path: str | None) -> Iterator[BinaryIO]:
+    """Open standard output, or a file that is replaced only if the block raises no error."""
     place = destination(path)
     with replacing(place) if isinstance(place, str) else place as file:
         yield file
 
 
-def emit(content: str | bytes, path: str | None) -> None:
-    with output(path) as file:
+def emit(content: str | bytes, path: str | None = None) -> None:
+    """Write a result to the file at `path`, or to standard output."""
+    with open_output(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
@@ -127,26 +153,31 @@ def wants_json(as_json: bool, path: str | None) -> bool:
 
 
 def emit_report(report: Any, as_json: bool, path: str | None) -> None:
-    """Write an object that prints well and has `to_dict`."""
+    """Write a report as its text, or as the JSON of its `to_dict()`."""
     emit(f"{to_json(report.to_dict()) if wants_json(as_json, path) else report}\n", path)
 
 
 def to_json(value: object) -> str:
     import json
 
-    return json.dumps(value, ensure_ascii=False, indent=2).encode(errors="replace").decode()
+    text = json.dumps(value, ensure_ascii=False, indent=2)
+    # A file name that is not UTF-8 holds lone surrogates, which could not be written.
+    return text.encode(errors="replace").decode()
 
 
 class TerminalListener(progress.Listener):
-    """Shows a bar for the outermost job, once that has run a while, and only on a terminal."""
+    """Prints each notice once, and shows a progress bar if standard error is a terminal.
+
+    Only the outermost task gets a bar, and only after it has run for a moment.
+    """
 
     def __init__(self) -> None:
         self._is_busy = False
-        self._said: set[str] = set()
+        self._notices_shown: set[str] = set()
 
     def notice(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
+        if message not in self._notices_shown:
+            self._notices_shown.add(message)
             say(message)
 
     @contextmanager
@@ -154,14 +185,15 @@ class TerminalListener(progress.Listener):
         if self._is_busy or not sys.stderr.isatty():
             yield lambda fraction: None
             return
-        due, show = time.monotonic() + _SECONDS_BEFORE_A_BAR, None
+        bar_is_due = time.monotonic() + _SECONDS_BEFORE_A_BAR
+        update_bar = None
 
         def update(fraction: float) -> None:
-            nonlocal show
-            if show is None and time.monotonic() > due:
-                show = stack.enter_context(_bar(title))
-            if show:
-                show(fraction)
+            nonlocal update_bar
+            if update_bar is None and time.monotonic() > bar_is_due:
+                update_bar = stack.enter_context(_progress_bar(title))
+            if update_bar:
+                update_bar(fraction)
 
         self._is_busy = True
         try:
@@ -172,7 +204,7 @@ class TerminalListener(progress.Listener):
 
 
 @contextmanager
-def _bar(title: str) -> Iterator[progress.Update]:
+def _progress_bar(title: str) -> Iterator[progress.Update]:
     from rich.console import Console
     from rich.progress import Progress
 

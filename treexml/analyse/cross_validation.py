@@ -1,17 +1,14 @@
-"""Cross-validation: scoring each row with a tree that did not learn from it.
+"""Testing a learner on rows that it did not learn from: cross-validation, and a holdout.
 
-Evaluating a tree on labelled records.
+The rows are divided as Weka divides them with the same seed, so the results can be compared.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from treexml.analyse.class_metrics import ClassEvaluation
-from treexml.analyse.evaluation import Evaluation, Scored
-from treexml.analyse.leaves import LeafTally
-from treexml.analyse.number_metrics import NumberEvaluation
+from treexml.analyse.evaluation import Evaluation, ScoredRows
+from treexml.analyse.metrics import compute_metrics
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.data.roles import Training
@@ -22,59 +19,21 @@ from treexml.learn.settings import Settings
 from treexml.predict.batch import BatchPredictor
 from treexml.runtime import progress
 from treexml.tree import Tree
-from treexml.tree.outcomes import costs_over
-
-_MOST_PROBABILITIES = 2**24  # At once. A record that is shared among leaves has one per class.
-
-
-def evaluate(
-    tree: Tree, predictor: BatchPredictor, parts: Iterable[Dataset], leaves: bool
-) -> Evaluation:
-    """`parts` have the tree's attributes, and their target may have further classes."""
-    tally, scored = LeafTally(tree, predictor) if leaves else None, []
-    for data in parts:
-        for some in _runs(data, _MOST_PROBABILITIES // tree.outcome.n_outputs):
-            scored.append(Scored.of(tree, some, predictor.answers(some)))
-        if tally:
-            tally.add(data)
-    if not any(part.weights.any() for part in scored):
-        raise DataError("no row has a known target to compare with", data.source, data.header_line)
-    found = evaluation(Scored.joined(scored), "Evaluation", data.attributes[tree.target], [tree])
-    if tally:
-        found.leaves = tally.scores()
-    return found
-
-
-def _runs(data: Dataset, length: int) -> Iterator[Dataset]:
-    if len(data) <= length:
-        yield data
-        return
-    for start in range(0, len(data), length):
-        yield data.take(np.arange(start, min(start + length, len(data))))
-
-
-def evaluation(scored: Scored, method: str, target: Attribute, trees: Sequence[Tree]) -> Evaluation:
-    """Balanced costs differ a little from fold to fold, so those of the `trees` are averaged."""
-    if not target.is_coded:
-        return NumberEvaluation(scored, method)
-    of_trees = (costs_over(tree.outcome, len(target.values)) for tree in trees)
-    costs = [matrix for matrix in of_trees if matrix is not None]
-    return ClassEvaluation(scored, method, target, np.mean(costs, axis=0) if costs else None)
-
 
 _PROBABILITY_DECIMALS = 10
 
 
 class Folds(NamedTuple):
-    """Training rows, dealt into folds as Weka deals them."""
+    """Training rows, each assigned to one fold."""
 
     training: Training
-    fold_of: Array  # By row.
+    fold_of: Array  # For each row, its fold, from 0.
     n_folds: int
     seed: int
 
     @classmethod
-    def of(cls, training: Training, count: int, seed: int) -> "Folds":
+    def assign(cls, training: Training, count: int, seed: int) -> "Folds":
+        """Divide the rows into `count` folds, and drop the rows whose weight is 0."""
         if count < 2 or count % 1:
             raise OptionError("cross-validation needs a whole number of folds, 2 or more")
         _check_seed(seed)
@@ -82,9 +41,10 @@ class Folds(NamedTuple):
         if count > (n_rows := int(has_weight.sum())):
             message = f"{counted(n_rows, 'row')} cannot fill {count} folds; ask for fewer folds"
             raise DataError(message, data.source, data.header_line)
-        # Weka deals every row, and only then drops those that cannot count. That may empty a fold.
-        dealt = weka_folds(_targets_as_read(training), int(count), seed)
-        folds, fold_of = np.unique(dealt[training.is_labelled][has_weight], return_inverse=True)
+        # Weka assigns every row of the file, and only then drops those that have no target or no
+        # weight. That may leave a fold empty, so the remaining folds are numbered afresh.
+        assigned = weka_folds(_targets_as_read(training), int(count), seed)
+        folds, fold_of = np.unique(assigned[training.is_labelled][has_weight], return_inverse=True)
         if len(folds) < 2:
             raise DataError("every row with a target is in one fold; add rows", data.source, 1)
         if not has_weight.all():
@@ -97,6 +57,7 @@ class Folds(NamedTuple):
 
     @property
     def method(self) -> str:
+        """The title of a report on these folds."""
         method = f"{self.n_folds}-fold cross-validation (seed {self.seed})"
         return f"Stratified {method}" if self.target.is_coded else method
 
@@ -105,7 +66,7 @@ class Folds(NamedTuple):
 
 
 def _targets_as_read(training: Training) -> Training:
-    """Just the target column, with the rows that lack a value back in their places."""
+    """Return just the target column, with the rows that lack a value back in their places."""
     target, n_rows = training.data.attributes[training.target], len(training.is_labelled)
     column = np.full(n_rows, target.missing, target.dtype)
     column[training.is_labelled] = training.data.array(training.target)
@@ -113,27 +74,29 @@ def _targets_as_read(training: Training) -> Training:
     return training._replace(data=data, target=0)
 
 
-def score(tree: Tree, data: Dataset) -> Scored:
-    return Scored.of(tree, data, BatchPredictor(tree).answers(data))
+def score_rows(tree: Tree, data: Dataset) -> ScoredRows:
+    return ScoredRows.from_answers(tree, data, BatchPredictor(tree).answers(data))
 
 
-def score_folds(folds: Folds, settings: Settings, predictions: bool) -> Evaluation:
-    trees, parts = [], []
+def evaluate_folds(folds: Folds, settings: Settings, predictions: bool) -> Evaluation:
+    """Score each fold with a tree learnt from the others. `predictions` keeps each row's answer."""
+    trees, by_fold = [], []
     with progress.current().task("Cross-validating") as update:
         for fold, tree in enumerate(fit_folds(folds.training, settings, folds.fold_of)):
             trees.append(tree)
-            parts.append(score(tree, folds.held_out(fold)))
+            by_fold.append(score_rows(tree, folds.held_out(fold)))
             update((fold + 1) / folds.n_folds)
-    scored = Scored.joined(parts)
-    found = evaluation(scored, folds.method, folds.target, trees)
+    scored = ScoredRows.concatenate(by_fold)
+    result = compute_metrics(scored, folds.method, folds.target, trees)
     if predictions:
-        found.predictions = _predictions(folds, scored)
-    return found
+        result.predictions = _prediction_table(folds, scored)
+    return result
 
 
-def _predictions(folds: Folds, scored: Scored) -> Dataset:
-    """Each row's held-out answer, in the data's order. `scored` has them fold by fold."""
+def _prediction_table(folds: Folds, scored: ScoredRows) -> Dataset:
+    """Return a table of each row's held-out answer, in the order of the data."""
     data, target = folds.training.data, folds.target
+    # `scored` holds the rows fold by fold. This is the position of each row in it.
     positions = np.argsort(np.argsort(folds.fold_of, kind="stable"))
     answer = Attribute("predicted", target.kind, target.values)
     columns = {
@@ -142,14 +105,14 @@ def _predictions(folds: Folds, scored: Scored) -> Dataset:
         Attribute("actual", target.kind, target.values): scored.actual[positions],
         answer: scored.decisions[positions].astype(answer.dtype),
     }
-    for k, label in enumerate(target.values):
-        chances = scored.answers[scored.groups[positions], k]
-        columns[Attribute(f"p_{label}", "numeric")] = chances.round(_PROBABILITY_DECIMALS)
+    for code, label in enumerate(target.values):
+        probabilities = scored.answers[scored.groups[positions], code]
+        columns[Attribute(f"p_{label}", "numeric")] = probabilities.round(_PROBABILITY_DECIMALS)
     return Dataset(tuple(columns), tuple(columns.values()), data.weights, data.lines, data.source)
 
 
 def hold_out(training: Training, percent: float, seed: int) -> tuple[Training, Dataset]:
-    """The rows to learn from, and the `percent` that are set aside, as Weka splits them."""
+    """Return the rows to learn from, and the `percent` of them that are set aside."""
     if not 0 < percent < 100:
         raise OptionError("the part to hold out must be a percentage above 0 and below 100")
     _check_seed(seed)

@@ -1,1 +1,0 @@
-"""One module per command. They use only the names that `treexml` exports."""
