@@ -105,7 +105,7 @@ def test_a_tree_that_could_not_be_loaded_is_never_built():
 
 
 def test_the_docs_state_every_limit():
-    page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "input.md").read_text(encoding="utf-8")
     for name, limit in vars(limits).items():
         if isinstance(limit, limits.Limit):
             assert f"| `{name}` | {limit.most:,} |" in page
