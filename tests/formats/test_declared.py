@@ -5,7 +5,7 @@ import pytest
 
 import treexml
 from tests.helpers import SAMPLES, read_text, rows_of
-from treexml.formats.arff import rows as declared
+from treexml.formats import declared
 
 XRFF = """<dataset name="r"><header><attributes>
 <attribute name="c" type="nominal" class="yes"><labels><label>b</label><label>a</label></labels>
@@ -16,7 +16,7 @@ XRFF = """<dataset name="r"><header><attributes>
 
 
 def test_xrff_has_weights_sparse_rows_and_a_class_of_its_choice(monkeypatch):
-    monkeypatch.setattr(declared, "CELLS_PER_PART", 1)
+    monkeypatch.setattr(declared, "CELLS_PER_BATCH", 1)
     rows = """<instance weight="2"><value> a </value><value missing="yes"/></instance>
     <instance type="sparse"><value index="2">7</value></instance>"""
     data = read_text(XRFF % rows, "t.xml")

@@ -150,6 +150,7 @@ def test_options_override_what_is_found():
     assert rows_of(read_csv(CLEAN.partition("\n")[2], header=False)) == ROWS
 
 
+@pytest.mark.slow
 def test_a_small_file_is_read_without_pyarrow_and_a_large_one_without_pandas(tmp_path):
     code = "import sys, treexml; treexml.read(sys.argv[1]); print(sys.argv[2] in sys.modules)"
     for n_copies, library in ((1, "pyarrow"), (5000, "pandas")):

@@ -136,6 +136,7 @@ def test_a_parquet_folder_is_one_table(tmp_path):
         treexml.read(tmp_path)
 
 
+@pytest.mark.slow
 def test_damaged_parquet_raises_only_our_error():
     frame = pd.DataFrame({"x": [1.5, 2] * 4, "k": pd.Categorical([*"pq"] * 4), "c": [*"ab"] * 4})
     model, content = treexml.build(frame), frame.to_parquet(compression=None)

@@ -7,7 +7,7 @@ import pytest
 import treexml
 from tests.helpers import SAMPLES, named, read_text, rows_of
 from treexml import limits
-from treexml.formats import keyed, source
+from treexml.formats import mappings, source
 
 RECORDS = [{"n": 1.5, "text": 'a "}, {" b', "c": "p"}, {"n": None, "text": "天", "c": "q"}]
 ROWS = [list(record.values()) for record in RECORDS]
@@ -32,12 +32,12 @@ def test_an_array_may_be_longer_than_a_line_may(monkeypatch):
     monkeypatch.setattr(source, "BLOCK_LENGTH", 50)
     monkeypatch.setattr(limits, "LINE_LENGTH", limits.LINE_LENGTH._replace(most=100))
     assert len(read_text(json.dumps(RECORDS * 50), "t.json")) == 100
-    with pytest.raises(treexml.LimitError):
+    with pytest.raises(treexml.LimitError, match="100 characters in a line"):
         read_text(json.dumps([{"a": "x" * 200}]), "t.json")
 
 
-def test_a_key_that_comes_late_is_a_column_of_every_part_and_the_class_stays_last(monkeypatch):
-    monkeypatch.setattr(keyed, "CELLS_PER_PART", 4)
+def test_a_key_that_comes_late_is_a_column_of_every_batch_and_the_class_stays_last(monkeypatch):
+    monkeypatch.setattr(mappings, "CELLS_PER_BATCH", 4)
     records = [{"a": 1, "c": "p"}] * 5 + [{"a": 2, "b": 7, "c": "q"}]
     data = read_text("\n".join(map(json.dumps, records)), "t.jsonl")
     assert rows_of(data) == [[1, None, "p"]] * 5 + [[2, 7, "q"]]

@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import treexml
+from tests.formats.helpers import quick_only_for
 from tests.helpers import load_text, named
-from treexml.formats import delimited, dicts, source
+from treexml.formats import delimited, mappings, source
 
 SWAPPED = str.maketrans(",.", ".,")
 # Whole thousands and thousandths are the numbers whose cells are unclear.
@@ -36,6 +37,7 @@ NOTATIONS = {
     "clock": (TIMES, time(13), "{:%H:%M}".format),
     "half days": (TIMES, time(13), "{:%I:%M %p}".format),
 }
+AMBIGUOUS = ["grouped", "grouped decimal comma", "day first", "month first"]
 
 
 def as_file(rows, delimiter):
@@ -44,6 +46,7 @@ def as_file(rows, delimiter):
     return named(text.getvalue(), "t.csv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NOTATIONS)
 @settings(max_examples=30)
 @given(data=st.data())
@@ -60,7 +63,7 @@ def test_every_source_gives_the_answers_of_the_true_values(name, data):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(source, "BLOCK_LENGTH", data.draw(st.sampled_from([8, 40, 2**20])))
         patch.setattr(delimited, "ARROW_PAYS_FROM", data.draw(st.sampled_from([0, 2**20])))
-        patch.setattr(dicts, "RECORDS_PER_PART", data.draw(st.sampled_from([1, 3, 99])))
+        patch.setattr(mappings, "RECORDS_PER_BATCH", data.draw(st.sampled_from([1, 3, 99])))
         file = as_file([(text, "?") for text in texts], delimiter)
         assert model.predict(file, strict=True) == wanted
         for cells in (texts, values):
@@ -70,7 +73,7 @@ def test_every_source_gives_the_answers_of_the_true_values(name, data):
             assert [model.predict(record, strict=True)[0] for record in records] == wanted
 
 
-@pytest.mark.parametrize("name", ["grouped", "grouped decimal comma", "day first", "month first"])
+@pytest.mark.parametrize("name", quick_only_for("day first", AMBIGUOUS))
 @settings(max_examples=30)
 @given(data=st.data())
 def test_one_clear_cell_anywhere_decides_for_a_model_that_knows_no_notation(name, data):

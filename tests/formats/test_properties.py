@@ -1,3 +1,5 @@
+"""Random and damaged ARFF and CSV files, through the general and the fast readers."""
+
 import random
 
 import pytest
@@ -8,7 +10,8 @@ import treexml
 from tests.helpers import SAMPLES, read_text, rows_of
 from tests.tables import mangled, tables, words
 from treexml.formats import arff, delimited, source
-from treexml.formats.delimited import arrow_reader
+from treexml.formats.arff import arrow_reader as fast_arff
+from treexml.formats.delimited import arrow_reader as fast_csv
 
 PIECES = [bytes([byte]) for byte in b"'\"{},%?\\ \t\n\r;@0.-e\0\xff"] + [b"nan", b"inf", b"1e999"]
 PIECES += [b"@data\n", b",{2}", b"\xef\xbb\xbf", b"\xc2\xa0", b"0x1", b"'?'"]
@@ -23,6 +26,7 @@ def test_dense_and_sparse_arff_read_back(table):
         assert rows_of(data) == table.rows
 
 
+@pytest.mark.slow
 @given(tables(words), st.sampled_from(",;\t"))
 def test_csv_reads_back(table, delimiter):
     names = {f"column {number}": v for number, v in enumerate(table.domains.values())}
@@ -32,7 +36,7 @@ def test_csv_reads_back(table, delimiter):
 
 def _outcome(content, fast):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(arff, "PLAIN_READER_PAYS_FROM", 0 if fast else 2**62)
+        patch.setattr(arff, "ARROW_PAYS_FROM", 0 if fast else 2**62)
         patch.setattr(source, "BLOCK_LENGTH", 200 if fast else 2**20)
         try:
             data = read_text(content)
@@ -41,6 +45,7 @@ def _outcome(content, fast):
     return data.attributes, rows_of(data), data.weights.tolist(), data.lines.tolist()
 
 
+@pytest.mark.slow
 @given(tables(words) | tables(), st.integers(0, 999))
 def test_the_fast_arff_reader_equals_the_general_one(table, seed):
     chance, header = random.Random(seed), table.header().encode()
@@ -52,7 +57,7 @@ def test_the_fast_arff_reader_equals_the_general_one(table, seed):
 def _csv_outcome(content, delimiter, fast):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "ARROW_PAYS_FROM", 0 if fast else 2**62)
-        patch.setattr(arrow_reader, "_WIDE_FROM", 3)
+        patch.setattr(fast_csv, "WIDE_FROM", 3)
         try:
             data = read_text(content, "data.csv", delimiter=delimiter)
         except treexml.TreeXMLError as error:
@@ -60,6 +65,7 @@ def _csv_outcome(content, delimiter, fast):
     return data.attributes, rows_of(data), data.lines.tolist()
 
 
+@pytest.mark.slow
 @given(tables(words), st.sampled_from(",;\t "), st.integers(0, 999))
 def test_the_fast_csv_reader_equals_the_general_one(table, delimiter, seed):
     chance, whole = random.Random(seed), table.csv(delimiter).encode()
@@ -67,18 +73,34 @@ def test_the_fast_csv_reader_equals_the_general_one(table, delimiter, seed):
         assert _csv_outcome(content, delimiter, True) == _csv_outcome(content, delimiter, False)
 
 
+def record_results(monkeypatch, fast_reader):
+    """Return a list that gets the fast reader's result for each block."""
+    read, results = fast_reader.read_regular_block, []
+
+    def spy(*arguments):
+        results.append(read(*arguments))
+        return results[-1]
+
+    monkeypatch.setattr(fast_reader, "read_regular_block", spy)
+    return results
+
+
 def test_the_fast_csv_reader_takes_regular_rows(monkeypatch):
-    monkeypatch.setattr(delimited, "_columns", None)
+    results = record_results(monkeypatch, fast_csv)
     rows = '1.5,"a, ""b""",Mo\'s,\n' * 10_000
     assert len(read_text(f"n,t,c\n{rows}\n", "data.csv")) == 10_000
+    assert [len(columns[0]) for columns in results] == [10_000]
 
 
-def test_the_fast_arff_reader_takes_plain_rows(monkeypatch):
-    monkeypatch.setattr(arff, "read_rows", None)
-    body = (SAMPLES / "loans.arff").read_text().partition("@data\n")
-    assert len(read_text(body[0] + body[1] + body[2] * 10)) == 10_000
+def test_the_fast_arff_reader_takes_regular_rows(monkeypatch):
+    results = record_results(monkeypatch, fast_arff)
+    text = (SAMPLES / "loans.arff").read_text()
+    body = text.partition("@data\n")[2]
+    assert rows_of(read_text(text + body * 9)) == rows_of(read_text(text)) * 10
+    assert [len(batch) for batch in results] == [10_000]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content"),
     [

@@ -5,7 +5,7 @@ import pytest
 
 import treexml
 from tests.helpers import SAMPLES, load_text, named, read_text
-from treexml.formats import dicts, source
+from treexml.formats import mappings, source
 
 pytestmark = pytest.mark.usefixtures("either_reader")
 
@@ -79,13 +79,13 @@ def test_records_may_use_any_clear_notation():
         ("size,day\n5,?\n1200,45113", "'45113' in 'day' is not a date"),
     ],
 )
-def test_a_figure_in_an_unclear_notation_is_not_taken_for_missing(records, message):
+def test_a_number_or_date_in_an_unclear_notation_is_not_taken_for_missing(records, message):
     with pytest.raises(treexml.DataError, match=rf"^q\.csv:3: {message}"):
         BY_SIZE_AND_DAY.predict(named(records, "q.csv"))
 
 
 def learnt(content, **options):
-    """As it is after it has been saved."""
+    """Build a model, and return it as it is after saving and loading."""
     return load_text(treexml.build(named(content, "t.csv"), **options).to_xml())
 
 
@@ -116,14 +116,14 @@ def test_a_clear_cell_at_the_end_decides_for_every_block(monkeypatch):
 
 
 def test_records_that_need_not_wait_are_answered_before_the_rest_is_read(monkeypatch):
-    monkeypatch.setattr(dicts, "RECORDS_PER_PART", 2)
+    monkeypatch.setattr(mappings, "RECORDS_PER_BATCH", 2)
     records = iter([{"size": "1.5", "day": None}] * 9)
     assert next(BY_SIZE_AND_DAY.predict_batches(records)).labels == ["small"] * 2
     assert len(list(records)) == 7
 
 
-def test_a_key_may_first_turn_up_in_a_later_part(monkeypatch):
-    monkeypatch.setattr(dicts, "RECORDS_PER_PART", 2)
+def test_a_key_may_first_turn_up_in_a_later_batch(monkeypatch):
+    monkeypatch.setattr(mappings, "RECORDS_PER_BATCH", 2)
     records = [{"size": 1}] * 4 + [{"size": 2000, "day": "2025-01-01"}, {"size": 1}, {"size": 1}]
     assert BY_SIZE_AND_DAY.predict(records) == ["small"] * 4 + ["late", "small", "small"]
 
@@ -188,7 +188,7 @@ def test_a_class_that_the_model_lacks_counts_as_an_error():
         ("x,w,c\n" + "p,0.1,a\nq,0.3,b\n" * 9, {}, {"weight": "w"}),
     ],
 )
-def test_a_file_is_judged_as_the_data_read_from_it(content, training, reading):
+def test_a_file_is_evaluated_as_the_data_read_from_it(content, training, reading):
     model = learnt(content, **training, **reading)
     direct = model.evaluate(named(content, "q.csv"), **reading)
     assert direct.accuracy == 1

@@ -32,7 +32,7 @@ def database(tmp_path):
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])
 def test_the_only_table_is_read_in_order_and_nothing_is_written(database, monkeypatch, journal):
-    monkeypatch.setattr(sqlite, "CELLS_PER_PART", 4)
+    monkeypatch.setattr(sqlite, "CELLS_PER_BATCH", 4)
     path = database(f"PRAGMA journal_mode = {journal}; {DAYS}")
     before = path.read_bytes()
     data = treexml.read(path)
@@ -71,7 +71,7 @@ def test_only_a_tables_name_is_taken(database, table):
 def test_cells_that_a_small_file_generates_count_towards_the_limit(database, monkeypatch):
     monkeypatch.setattr(limits, "DECOMPRESSED_BYTES", limits.DECOMPRESSED_BYTES._replace(most=999))
     path = database("CREATE TABLE t (n, x AS (hex(zeroblob(n)))); INSERT INTO t VALUES (99999);")
-    with pytest.raises(treexml.LimitError):
+    with pytest.raises(treexml.LimitError, match="999 bytes of decompressed data"):
         treexml.read(path)
 
 

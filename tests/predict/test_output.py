@@ -17,7 +17,7 @@ import pytest
 import treexml
 from tests.helpers import SAMPLES, named, succeed
 from tests.tables import Table
-from treexml.formats.writing import lines
+from treexml.formats import writing
 
 WEATHER = treexml.build(SAMPLES / "weather-numeric.arff")
 SUNNY = {"outlook": "sunny", "humidity": 70, "windy": "TRUE"}
@@ -39,7 +39,7 @@ def test_the_answers_follow_the_input_in_a_fixed_order():
 
 
 def test_probabilities_stay_with_their_records_from_slice_to_slice(monkeypatch):
-    monkeypatch.setattr("treexml.formats.writing.columns._CELLS_PER_SLICE", 10)
+    monkeypatch.setattr("treexml.formats.writing.columns.CELLS_PER_SLICE", 10)
     records = [SUNNY | {"humidity": humidity} for humidity in (70, None, 90, 90, None, 70, None)]
     found = [[row["p_yes"], row["p_no"]] for row in objects(records, proba=True)]
     assert np.allclose(found, WEATHER.predict_proba(records))
@@ -97,7 +97,7 @@ def test_durations_and_times_of_day_mean_the_same_in_our_own_output(format):
 
 @pytest.mark.parametrize("arrow_from", [0, 10**6])
 def test_in_arff_an_empty_cell_and_a_question_mark_are_missing(monkeypatch, arrow_from):
-    monkeypatch.setattr(lines, "_ARROW_PAYS_FROM", arrow_from)
+    monkeypatch.setattr(writing, "ARROW_PAYS_FROM", arrow_from)
     content = written([SUNNY | {"x": x} for x in ("a", "", "?", None)], format="arff", keep="x")
     assert [row[0] for row in arff.loads(content.decode())["data"]] == ["a", None, None, None]
 
@@ -121,8 +121,8 @@ def frame():
 
 
 @pytest.mark.parametrize("arrow_from", [0, 10**6])
-def test_a_frames_values_are_spelt_exactly(frame, monkeypatch, arrow_from):
-    monkeypatch.setattr(lines, "_ARROW_PAYS_FROM", arrow_from)
+def test_a_frames_values_are_written_exactly(frame, monkeypatch, arrow_from):
+    monkeypatch.setattr(writing, "ARROW_PAYS_FROM", arrow_from)
     assert written(frame, keep=list(TYPED)).decode().splitlines()[1:] == [
         "1152921504606846977,0.1,0.0000001,1.50,True,2024-01-31,2024-01-31T09:00:00Z,"
         '"[""a"", ""b""]",k,yes,',
@@ -164,6 +164,7 @@ def test_no_records_give_just_the_header(format):
         assert (len(data), data.attributes[3].name) == (0, "predicted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_rows", "unwanted"), [(0, "pyarrow"), (60_000, "pandas")])
 def test_a_job_imports_only_what_it_needs(tmp_path, n_rows, unwanted):
     WEATHER.save(tmp_path / "m.xml")

@@ -24,13 +24,13 @@ def read(source: DataSource, *, only: Sequence[str] = (), **reading: Unpack[Read
     """
     options = ReadOptions(**reading)
 
-    def dropped(data: Dataset) -> set[int]:
+    def find_unwanted(data: Dataset) -> set[int]:
         chosen = data.indexes(only)
         indexes = set(range(len(data.attributes))) - chosen if chosen else set()
         return indexes if options.weight is None else indexes | {data.index(options.weight)}
 
-    data = read_dataset(source, options, dropped)
-    if not (unwanted := dropped(data)):
+    data = read_dataset(source, options, find_unwanted)
+    if not (unwanted := find_unwanted(data)):
         return data
     kept = [index for index in range(len(data.attributes)) if index not in unwanted]
     attributes = tuple(data.attributes[index] for index in kept)
@@ -86,5 +86,5 @@ def domains(
     task: Task | None = None,
     **reading: Unpack[Reading],
 ) -> Training:
-    """As `prepare`, for a caller that wants just the attributes: there need be no rows."""
+    """Work as `prepare` does, but accept a table without rows: only the attributes are needed."""
     return read_training(source, ReadOptions(**reading), Selection(target, ignore, only), task)

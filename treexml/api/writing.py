@@ -10,7 +10,7 @@ from treexml.formats import registry
 from treexml.formats.batches import Reading
 from treexml.formats.registry import DataSource
 from treexml.formats.writing import Destination, choose_format, dataset_table, write_table
-from treexml.formats.writing.columns import Keep, Rows
+from treexml.formats.writing.columns import Keep, OutputBatch
 from treexml.predict.output import Extras, predictions_table
 from treexml.predict.predictions import Predictions
 
@@ -50,8 +50,12 @@ def write(
 
         treexml.write(model.predict_batches("new.csv"), "scored.xlsx", proba=True)
     """
-    form = choose_format(destination, format)
-    write_table(_tables(data, keep, Extras(proba, explain, reason), form), destination, form)
+    table_format = choose_format(destination, format)
+    write_table(
+        _output_batches(data, keep, Extras(proba, explain, reason), table_format),
+        destination,
+        table_format,
+    )
 
 
 def convert(
@@ -77,14 +81,17 @@ def convert(
     write(read(source, **reading), destination, format=format)
 
 
-def _tables(data: object, keep: Keep, extras: Extras, form: registry.Format) -> Iterator[Rows]:
-    for part in data if isinstance(data, Iterable) else [data]:
-        if isinstance(part, Dataset):
+def _output_batches(
+    data: object, keep: Keep, extras: Extras, table_format: registry.TableFormat
+) -> Iterator[OutputBatch]:
+    """Yield a batch to write for each `Dataset` or `Predictions` in `data`."""
+    for batch in data if isinstance(data, Iterable) else [data]:
+        if isinstance(batch, Dataset):
             if asked := [name for name, is_wanted in extras._asdict().items() if is_wanted]:
                 raise OptionError(f"{option(asked[0], True)} is for predictions, not for data")
-            yield dataset_table(part, keep, form)
-        elif isinstance(part, Predictions):
-            yield predictions_table(part, keep, extras, form)
+            yield dataset_table(batch, keep, table_format)
+        elif isinstance(batch, Predictions):
+            yield predictions_table(batch, keep, extras, table_format)
         else:
             raise OptionError(
                 f"write takes a Dataset or Predictions, not a {type(data).__name__}; for a file, a"

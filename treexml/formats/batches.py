@@ -1,10 +1,8 @@
-"""What a reader is asked for, and what it hands over.
+"""The interface of every reader: the options that it is given, and the batches that it yields.
 
-A reader yields at least one *part*, a run of rows. A format that declares its attributes, as ARFF
-does, yields `Dataset` parts. Any other yields `Table` parts, and leaves the meaning of their cells
-to the rules in `columns`, which all tables share.
-
-What the user has said about a file.
+A reader yields at least one batch of rows. A format that declares its attributes, as ARFF does,
+yields `Dataset` batches. Any other format yields a `RawBatch`, whose cells are parsed later by
+rules that all formats share.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -47,7 +45,7 @@ class Reading(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`Reading`, checked and with its defaults."""
+    """The options of `ReadKeywords`, checked and with their defaults filled in."""
 
     encoding: str = "utf-8"
     delimiter: str | None = None
@@ -73,7 +71,7 @@ class ReadOptions:
         return tuple(sorted({mark.strip() for mark in as_names(self.missing)}))
 
     def kinds(self, header: Dataset) -> dict[int, Kind]:
-        """The kinds that the user has set, by column."""
+        """Return the kinds that the user has set, by column index."""
         nominal, numeric = header.indexes(self.nominal), header.indexes(self.numeric)
         if self.weight is not None:
             numeric.add(header.index(self.weight))
@@ -84,14 +82,17 @@ class ReadOptions:
         return {index: kind for kind, indexes in chosen.items() for index in indexes}
 
 
-class Request(NamedTuple):
+class ReadRequest(NamedTuple):
+    """What a reader is asked to do."""
+
     options: ReadOptions
-    expected: Sequence[str] = ()  # For records, the model's columns. They help to find the header.
-    as_typed: bool = False  # Whether the cells will be repeated in the output.
+    # The model's column names, when reading records to classify. They help to find the header.
+    expected: Sequence[str] = ()
+    verbatim: bool = False  # Whether to keep the text of numbers, to repeat it in the output.
 
 
 @dataclass(frozen=True)
-class Declared:
+class ColumnHints:
     """What a table's header says about its columns besides their names, by position."""
 
     kinds: Mapping[int, Kind] = field(default_factory=dict)
@@ -113,34 +114,34 @@ class LazyColumns(Sequence[Any]):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """Rows whose columns have names, but kinds that are still to be found.
+class RawBatch:
+    """Rows whose columns have names but no kinds yet.
 
-    A column is an Arrow array of any type, or a list of Python values of any types. Text is read
-    by its notation, and other values are taken as they are.
+    A column is an Arrow array of any type, or a list of Python values of any types. Text will be
+    parsed according to its notation, and other values are taken as they are.
     """
 
     names: tuple[str, ...]
     columns: Sequence[Any]
-    lines: Array  # Where each row stands in `source`.
+    lines: Array  # The line of each row in `source`.
     source: str
     header_line: int = 1
-    # Where the names come from. A row has "" for a column without one. Keys may differ from record
-    # to record; otherwise all the parts of a source have the same columns.
+    # Where the names come from. A header row gives "" for a column without a name. Keys may differ
+    # from batch to batch; otherwise all the batches of a source have the same columns.
     named_by: Literal["row", "schema", "keys"] = "schema"
-    declared: Declared = Declared()
-    has_decimal_commas: bool = False  # Whether some cell, in any column, clearly shows one.
+    declared: ColumnHints = ColumnHints()
+    has_decimal_commas: bool = False  # Whether any cell so far clearly has a decimal comma.
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def column_names(self) -> Sequence[str]:
-        """The names, with ``column3`` for a third column that has none."""
+        """Return the names, with a default such as ``column3`` for a column that has none."""
         if self.named_by == "keys":
             return self.names
         return [name or f"column{place}" for place, name in enumerate(self.names, 1)]
 
-    def twice_named(self, name: str) -> DataError:
+    def duplicate_name_error(self, name: str) -> DataError:
         message = f"two columns are named {quoted(name)}; rename one"
         if self.named_by == "row":
             message += f" or, if this row is data, pass {option('header', False)}"
@@ -148,17 +149,24 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Spelt(Dataset):
-    """A declared part that also has its numbers as they were typed, for `Request.as_typed`."""
+class VerbatimDataset(Dataset):
+    """A batch that also has its numbers as they were written, for `ReadRequest.verbatim`."""
 
-    typed: Dataset | None = None  # The same rows, with strings in place of the numbers.
-
-
-Part = Dataset | Table
+    texts: Dataset | None = None  # The same rows, with strings in place of the numbers.
 
 
-def column_of(part: Part, position: int) -> Any:
-    """A column of either kind of part, for `columns.given`."""
-    if isinstance(part, Table):
-        return part.columns[position]
-    return part.attributes[position], part.columns[position]
+Batch = Dataset | RawBatch
+
+
+def column_of(batch: Batch, position: int) -> Any:
+    """Return one column of a batch, in a form that `parsing.load_column` takes."""
+    if isinstance(batch, RawBatch):
+        return batch.columns[position]
+    return batch.attributes[position], batch.columns[position]
+
+
+def is_one_record(data: Any) -> bool:
+    """Whether this is a mapping, or a row of a pandas frame: a series that is indexed by names."""
+    if getattr(data, "ndim", None) == 1 and hasattr(data, "iloc"):
+        return bool(data.index.inferred_type == "string")
+    return isinstance(data, Mapping)

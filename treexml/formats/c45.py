@@ -1,4 +1,8 @@
-"""C4.5's files: attributes in ``x.names``, and rows in ``x.data`` or ``x.test``, class last."""
+"""Reading C4.5's files.
+
+``x.names`` declares the attributes, and ``x.data`` or ``x.test`` holds the rows, with the class
+last. The user may name either file.
+"""
 
 import os
 import re
@@ -8,10 +12,9 @@ from typing import NamedTuple
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset, concatenate
 from treexml.errors import DataError, quoted
-from treexml.formats.arff.header import Header
-from treexml.formats.arff.rows import Row, check_names, declared_parts
-from treexml.formats.batches import Request
-from treexml.formats.source import Source, Text, opened
+from treexml.formats.batches import ReadRequest
+from treexml.formats.declared import Declarations, DeclaredRow, batch_declared_rows, check_names
+from treexml.formats.source import Source, TextReader, opened
 
 _CLASS = "class"
 # An escaped character, a comment, a separator, or other text. A period separates only at the
@@ -20,58 +23,62 @@ _TOKEN = re.compile(r"\\(?P<escaped>.)|\|.*|(?P<mark>[,:]|\.(?![^\s|]))|(?P<text
 _NEEDS_TOKENS = re.compile(r"[\\|]|\.(?!\S)")
 
 
-class _Names(NamedTuple):
-    header: Header
+class _NamesFile(NamedTuple):
+    header: Declarations
     open_domains: list[int]  # The attributes that are declared as "discrete N".
 
 
 class _Entry(NamedTuple):
+    """One declaration of a ``.names`` file. The list of classes has no name."""
+
     line: int
     name: str | None
     values: list[str]
 
 
-def has_names(source: Source, request: Request) -> bool:
-    """Whether declarations stand beside a data file. Many a ``.names`` file holds just prose."""
+def has_names(source: Source, request: ReadRequest) -> bool:
+    """Whether a data file has a ``.names`` file with declarations. Many hold only prose."""
     if not request.options.header:  # The user has said how to read it.
         return False
     try:
-        _names_beside(source, request)
+        _read_sibling_names(source, request)
     except DataError:
         return False
     return True
 
 
-def read(source: Source, request: Request) -> Iterator[Dataset]:
+def read(source: Source, request: ReadRequest) -> Iterator[Dataset]:
     if source.suffix != ".names":
-        yield from _parts(_names_beside(source, request), source.text)
+        yield from _read_data(_read_sibling_names(source, request), source.text)
         return
     names = _read_names(source.text)
-    with opened(_beside(source, ".data"), request.options.encoding) as data:
-        yield from _parts(names, data.text)
+    with opened(_sibling_path(source, ".data"), request.options.encoding) as data:
+        yield from _read_data(names, data.text)
 
 
-def _beside(source: Source, extension: str) -> str:
+def _sibling_path(source: Source, extension: str) -> str:
     name = re.sub(r"(?i)\.gz$", "", source.name)
-    stem, own = os.path.splitext(name)
-    path = stem + (extension.upper() if own.isupper() else extension)
+    stem, own_extension = os.path.splitext(name)
+    path = stem + (extension.upper() if own_extension.isupper() else extension)
     return f"{path}.gz" if not os.path.exists(path) and os.path.exists(f"{path}.gz") else path
 
 
-def _names_beside(source: Source, request: Request) -> _Names:
-    with opened(_beside(source, ".names"), request.options.encoding) as names:
+def _read_sibling_names(source: Source, request: ReadRequest) -> _NamesFile:
+    with opened(_sibling_path(source, ".names"), request.options.encoding) as names:
         return _read_names(names.text)
 
 
-def _read_names(text: Text) -> _Names:
+def _read_names(text: TextReader) -> _NamesFile:
     classes, *others = list(_entries(text)) or [_Entry(1, None, [])]
-    stray = classes if classes.name is not None else next((e for e in others if not e.name), None)
-    if stray or not others:
+    misplaced = (
+        classes if classes.name is not None else next((e for e in others if not e.name), None)
+    )
+    if misplaced or not others:
         raise DataError(
             "C4.5 declares the classes first, as in 'yes, no.', and then each attribute, as in"
             " 'age: continuous.'; write that here, or give the .data file as CSV",
             text.name,
-            (stray or classes).line,
+            (misplaced or classes).line,
         )
     attributes = [_attribute(entry) for entry in others]
     names = [attribute.name for attribute in attributes]
@@ -85,7 +92,7 @@ def _read_names(text: Text) -> _Names:
     check_names(attributes, text.name)
     relation = os.path.basename(text.name).partition(".")[0]
     open_domains = [index for index, entry in enumerate(others) if _is_open(entry)]
-    return _Names(Header(relation, tuple(attributes), target), open_domains)
+    return _NamesFile(Declarations(relation, tuple(attributes), target), open_domains)
 
 
 def _is_open(entry: _Entry) -> bool:
@@ -101,8 +108,11 @@ def _attribute(entry: _Entry) -> Attribute:
     return Attribute(name, "nominal", tuple(dict.fromkeys(entry.values)), line=entry.line)
 
 
-def _entries(text: Text) -> Iterator[_Entry]:
-    """An entry ends at a period, or at the end of a line unless a comma or a colon is last."""
+def _entries(text: TextReader) -> Iterator[_Entry]:
+    """Yield the declarations.
+
+    Each ends at a period, or at a line end that follows no comma or colon.
+    """
     entry = _Entry(0, None, [])
     for line in text.lines():
         for word, mark in _words(line, text):
@@ -125,8 +135,8 @@ def _entries(text: Text) -> Iterator[_Entry]:
         yield entry
 
 
-def _words(line: str, text: Text, marks: str = ",:.") -> Iterator[tuple[str, str]]:
-    """Each word of a line, with the mark that follows it. That is "" after the last."""
+def _words(line: str, text: TextReader, marks: str = ",:.") -> Iterator[tuple[str, str]]:
+    """Yield each word of a line with the mark that follows it, which is "" after the last."""
     pieces: list[str] = []
     for token in _TOKEN.finditer(line):
         if token["mark"] and token["mark"] in marks:
@@ -137,20 +147,21 @@ def _words(line: str, text: Text, marks: str = ",:.") -> Iterator[tuple[str, str
     yield _word("".join(pieces), text), ""
 
 
-def _word(typed: str, text: Text) -> str:
-    text.check_decoded(typed, text.line)
-    return " ".join(typed.split())
+def _word(word: str, text: TextReader) -> str:
+    text.check_decoded(word, text.line)
+    return " ".join(word.split())
 
 
-def _parts(names: _Names, text: Text) -> Iterator[Dataset]:
-    parts = declared_parts(names.header, _rows(text), text.name)
+def _read_data(names: _NamesFile, text: TextReader) -> Iterator[Dataset]:
+    batches = batch_declared_rows(names.header, _rows(text), text.name)
     if not names.open_domains:
-        return parts
-    whole = concatenate(list(parts))  # Parts must agree on a nominal attribute's values.
-    return iter([whole.with_columns({i: whole.as_nominal(i) for i in names.open_domains})])
+        return batches
+    # All batches must have the same values for a nominal attribute.
+    data = concatenate(list(batches))
+    return iter([data.with_columns({i: data.as_nominal(i) for i in names.open_domains})])
 
 
-def _rows(text: Text) -> Iterator[Row]:
+def _rows(text: TextReader) -> Iterator[DeclaredRow]:
     for line in text.lines():
         line = line.rstrip()
         if line.endswith(".") and "\\" not in line:
@@ -160,4 +171,4 @@ def _rows(text: Text) -> Iterator[Row]:
         else:
             words = [word for word, mark in _words(line, text, ",.") if word or mark]
         if any(words):
-            yield Row(text.line, [None if word == "?" else word for word in words])
+            yield DeclaredRow(text.line, [None if word == "?" else word for word in words])

@@ -1,4 +1,8 @@
-"""Telling from a file's name and first bytes that it holds another program's model."""
+"""Recognising another program's model by its name and first bytes.
+
+People pass such files where data or a treexml model belongs. The advice made here tells them what
+the file is and how to import it.
+"""
 
 import os
 import re
@@ -20,23 +24,21 @@ _BYTE_ORDER_MARK = re.compile(rb"\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)")
 
 
 def recognise(name: str, start: bytes) -> str | None:
-    """What a foreign model file is and what to do with it, or None for any other file.
+    """Return advice on what a foreign model is and what to do with it, or None for any other file.
 
-    Args:
-        name: The path of a file or folder.
-        start: Up to `START_BYTES` from the start of a file.
+    `name` is the path of a file or folder, and `start` is up to `START_BYTES` of a file's content.
     """
     if is_spark_folder(name):
-        return _to_import("a saved Spark model", name)
+        return _import_advice("a saved Spark model", name)
     if is_xml(start):
-        return _to_import("a PMML file", name) if _PMML.search(_ascii(start)) else None
+        return _import_advice("a PMML file", name) if _PMML.search(_ascii(start)) else None
     if _WEKA_TREE.search(_ascii(start)):
-        return _to_import("a tree that Weka printed", name)
+        return _import_advice("a tree that Weka printed", name)
     return unreadable(name, start)
 
 
 def unreadable(name: str, start: bytes) -> str | None:
-    """As `recognise`, for the models that have to be saved in another form first."""
+    """Return advice for a model that must be saved in another form first, or else None."""
     suffix = os.path.splitext(name)[1].lower()
     if _PICKLE.match(start) or suffix in (".pkl", ".pickle", ".joblib"):
         return (
@@ -67,16 +69,16 @@ def is_xml(start: bytes) -> bool:
 
 def is_spark_folder(name: str) -> bool:
     return os.path.isdir(os.path.join(name, "metadata")) and any(
-        os.path.isdir(os.path.join(name, part)) for part in ("data", "stages", "bestModel")
+        os.path.isdir(os.path.join(name, folder)) for folder in ("data", "stages", "bestModel")
     )
 
 
 def _ascii(start: bytes) -> bytes:
-    """Enough of a decoding, of UTF-16 too, to find ASCII words."""
+    """Strip a byte order mark and zero bytes, so that ASCII words are found in UTF-16 too."""
     return _BYTE_ORDER_MARK.sub(b"", start[:START_BYTES]).replace(b"\0", b"")
 
 
-def _to_import(what: str, name: str) -> str:
+def _import_advice(what: str, name: str) -> str:
     import shlex
 
     how = phrased(

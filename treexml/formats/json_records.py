@@ -1,6 +1,6 @@
-"""JSON Lines, and JSON arrays of records. Either is read a piece at a time.
+"""Reading JSON Lines and JSON arrays of records, and writing JSON Lines.
 
-JSON Lines: one object per row. A missing value is null.
+Both are read a piece at a time, so an array may be larger than memory. A missing value is null.
 """
 
 import json
@@ -13,27 +13,35 @@ from typing import IO, Any
 
 from treexml import limits
 from treexml.errors import DataError, quoted
-from treexml.formats.batches import Request, Table
-from treexml.formats.keyed import Record, keyed_parts
+from treexml.formats.batches import RawBatch, ReadRequest
+from treexml.formats.mappings import Record, batch_keyed_records
 from treexml.formats.source import Source
-from treexml.formats.writing.columns import Rows, number_of, spelling
-from treexml.formats.writing.lines import PLAIN_NUMBER, Field, Plain, write_lines
+from treexml.formats.writing import write_lines
+from treexml.formats.writing.columns import (
+    SAFE_NUMBER,
+    LineField,
+    OutputBatch,
+    SafeText,
+    format_value,
+    number_of,
+)
 
 _SHAPE = 'give one record per line, or an array of records, each like {"outlook": "sunny"}'
+_EXCERPT_LENGTH = 100
 _BLANKS = re.compile(r"[ \t\r\n]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def read(source: Source, request: Request) -> Iterator[Table]:
+def read(source: Source, request: ReadRequest) -> Iterator[RawBatch]:
     scanner = _Scanner(source)
     first = scanner.peek()
     if not first:
         raise scanner.error("the file is empty; save or export it again")
-    records = _array(scanner) if first == "[" else _one_after_another(scanner)
-    return keyed_parts(records, source.name)
+    records = _read_array(scanner) if first == "[" else _read_sequence(scanner)
+    return batch_keyed_records(records, source.name)
 
 
-def _array(scanner: "_Scanner") -> Iterator[tuple[int, Record]]:
+def _read_array(scanner: "_Scanner") -> Iterator[tuple[int, Record]]:
     scanner.take("[")
     has_more = scanner.peek() != "]"
     while has_more:
@@ -43,10 +51,11 @@ def _array(scanner: "_Scanner") -> Iterator[tuple[int, Record]]:
         raise scanner.error("this is not one array of records; repair its commas and brackets")
 
 
-def _one_after_another(scanner: "_Scanner") -> Iterator[tuple[int, Record]]:
+def _read_sequence(scanner: "_Scanner") -> Iterator[tuple[int, Record]]:
+    """Yield records that follow one another. Refuse a single nested document."""
     line, first = scanner.record()
     is_nested = any(isinstance(value, list | dict) for value in first.values())
-    # predict may write one line with a list in it, but never a .json file.
+    # A .jsonl file of one line may hold a list, as the output of `predict` can.
     is_document = scanner.line > line or not scanner.is_named_lines
     if is_nested and is_document and not scanner.peek():
         raise DataError(f"this JSON document is not a table; {_SHAPE}", scanner.file, line)
@@ -56,6 +65,8 @@ def _one_after_another(scanner: "_Scanner") -> Iterator[tuple[int, Record]]:
 
 
 class _Scanner:
+    """Decodes one record at a time from chunks of text, and keeps count of the lines."""
+
     def __init__(self, source: Source) -> None:
         self.file, self.line = source.name, 1
         self.is_named_lines = source.suffix in (".jsonl", ".ndjson")
@@ -67,7 +78,7 @@ class _Scanner:
         return DataError(message, self.file, self.line)
 
     def peek(self) -> str:
-        """The next character that is not blank, or "" at the end."""
+        """Skip blanks, and return the next character, or "" at the end."""
         while True:
             blanks = _BLANKS.match(self._text, self._position)
             self._advance(blanks.end() if blanks else self._position)
@@ -75,7 +86,7 @@ class _Scanner:
                 return self._text[self._position : self._position + 1]
 
     def take(self, mark: str) -> bool:
-        """Pass over `mark`, if it comes next."""
+        """Consume `mark` if it comes next, and return whether it did."""
         found = self.peek() == mark
         if found:
             self._position += 1
@@ -83,17 +94,17 @@ class _Scanner:
 
     def record(self) -> tuple[int, Record]:
         if self.peek() != "{":
-            rest = self._text[self._position : self._position + 100].partition("\n")[0]
+            rest = self._text[self._position : self._position + _EXCERPT_LENGTH].partition("\n")[0]
             found = quoted(rest) if rest else "the end of the file"
             raise self.error(f"expected a record, not {found}; {_SHAPE}")
-        record, end = self._decoded()
+        record, end = self._decode_record()
         if _SURROGATE_ESCAPE.search(self._text, self._position, end):
             self._check_characters(record)
         line = self.line
         self._advance(end)
         return line, record
 
-    def _decoded(self) -> tuple[Record, int]:
+    def _decode_record(self) -> tuple[Record, int]:
         while True:
             try:
                 return self._decode(self._text, self._position)
@@ -133,45 +144,45 @@ class _Scanner:
         return bool(chunk)
 
 
-_NUMBER = re.compile(rf"{PLAIN_NUMBER.pattern}(?:[eE][+-]?[0-9]+)?")
-_PLAIN_TEXT = Plain(
+_NUMBER = re.compile(rf"{SAFE_NUMBER.pattern}(?:[eE][+-]?[0-9]+)?")
+_SAFE_TEXT = SafeText(
     r'[^"\\\x00-\x1f\x7f-\x9f\x{2028}\x{2029}]*',
     quote='"',
     alphabet=bytes(range(0x20, 0x7F)).translate(None, b'"\\'),
 )
 # JSON allows these as they are, but terminals and some readers act on them.
 _ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=spelling).encode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=format_value).encode
 
 
-def write(first: Rows, parts: Iterator[Rows], file: IO[bytes]) -> None:
-    keys = [f"{',' if i else '{'}{_value(a.name)}:" for i, a in enumerate(first.attributes)]
+def write(first: OutputBatch, batches: Iterator[OutputBatch], file: IO[bytes]) -> None:
+    keys = [f"{',' if i else '{'}{_format_value(a.name)}:" for i, a in enumerate(first.attributes)]
 
-    def fields_of(rows: Rows) -> list[Field]:
+    def fields_of(rows: OutputBatch) -> list[LineField]:
         return [
-            Field(key, cells, _number, PLAIN_NUMBER)
+            LineField(key, cells, _format_number, SAFE_NUMBER)
             if attribute.kind == "numeric"
-            else Field(key, cells, _value, _PLAIN_TEXT)
+            else LineField(key, cells, _format_value, _SAFE_TEXT)
             for key, attribute, cells in zip(keys, rows.attributes, rows.columns, strict=True)
         ]
 
-    write_lines(file, parts, fields_of, "}\n")
+    write_lines(file, batches, fields_of, "}\n")
 
 
-def _number(value: Any) -> str:
-    """A number keeps the digits that it was typed with, if JSON allows them."""
-    if value is not None and _NUMBER.fullmatch(text := spelling(value)):
+def _format_number(value: Any) -> str:
+    """Keep the digits that a number was written with, if JSON allows them."""
+    if value is not None and _NUMBER.fullmatch(text := format_value(value)):
         return text
     number = number_of(value)
     if math.isnan(number):
         return "null"
-    return _value(spelling(number)) if math.isinf(number) else spelling(number)
+    return _format_value(format_value(number)) if math.isinf(number) else format_value(number)
 
 
-def _value(value: object) -> str:
+def _format_value(value: object) -> str:
     if isinstance(value, float | Decimal):
-        return _number(value)
+        return _format_number(value)
     try:
         return _encode(value).translate(_ESCAPES)
     except (ValueError, TypeError):  # It holds NaN, or a key that JSON does not allow.
-        return _value(spelling(value))
+        return _format_value(format_value(value))

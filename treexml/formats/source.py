@@ -1,8 +1,8 @@
-"""Opening a data file, and taking its bytes, or its text in whole lines with their numbers.
+"""Opening a data file, and reading it as bytes or as numbered lines of text.
 
-Wrappers around a stream that belongs to someone else.
-
-Running a fast reader a few blocks ahead, in threads. PyArrow works without Python's lock.
+A `Source` hides whether the file is a path, a gzip file or a stream that the caller opened. Its
+`TextReader` gives single lines for a header and large blocks for the body, and `read_ahead` parses
+such blocks in threads.
 """
 
 import codecs
@@ -23,33 +23,9 @@ from treexml.formats.foreign import START_BYTES
 from treexml.runtime import cores
 from treexml.runtime.files import PathLike, name_of
 
-
-class Rejoined(io.RawIOBase):
-    """A stream whose first bytes have been taken, as if they had not. Closing leaves it open."""
-
-    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
-        self._head, self._rest, self._position = io.BytesIO(head), rest, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        content = self._head.read(len(buffer)) or self._rest.read(len(buffer))
-        buffer[: len(content)] = content
-        self._position += len(content)
-        return len(content)
-
-
-class BorrowedText(io.TextIOWrapper):
-    def close(self) -> None:
-        """Leave the stream open, for whoever opened it to close."""
-
-
-BLOCK_LENGTH = 2**22
-CELLS_PER_PART = 2**19  # For readers that hold each cell as a Python object.
+BLOCK_LENGTH = 2**22  # Characters.
+CELLS_PER_BATCH = 2**19  # The batch size for readers that hold cells as Python objects.
+_UNPACK_CHUNK_BYTES = 2**20
 _BEST_COMPRESSION = 1032  # The highest ratio that deflate can reach.
 
 # Bytes that do not decode become this mark, so that a reader can pass over them in a comment
@@ -67,43 +43,46 @@ class Block(NamedTuple):
 
 
 class Source:
-    """An open file, path or stream. A reader takes one of `stream`, `text` and `chunks`."""
+    """An open data file. A reader uses exactly one of `stream`, `text` and `chunks`."""
 
     def __init__(self, file: PathLike | IO[Any], encoding: str, stack: ExitStack) -> None:
         self.name = name_of(file)
         self.suffix = os.path.splitext(self.name.lower().removesuffix(".gz"))[1]
-        self.path: str | None = None  # Only for a file on disk that is not compressed.
+        self.path: str | None = None  # Set only for an uncompressed file on disk.
         self.was_text = False  # Whether the caller opened it in text mode.
         self._encoding, self._stack, self._size = encoding, stack, 0
         self.stream = self._open() if isinstance(file, str | os.PathLike) else self._borrow(file)
-        self.head = self.stream.read(START_BYTES)  # The first bytes, which `stream` gives again.
+        # For format detection. `stream` still starts at the first byte.
+        self.head = self.stream.read(START_BYTES)
         if self.path:
             self.stream.seek(0)
         else:
-            self.stream = io.BufferedReader(Rejoined(self.head, self.stream))
+            self.stream = io.BufferedReader(_RewoundStream(self.head, self.stream))
 
     def _open(self) -> IO[bytes]:
         stream: IO[bytes] = self._stack.enter_context(open(self.name, "rb"))  # noqa: SIM115
         size = os.path.getsize(self.name) if os.path.isfile(self.name) else 0
         if not self.name.lower().endswith(".gz"):
-            self.path, self._size = self.name if size else None, size
+            self.path = self.name if size else None
+            self._size = size
             return stream
 
         import gzip
 
         stream = cast(IO[bytes], self._stack.enter_context(gzip.GzipFile(fileobj=stream)))
         if size * _BEST_COMPRESSION > limits.DECOMPRESSED_BYTES.most:
-            self._size = _measure(stream, self.name)
+            self._size = _unpacked_size(stream, self.name)
         return stream
 
     def _borrow(self, file: IO[Any]) -> IO[bytes]:
+        """Return a binary stream for a file that the caller opened, and will close."""
         if not isinstance(file.read(0), str):
             return file
         self.was_text, self._encoding = True, "utf-8"
         return io.BytesIO(file.read().encode(errors="surrogatepass"))
 
     def make_seekable(self) -> None:
-        """Have `stream` be a file on disk, if need be a temporary copy."""
+        """Make `stream` a file on disk, by copying it to a temporary file if necessary."""
         if self.path:
             return
         import shutil
@@ -116,12 +95,12 @@ class Source:
         self.stream = copy
 
     @cached_property
-    def text(self) -> "Text":
-        return Text(self.name, self._decoded(), self._encoding)
+    def text(self) -> "TextReader":
+        return TextReader(self.name, self._open_text(), self._encoding)
 
     def chunks(self) -> Iterator[str]:
-        """Its text in pieces, however long its lines are."""
-        decoded, line = self._decoded(), 1
+        """Yield the text in pieces of bounded length, which may end in the middle of a line."""
+        decoded, line = self._open_text(), 1
         with reading(self.name):
             chunk = decoded.read(BLOCK_LENGTH).removeprefix("\ufeff")
             while chunk:
@@ -133,9 +112,9 @@ class Source:
     def fraction_read(self) -> float:
         return self.stream.tell() / self._size if self._size else 0.0
 
-    def _decoded(self) -> IO[str]:
+    def _open_text(self) -> IO[str]:
         try:
-            return BorrowedText(self.stream, self._encoding, errors="treexml-mark")
+            return _BorrowedText(self.stream, self._encoding, errors="treexml-mark")
         except LookupError:
             name = quoted(self._encoding)
             message = f"{name} is not a text encoding; try utf-8, gbk, latin-1 or utf-16"
@@ -144,16 +123,17 @@ class Source:
 
 @contextmanager
 def opened(file: PathLike | IO[Any], encoding: str = "utf-8") -> Iterator[Source]:
+    """Open a path, or wrap an open file, as a `Source`. Only what is opened here is closed."""
     with ExitStack() as stack:
         with reading(name_of(file)):
             source = Source(file, encoding, stack)
         yield source
 
 
-def _measure(stream: IO[bytes], name: str) -> int:
-    """Unpack once without keeping anything, so that a refusal costs no memory."""
+def _unpacked_size(stream: IO[bytes], name: str) -> int:
+    """Measure a gzip stream without keeping its content, so that a refusal costs no memory."""
     size = 0
-    while chunk := stream.read(2**20):
+    while chunk := stream.read(_UNPACK_CHUNK_BYTES):
         size += len(chunk)
         limits.DECOMPRESSED_BYTES.check(size, name, 1)
     stream.seek(0)
@@ -162,7 +142,7 @@ def _measure(stream: IO[bytes], name: str) -> int:
 
 @contextmanager
 def reading(name: str, line: int | None = None) -> Iterator[None]:
-    """Turn what the system says about a file into our error."""
+    """Turn an error of the operating system, of decoding or of gzip into a `DataError`."""
     try:
         yield
     except UnicodeError as error:
@@ -173,18 +153,19 @@ def reading(name: str, line: int | None = None) -> Iterator[None]:
         raise DataError(f"cannot read this file: {reason}", name, line) from None
 
 
-class Text:
-    """The text of a source, to be taken line by line at first and then block by block."""
+class TextReader:
+    """Reads a source's text, first line by line for a header, and then block by block."""
 
     def __init__(self, name: str, stream: IO[str], encoding: str) -> None:
         self.name = name
         self.line = 0  # The number of the last line taken.
         self._encoding = encoding
         self._stream = stream
-        self._held = self._read().removeprefix("\ufeff")
+        self._buffer = self._read().removeprefix("\ufeff")
         self._position = 0
 
     def _read(self) -> str:
+        """Read the next block up to the end of a line. Return "" at the end of the file."""
         with reading(self.name, self.line + 1):
             text = self._stream.read(BLOCK_LENGTH)
             text += self._stream.readline(limits.LINE_LENGTH.most + 1)
@@ -194,26 +175,26 @@ class Text:
         return text if not text or text.endswith("\n") else text + "\n"
 
     def peek(self) -> str:
-        """The next block, without taking it."""
-        return self._held[self._position :]
+        """Return the unread text of the current block, without consuming it."""
+        return self._buffer[self._position :]
 
     def lines(self) -> Iterator[str]:
         while True:
-            if self._position == len(self._held):
-                self._held, self._position = self._read(), 0
-                if not self._held:
+            if self._position == len(self._buffer):
+                self._buffer, self._position = self._read(), 0
+                if not self._buffer:
                     return
-            start, self._position = self._position, self._held.index("\n", self._position) + 1
+            start, self._position = self._position, self._buffer.index("\n", self._position) + 1
             self.line += 1
-            yield self._held[start : self._position - 1]
+            yield self._buffer[start : self._position - 1]
 
     def put_back(self, rest: str) -> None:
-        """Have `rest` read again in place of the last line taken."""
-        self._held, self._position = f"{rest}\n{self.peek()}", 0
+        """Replace the last line that was read with `rest`, which will be read next."""
+        self._buffer, self._position = f"{rest}\n{self.peek()}", 0
         self.line -= 1
 
     def blocks(self) -> Iterator[Block]:
-        text, self._held, self._position = self.peek() or self._read(), "", 0
+        text, self._buffer, self._position = self.peek() or self._read(), "", 0
         while text:
             block = Block(text, self.line + 1, text.count("\n"))
             self.line += block.n_lines
@@ -221,6 +202,7 @@ class Text:
             text = self._read()
 
     def check_decoded(self, text: str, first_line: int) -> None:
+        """Raise `DataError` if `text` held bytes that are not valid in the file's encoding."""
         _check_decoded(text, self._encoding, self.name, first_line)
 
 
@@ -234,6 +216,30 @@ def _check_decoded(text: str, encoding: str, name: str, first_line: int) -> None
         )
 
 
+class _RewoundStream(io.RawIOBase):
+    """Replays the first bytes of a stream that cannot seek. Closing leaves that stream open."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest, self._position = io.BytesIO(head), rest, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        content = self._head.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(content)] = content
+        self._position += len(content)
+        return len(content)
+
+
+class _BorrowedText(io.TextIOWrapper):
+    def close(self) -> None:
+        """Leave the stream open, for whoever opened it to close."""
+
+
 _T = TypeVar("_T")
 _MOST_THREADS = 4
 
@@ -241,9 +247,11 @@ _MOST_THREADS = 4
 def read_ahead(
     blocks: Iterator[Block], read_fast: Callable[[Block], _T | None], pays_from: int
 ) -> Iterator[tuple[Block, _T | None]]:
-    """Each block, with what `read_fast` made of it, or None if that is left to the caller.
+    """Yield each block with the result of `read_fast`, which runs a few blocks ahead in threads.
 
-    `read_fast` is not called at all until some block has `pays_from` characters.
+    A result of None means that the caller must parse the block itself. `read_fast` is not called
+    until some block has `pays_from` characters, so a small file never imports PyArrow. Threads help
+    because PyArrow releases the GIL.
     """
     for block in blocks:
         if len(block.text) >= pays_from:
@@ -254,13 +262,13 @@ def read_ahead(
 
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    ahead: deque[tuple[Block, Future[_T | None]]] = deque()
+    pending: deque[tuple[Block, Future[_T | None]]] = deque()
     n_threads = min(_MOST_THREADS, cores.count())
     with ThreadPoolExecutor(n_threads) as pool:
         for later in chain([block], blocks):
-            ahead.append((later, pool.submit(read_fast, later)))
-            if len(ahead) > n_threads:
-                block, result = ahead.popleft()
+            pending.append((later, pool.submit(read_fast, later)))
+            if len(pending) > n_threads:
+                block, result = pending.popleft()
                 yield block, result.result()
-        for block, result in ahead:
+        for block, result in pending:
             yield block, result.result()

@@ -1,4 +1,4 @@
-"""A table of a SQLite database, which is opened read-only. A row's number stands for its line."""
+"""Reading a table of a SQLite database, read-only. A row's number stands for its line."""
 
 import os
 import sqlite3
@@ -11,10 +11,10 @@ import numpy as np
 from treexml import limits
 from treexml.data.labels import Matcher
 from treexml.errors import DataError, listing, option, quoted, suggestion
-from treexml.formats.batches import Request, Table
-from treexml.formats.source import CELLS_PER_PART, Source, reading
+from treexml.formats.batches import RawBatch, ReadRequest
+from treexml.formats.source import CELLS_PER_BATCH, Source, reading
 
-_JOURNAL_MODE = slice(18, 20)  # In the file's header.
+_JOURNAL_MODE = slice(18, 20)  # Where the file's header gives the journal mode.
 _ROLLBACK, _WRITE_AHEAD = b"\1\1", b"\2\2"
 # A view or a virtual table is a program, which could run without end. They have no root page.
 _TABLES = r"""
@@ -23,19 +23,19 @@ _TABLES = r"""
 """
 
 
-def read(source: Source, request: Request) -> Iterator[Table]:
+def read(source: Source, request: ReadRequest) -> Iterator[RawBatch]:
     try:
         with closing(_connect(source)) as database:
             database.execute("PRAGMA trusted_schema = OFF")
             tables = [name for (name,) in database.execute(_TABLES)]
-            name = _chosen(tables, request.options.table, source.name).replace('"', '""')
+            name = _choose_table(tables, request.options.table, source.name).replace('"', '""')
             database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.LINE_LENGTH.most)
             (stored,) = database.execute(
                 "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
             ).fetchone()
             # Without NOT INDEXED, rows might come in the order of an index.
             rows = database.execute(f'SELECT * FROM "{name}" NOT INDEXED')
-            yield from _parts(rows, stored, source.name)
+            yield from _fetch_batches(rows, stored, source.name)
     except (sqlite3.Error, UnicodeError) as error:
         message = f"cannot read this as a SQLite database ({error}); export it again"
         raise DataError(message, source.name, 1) from None
@@ -45,7 +45,8 @@ def _connect(source: Source) -> sqlite3.Connection:
     uses_log = source.head[_JOURNAL_MODE] == _WRITE_AHEAD
     if source.path:
         path = os.path.realpath(source.path)
-        # Without a log nobody has it open, and just reading would leave one beside it.
+        # With no write-ahead log, nobody has the database open. Unless it is opened as immutable,
+        # just reading would leave a log beside it.
         is_at_rest = uses_log and not os.path.exists(f"{path}-wal")
         uri = f"{Path(path).as_uri()}?mode=ro&immutable={int(is_at_rest)}"
         return sqlite3.connect(uri, uri=True)
@@ -59,7 +60,7 @@ def _connect(source: Source) -> sqlite3.Connection:
     return database
 
 
-def _chosen(tables: list[str], wanted: str | None, file: str) -> str:
+def _choose_table(tables: list[str], wanted: str | None, file: str) -> str:
     if wanted is None and len(tables) == 1:
         return tables[0]
     if not tables:
@@ -75,7 +76,7 @@ def _chosen(tables: list[str], wanted: str | None, file: str) -> str:
     return tables[found]
 
 
-def _parts(cursor: sqlite3.Cursor, stored_bytes: int, file: str) -> Iterator[Table]:
+def _fetch_batches(cursor: sqlite3.Cursor, stored_bytes: int, file: str) -> Iterator[RawBatch]:
     names = tuple(column[0] for column in cursor.description)
     rows: list[tuple[object, ...]] = []
     n_rows = size = 0
@@ -84,13 +85,15 @@ def _parts(cursor: sqlite3.Cursor, stored_bytes: int, file: str) -> Iterator[Tab
         size += sum([len(cell) for cell in row if isinstance(cell, str | bytes)])
         limits.DECOMPRESSED_BYTES.check(size - stored_bytes, file, n_rows)
         rows.append(row)
-        if len(rows) * len(names) >= CELLS_PER_PART:
-            yield _table(names, rows, n_rows, file)
+        if len(rows) * len(names) >= CELLS_PER_BATCH:
+            yield _make_batch(names, rows, n_rows, file)
             rows = []
     if rows or not n_rows:
-        yield _table(names, rows, n_rows, file)
+        yield _make_batch(names, rows, n_rows, file)
 
 
-def _table(names: tuple[str, ...], rows: list[tuple[object, ...]], last: int, file: str) -> Table:
+def _make_batch(
+    names: tuple[str, ...], rows: list[tuple[object, ...]], last: int, file: str
+) -> RawBatch:
     columns = [[row[position] for row in rows] for position in range(len(names))]
-    return Table(names, columns, np.arange(last - len(rows), last) + 1, file)
+    return RawBatch(names, columns, np.arange(last - len(rows), last) + 1, file)

@@ -1,6 +1,7 @@
-"""Reading a whole data set from any source.
+"""Reading a whole source into one `Dataset`.
 
-All the parts of a table as one data set.
+The batches are joined, the user's options are applied, and every column that has no declared kind
+gets one from `inference`.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -24,34 +25,36 @@ from treexml.data.roles import (
     why_unfit,
 )
 from treexml.errors import quoted, warn
-from treexml.formats.batches import ReadOptions, Request, Table
-from treexml.formats.columns.cells import Unreadable
-from treexml.formats.columns.inference import ColumnReader
-from treexml.formats.columns.parsing import given_cells
-from treexml.formats.registry import RecordSource, read_parts
+from treexml.formats.batches import RawBatch, ReadOptions, ReadRequest
+from treexml.formats.cells import UnreadableColumn
+from treexml.formats.inference import ColumnReader
+from treexml.formats.parsing import load_cells
+from treexml.formats.registry import RecordSource, read_batches
 
-# Given the names alone, the columns that will not be used. Their cells need no meaning.
-Unused = Callable[[Dataset], Collection[int]]
+# Takes a data set that has only its names, and returns the columns that will not be used. Their
+# cells are not parsed, so they cannot cause an error.
+_FindUnused = Callable[[Dataset], Collection[int]]
 
 
 def read_training(
     source: RecordSource, options: ReadOptions, selection: Selection, task: Task | None
 ) -> Training:
-    """The rows with their columns' roles. There need be none, and nothing is warned of yet."""
+    """Read the rows and assign the columns' roles.
+
+    A source without rows is accepted, and the warnings about roles are left for the caller to give.
+    """
     selection = selection._replace(weight=options.weight)
     data = read_dataset(source, options, lambda header: selection.resolve(header)[1])
     return assign_roles(data, selection, task)
 
 
-def read_dataset(source: RecordSource, options: ReadOptions, unused: Unused) -> Dataset:
-    """All the rows. An unused column, and that of the weights, keeps nothing but its name."""
-    parts: list[Any] = list(read_parts(source, Request(options), "Reading"))
-    if isinstance(parts[0], Table):
-        pass
-
-        data = typed_table(parts, options, unused)
+def read_dataset(source: RecordSource, options: ReadOptions, find_unused: _FindUnused) -> Dataset:
+    """Read all the rows. An unused column, and the weight column, keep only their names."""
+    batches: list[Any] = list(read_batches(source, ReadRequest(options), "Reading"))
+    if isinstance(batches[0], RawBatch):
+        data = _infer_dataset(batches, options, find_unused)
     else:
-        data = _as_chosen(concatenate(parts), options)
+        data = _apply_options(concatenate(batches), options)
     if options.weight is None:
         return data
     index = data.index(options.weight)
@@ -66,16 +69,17 @@ def read_dataset(source: RecordSource, options: ReadOptions, unused: Unused) -> 
     )
 
 
-def _as_chosen(data: Dataset, options: ReadOptions) -> Dataset:
-    """Declared data, with the user's missing marks and kinds."""
+def _apply_options(data: Dataset, options: ReadOptions) -> Dataset:
+    """Apply the user's missing marks and kinds to data that declares its attributes."""
     if marks := options.missing_marks:
         indexes = range(len(data.attributes))
-        data = data.with_columns({index: _without_marks(data, index, marks) for index in indexes})
+        data = data.with_columns({index: _remove_marks(data, index, marks) for index in indexes})
     kinds = options.kinds(data).items()
-    return data.with_columns({index: _as_kind(data, index, kind) for index, kind in kinds})
+    return data.with_columns({index: _convert_kind(data, index, kind) for index, kind in kinds})
 
 
-def _without_marks(data: Dataset, index: int, texts: Sequence[str]) -> tuple[Attribute, Column]:
+def _remove_marks(data: Dataset, index: int, texts: Sequence[str]) -> tuple[Attribute, Column]:
+    """Return a column in which the values that `texts` name are missing."""
     attribute, column, marks = data.attributes[index], data.columns[index], Marks(texts)
     marked = replace(attribute, missing_marks=tuple(sorted({*attribute.missing_marks, *texts})))
     if not attribute.is_coded and marks.figures(attribute.measure):
@@ -88,7 +92,7 @@ def _without_marks(data: Dataset, index: int, texts: Sequence[str]) -> tuple[Att
     return marked, recode(marked, (codes.get(v, MISSING) for v in attribute.values), dense(column))
 
 
-def _as_kind(data: Dataset, index: int, kind: Kind) -> tuple[Attribute, Column]:
+def _convert_kind(data: Dataset, index: int, kind: Kind) -> tuple[Attribute, Column]:
     attribute, column = data.attributes[index], data.columns[index]
     if kind == "nominal":
         attribute, column = data.as_nominal(index)
@@ -97,46 +101,51 @@ def _as_kind(data: Dataset, index: int, kind: Kind) -> tuple[Attribute, Column]:
     return replace(attribute, unfit=""), column
 
 
-def typed_table(
-    parts: Sequence[Table], options: ReadOptions, unused: Callable[[Dataset], Collection[int]]
+def _infer_dataset(
+    batches: Sequence[RawBatch], options: ReadOptions, find_unused: _FindUnused
 ) -> Dataset:
-    """Find the kind of every column but the `unused`."""
-    declared = parts[0].declared
+    """Join raw batches, and infer the kind of every column that is used."""
+    declared = batches[0].declared
     marks = options.missing_marks
-    positions, header = _header(parts, marks)
+    positions, header = _blank_dataset(batches, marks)
     chosen = options.kinds(header)
-    skipped = set(unused(header)) - chosen.keys()
-    has_decimal_commas = any(part.has_decimal_commas for part in parts)
+    skipped = set(find_unused(header)) - chosen.keys()
+    has_decimal_commas = any(batch.has_decimal_commas for batch in batches)
     reader = ColumnReader(header.source, header.lines, Marks(marks), has_decimal_commas)
     changes: dict[int, tuple[Attribute, Column]] = {}
     for index, position in enumerate(positions):
         if index in skipped:
             continue
-        named = header.attributes[index]
+        untyped = header.attributes[index]
         kind = chosen.get(index) or declared.kinds.get(position)
         try:
-            attribute, array = reader.read(_joined(parts, position), named, kind)
-        except Unreadable as held:
-            warn(f"left out {quoted(named.name)} (it holds {held}); to keep it, convert them")
+            attribute, array = reader.read(_join_column(batches, position), untyped, kind)
+        except UnreadableColumn as contents:
+            warn(f"left out {quoted(untyped.name)} (it holds {contents}); to keep it, convert them")
             continue
         unfit = "" if index in chosen else declared.unfit.get(position, "")
         if len(positions) == 1:
             unfit = "the only column"
         elif not unfit and kind is None and attribute.kind == "numeric":
-            unfit = why_unfit(named.name, array)
+            unfit = why_unfit(untyped.name, array)
         changes[index] = replace(attribute, unfit=unfit) if unfit else attribute, array
     return header.with_columns(changes)
 
 
-def _header(parts: Sequence[Table], marks: tuple[str, ...]) -> tuple[list[int], Dataset]:
-    """The positions of the columns that have a name or a value, and those columns left blank."""
-    first = parts[0]
+def _blank_dataset(
+    batches: Sequence[RawBatch], marks: tuple[str, ...]
+) -> tuple[list[int], Dataset]:
+    """Return the positions of the columns that have a name or a value, and a data set of them.
+
+    The data set has the names and lines, but its cells are all missing.
+    """
+    first = batches[0]
     limits.ATTRIBUTES.check(len(first.names), first.source, first.header_line)
     names = first.column_names()
     if (repeated := first_repeat(names)) is not None:
-        raise first.twice_named(repeated)
-    positions = [p for p, name in enumerate(first.names) if name or not _is_empty(parts, p)]
-    lines = np.concatenate([part.lines for part in parts])
+        raise first.duplicate_name_error(repeated)
+    positions = [p for p, name in enumerate(first.names) if name or not _is_empty(batches, p)]
+    lines = np.concatenate([batch.lines for batch in batches])
     attributes = tuple(
         Attribute(names[p], "string", missing_marks=marks, line=first.header_line)
         for p in positions
@@ -147,14 +156,14 @@ def _header(parts: Sequence[Table], marks: tuple[str, ...]) -> tuple[list[int], 
     return positions, Dataset(attributes, columns, ones, lines, first.source, "", target)
 
 
-def _is_empty(parts: Sequence[Table], position: int) -> bool:
-    if parts[0].named_by != "row":
+def _is_empty(batches: Sequence[RawBatch], position: int) -> bool:
+    if batches[0].named_by != "row":
         return False
-    return not any(any(given_cells(part.columns[position]).texts) for part in parts)
+    return not any(any(load_cells(batch.columns[position]).texts) for batch in batches)
 
 
-def _joined(parts: Sequence[Table], position: int) -> Any:
-    pieces = [part.columns[position] for part in parts]
+def _join_column(batches: Sequence[RawBatch], position: int) -> Any:
+    pieces = [batch.columns[position] for batch in batches]
     if len(pieces) == 1:
         return pieces[0]
     if any(isinstance(piece, list) for piece in pieces):

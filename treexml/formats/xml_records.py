@@ -1,7 +1,7 @@
-"""Records in XML, in the shape that the XSLT export takes.
+"""Reading records from XML, in the shape that the XSLT export takes.
 
-Each child of the root is a record. It gives a value as ``<outlook>sunny</outlook>``, as
-``<field name="outlook">sunny</field>``, or as an attribute, ``outlook="sunny"``.
+Each child of the root is a record. It gives a value as ``<outlook>sunny</outlook>``, as ``<field
+name="outlook">sunny</field>``, or as an attribute, ``outlook="sunny"``.
 """
 
 import re
@@ -9,22 +9,25 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from treexml.errors import DataError, phrased, quoted
-from treexml.formats.batches import Request, Table
-from treexml.formats.keyed import Record, keyed_parts
+from treexml.formats.batches import RawBatch, ReadRequest
+from treexml.formats.mappings import Record, batch_keyed_records
 from treexml.formats.source import Source, reading
 from treexml.runtime import safe_xml
 from treexml.runtime.safe_xml import Element, line_of, unescape
 
 _CHUNK_BYTES = 2**16
-_OWN_NAMESPACES = ("{http://www.w3.org/2001/XMLSchema-instance}", "{http://www.w3.org/XML/1998/")
-_HALF_A_CHARACTER = re.compile("_x(?:0000)?D[89A-F][0-9A-F]{2}_")
+_RESERVED_NAMESPACES = (
+    "{http://www.w3.org/2001/XMLSchema-instance}",
+    "{http://www.w3.org/XML/1998/",
+)
+_ESCAPED_SURROGATE = re.compile("_x(?:0000)?D[89A-F][0-9A-F]{2}_")
 _SHAPE = "give each record as a child of the root, with one element or attribute per value"
 
 
-def read(source: Source, request: Request) -> Iterator[Table]:
+def read(source: Source, request: ReadRequest) -> Iterator[RawBatch]:
     file = source.name
     elements = safe_xml.finished(xml_chunks(source), file, _SHAPE, lambda _, depth: depth == 1)
-    return keyed_parts(((line_of(e), _record(e, file)) for e in elements), file)
+    return batch_keyed_records(((line_of(e), _read_record(e, file)) for e in elements), file)
 
 
 def xml_chunks(source: Source) -> Iterator[bytes]:
@@ -35,18 +38,18 @@ def xml_chunks(source: Source) -> Iterator[bytes]:
             yield chunk
 
 
-def _record(element: Element, file: str) -> Record:
+def _read_record(element: Element, file: str) -> Record:
     if (element.text or "").strip() or any(len(field) for field in element):
         raise DataError(
-            f"<{_name(element.tag)}> is not a record; {_SHAPE}. If this is a model, it belongs"
-            f" {phrased('in treexml.load', 'before the data')}",
+            f"<{_local_name(element.tag)}> is not a record; {_SHAPE}. If this is a model, it"
+            f" belongs {phrased('in treexml.load', 'before the data')}",
             file,
             line_of(element),
         )
     record: Record = {
-        _name(key): str(text).strip()
+        _local_name(key): str(text).strip()
         for key, text in element.items()
-        if not str(key).startswith(_OWN_NAMESPACES)
+        if not str(key).startswith(_RESERVED_NAMESPACES)
     }
     for field in element:
         name = _field_name(field)
@@ -61,13 +64,14 @@ def _record(element: Element, file: str) -> Record:
 
 
 def _field_name(field: Element) -> str:
-    name = _name(field.tag)
+    name = _local_name(field.tag)
     if name == "probability" and (label := field.get("class")) is not None:
-        return f"p_{label}"  # As the stylesheet adds it.
+        return f"p_{label}"  # The XSLT export writes probabilities in this form.
     return field.get("name", name)
 
 
 @lru_cache(maxsize=2**12)
-def _name(tag: str) -> str:
+def _local_name(tag: str) -> str:
+    """Return a tag without its namespace, and with escapes such as ``_x0020_`` decoded."""
     local = tag.rpartition("}")[2]
-    return local if _HALF_A_CHARACTER.search(local) else unescape(local)
+    return local if _ESCAPED_SURROGATE.search(local) else unescape(local)

@@ -1,8 +1,8 @@
-"""The fast reader of plain dense rows, by PyArrow.
+"""The fast reader of regular dense ARFF rows, by PyArrow.
 
 It never reports an error: a block with anything irregular in it is left to the general reader.
-PyArrow is told of no quotes, and each distinct cell that is not a number is decoded as the general
-reader would, so the two cannot disagree.
+PyArrow's own handling of quotes is off, and each distinct cell that is not a number is decoded as
+the general reader would decode it, so the two cannot disagree.
 """
 
 import re
@@ -16,33 +16,35 @@ import pyarrow.csv
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.formats.arff import tokens
-from treexml.formats.arff.rows import Converters
-from treexml.formats.arff.tokens import SyntaxFault, decode_labels
-from treexml.formats.columns.arrow import is_null, stored
+from treexml.formats.arff.tokens import decode_labels
+from treexml.formats.arrow_columns import is_null, numpy_view
+from treexml.formats.declared import CellParsers, SyntaxFault
 from treexml.formats.source import Block
 
 _BARE = re.compile(r"[0-9.?-]*")
 
 
 class _Irregular(Exception):
-    pass
+    """The block needs the general reader."""
 
 
-def read_plain_rows(block: Block, attributes: tuple[Attribute, ...]) -> Dataset | None:
+def read_regular_block(block: Block, attributes: tuple[Attribute, ...]) -> Dataset | None:
+    """Return the rows of a block, or None if it is irregular."""
     try:
         table, lines = _parse(block, attributes)
-        converters = Converters(attributes)
+        parsers = CellParsers(attributes)
         columns = [
-            _numbers(column) if a.kind == "numeric" else _labels(column, converters, index)
+            _numbers(column) if a.kind == "numeric" else _labels(column, parsers, index)
             for index, (a, column) in enumerate(zip(attributes, table.columns, strict=True))
         ]
     except (_Irregular, SyntaxFault, UnicodeEncodeError, pa.ArrowInvalid):
         return None
-    found = tuple(map(converters.attribute, range(len(attributes))))
+    found = tuple(map(parsers.attribute, range(len(attributes))))
     return Dataset(found, tuple(columns), np.ones(len(lines)), lines)
 
 
 def _parse(block: Block, attributes: tuple[Attribute, ...]) -> tuple[Any, Array]:
+    """Return an Arrow table and the line of each row. Comment lines and empty lines are skipped."""
     text, lines = block.text, np.arange(block.first_line, block.first_line + block.n_lines)
     if "%" not in text:
         table = _read_csv(text, attributes)
@@ -76,7 +78,7 @@ def _read_csv(text: str, attributes: tuple[Attribute, ...]) -> Any:
 
 
 def _numbers(column: Any) -> Array:
-    numbers = stored(column.chunk(0), np.float64).copy()
+    numbers = numpy_view(column.chunk(0), np.float64).copy()
     missing = is_null(column.chunk(0))
     if not (np.isfinite(numbers) | missing).all():
         raise _Irregular
@@ -84,15 +86,16 @@ def _numbers(column: Any) -> Array:
     return numbers
 
 
-def _labels(column: Any, converters: Converters, index: int) -> Array:
+def _labels(column: Any, parsers: CellParsers, index: int) -> Array:
     coded = column.chunk(0)
-    convert = converters[index]
+    convert = parsers[index]
     cells = coded.dictionary.to_pylist()
-    if "" not in cells and _BARE.fullmatch("".join(cells)):  # As numbers that are kept as typed.
+    # A shortcut for numbers that are read verbatim.
+    if "" not in cells and _BARE.fullmatch("".join(cells)):
         values = [convert(None if cell == "?" else cell) for cell in cells]
     else:
         values = [convert(_decode(cell)) for cell in cells]
-    return np.array(values, converters.attribute(index).dtype).take(stored(coded, np.int32))
+    return np.array(values, parsers.attribute(index).dtype).take(numpy_view(coded, np.int32))
 
 
 @lru_cache(maxsize=2**12)

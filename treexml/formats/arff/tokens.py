@@ -1,9 +1,8 @@
-"""Splitting ARFF lines into values. A token is still in its quotes, if it has any.
+"""Splitting ARFF lines into tokens, and decoding those. A token still has its quotes, if any.
 
-liac-arff, handed each line in a form that it gets right.
-
-It is told that every attribute is a string, so it unquotes and unescapes but converts nothing.
-docs/architecture.md lists what it gets wrong when it is given a file as it is.
+liac-arff does the decoding, but misreads many valid lines (docs/architecture.md lists how). So each
+line is first rewritten in a *safe* form that it gets right. It is told that every attribute is a
+string, so it unquotes and unescapes but converts nothing.
 """
 
 import re
@@ -15,21 +14,19 @@ from typing import Any
 import arff
 
 from treexml.errors import counted, quoted
+from treexml.formats.declared import SyntaxFault
 
 # As in Weka, every control character separates, and no other Unicode space does.
 BLANKS = "".join(map(chr, range(33)))
 _VALUE = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|[^\0- ,{}%'"][^\0- ,{}%]*"""
 _TOKEN = re.compile(rf"{_VALUE}|%.*|[^\0- ]")
 _ONE_VALUE = re.compile(_VALUE)
+_MOST_INDEX_DIGITS = 9
 _WEIGHT = re.compile(r"(?:,[\0- ]*)?\{([^{}'\"]*)\}[\0- ,]*$")
 
 
-class SyntaxFault(Exception):
-    """What is wrong with the line at hand; the caller knows which line that is."""
-
-
-def without_comment(line: str) -> str:
-    """The line up to its comment, without blanks at either end."""
+def strip_comment(line: str) -> str:
+    """Return the line up to its comment, without blanks at either end."""
     if "%" in line:
         for token in _TOKEN.finditer(line):
             if token[0][0] == "%":
@@ -38,7 +35,7 @@ def without_comment(line: str) -> str:
 
 
 def split(line: str) -> list[str]:
-    """The values, commas and braces of a line that has no comment."""
+    """Split a line that has no comment into values, commas and braces."""
     tokens: list[str] = _TOKEN.findall(line)
     if "'" in tokens or '"' in tokens:
         raise SyntaxFault("a quote is opened and never closed; close it, or write \\' inside one")
@@ -54,7 +51,7 @@ def is_quoted(token: str) -> bool:
 
 
 def split_weight(row: str) -> tuple[str, str | None]:
-    """A row without its closing ``{weight}``, and the text of that weight."""
+    """Return a row without its closing ``{weight}``, and the text of that weight."""
     brace = row.rfind("{")
     if brace > 0 and (weight := _WEIGHT.match(row, brace)):
         return row[:brace].rstrip(BLANKS).removesuffix(",").rstrip(BLANKS), weight[1]
@@ -62,16 +59,16 @@ def split_weight(row: str) -> tuple[str, str | None]:
 
 
 def dense_values(row: str, width: int) -> list[str]:
-    """The one reading of a row that has `width` values. An empty cell is "".
+    """Split a row into `width` tokens, or refuse it unless there is exactly one way to do so.
 
-    Weka takes any run of commas and blanks as one separator. Other programs write an empty cell
-    for a missing value, or leave a value with spaces unquoted.
+    Weka takes any run of commas and blanks as one separator. Other programs write an empty cell for
+    a missing value, which gives "" here, or leave a value with spaces unquoted.
     """
     tokens = split(row)
     if "{" in tokens or "}" in tokens:
         raise SyntaxFault("a brace stands among the values; put that value in quotes")
     values = [token for token in tokens if token != ","]
-    cells = _cells(row, "," if "," in tokens else "\t")
+    cells = _split_cells(row, "," if "," in tokens else "\t")
     readings = [found for found in (values, cells) if found is not None and len(found) == width]
     if not readings:
         found = values if cells is None or "," not in tokens else cells
@@ -88,8 +85,8 @@ def dense_values(row: str, width: int) -> list[str]:
     return readings[0]
 
 
-def _cells(row: str, separator: str) -> list[str] | None:
-    """What stands between separators, or None if some cell holds more than one value."""
+def _split_cells(row: str, separator: str) -> list[str] | None:
+    """Split a row strictly at `separator`. Return None if a cell holds more than one value."""
     cells, start, end = [""], 0, 0
     for token in _TOKEN.finditer(row):
         if separator != ",":
@@ -107,13 +104,14 @@ def _cells(row: str, separator: str) -> list[str] | None:
 
 
 def sparse_values(row: str, width: int) -> dict[int, str]:
-    """The tokens of a row like ``{1 x, 3 y}``, by column."""
+    """Return the tokens of a row like ``{1 x, 3 y}``, by column."""
     *tokens, last = [token for token in split(row)[1:] if token != ","] or [""]
     if last != "}" or len(tokens) % 2 or "{" in tokens or "}" in tokens:
         raise SyntaxFault("a sparse row must be pairs of index and value in braces: {0 x, 3 y}")
     values: dict[int, str] = {}
     for index, value in zip(tokens[::2], tokens[1::2], strict=True):
-        if not (index.isascii() and index.isdigit() and len(index) < 10 and int(index) < width):
+        is_number = index.isascii() and index.isdigit() and len(index) <= _MOST_INDEX_DIGITS
+        if not is_number or int(index) >= width:
             raise SyntaxFault(f"{quoted(index)} is not an index from 0 to {width - 1}")
         if int(index) in values:
             raise SyntaxFault(f"index {index} stands twice in this row; keep one")
@@ -126,42 +124,49 @@ _BARE = r"""[^\s\0- ,{}%'"]{1,9999}"""
 _SAFE_VALUE = rf"""(?:{_BARE}|'[^'\\,]*'|"[^"\\,]*")"""
 _SAFE_TOKEN = re.compile(_SAFE_VALUE)
 _SAFE_ROW = re.compile(rf"{_SAFE_VALUE}(?:, *{_SAFE_VALUE})*")
-_UNIT = r"\\u[0-9a-fA-F]{4}"
-_ESCAPE_OR_QUOTE = re.compile(rf"(?:{_UNIT})+|\\(?:[0-3][0-7]{{2}}|[0-7]{{1,2}}|.)|'")
+_UNICODE_ESCAPE = r"\\u[0-9a-fA-F]{4}"
+_ESCAPE_OR_QUOTE = re.compile(rf"(?:{_UNICODE_ESCAPE})+|\\(?:[0-3][0-7]{{2}}|[0-7]{{1,2}}|.)|'")
 
 
-def _octal(text: str) -> str:
-    """Backslashes and quotes as octal escapes, which its patterns cannot mistake."""
+def _escape_as_octal(text: str) -> str:
+    """Write backslashes and quotes as octal escapes, which liac-arff cannot misread."""
     return text.replace("\\", "\\134").replace("'", "\\047")
 
 
 def _safe_escape(match: re.Match[str]) -> str:
+    """Rewrite one escape, or a bare single quote, in a form that liac-arff decodes correctly."""
     escape = match[0]
-    if re.match(_UNIT, escape):
+    if re.match(_UNICODE_ESCAPE, escape):
         try:
-            return _octal(bytes.fromhex(escape.replace("\\u", "")).decode("utf-16-be"))
+            return _escape_as_octal(bytes.fromhex(escape.replace("\\u", "")).decode("utf-16-be"))
         except UnicodeDecodeError:  # Half of a surrogate pair is no character.
-            return _octal(escape)
+            return _escape_as_octal(escape)
     if escape[-1] in "\\'\"%":
-        return _octal(escape[-1])
+        return _escape_as_octal(escape[-1])
     if escape[1] in "01234567":
         return "\\" + escape[1:].zfill(3)
     # A backslash that starts no escape is kept, as in 'C:\data'.
-    return escape if escape[1] in "tnrbf" else _octal(escape)
+    return escape if escape[1] in "tnrbf" else _escape_as_octal(escape)
 
 
-def _in_quotes(token: str) -> str:
-    text = _ESCAPE_OR_QUOTE.sub(_safe_escape, token[1:-1]) if is_quoted(token) else _octal(token)
+def _requote(token: str) -> str:
+    text = (
+        _ESCAPE_OR_QUOTE.sub(_safe_escape, token[1:-1])
+        if is_quoted(token)
+        else _escape_as_octal(token)
+    )
     return f"'{text}'"
 
 
-def _safe(token: str) -> str:
-    return token if _SAFE_TOKEN.fullmatch(token) else _in_quotes(token) if token else "?"
+def _safe_token(token: str) -> str:
+    if _SAFE_TOKEN.fullmatch(token):
+        return token
+    return _requote(token) if token else "?"
 
 
 def decode_labels(tokens: Iterable[str]) -> list[str]:
-    """The text of some tokens. Here a bare ``?`` is text too."""
-    domain = ",".join(map(_in_quotes, tokens))
+    """Return the text of each token. Here a bare ``?`` is text too."""
+    domain = ",".join(map(_requote, tokens))
     if not domain:
         return []
     ((_, labels),) = arff.load(["@relation r", f"@attribute a {{{domain}}}", "@data"])["attributes"]
@@ -169,7 +174,7 @@ def decode_labels(tokens: Iterable[str]) -> list[str]:
 
 
 def is_safe_row(row: str, width: int) -> bool:
-    """Whether a row can be decoded as it stands."""
+    """Whether liac-arff decodes a row correctly without any rewriting."""
     return row.count(",") == width - 1 and _SAFE_ROW.fullmatch(row) is not None
 
 
@@ -181,6 +186,7 @@ class RowDecoder:
         self._row = ""
 
     def _rows(self, layout: int) -> Iterator[Any]:
+        """Start a liac-arff generator that decodes `self._row` each time it is advanced."""
         attributes = (f"@attribute a{index} string" for index in range(self._width))
         lines = chain(["@relation r"], attributes, ["@data"], iter(lambda: self._row, None))
         rows: Iterator[Any] = arff.load(lines, return_type=layout)["data"]
@@ -199,8 +205,8 @@ class RowDecoder:
         return next(self._dense)
 
     def dense(self, tokens: Iterable[str]) -> list[str | None]:
-        return self.safe_row(",".join(map(_safe, tokens)))
+        return self.safe_row(",".join(map(_safe_token, tokens)))
 
     def sparse(self, tokens: Mapping[int, str]) -> dict[int, str | None]:
-        self._row = "{" + ",".join(f"{i} {_safe(token)}" for i, token in tokens.items()) + "}"
+        self._row = "{" + ",".join(f"{i} {_safe_token(token)}" for i, token in tokens.items()) + "}"
         return next(self._sparse)

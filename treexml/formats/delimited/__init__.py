@@ -1,6 +1,8 @@
-"""Tables with a header row: delimited text, and the grids of workbooks.
+"""CSV, TSV and space-separated text.
 
-CSV, TSV and space-separated text, as columns of trimmed text with a line number for each row.
+The reader here yields columns of trimmed text, with a line number for each row. `dialect` finds the
+separator and splits the rows. Large regular blocks take the fast path in `arrow_reader`, and all
+others take the general one here. The writer is in `writer`.
 """
 
 import re
@@ -15,47 +17,50 @@ from treexml import limits
 from treexml.data.dataset import Array
 from treexml.data.notation import read_number
 from treexml.errors import DataError, counted, option, quoted
-from treexml.formats.batches import Request, Table
-from treexml.formats.delimited.dialect import Cut, Splitter, read_layout
-from treexml.formats.header_rows import without_strays
-from treexml.formats.source import Block, Source, Text, read_ahead
+from treexml.formats.batches import RawBatch, ReadRequest
+from treexml.formats.delimited.dialect import CsvDialect, SplitText, read_layout
+from treexml.formats.header_rows import refuse_non_records
+from treexml.formats.source import Block, Source, TextReader, read_ahead
 
 ARROW_PAYS_FROM = 2**17  # Characters; below this, importing PyArrow takes longer than it saves.
-_END_OF_FILE = "\x1a"  # As DOS marks it.
+_END_OF_FILE = "\x1a"  # DOS ends a text file with this character.
 
 
-def read(source: Source, request: Request) -> Iterator[Table]:
+def read(source: Source, request: ReadRequest) -> Iterator[RawBatch]:
     text = source.text
-    splitter, header = read_layout(text, request)
+    dialect, header = read_layout(text, request)
     columns: list[Any] = [[] for _ in header.names]
     no_lines = np.empty(0, np.int64)
-    empty = Table(header.names, columns, no_lines, text.name, header.line, "row", header.declared)
-    return without_strays(_parts(text, splitter, empty))
+    empty = RawBatch(
+        header.names, columns, no_lines, text.name, header.line, "row", header.declared
+    )
+    return refuse_non_records(_read_body(text, dialect, empty))
 
 
-def _parts(text: Text, splitter: Splitter, empty: Table) -> Iterator[Table]:
-    """At least one part. Their columns are Arrow arrays, or lists in a small file."""
+def _read_body(text: TextReader, dialect: CsvDialect, empty: RawBatch) -> Iterator[RawBatch]:
+    """Yield at least one batch. Its columns are Arrow arrays, or lists if the file is small."""
     width = len(empty.names)
-    rest, line = "", text.line + 1  # What is left over of the blocks so far, and where it starts.
+    # The start of a row that continues in the next block, and its line.
+    rest, line = "", text.line + 1
     uses_arrow = has_decimal_commas = has_rows = False
-    read_fast = partial(_plain_columns, splitter=splitter, width=width)
+    read_fast = partial(_read_block_fast, dialect=dialect, width=width)
     for block, columns in read_ahead(text.blocks(), read_fast, ARROW_PAYS_FROM):
         text.check_decoded(block.text, block.first_line)
         uses_arrow = uses_arrow or len(block.text) >= ARROW_PAYS_FROM
-        has_decimal_commas = has_decimal_commas or _shows_decimal_comma(block.text, splitter)
+        has_decimal_commas = has_decimal_commas or _shows_decimal_comma(block.text, dialect)
         if columns and not rest:
             lines = np.arange(line, line + len(columns[0]))
             line += block.n_lines
         else:
-            cut = splitter.cut(rest + block.text, line)
-            columns, lines = _columns(cut, splitter, width, text.name)
-            splitter.check_rest(cut, text.name)
-            rest, line = cut.rest, cut.lines[-1]
+            split = dialect.split_rows(rest + block.text, line)
+            columns, lines = _read_rows(split, dialect, width, text.name)
+            dialect.check_rest(split, text.name)
+            rest, line = split.rest, split.lines[-1]
             limits.LINE_LENGTH.check(len(rest), text.name, line)
             if uses_arrow:
-                from treexml.formats.columns.arrow import strings
+                from treexml.formats.arrow_columns import string_array
 
-                columns = list(map(strings, columns))
+                columns = list(map(string_array, columns))
         if len(lines):
             has_rows = True
             yield replace(
@@ -67,42 +72,47 @@ def _parts(text: Text, splitter: Splitter, empty: Table) -> Iterator[Table]:
         yield empty
 
 
-def _plain_columns(block: Block, splitter: Splitter, width: int) -> Sequence[Any] | None:
-    from treexml.formats.delimited.arrow_reader import read_plain_columns
+def _read_block_fast(block: Block, dialect: CsvDialect, width: int) -> Sequence[Any] | None:
+    from treexml.formats.delimited.arrow_reader import read_regular_block
 
-    return read_plain_columns(block.text, splitter, width)
+    return read_regular_block(block.text, dialect, width)
 
 
-def _columns(cut: Cut, splitter: Splitter, width: int, source: str) -> tuple[list[Any], Array]:
-    """The general reader, and the source of every error. It passes over empty rows."""
+def _read_rows(
+    split: SplitText, dialect: CsvDialect, width: int, source: str
+) -> tuple[list[Any], Array]:
+    """Return the columns and the line of each row, skipping empty rows.
+
+    This is the general reader. All errors about rows come from it, and none from the fast one.
+    """
     all_cells, lines = [], []
-    for row, line in zip(cut.rows, cut.lines, strict=False):
-        cells = splitter.cells(row.rstrip(_END_OF_FILE), width)
+    for row, line in zip(split.rows, split.lines, strict=False):
+        cells = dialect.split_cells(row.rstrip(_END_OF_FILE), width)
         # In a table of one column, "" is how a missing value is told from an empty line.
         if not any(cells) and not (width == 1 and row == '""'):
             continue
         if len(cells) < width or any(cells[width:]):
-            raise DataError(_wrong_length(row, len(cells), width, splitter), source, line)
+            raise DataError(_wrong_length_message(row, len(cells), width, dialect), source, line)
         all_cells += cells[:width]
         lines.append(line)
     return [all_cells[position::width] for position in range(width)], np.array(lines, np.int64)
 
 
-def _wrong_length(row: str, length: int, width: int, splitter: Splitter) -> str:
+def _wrong_length_message(row: str, length: int, width: int, dialect: CsvDialect) -> str:
     if length < width:
         advice = "give every column a cell, even an empty one"
     else:
-        advice = f"put values that hold {quoted(splitter.delimiter)} in double quotes"
+        advice = f"put values that hold {quoted(dialect.delimiter)} in double quotes"
     return (
         f"this row ({quoted(row)}) has {counted(length, 'value')}, but the table has"
         f" {counted(width, 'column')}; {advice}, or set {option('delimiter')}"
     )
 
 
-def _shows_decimal_comma(text: str, splitter: Splitter) -> bool:
+def _shows_decimal_comma(text: str, dialect: CsvDialect) -> bool:
     """Whether a cell is clearly a number with a decimal comma, in a file not split at commas."""
-    if splitter.delimiter == "," or "," not in text:
+    if dialect.delimiter == "," or "," not in text:
         return False
-    stop = re.escape(splitter.delimiter) + "\n"
+    stop = re.escape(dialect.delimiter) + "\n"
     cells = re.finditer(rf'[{stop}] ?"?(-?[0-9.]+,[0-9]+)"? ?(?=[{stop}])', "\n" + text)
     return any(list(read_number(cell[1])) == ["decimal-comma"] for cell in cells)

@@ -1,7 +1,7 @@
 """The fast reader of regular blocks of delimited text, by PyArrow.
 
 It never reports an error: a block with anything irregular in it is left to the general reader.
-In a regular block every line is one row, and every quote encloses a whole cell.
+In a regular block every line is one row, and every quote encloses a as_array cell.
 """
 
 from collections.abc import Sequence
@@ -13,25 +13,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from treexml.formats.arrow_columns import lengths, string_array
 from treexml.formats.batches import LazyColumns
-from treexml.formats.columns.arrow import lengths, strings
-from treexml.formats.delimited.dialect import GUARDED, Splitter
+from treexml.formats.delimited.dialect import GUARDED, CsvDialect
 
 _ASCII_SPACES = " \t\v\f\x1c\x1d\x1e\x1f"
-_WIDE_FROM = 1000  # Columns. PyArrow's CSV reader has a cost for each, in every block.
+# From this many columns, PyArrow's CSV reader is avoided, because it has a cost for each column in
+# every block.
+WIDE_FROM = 1000
 
 
-def read_plain_columns(text: str, splitter: Splitter, width: int) -> Sequence[Any] | None:
-    """`width` string arrays, with an item for each line but any empty ones at the end."""
-    delimiter = splitter.delimiter
+def read_regular_block(text: str, dialect: CsvDialect, width: int) -> Sequence[Any] | None:
+    """Return `width` string arrays, or None if the block is irregular.
+
+    The arrays have an item for each line, except for empty lines at the end.
+    """
+    delimiter = dialect.delimiter
     if text.endswith("\n\n"):
         text = text.rstrip("\n") + "\n"
     if not _is_regular(text, delimiter):
         return None
-    # A separator that closes every line makes more columns, all empty.
-    n_fields = max(width, len(splitter.cells(text[: text.index("\n")])))
-    is_wide = n_fields == width >= _WIDE_FROM and '"' not in text
-    columns = _cut_wide(text, delimiter, width) if is_wide else _parse(text, delimiter, n_fields)
+    # A separator at the end of every line adds columns, which must all be empty.
+    n_fields = max(width, len(dialect.split_cells(text[: text.index("\n")])))
+    is_wide = n_fields == width >= WIDE_FROM and '"' not in text
+    columns = _split_wide(text, delimiter, width) if is_wide else _parse(text, delimiter, n_fields)
     if columns is None or _has_empty_row(columns):
         return None
     if is_wide:
@@ -41,7 +46,7 @@ def read_plain_columns(text: str, splitter: Splitter, width: int) -> Sequence[An
 
 def _parse(text: str, delimiter: str, n_fields: int) -> list[Any] | None:
     names = [str(position) for position in range(n_fields)]
-    data = text.encode(errors="replace")  # The caller refuses a block that needs this.
+    data = text.encode(errors="replace")  # The caller refuses a block that has undecoded bytes.
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -59,12 +64,12 @@ def _parse(text: str, delimiter: str, n_fields: int) -> list[Any] | None:
     return list(map(pc.utf8_trim_whitespace, columns)) if _has_spaces(text, delimiter) else columns
 
 
-def _cut_wide(text: str, delimiter: str, width: int) -> Sequence[Any] | None:
-    """Split text without quotes all at once, into one array that holds column after column."""
+def _split_wide(text: str, delimiter: str, width: int) -> Sequence[Any] | None:
+    """Split text that has no quotes into one array, which holds column after column."""
     rows = text.split("\n")[:-1]
     if any(row.count(delimiter) != width - 1 for row in rows):
         return None
-    cells = pc.split_pattern(strings(rows), delimiter).values
+    cells = pc.split_pattern(string_array(rows), delimiter).values
     order = np.arange(len(cells), dtype=np.int64).reshape(len(rows), width).T.flatten()
     cells = cells.take(pa.Array.from_buffers(pa.int64(), len(order), [None, pa.py_buffer(order)]))
     if _has_spaces(text, delimiter):
@@ -77,6 +82,7 @@ def _column(cells: Any, n_rows: int, position: int) -> Any:
 
 
 def _is_regular(text: str, delimiter: str) -> bool:
+    """Whether PyArrow would split and unquote the text exactly as the general reader does."""
     if not delimiter.isascii() or text.startswith("\ufeff") or "\x1a" in text:
         return False
     stop = rf"\x{ord(delimiter):02x}"
@@ -87,11 +93,11 @@ def _is_regular(text: str, delimiter: str) -> bool:
     else:
         return True
     field = rf'(?:"(?:[^"\n]|"")*"|{bare})'
-    whole = strings([text])
-    if "'" in text and pc.match_substring_regex(whole, GUARDED)[0].as_py():
+    as_array = string_array([text])
+    if "'" in text and pc.match_substring_regex(as_array, GUARDED)[0].as_py():
         return False
     rows = rf"^(?:{field}(?:{stop}{field})*\n)*$"
-    return bool(pc.match_substring_regex(whole, rows)[0].as_py())
+    return bool(pc.match_substring_regex(as_array, rows)[0].as_py())
 
 
 def _has_spaces(text: str, delimiter: str) -> bool:

@@ -1,23 +1,48 @@
-"""Reading records to classify, part by part, so that memory does not grow with their number."""
+"""Reading records to classify, batch by batch, so that memory does not grow with their number.
 
-from collections.abc import Iterator, Mapping, Sequence
+`RecordReader` makes one pass over a source. Each batch is converted as soon as it is read (see
+`matching`), but may then have to wait: for a later cell that decides the notation of its unclear
+ones, or for a key that only later records have. So the answers never depend on where a file is cut
+into batches.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from functools import cached_property, partial
-from typing import Any
+from functools import cache, cached_property, partial
+from typing import IO, Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
 
 from treexml.data.attribute import Attribute
-from treexml.data.dataset import Column, Dataset, blank, dense
+from treexml.data.dataset import Array, Column, Dataset, blank, dense
 from treexml.data.labels import Matcher
+from treexml.data.notation import Evidence
 from treexml.data.roles import checked_weights, weight_scale
-from treexml.errors import OptionError
-from treexml.formats.batches import ReadOptions, Request
-from treexml.formats.records.converter import Classes, Converter, Tally, refusal
-from treexml.formats.records.matching import Columns
-from treexml.formats.records.scan import Records as Records
-from treexml.formats.records.scan import Scan, Scanned, Waiting, Wanted
-from treexml.formats.registry import RecordSource, read_parts
+from treexml.errors import DataError, OptionError, TreeXMLError, listing, quoted
+from treexml.formats.batches import (
+    Batch,
+    RawBatch,
+    ReadOptions,
+    ReadRequest,
+    VerbatimDataset,
+    column_of,
+)
+from treexml.formats.cells import Origin, ParsedColumn
+from treexml.formats.records.matching import (
+    ColumnMatcher,
+    TrueClasses,
+    Unseen,
+    UnseenCounter,
+    ValueConverter,
+    unseen_error,
+)
+from treexml.formats.registry import RecordSource, read_batches
 
-_WEIGHT = -1  # The key of the weights, among those of the attributes, which are their indexes.
+_WEIGHT = -1  # Wanted columns are keyed by attribute index. This is the key of the weight column.
+
+_T = TypeVar("_T")
 
 
 class RecordReader:
@@ -27,7 +52,7 @@ class RecordReader:
         self, attributes: Sequence[Attribute], target: int, tested: Sequence[int], bare: bool
     ) -> None:
         self._attributes, self._target, self._bare = tuple(attributes), target, bare
-        self._converters = {index: Converter(attributes[index]) for index in tested}
+        self._converters = {index: ValueConverter(attributes[index]) for index in tested}
 
     def parts(
         self,
@@ -37,42 +62,49 @@ class RecordReader:
         strict: bool = False,
         echo: bool = False,
     ) -> Iterator[Records]:
-        """At least one part.
+        """Yield the records in at least one batch.
 
         An unseen value counts as missing, with one warning at the end, or is an error if `strict`.
-        `echo` keeps the input's own columns.
+        With `echo`, each batch also keeps the columns of the input.
         """
-        return self._read(source, options, Scan(self._wanted(options)), strict=strict, echo=echo)
+        return self._read(
+            source, options, _Scan(self._wanted_columns(options)), strict=strict, echo=echo
+        )
 
     def labelled(
         self, source: RecordSource, options: ReadOptions, column: str | None
     ) -> Iterator[Records]:
-        """As `parts`, with the target filled in from `column`, or from that of its own name.
+        """Yield records with their true targets, from `column` or the column of the target's name.
 
         Classes that the model lacks are added to the target attribute as they turn up.
         """
         target = self._attributes[self._target]
         name = target.name if column is None and not self._bare else column
-        truth = Wanted(Converter(target, options.missing_marks), lambda c: c.require(name))
-        scan = Scan({**self._wanted(options), self._target: truth})
-        classes = Classes(target) if target.is_coded else None
+        true_class = _WantedColumn(
+            ValueConverter(target, options.missing_marks), lambda c: c.require(name)
+        )
+        scan = _Scan({**self._wanted_columns(options), self._target: true_class})
+        classes = TrueClasses(target) if target.is_coded else None
         yield from self._read(source, options, scan, classes=classes)
         if classes:
             classes.check(scan.name_of(self._target), scan.source, scan.header_line)
 
     def one(self, record: Mapping[str, Any], *, strict: bool = False) -> dict[int, float]:
-        """The stored value of each tested attribute. If all is well, no table is made."""
+        """Return the stored value of each tested attribute of one record, by attribute index.
+
+        For speed, no batch is made unless the record needs a warning, an error or loose matching.
+        """
         values = {}
         for index, converter in self._converters.items():
             name = converter.attribute.name
-            if name not in record or (value := converter.one(record[name])) is None:
-                (part,) = self.parts([record], ReadOptions(), strict=strict)
-                return {index: part.data.array(index)[0].item() for index in self._converters}
+            if name not in record or (value := converter.convert_value(record[name])) is None:
+                (records,) = self.parts([record], ReadOptions(), strict=strict)
+                return {index: records.data.array(index)[0].item() for index in self._converters}
             values[index] = value
         return values
 
     def cell(self, index: int, text: str) -> float:
-        """The stored value of one attribute's text. Raise DataError if it has none."""
+        """Convert one attribute's text to its stored value. Raise `DataError` if it has none."""
         reader = RecordReader(self._attributes, self._target, [index], self._bare)
         return reader.one({self._attributes[index].name: text}, strict=True)[index]
 
@@ -80,71 +112,299 @@ class RecordReader:
     def _names(self) -> Matcher:
         return Matcher(attribute.name for attribute in self._attributes)
 
-    def _wanted(self, options: ReadOptions) -> dict[int, Wanted]:
+    def _wanted_columns(self, options: ReadOptions) -> dict[int, _WantedColumn]:
         wanted, marks = {}, options.missing_marks
         for index, converter in self._converters.items():
-            locate = partial(Columns.find, name=converter.attribute.name)
-            own = Converter(converter.attribute, marks) if marks else converter
-            wanted[index] = Wanted(own, locate)
+            locate = partial(ColumnMatcher.find, name=converter.attribute.name)
+            with_marks = ValueConverter(converter.attribute, marks) if marks else converter
+            wanted[index] = _WantedColumn(with_marks, locate)
         if options.weight is not None:
-            converter = Converter(Attribute(options.weight, "numeric"))
-            wanted[_WEIGHT] = Wanted(converter, lambda columns: columns.require(options.weight))
+            converter = ValueConverter(Attribute(options.weight, "numeric"))
+            wanted[_WEIGHT] = _WantedColumn(
+                converter, lambda columns: columns.require(options.weight)
+            )
         return wanted
 
     def _read(
         self,
         source: RecordSource,
         options: ReadOptions,
-        scan: Scan,
+        scan: _Scan,
         *,
         strict: bool = False,
         echo: bool = False,
-        classes: Classes | None = None,
+        classes: TrueClasses | None = None,
     ) -> Iterator[Records]:
         if self._bare and not options.header:
             raise OptionError("a bare model gives no column order; add a header row to the records")
         names = self._names.texts
-        parts = read_parts(source, Request(options, names, echo), "Predicting")
-        match = partial(Columns, expected=names, target=self._target, has_header=options.header)
-        all_scanned = scan.run(parts, match, keep=echo)
-        tally = Tally()
-        for scanned in all_scanned if options.weight is None else _weighted(all_scanned, scan):
-            data = self._dataset(scan, scanned, classes)
-            if classes:  # `data` now has them as classes.
+        batches = read_batches(source, ReadRequest(options, names, echo), "Predicting")
+        match = partial(
+            ColumnMatcher, expected=names, target=self._target, has_header=options.header
+        )
+        all_scanned = scan.run(batches, match, keep=echo)
+        counter = UnseenCounter()
+        for scanned in all_scanned if options.weight is None else _apply_weights(all_scanned, scan):
+            data = self._to_dataset(scan, scanned, classes)
+            if classes:  # Unseen targets have become classes in `data`.
                 scanned.unseen.pop(self._target, None)
             unseen = list(scanned.unseen.values())
             if strict and unseen:
-                raise refusal(unseen, data.source, data.lines)
+                raise unseen_error(unseen, data.source, data.lines)
             for found in unseen:
-                tally.add(found, data.lines)
+                counter.add(found, data.lines)
             yield Records(data, unseen, scanned, self._names)
-        tally.warn()
+        counter.warn()
 
-    def _dataset(self, scan: Scan, scanned: Scanned, classes: Classes | None) -> Dataset:
+    def _to_dataset(
+        self, scan: _Scan, scanned: _ScannedBatch, classes: TrueClasses | None
+    ) -> Dataset:
         attributes, n_rows = list(self._attributes), len(scanned.lines)
         # Two blank columns serve for all, so that thousands of untested ones cost nothing.
         no_codes = blank(Attribute("", "string"), n_rows)
         no_numbers = blank(Attribute("", "numeric"), n_rows)
         columns: list[Column] = [no_codes if a.is_coded else no_numbers for a in attributes]
-        for index in scanned.figures.keys() - {_WEIGHT}:
-            columns[index] = scan.stored(scanned, index)
+        for index in scanned.parsed.keys() - {_WEIGHT}:
+            columns[index] = scan.stored_column(scanned, index)
         if classes:
             codes, unseen = dense(columns[self._target]), scanned.unseen.get(self._target)
-            found = classes.column(codes, unseen, scan.source, scanned.lines)
+            found = classes.encode(codes, unseen, scan.source, scanned.lines)
             attributes[self._target], columns[self._target] = found
         return Dataset(
             tuple(attributes), tuple(columns), scanned.weights, scanned.lines, scan.source
         )
 
 
-def _weighted(all_scanned: Iterator[Scanned], scan: Scan) -> Iterator[Scanned]:
-    """Whether weights are relative depends on their mean, so every part waits for the last."""
+def _apply_weights(all_scanned: Iterator[_ScannedBatch], scan: _Scan) -> Iterator[_ScannedBatch]:
+    """Apply the weight column. Its scale depends on its mean, so all batches must wait."""
     total, n_rows = 0.0, 0
-    with closing(Waiting[Scanned]()) as waiting:
+    with closing(_SpillQueue[_ScannedBatch]()) as waiting:
         for scanned in all_scanned:
-            numbers = dense(scan.stored(scanned, _WEIGHT))
+            numbers = dense(scan.stored_column(scanned, _WEIGHT))
             weights = checked_weights(numbers, scan.name_of(_WEIGHT), scan.source, scanned.lines)
             total, n_rows = total + weights.sum(), n_rows + len(weights)
             waiting.add(scanned._replace(weights=scanned.weights * weights))
         for scanned in waiting.drain():
             yield scanned._replace(weights=scanned.weights / weight_scale(total, n_rows))
+
+
+class Records:
+    """One batch of records, matched to a model.
+
+    `data` has the model's attributes, of which only the tested ones have values. `attributes`,
+    `input_column` and `input_as_measure` give the columns of the input, if the reader was asked to
+    keep them.
+    """
+
+    def __init__(
+        self, data: Dataset, unseen: Sequence[Unseen], scanned: _ScannedBatch, known: Matcher
+    ) -> None:
+        self.data, self.weights, self.lines = data, data.weights, data.lines
+        self.has_notes = bool(unseen)
+        self._unseen, self._model_names, self._converted = unseen, known, set(scanned.parsed)
+        self._input, self._names = scanned.input, scanned.names
+
+    def notes(self) -> list[str]:
+        """Return a note for each row that names its unseen values, or is empty."""
+        notes = [""] * len(self.data)
+        for unseen in self._unseen:
+            problem = cache(unseen.problem)
+            for row, text in unseen.cells():
+                note = f"{problem(text)}, so it counts as missing"
+                notes[row] = f"{notes[row]}; {note}" if notes[row] else note
+        return notes
+
+    @cached_property
+    def attributes(self) -> tuple[Attribute, ...]:
+        """The input's attributes. If it declares none, all its columns are strings."""
+        if isinstance(self._input, RawBatch):
+            return tuple(Attribute(name, "string") for name in self._names)
+        return () if self._input is None else self._input.attributes
+
+    def input_column(self, position: int) -> Any:
+        """Return a column as read: an Arrow array, a list, or an attribute with its column."""
+        batch = self._input.texts if isinstance(self._input, VerbatimDataset) else self._input
+        assert batch is not None
+        return column_of(batch, position)
+
+    def input_as_measure(self, position: int) -> tuple[Attribute, Array] | None:
+        """Parse an input column as the model's number or date of the same name.
+
+        A cell that is not one becomes NaN. The result is None if the model has no such attribute,
+        or the notation is unclear.
+        """
+        index = self._model_names.find(self._names[position])
+        if index is None or self._input is None or self.data.attributes[index].is_coded:
+            return None
+        attribute = self.data.attributes[index]
+        if index in self._converted and self._names[position] == attribute.name:
+            return attribute, self.data.array(index)
+        origin = Origin(attribute.name, self.data.source, self.lines)
+        try:
+            parsed, _ = ValueConverter(attribute).convert(column_of(self._input, position), origin)
+        except DataError:
+            return None
+        shown = {clue.shows for clue in parsed.clues if clue.shows}
+        if len(shown) != 1 and parsed.clues:
+            return None
+        return attribute, dense(parsed.in_notation(shown.pop() if shown else None))
+
+
+class _WantedColumn(NamedTuple):
+    """How to find one column in the input, and how to convert it."""
+
+    converter: ValueConverter
+    locate: Callable[[ColumnMatcher], list[int]]
+
+
+class _ScannedBatch(NamedTuple):
+    """A batch whose wanted columns are converted, but whose notations may be undecided."""
+
+    parsed: dict[int, ParsedColumn]
+    unseen: dict[int, Unseen]
+    weights: Array
+    lines: Array
+    input: Batch | None  # The batch as it was read, if it is to be kept.
+    names: Sequence[str]  # The names of the input's columns.
+
+
+class _Scan:
+    """One pass over a source. `source` and `header_line` are set once a batch has been read."""
+
+    source: str
+    header_line: int
+    _columns: ColumnMatcher
+
+    def __init__(self, wanted: Mapping[int, _WantedColumn]) -> None:
+        self._wanted = wanted
+        self._evidence: dict[int, Evidence] = {}
+        self._positions: dict[int, list[int]] = {}
+        self._is_matched = False
+        self._absent = set(wanted)
+        self._has_decimal_commas = self._has_rows = False
+
+    def run(
+        self, batches: Iterable[Batch], match: Callable[[Batch], ColumnMatcher], keep: bool
+    ) -> Iterator[_ScannedBatch]:
+        """Yield each batch once all wanted columns are found and their notations are decided."""
+        with closing(_SpillQueue[_ScannedBatch]()) as waiting:
+            for batch in batches:
+                self._locate(batch, match, keep)
+                waiting.add(self._convert(batch, keep))
+                is_open = any(evidence.is_open for evidence in self._evidence.values())
+                if not (is_open or self._absent):
+                    yield from waiting.drain()
+            if self._has_rows:
+                self._refuse_absent()
+            yield from waiting.drain()
+
+    def name_of(self, key: int) -> str:
+        """Return the name that a wanted column has in the source."""
+        positions = self._positions[key]
+        return self._columns.names[positions[0]] if positions else ""
+
+    def stored_column(self, scanned: _ScannedBatch, key: int) -> Column:
+        """Return a wanted column's values, in the notation that the source has shown."""
+        converter, notation = self._wanted[key].converter, None
+        if evidence := self._evidence.get(key):
+            notation = evidence.notation(converter.attribute.notation, self._has_decimal_commas)
+        return converter.finish(scanned.parsed[key].in_notation(notation))
+
+    def _convert(self, batch: Batch, keep: bool) -> _ScannedBatch:
+        self._has_rows |= bool(len(batch))
+        self._has_decimal_commas |= isinstance(batch, RawBatch) and batch.has_decimal_commas
+        names = self._columns.names if keep else ()
+        weights = np.ones(len(batch)) if isinstance(batch, RawBatch) else batch.weights
+        scanned = _ScannedBatch({}, {}, weights, batch.lines, batch if keep else None, names)
+        for key, positions in self._positions.items():
+            converter = self._wanted[key].converter
+            name = self.name_of(key)
+            origin = Origin(name, batch.source, batch.lines)
+            if len(positions) == 1:
+                column = column_of(batch, positions[0])
+            else:
+                spellings = {self._columns.names[p]: column_of(batch, p) for p in positions}
+                column = _merge_spellings(spellings, converter.attribute.name, origin)
+            parsed, unseen = converter.convert(column, origin)
+            scanned.parsed[key] = parsed
+            if unseen:
+                scanned.unseen[key] = unseen
+            if parsed.clues:
+                first = Evidence(converter.attribute.measure, name, batch.source)
+                self._evidence.setdefault(key, first).add(parsed.clues)
+        return scanned
+
+    def _locate(self, batch: Batch, match: Callable[[Batch], ColumnMatcher], keep: bool) -> None:
+        """Find the wanted columns: once, or in every batch if the records have their own keys."""
+        has_keys = isinstance(batch, RawBatch) and batch.named_by == "keys"
+        if self._is_matched and not has_keys:
+            return
+        self._is_matched = True
+        self._columns = columns = match(batch)
+        self.source, self.header_line = batch.source, batch.header_line
+        self._positions = {key: wanted.locate(columns) for key, wanted in self._wanted.items()}
+        self._absent -= {key for key, positions in self._positions.items() if positions}
+        if not has_keys:
+            self._refuse_absent()
+        used = [position for positions in self._positions.values() for position in positions]
+        repeated = columns.repeated_name(range(len(columns.names)) if keep else used)
+        if repeated is not None and isinstance(batch, RawBatch):
+            raise batch.duplicate_name_error(repeated)
+
+    def _refuse_absent(self) -> None:
+        if names := [self._wanted[key].converter.attribute.name for key in sorted(self._absent)]:
+            raise self._columns.absent_error(names)
+
+
+def _merge_spellings(spellings: dict[str, list[Any]], name: str, origin: Origin) -> list[Any]:
+    """Merge the columns of several spellings of one key. In each record the exact one wins."""
+    merged = list(spellings.pop(name, [None] * len(origin.lines)))
+    for row, values in enumerate(zip(*spellings.values(), strict=True)):
+        values_present = [value for value in values if value is not None]
+        if merged[row] is not None or not values_present:
+            continue
+        if len(values_present) > 1:
+            message = f"{quoted(name)} could be any of {listing(spellings)}; spell it exactly"
+            raise DataError(message, origin.source, int(origin.lines[row]), name)
+        merged[row] = values_present[0]
+    return merged
+
+
+class _SpillQueue(Generic[_T]):
+    """A queue that keeps its latest item in memory, and all the others in a temporary file."""
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] | None = None
+        self._n_spilled = 0
+        self._latest: list[_T] = []
+
+    def add(self, item: _T) -> None:
+        if self._latest:
+            import pickle
+            import tempfile
+
+            try:
+                self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+                pickle.dump(self._latest[0], self._file, pickle.HIGHEST_PROTOCOL)
+                self._file.flush()
+            except (OSError, pickle.PicklingError, TypeError, AttributeError) as error:
+                message = f"cannot keep records in a temporary file ({error})"
+                raise TreeXMLError(f"{message}; set TMPDIR, or pass fewer at a time") from None
+            self._n_spilled += 1
+        self._latest = [item]
+
+    def drain(self) -> Iterator[_T]:
+        if self._file:
+            import pickle
+
+            self._file.seek(0)
+            for _ in range(self._n_spilled):
+                yield pickle.load(self._file)
+            self.close()
+        while self._latest:
+            yield self._latest.pop()
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file, self._n_spilled = None, 0

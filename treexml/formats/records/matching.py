@@ -1,51 +1,97 @@
-"""Finding a model's attributes among the columns of records."""
+"""Matching records to a model: their columns to its attributes, and their cells to its values.
+
+`ColumnMatcher` finds the columns by name, and a `ValueConverter` converts one of them. A cell that
+the model does not know is *unseen*, and counts as missing. In the target column of test records, it
+becomes a new class instead (see `TrueClasses`).
+"""
+
+from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
-from treexml.data.labels import Matcher, first_repeat, is_in_quotes, loose_key
+import numpy as np
+
+from treexml import limits
+from treexml.data.attribute import MISSING, Attribute
+from treexml.data.dataset import Array, Column, dense
+from treexml.data.labels import (
+    BOOLEAN_NUMBERS,
+    LabelMatcher,
+    Marks,
+    Matcher,
+    first_repeat,
+    is_in_quotes,
+    loose_key,
+)
+from treexml.data.notation import MISFITS, Readings, looks_like_figure, presumed, read_number
 from treexml.data.roles import index_at
-from treexml.errors import DataError, counted, listing, option, quoted, suggestion
-from treexml.formats.batches import Part, Table
+from treexml.errors import DataError, counted, listing, option, quoted, suggestion, warn
+from treexml.formats.batches import Batch, RawBatch
+from treexml.formats.cells import (
+    Cell,
+    Cells,
+    Measures,
+    Origin,
+    ParsedColumn,
+    UnreadableColumn,
+    as_cell,
+    text_of,
+)
+from treexml.formats.parsing import (
+    NO_VALUE,
+    collect_readings,
+    is_missing,
+    load_column,
+    parse_cell,
+    parse_numbers_fast,
+)
 
-_ANSWER, _ECHO_PREFIX = "predicted", "input_"  # As `predict` names the columns of its output.
+# The names that `predict` gives to the columns of its output.
+_ANSWER, _ECHO_PREFIX = "predicted", "input_"
+
+_MOST_COLUMNS_NAMED = 5
 
 
-class Columns:
-    """The columns of records, and which of them belong to each of the model's names."""
+class ColumnMatcher:
+    """Finds the model's attributes among the columns of a batch."""
 
-    def __init__(self, part: Part, expected: Sequence[str], target: int, has_header: bool) -> None:
+    def __init__(
+        self, batch: Batch, expected: Sequence[str], target: int, has_header: bool
+    ) -> None:
         self._expected, self._known = expected, set(expected)
-        self._named_by = part.named_by if isinstance(part, Table) else "schema"
-        self._source, self._line = part.source, part.header_line
-        if not isinstance(part, Table):
-            self.names: Sequence[str] = [attribute.name for attribute in part.attributes]
-        elif part.named_by == "row" and not has_header:
-            self.names = self._by_position(len(part.names), target)
+        self._named_by = batch.named_by if isinstance(batch, RawBatch) else "schema"
+        self._source, self._line = batch.source, batch.header_line
+        if not isinstance(batch, RawBatch):
+            self.names: Sequence[str] = [attribute.name for attribute in batch.attributes]
+        elif batch.named_by == "row" and not has_header:
+            self.names = self._names_by_position(len(batch.names), target)
         else:
-            self.names = part.column_names()
+            self.names = batch.column_names()
         self._positions = {name: position for position, name in enumerate(self.names)}
 
     def find(self, name: str) -> list[int]:
-        """The position of the column that has this name, or else of the one that loosely has it.
+        """Return the position of the column with this name, or else with a loose match of it.
 
-        Records that carry their own keys may each spell a name differently. There the result has
-        all the spellings, the exact one first.
+        The list is empty if there is none. Records that carry their own keys may each spell a name
+        differently. For those, the list has all the spellings, the exact one first.
         """
         echoed = _ECHO_PREFIX + name
         if {_ANSWER, name, echoed} <= self._positions.keys() and echoed not in self._known:
             return [self._positions[echoed]]
         exact = [self._positions[name]] if name in self._positions else []
         if self._named_by == "keys":
-            return exact + self._loose(name)
+            return exact + self._find_loosely(name)
         if exact:
             return exact
-        loose = self._loose(name)
+        loose = self._find_loosely(name)
         return loose if len(loose) == 1 else []
 
     def require(self, name: str | None) -> list[int]:
-        """As `find`, for a column that the user names, perhaps by position. None is the last."""
+        """Find a column that the user names, perhaps by position, or raise. None means the last."""
         if not self.names:
             raise DataError("there are no records to compare with; add some", self._source, 1)
         if name is None:
@@ -58,14 +104,14 @@ class Columns:
             place = names.column(name, self._source, self._line)
         return [place]
 
-    def repeated(self, among: Collection[int]) -> str | None:
-        """A name that one of some columns shares with any other."""
+    def repeated_name(self, among: Collection[int]) -> str | None:
+        """Return a name that one of the columns `among` shares with any other column."""
         if len(self._positions) == len(self.names):
             return None
         names = {self.names[position] for position in among}
         return first_repeat(name for name in self.names if name in names)
 
-    def absent(self, names: Sequence[str]) -> DataError:
+    def absent_error(self, names: Sequence[str]) -> DataError:
         spare = [name for name in self.names if name not in self._known]
         advice = suggestion(names[0], spare) or "; add what is absent, with ? where unknown"
         if rivals := [name for name in spare if loose_key(name) == loose_key(names[0])]:
@@ -78,27 +124,33 @@ class Columns:
         )
         return DataError(message, self._source, self._line, names[0])
 
-    def _loose(self, name: str) -> list[int]:
-        """A column named exactly as one attribute is no other's, and none is two attributes'."""
-        if not self._spare:
+    def _find_loosely(self, name: str) -> list[int]:
+        """Return the columns that match a name loosely.
+
+        A column that has the exact name of one attribute never matches another, and a column that
+        would match two attributes matches neither.
+        """
+        if not self._spare_columns:
             return []
-        key = _key(name)
-        n_others = self._unmatched[key] - (name in self._known and name not in self._positions)
-        return [] if n_others else self._spare.get(key, [])
+        key = _name_key(name)
+        n_others = self._unmatched_keys[key] - (name in self._known and name not in self._positions)
+        return [] if n_others else self._spare_columns.get(key, [])
 
     @cached_property
-    def _spare(self) -> dict[str | float, list[int]]:
+    def _spare_columns(self) -> dict[str | float, list[int]]:
+        """The positions of the columns that have no attribute's exact name, by loose key."""
         found = defaultdict(list)
         for position, name in enumerate(self.names):
             if name not in self._known:
-                found[_key(name)].append(position)
+                found[_name_key(name)].append(position)
         return found
 
     @cached_property
-    def _unmatched(self) -> Counter[str | float]:
-        return Counter(_key(name) for name in self._expected if name not in self._positions)
+    def _unmatched_keys(self) -> Counter[str | float]:
+        """How many attributes without a column of their exact name have each loose key."""
+        return Counter(_name_key(name) for name in self._expected if name not in self._positions)
 
-    def _by_position(self, width: int, target: int) -> Sequence[str]:
+    def _names_by_position(self, width: int, target: int) -> Sequence[str]:
         names = self._expected
         if width == len(names):
             return names
@@ -113,6 +165,226 @@ class Columns:
         )
 
 
-def _key(name: str) -> str | float:
-    """Format 1 kept the single quotes that Weka's CSV files put around a name."""
+def _name_key(name: str) -> str | float:
+    """Return a loose key without the quotes of Weka's CSV names, which format 1 models kept."""
     return loose_key(name[1:-1] if is_in_quotes(name) else name)
+
+
+class ValueConverter:
+    """Converts cells to the values that one attribute of a model stores."""
+
+    def __init__(self, attribute: Attribute, more_marks: Sequence[str] = ()) -> None:
+        """`more_marks` are missing marks given for these records. They override even a label."""
+        self.attribute, self._measure = attribute, attribute.measure
+        self._more_marks = Marks(more_marks)
+        self._marks = Marks((*attribute.missing_marks, *more_marks))
+        self._missing_values = [] if attribute.is_coded else self._marks.figures(self._measure)
+        self._labels = LabelMatcher(attribute) if attribute.is_coded else None
+        self._bins = Matcher(label for label, _ in attribute.bins)
+        self._is_number = not attribute.is_coded and self._measure == "number"
+
+    def convert_value(self, value: object) -> float | None:
+        """Return one Python value as it is stored, or None if it needs a warning or an error."""
+        if self._labels and type(value) is str:
+            return self._labels.find(value)
+        number = value if self._is_number and type(value) is float else self._convert_cell(value)
+        return np.nan if number in self._missing_values else number
+
+    def convert(self, column: Any, origin: Origin) -> tuple[ParsedColumn, Unseen | None]:
+        """Convert one column of a batch. Call `finish` on it once its notation is decided."""
+        if self._is_stored_alike(column):
+            return ParsedColumn({None: column[1]}), None
+        may_be_fast = self._is_number and not self.attribute.bins
+        if may_be_fast and (parsed := parse_numbers_fast(column, origin, self._marks)):
+            return parsed, None
+        try:
+            found = load_column(column)
+        except UnreadableColumn as contents:
+            message = (
+                f"{quoted(origin.name)} holds {contents}, which a tree cannot test; convert them"
+            )
+            raise DataError(message, origin.source, int(origin.lines[0]), origin.name) from None
+        if isinstance(found, Measures) and self._takes(found.attribute):
+            return ParsedColumn({None: found.values}), None
+        return self._from_cells(found if isinstance(found, Cells) else found.cells(), origin)
+
+    def finish(self, column: Column) -> Column:
+        """Make the numbers and dates missing that are marked as such."""
+        return (
+            self._marks.removed_from(dense(column), self._measure)
+            if self._missing_values
+            else column
+        )
+
+    def _convert_cell(self, value: object) -> float | None:
+        try:
+            cell = as_cell(value)
+        except UnreadableColumn:
+            return None
+        if cell is None:
+            return self.attribute.missing
+        readings = self._read(cell)
+        if len(readings) == 1:
+            return next(iter(readings.values()))
+        return readings.get(presumed(self._measure, self.attribute.notation, "," in text_of(cell)))
+
+    def _is_stored_alike(self, column: Any) -> bool:
+        """Whether a column already has the model's labels and codes."""
+        if not isinstance(column, tuple) or not self._labels or self._more_marks.texts:
+            return False
+        return bool(column[0].is_coded and column[0].values == self.attribute.values)
+
+    def _takes(self, typed: Attribute) -> bool:
+        """Whether a column of this type needs no conversion. For a time, a number means seconds."""
+        are_seconds = typed.measure == "number" and self._measure == "time"
+        return not self._labels and (typed.measure == self._measure or are_seconds)
+
+    def _from_cells(self, cells: Cells, origin: Origin) -> tuple[ParsedColumn, Unseen | None]:
+        attribute, missing = self.attribute, self.attribute.missing
+        counts = cells.counts.tolist()
+        readings: list[Readings] = [
+            self._read(cell) if count else {None: missing}
+            for cell, count in zip(cells.distinct, counts, strict=True)
+        ]
+        parsed = collect_readings(cells, readings, origin, missing, attribute.dtype)
+        if all(readings):
+            return parsed, None
+        if not self._labels:
+            # A word can count as missing. A number or date that does not parse is a real value in
+            # an unknown notation, and ignoring it would give a wrong answer.
+            pairs = zip(readings, cells.texts, strict=True)
+            faulty = [not found and looks_like_figure(text) for found, text in pairs]
+            if any(faulty):
+                problem = f"{MISFITS[self._measure]}; correct it, or write ? for a missing value"
+                raise origin.error(*cells.first_row(faulty), problem)
+        rows = np.flatnonzero(cells.per_row([not found for found in readings], False))
+        return parsed, Unseen(attribute, rows, cells.codes[rows], cells.texts)
+
+    def _read(self, cell: Cell) -> Readings:
+        """Return a cell's readings as stored values. An unseen cell has none."""
+        text = text_of(cell)
+        if self._labels:
+            if text.strip() in self._more_marks:
+                return {None: self.attribute.missing}
+            code = self._labels.find(text)
+            return {} if code is None else {None: code}
+        text = text.strip()
+        if is_missing(text, self._marks):
+            return NO_VALUE
+        if self._bins.texts and isinstance(cell, str) and (at := self._bins.find(text)) is not None:
+            return {None: self.attribute.bins[at][1]}
+        return parse_cell(cell, self._measure) or self._read_substitute(cell, text)
+
+    def _read_substitute(self, cell: Cell, text: str) -> Readings:
+        """Read true and false as 1 and 0, and a number of seconds as a time."""
+        if self._is_number and text.lower() in BOOLEAN_NUMBERS:
+            return {None: BOOLEAN_NUMBERS[text.lower()]}
+        if self._measure != "time":
+            return {}
+        if not isinstance(cell, str):
+            return parse_cell(cell, "number")
+        # As a time of day, the text 9 would hardly mean nine seconds past midnight.
+        seconds = {} if self.attribute.notation == "clock" else read_number(text)
+        return {None: next(iter(seconds.values()))} if seconds and "," not in text else {}
+
+
+class Unseen(NamedTuple):
+    """The unseen cells of one column in one batch."""
+
+    attribute: Attribute
+    rows: Array
+    codes: Array  # For each of those rows, an index into `texts`.
+    texts: Sequence[str]
+
+    def cells(self) -> Iterator[tuple[int, str]]:
+        return zip(
+            self.rows.tolist(), map(self.texts.__getitem__, self.codes.tolist()), strict=True
+        )
+
+    def first(self) -> tuple[int, str]:
+        return int(self.rows[0]), self.texts[self.codes[0]]
+
+    def problem(self, text: str) -> str:
+        name = quoted(self.attribute.name)
+        if self.attribute.is_coded:
+            return f"{quoted(text)} is not a value of {name}"
+        return f"{quoted(text)} in {name} {MISFITS[self.attribute.measure]}"
+
+
+def unseen_error(all_unseen: Sequence[Unseen], source: str, lines: Array) -> DataError:
+    """Make the error for the first unseen cell of a batch."""
+    unseen = min(all_unseen, key=Unseen.first)
+    row, text = unseen.first()
+    values = unseen.attribute.values
+    known = f" (known: {listing(values)})" if values else ""
+    advice = suggestion(text, values) or "; correct it, or write ? for a missing value"
+    message = unseen.problem(text) + known + advice
+    return DataError(message, source, int(lines[row]), unseen.attribute.name)
+
+
+class UnseenCounter:
+    """Counts the unseen cells of all batches, so that one warning can report them."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+
+    def add(self, unseen: Unseen, lines: Array) -> None:
+        row, text = unseen.first()
+        self._counts[unseen.attribute.name] += len(unseen.rows)
+        self._examples.setdefault(unseen.attribute.name, f"{quoted(text)} on line {lines[row]}")
+
+    def warn(self) -> None:
+        if self._counts:
+            where = "; ".join(
+                f"{count:,} in {name}, such as {self._examples[name]}"
+                for name, count in self._counts.most_common(_MOST_COLUMNS_NAMED)
+            )
+            warn(f"{counted(self._counts.total(), 'unseen value')} counted as missing: {where}")
+
+
+class TrueClasses:
+    """The classes of test records: the model's, and then others in order of appearance."""
+
+    def __init__(self, target: Attribute) -> None:
+        self._target = target
+        self._others: dict[str, int] = {}
+        self._first_line: int | None = None  # The line of the first class that the model lacks.
+        self._has_known = False
+
+    def encode(
+        self, codes: Array, unseen: Unseen | None, source: str, lines: Array
+    ) -> tuple[Attribute, Array]:
+        """Return a batch's target attribute and codes, with a new class for each unseen text."""
+        self._has_known |= bool((codes != MISSING).any())
+        others = []
+        if unseen:
+            self._first_line = self._first_line or int(lines[unseen.rows[0]])
+            n_known = len(self._target.values)
+            others = [
+                self._others.setdefault(text, n_known + len(self._others))
+                for _, text in unseen.cells()
+            ]
+            limits.CLASSES.check(n_known + len(self._others), source, self._first_line)
+        target = replace(self._target, values=(*self._target.values, *self._others))
+        codes = codes.astype(target.dtype)
+        if unseen:
+            codes[unseen.rows] = np.array(others)
+        return target, codes
+
+    def check(self, column: str, source: str, header_line: int) -> None:
+        """After the last batch, warn of new classes, or refuse records that have only those."""
+        classes = self._target.values
+        found = next(iter(self._others), None)
+        near = "" if found is None else suggestion(found, classes)
+        if not self._has_known:
+            message = (
+                f"no row has one of the model's classes ({listing(classes)}) in {quoted(column)}"
+            )
+            if found is not None:
+                message += f", which holds {quoted(found)}"
+            advice = near or f"; name the class column with {option('target')}"
+            raise DataError(message + advice, source, self._first_line or header_line, column)
+        if found is not None:
+            others = listing(map(quoted, self._others))
+            warn(f"{quoted(column)} has classes that the model lacks: {others}{near}")

@@ -1,30 +1,36 @@
-"""Writing tables, a part at a time. Each format has a module here, which the registry names.
+"""What the writers of all table formats share.
 
-A `Dataset` as a table to write.
+`choose_format` and `write_table` open the destination and call the format's writer on batches of
+`columns.OutputBatch`. `dataset_table` makes such a batch from a `Dataset`. The writers of text
+formats call `write_lines`.
 """
 
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import chain
 from typing import IO, cast
+
+import numpy as np
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
 from treexml.errors import DataError, OptionError, listing, option, quoted, warn
 from treexml.formats import registry
-from treexml.formats.registry import Format
+from treexml.formats.registry import TableFormat
 from treexml.formats.writing.columns import (
-    CodedColumn,
+    CodedOutput,
     Keep,
-    MeasureColumn,
+    LineField,
+    MeasureOutput,
+    OutputBatch,
     OutputColumn,
-    Rows,
     Unwritable,
     Writer,
-    kept_columns,
     measure_column,
+    select_columns,
     stored_column,
 )
 from treexml.runtime.files import PathLike, replacing
@@ -36,9 +42,13 @@ _GZIP_LEVEL = 6  # The gzip program's own default. Python's 9 is far slower, for
 _OTHER_COMPRESSIONS = (".7z", ".br", ".bz2", ".lz4", ".xz", ".zip", ".zst")
 _NO_FORMAT = re.compile(r"\.(?:txt|text|out|dat|data|log|tmp|temp|bak|new|part)|[^a-z]*")
 
+# Below this many cells, importing PyArrow takes longer than Python takes to join them. For 200,000
+# rows of 30 columns, Arrow needs about a quarter of Python's CPU time.
+ARROW_PAYS_FROM = 2**17
 
-def choose_format(destination: Destination, name: str | None) -> registry.Format:
-    """The format that is asked for by `name`, or by the destination's extension, or else CSV."""
+
+def choose_format(destination: Destination, name: str | None) -> TableFormat:
+    """Return the format that `name` or the destination's extension asks for, or else CSV."""
     writable = {known.name: known for known in registry.FORMATS if known.writer}
     if name is not None and name not in writable:
         raise OptionError(f"{quoted(name)} is not a format to write; choose {listing(writable)}")
@@ -46,46 +56,50 @@ def choose_format(destination: Destination, name: str | None) -> registry.Format
         raise OptionError("this file is open for text; open it with 'wb', or give its .buffer")
     path = _path(destination)
     extension = os.path.splitext((path or "").lower().removesuffix(_GZIP))[1]
-    said = next((known for known in writable.values() if extension in known.extensions), None)
+    implied = next((known for known in writable.values() if extension in known.extensions), None)
     if extension in _OTHER_COMPRESSIONS:
         raise OptionError(f"only gzip compression is written; end the name with {_GZIP}", path)
-    if said and name not in (None, said.name):
-        message = f"this name says {said.name}, but {option('format', name)} differs; change one"
+    if implied and name not in (None, implied.name):
+        message = f"this name says {implied.name}, but {option('format', name)} differs; change one"
         raise OptionError(message, path)
-    if name is None and not said and not _NO_FORMAT.fullmatch(extension):
+    if name is None and not implied and not _NO_FORMAT.fullmatch(extension):
         extensions = listing(known.extensions[0] for known in writable.values())
         raise OptionError(
             f"{extension} files are not written; end the name with one of {extensions}, or choose"
             f" with {option('format')}",
             path,
         )
-    return said or writable[name or "csv"]
+    return implied or writable[name or "csv"]
 
 
-def write_table(parts: Iterable[Rows], destination: Destination, form: registry.Format) -> None:
-    """Write one part or more. A file that exists is replaced only if all goes well."""
-    writer: Writer = registry.load(form.writer or "")
+def write_table(
+    batches: Iterable[OutputBatch], destination: Destination, table_format: TableFormat
+) -> None:
+    """Write one batch or more. A file that exists is replaced only if all goes well."""
+    writer: Writer = registry.load_function(table_format.writer or "")
     with ExitStack() as stack:
         path = _path(destination)
         if path is None:
             file = cast(IO[bytes], destination)
         else:
             file = stack.enter_context(replacing(path))
-        if form.is_binary and file.isatty():
-            raise OptionError(f"{form.name} is not text for a terminal; name a file to write")
+        if table_format.is_binary and file.isatty():
+            raise OptionError(
+                f"{table_format.name} is not text for a terminal; name a file to write"
+            )
         if path and path.lower().endswith(_GZIP):
             import gzip
 
             packed = gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0)
             file = cast(IO[bytes], stack.enter_context(packed))
-        remaining = iter(parts)
+        remaining = iter(batches)
         first = next(remaining, None)
         if first is None or not first.attributes:
             raise DataError("there is no table to write; give at least one column", path)
         try:
             writer(first, _slices(first, remaining), file)
         except Unwritable as fault:
-            message = f"{fault}, so {form.name} cannot hold it; write another format"
+            message = f"{fault}, so {table_format.name} cannot hold it; write another format"
             raise DataError(message, first.source) from None
 
 
@@ -93,38 +107,83 @@ def _path(destination: Destination) -> str | None:
     return os.fspath(destination) if isinstance(destination, str | os.PathLike) else None
 
 
-def _slices(first: Rows, later: Iterator[Rows]) -> Iterator[Rows]:
+def _slices(first: OutputBatch, later: Iterator[OutputBatch]) -> Iterator[OutputBatch]:
     yield from first.slices()
-    for part in later:
-        yield from part.aligned_with(first).slices()
+    for batch in later:
+        yield from batch.align_with(first).slices()
 
 
-def dataset_table(data: Dataset, keep: Keep, form: Format) -> Rows:
-    """Where the format cannot declare the rows' weights or the class, a warning says what to do."""
-    positions = kept_columns(data.attributes, keep, data.source)
-    columns = [_column(data, position, form) for position in positions]
-    if not form.is_declared and (data.weights != 1).any():
+def dataset_table(data: Dataset, keep: Keep, table_format: TableFormat) -> OutputBatch:
+    """Make the batch that writes a data set.
+
+    If the format cannot declare the rows' weights or the class, a warning says how to read them
+    back.
+    """
+    positions = select_columns(data.attributes, keep, data.source)
+    columns = [_dataset_column(data, position, table_format) for position in positions]
+    if not table_format.declares_attributes and (data.weights != 1).any():
         name = "weight"
         while data.find(name) is not None:
             name = f"row_{name}"
-        columns.insert(0, (Attribute(name, "numeric"), MeasureColumn(data.weights)))
+        columns.insert(0, (Attribute(name, "numeric"), MeasureOutput(data.weights)))
         warn(f"the rows' weights are now a column; read the file with {option('weight', name)}")
     attributes, cells = zip(*columns, strict=True) if columns else ((), ())
     target = data.declared_target
-    if not form.marks_target and target in [attribute.name for attribute in attributes[:-1]]:
+    if not table_format.marks_target and target in [
+        attribute.name for attribute in attributes[:-1]
+    ]:
         advice = f"read the file with {option('target', target)}"
-        warn(f"{form.name} cannot mark {quoted(target or '')} as the class; {advice}")
+        warn(f"{table_format.name} cannot mark {quoted(target or '')} as the class; {advice}")
     relation = data.relation or os.path.basename(data.source).partition(".")[0].strip("<>")
-    return Rows(attributes, cells, data.weights, data.lines, data.source, relation, target)
+    return OutputBatch(attributes, cells, data.weights, data.lines, data.source, relation, target)
 
 
-def _column(data: Dataset, index: int, form: Format) -> tuple[Attribute, OutputColumn]:
+def _dataset_column(
+    data: Dataset, index: int, table_format: TableFormat
+) -> tuple[Attribute, OutputColumn]:
     attribute, column = data.attributes[index], data.columns[index]
     if attribute.kind == "date":
         return attribute, measure_column(attribute, column)
     is_more_than_a_number = attribute.padding or attribute.notation == "clock"  # 007 or 13:45.
-    if attribute.kind == "numeric" and is_more_than_a_number and not form.is_declared:
-        numbers = MeasureColumn(data.array(index)).distinct()
+    if (
+        attribute.kind == "numeric"
+        and is_more_than_a_number
+        and not table_format.declares_attributes
+    ):
+        numbers = MeasureOutput(data.array(index)).to_coded()
         texts = [None if number is None else attribute.show(number) for number in numbers.values]
-        return Attribute(attribute.name, "string"), CodedColumn(texts, numbers.codes)
+        return Attribute(attribute.name, "string"), CodedOutput(texts, numbers.codes)
     return attribute, stored_column(attribute, column)
+
+
+def write_lines(
+    file: IO[bytes],
+    batches: Iterable[OutputBatch],
+    fields_of: Callable[[OutputBatch], list[LineField]],
+    end: str,
+) -> None:
+    """Write each row as the fields that `fields_of` gives, followed by `end`, in UTF-8.
+
+    Small tables are joined in Python and large ones in Arrow. Both give the same bytes.
+    """
+    remaining = iter(batches)
+    for rows in remaining:
+        if len(rows) * len(rows.columns) < ARROW_PAYS_FROM:
+            file.write(_join_lines(fields_of(rows), end))
+        else:
+            from treexml.formats.writing.arrow import write_large_slices
+
+            write_large_slices(file, map(fields_of, chain([rows], remaining)), end)
+
+
+def _join_lines(fields: Sequence[LineField], end: str) -> bytes:
+    columns = []
+    for field in fields:
+        coded = field.cells.to_coded()
+        texts = np.array([field.before + text for text in field.format_values(coded)], object)
+        columns.append(texts[coded.codes].tolist())
+    return to_utf8(end.join([*map("".join, zip(*columns, strict=True)), ""]))
+
+
+def to_utf8(text: str) -> bytes:
+    return text.encode(errors="replace")  # Python's strings may hold half a surrogate pair.

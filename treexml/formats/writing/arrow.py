@@ -1,14 +1,12 @@
-"""Columns that stay in Arrow's memory all the way to the file.
+"""Writing with PyArrow: columns that are Arrow arrays, and the fast way to join lines of text.
 
 Arrays are made here from buffers, because `pyarrow.array` and `pyarrow.scalar` import pandas.
-
-Joining many rows into lines, inside Arrow.
 """
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,65 +14,72 @@ import pyarrow.compute as pc
 
 from treexml.data.attribute import MISSING, Kind
 from treexml.data.dataset import Array
-from treexml.formats.columns import arrow
-from treexml.formats.columns.arrow import is_text
-from treexml.formats.writing.columns import CodedColumn, OutputColumn, Unwritable
+from treexml.formats import arrow_columns
+from treexml.formats.arrow_columns import is_text
+from treexml.formats.writing.columns import (
+    CodedOutput,
+    LineField,
+    MeasureOutput,
+    OutputColumn,
+    SafeText,
+    Unwritable,
+)
 
-if TYPE_CHECKING:
-    from treexml.formats.writing.lines import Field, Plain
-
-TEXT = pa.large_string()
+_TEXT = pa.large_string()
 
 
 @dataclass(frozen=True, eq=False)
-class ArrowColumn:
+class ArrowOutput:
     """An Arrow array of any type."""
 
     array: Any
 
     @property
     def kind(self) -> Kind:
-        held, types = self.array.type, pa.types
-        if types.is_integer(held) or types.is_floating(held) or types.is_decimal(held):
+        arrow_type, types = self.array.type, pa.types
+        if (
+            types.is_integer(arrow_type)
+            or types.is_floating(arrow_type)
+            or types.is_decimal(arrow_type)
+        ):
             return "numeric"
-        return "date" if types.is_timestamp(held) or types.is_date(held) else "string"
+        return "date" if types.is_timestamp(arrow_type) or types.is_date(arrow_type) else "string"
 
-    def slice(self, start: int, stop: int) -> "ArrowColumn":
-        return ArrowColumn(self.array[start:stop])
+    def slice(self, start: int, stop: int) -> "ArrowOutput":
+        return ArrowOutput(self.array[start:stop])
 
-    def distinct(self) -> CodedColumn:
+    def to_coded(self) -> CodedOutput:
         try:
             coded = pc.dictionary_encode(self.array)
         except pa.ArrowNotImplementedError:  # Lists, structs and the like.
-            return CodedColumn(_python_values(self.array), np.arange(len(self.array)))
+            return CodedOutput(_python_values(self.array), np.arange(len(self.array)))
         codes = coded.indices.cast(pa.int32())
-        codes = np.where(arrow.is_null(codes), MISSING, arrow.stored(codes, np.int32))
-        return CodedColumn(_python_values(coded.dictionary), codes)
+        codes = np.where(
+            arrow_columns.is_null(codes), MISSING, arrow_columns.numpy_view(codes, np.int32)
+        )
+        return CodedOutput(_python_values(coded.dictionary), codes)
 
-    def blank(self) -> Array:
-        return self.distinct().blank()
-
-    def to_arrow(self) -> Any:
-        return self.array
+    def blank_mask(self) -> Array:
+        return self.to_coded().blank_mask()
 
 
 def _python_values(array: Any) -> list[Any]:
-    held = array.type
-    if pa.types.is_floating(held):  # By way of text, a 32-bit 0.1 stays 0.1.
-        texts = array.cast(TEXT).to_pylist()
+    arrow_type = array.type
+    if pa.types.is_floating(arrow_type):  # By way of text, a 32-bit 0.1 stays 0.1.
+        texts = array.cast(_TEXT).to_pylist()
         return [None if text in (None, "nan") else float(text) for text in texts]
-    unit = getattr(held, "unit", None)
+    unit = getattr(arrow_type, "unit", None)
     unit = "us" if unit == "ns" else unit  # Python has no nanoseconds.
-    if pa.types.is_timestamp(held):
+    if pa.types.is_timestamp(arrow_type):
         array = array.cast(pa.timestamp(unit), safe=False)  # Without its zone, this is UTC.
-    elif pa.types.is_duration(held):
+    elif pa.types.is_duration(arrow_type):
         array = array.cast(pa.duration(unit), safe=False)
-    elif pa.types.is_time64(held):
+    elif pa.types.is_time64(arrow_type):
         array = array.cast(pa.time64(unit), safe=False)
     try:
         values: list[Any] = array.to_pylist()
     except (OverflowError, ValueError):
-        raise Unwritable(str(held), "has a value outside the years 1 to 9999") from None
+        raise Unwritable(str(arrow_type), "has a value outside the years 1 to 9999") from None
     return values
 
 
@@ -83,36 +88,39 @@ def _validity(known: Array) -> Any:
 
 
 def fixed_width(kind: Any, values: Array, known: Array) -> Any:
+    """Make an array of the Arrow type `kind`, with a null wherever `known` is false."""
     content = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(kind, len(values), [_validity(known), content])
 
 
 def numbers(values: Array) -> Any:
-    """NaN becomes null."""
+    """Make an array of floats, with a null for each NaN."""
     return fixed_width(pa.float64(), values.astype(np.float64), ~np.isnan(values))
 
 
-def strings(texts: Sequence[str | None]) -> Any:
-    _, *filled = arrow.strings([text or "" for text in texts]).buffers()
+def nullable_strings(texts: Sequence[str | None]) -> Any:
+    _, *filled = arrow_columns.string_array([text or "" for text in texts]).buffers()
     known = np.array([text is not None for text in texts], bool)
-    return pa.Array.from_buffers(TEXT, len(texts), [_validity(known), *filled])
+    return pa.Array.from_buffers(_TEXT, len(texts), [_validity(known), *filled])
 
 
-def spread(texts: Sequence[str | None], codes: Array) -> Any:
-    """Each row's text. The last of `texts` is for MISSING."""
+def take_strings(texts: Sequence[str | None], codes: Array) -> Any:
+    """Make an array with the text of each code. The last of `texts` is for MISSING."""
     positions = codes.astype(np.int64) % len(texts)
-    return strings(texts).take(fixed_width(pa.int64(), positions, np.ones(len(codes), bool)))
+    return nullable_strings(texts).take(
+        fixed_width(pa.int64(), positions, np.ones(len(codes), bool))
+    )
 
 
-_FIGURES = b"0123456789."
+_DIGITS_AND_POINT = b"0123456789."
 
 
-def write(file: IO[bytes], slices: Iterable[Sequence["Field"]], end: str) -> None:
-    """Arrow lets go of the interpreter, so one slice is joined while the next is being made."""
+def write_large_slices(file: IO[bytes], slices: Iterable[Sequence[LineField]], end: str) -> None:
+    """Write slices as lines. Arrow releases the GIL, so one is joined while the next is made."""
     with ThreadPoolExecutor(1) as pool:
         earlier = None
         for fields in slices:
-            latest = pool.submit(_lines, fields, end)
+            latest = pool.submit(_join_lines, fields, end)
             if earlier:
                 file.write(earlier.result())
             earlier = latest
@@ -120,77 +128,100 @@ def write(file: IO[bytes], slices: Iterable[Sequence["Field"]], end: str) -> Non
             file.write(earlier.result())
 
 
-def _lines(fields: Sequence["Field"], end: str) -> bytes:
+def _join_lines(fields: Sequence[LineField], end: str) -> bytes:
     gaps, columns = [""], []  # A gap is the fixed text before a column, or after the last.
     for field in fields:
-        texts, quote = _spelt(field)
+        texts, quote = _format_column(field)
         gaps[-1] += field.before + quote
         gaps.append(quote)
         columns.append(texts)
-    columns[-1] = _joined([columns[-1], _scalar(gaps.pop() + end)])
-    if not gaps[0] and len(set(gaps[1:])) == 1:  # As in CSV, which takes half the time this way.
-        return arrow.text_bytes(_joined(columns, gaps[1]))
+    columns[-1] = _join([columns[-1], _scalar(gaps.pop() + end)])
+    # With one separator, as in CSV, a single join takes half the time.
+    if not gaps[0] and len(set(gaps[1:])) == 1:
+        return arrow_columns.text_bytes(_join(columns, gaps[1]))
     pairs = zip(map(_scalar, gaps), columns, strict=True)
-    return arrow.text_bytes(_joined([piece for pair in pairs for piece in pair]))
+    return arrow_columns.text_bytes(_join([piece for pair in pairs for piece in pair]))
 
 
-def _spelt(field: "Field") -> tuple[Any, str]:
-    """Each row's text, and a quote that is still to be put around all of them."""
-    texts = _plain_texts(field.cells, field.plain) if field.plain else None
-    if field.plain is None or texts is None:
-        coded = field.cells.distinct()
-        return spread(field.spellings(coded), coded.codes), ""
+def _format_column(field: LineField) -> tuple[Any, str]:
+    """Return each row's text, and the quote that must still be put around every one."""
+    texts = _safe_texts(field.cells, field.safe) if field.safe else None
+    if field.safe is None or texts is None:
+        coded = field.cells.to_coded()
+        return take_strings(field.format_values(coded), coded.codes), ""
     if not texts.null_count:
-        return texts, field.plain.quote
-    quote = _scalar(field.plain.quote)
-    return _joined([quote, texts, quote]).fill_null(_scalar(field.spell(None))), ""
+        return texts, field.safe.quote
+    quote = _scalar(field.safe.quote)
+    return _join([quote, texts, quote]).fill_null(_scalar(field.format_cell(None))), ""
 
 
-def _plain_texts(cells: OutputColumn, plain: "Plain") -> Any | None:
-    """Text as it is, or numbers in Arrow's spelling, if the format would spell them all so."""
-    array = cells.to_arrow()
+def _safe_texts(cells: OutputColumn, safe: SafeText) -> Any | None:
+    """Return a column cast to text by Arrow, or None if some cell needs other formatting."""
+    array = _to_arrow(cells)
     if array is None or not (
         is_text(array) or pa.types.is_floating(array.type) or pa.types.is_integer(array.type)
     ):
         return None
-    texts = array.cast(TEXT)
-    if plain.empty_is_missing:
-        texts = pc.if_else(pc.equal(texts, _scalar("")), pa.nulls(len(texts), TEXT), texts)
-    return texts if _are_plain(texts.drop_null(), plain) else None
+    texts = array.cast(_TEXT)
+    if pa.types.is_floating(array.type):
+        texts = _drop_sign_of_zero(texts)
+    if safe.empty_is_missing:
+        texts = pc.if_else(pc.equal(texts, _scalar("")), pa.nulls(len(texts), _TEXT), texts)
+    return texts if _are_safe(texts.drop_null(), safe) else None
 
 
-def _are_plain(texts: Any, plain: "Plain") -> bool:
+def _to_arrow(cells: OutputColumn) -> Any | None:
+    """Return a column as an Arrow array, or None if it holds dates or mixed Python values."""
+    if isinstance(cells, ArrowOutput):
+        return cells.array
+    if isinstance(cells, MeasureOutput):
+        return numbers(cells.stored) if cells.kind == "numeric" else None
+    coded = cells.to_coded()
+    if not all(value is None or isinstance(value, str) for value in coded.values):
+        return None
+    return take_strings([*coded.values, None], coded.codes)
+
+
+def _drop_sign_of_zero(texts: Any) -> Any:
+    """Arrow writes a negative zero as ``-0``, but `format_value` writes ``0``."""
+    is_negative_zero = pc.equal(texts, _scalar("-0"))
+    if not is_negative_zero.true_count:
+        return texts
+    return pc.if_else(is_negative_zero, _scalar("0"), texts)
+
+
+def _are_safe(texts: Any, safe: SafeText) -> bool:
     if not len(texts):
         return True
-    content = arrow.text_bytes(texts)
-    if plain.alphabet and not content.translate(None, plain.alphabet):
+    content = arrow_columns.text_bytes(texts)
+    if safe.alphabet and not content.translate(None, safe.alphabet):
         return True
-    if plain.signs and _are_signed_figures(texts, content, plain.signs):
+    if safe.signs and _are_signed_numbers(texts, content, safe.signs):
         return True
     if b"\n" in content:
         return False
     # One search through all the texts, joined, is several times as fast as one search in each.
-    joined = arrow.text_bytes(_joined([texts, _scalar("\n")]))
+    joined = arrow_columns.text_bytes(_join([texts, _scalar("\n")]))
     offsets = pa.py_buffer(np.array([0, len(joined)], np.int64))
-    whole = pa.Array.from_buffers(TEXT, 1, [None, offsets, pa.py_buffer(joined)])
-    return bool(pc.match_substring_regex(whole, f"^(?:(?:{plain.pattern})\n)*$")[0].as_py())
+    as_array = pa.Array.from_buffers(_TEXT, 1, [None, offsets, pa.py_buffer(joined)])
+    return bool(pc.match_substring_regex(as_array, f"^(?:(?:{safe.pattern})\n)*$")[0].as_py())
 
 
-def _are_signed_figures(texts: Any, content: bytes, signs: bytes) -> bool:
-    """Whether all that is not a digit or a point is a sign, at the start of its text."""
-    others = content.translate(None, _FIGURES)
+def _are_signed_numbers(texts: Any, content: bytes, signs: bytes) -> bool:
+    """Whether every text is digits and points, perhaps after one of `signs`."""
+    others = content.translate(None, _DIGITS_AND_POINT)
     if others.translate(None, signs):
         return False
-    lengths = arrow.lengths(texts)
+    lengths = arrow_columns.lengths(texts)
     starts = (np.cumsum(lengths) - lengths)[lengths > 0]
     initials = np.frombuffer(content, np.uint8)[starts].tobytes()
-    return bool(initials.translate(None, _FIGURES) == others)
+    return bool(initials.translate(None, _DIGITS_AND_POINT) == others)
 
 
 def _scalar(text: str) -> Any:
-    return arrow.strings([text])[0]
+    return arrow_columns.string_array([text])[0]
 
 
-def _joined(pieces: Sequence[Any], separator: str = "") -> Any:
-    """Arrays and scalars joined row by row. A null in any gives a null."""
+def _join(pieces: Sequence[Any], separator: str = "") -> Any:
+    """Join arrays and scalars row by row. A null in any of them gives a null."""
     return pc.binary_join_element_wise(*pieces, _scalar(separator))

@@ -1,9 +1,10 @@
-"""The cells of one column to write. PyArrow is imported only when a method needs it.
+"""What a writer is given: batches of columns, and the functions that format their values.
 
-The values of cells to write: Python objects such as a str, a number or a datetime, or None.
-
-What a writer is given: rows whose columns are still held as they were read.
+A column stays in the form that it was read in, and is turned into Python values or text only one
+slice at a time. A value is a str, a number, a datetime or a similar object, or None if missing.
 """
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import IO, Any, Protocol, Self
+from typing import IO, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -29,69 +30,149 @@ from treexml.data.notation import (
     to_milliseconds,
 )
 from treexml.errors import DataError, option, quoted
-from treexml.formats.columns.cells import from_numpy
+from treexml.formats.cells import from_numpy
 
+# Which input columns to write: "all", "none", a list of names, or names joined by commas.
+Keep = str | Sequence[str]
 
-class OutputColumn(Protocol):
-    """A column, however it is held."""
-
-    def slice(self, start: int, stop: int) -> "OutputColumn":
-        """Some of the rows. The other methods are for such a slice."""
-
-    def distinct(self) -> "CodedColumn":
-        """The same cells as Python values, so that each value needs spelling only once."""
-
-    def blank(self) -> Array:
-        """Which cells are missing or empty."""
-
-    def to_arrow(self) -> Any | None:
-        """The cells as an Arrow array, if they are of one type."""
+CELLS_PER_SLICE = 2**21
 
 
 @dataclass(frozen=True, eq=False)
-class CodedColumn:
-    """Each row's index into `values`, or MISSING."""
+class OutputBatch:
+    """One batch of a table to write.
+
+    An attribute gives a column's name and kind, and the domain of a nominal one. The cells of a
+    numeric column may be text, as it stood in the input.
+    """
+
+    attributes: tuple[Attribute, ...]
+    columns: tuple[OutputColumn, ...]
+    weights: Array
+    lines: Array  # The line of each row in `source`.
+    source: str
+    relation: str
+    target: str | None = None  # The class column, if one is declared.
+    is_verbatim: bool = False  # Whether ``?`` and the empty text still stand for a missing value.
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def slice(self, start: int, stop: int) -> Self:
+        return replace(
+            self,
+            columns=tuple(cells.slice(start, stop) for cells in self.columns),
+            weights=self.weights[start:stop],
+            lines=self.lines[start:stop],
+        )
+
+    def slices(self) -> Iterator[Self]:
+        """Yield the rows in slices that are small enough to format in memory."""
+        length = CELLS_PER_SLICE // len(self.columns) + 1
+        return (self.slice(start, start + length) for start in range(0, len(self), length))
+
+    def align_with(self, first: OutputBatch) -> Self:
+        """Order the columns as in the first batch. One that is absent here is all missing."""
+        by_name = {
+            a.name: (a, cells) for a, cells in zip(self.attributes, self.columns, strict=True)
+        }
+        absent = CodedOutput([], np.full(len(self), MISSING, np.int8))
+        found = [by_name.pop(a.name, (a, absent)) for a in first.attributes]
+        if by_name and len(self):
+            added = next(iter(by_name))
+            raise self.error(
+                f"the rows from here on add the column {quoted(added)}; give it from the"
+                f" start, or choose other columns with {option('keep')}",
+                row=0,
+            )
+        attributes, columns = zip(*found, strict=True)
+        return replace(self, attributes=attributes, columns=columns)
+
+    def mark_empty_rows(self) -> Self:
+        """Put ``?`` first in each row that has no value, since readers skip a blank line."""
+        is_empty = np.ones(len(self), bool)
+        for cells in reversed(self.columns):
+            is_empty &= cells.blank_mask()
+            if not is_empty.any():
+                return self
+        first = self.columns[0].to_coded()
+        codes = np.where(is_empty, len(first.values), first.codes.astype(np.intp))
+        marked = CodedOutput([*first.values, "?"], codes)
+        attributes = (replace(self.attributes[0], kind="string"), *self.attributes[1:])
+        return replace(self, attributes=attributes, columns=(marked, *self.columns[1:]))
+
+    def error(self, message: str, row: int) -> DataError:
+        return DataError(message, self.source, int(self.lines[row]))
+
+
+def select_columns(attributes: Sequence[Attribute], keep: Keep, source: str) -> Sequence[int]:
+    """Return the positions of the columns that `keep` names, in its order."""
+    if keep == "all":
+        return range(len(attributes))
+    if keep == "none":
+        return ()
+    names = Matcher(attribute.name for attribute in attributes)
+    if isinstance(keep, str):
+        keep = keep.split(",") if names.find(keep) is None else [keep]
+    line = attributes[0].line if attributes else 1
+    return list(dict.fromkeys(names.column(name, source, line) for name in keep))
+
+
+# A writer takes the first batch, for the header; then all the rows, in slices; then the file. A
+# format that declares its columns writes every slice by the first batch's attributes.
+Writer = Callable[[OutputBatch, Iterator[OutputBatch], IO[bytes]], None]
+
+
+class OutputColumn(Protocol):
+    """A column to write: a `CodedOutput`, a `MeasureOutput` or an `arrow.ArrowOutput`."""
+
+    def slice(self, start: int, stop: int) -> OutputColumn:
+        """Return some of the rows. The other methods may be called only on such a slice."""
+
+    def to_coded(self) -> CodedOutput:
+        """Return the cells as distinct Python values, so that each is formatted only once."""
+
+    def blank_mask(self) -> Array:
+        """Return which cells are missing or empty."""
+
+
+@dataclass(frozen=True, eq=False)
+class CodedOutput:
+    """A column as Python values, and for each row an index into them, or MISSING."""
 
     values: Sequence[Any]
     codes: Any  # An array or, until it is sliced, a SparseColumn.
 
-    def slice(self, start: int, stop: int) -> "CodedColumn":
-        codes = _dense(self.codes, start, stop)
+    def slice(self, start: int, stop: int) -> CodedOutput:
+        codes = _dense_slice(self.codes, start, stop)
         if len(self.values) <= len(codes):
-            return CodedColumn(self.values, codes)
+            return CodedOutput(self.values, codes)
         used, codes = np.unique(codes, return_inverse=True)
-        return CodedColumn([None if c == MISSING else self.values[c] for c in used.tolist()], codes)
+        return CodedOutput([None if c == MISSING else self.values[c] for c in used.tolist()], codes)
 
-    def distinct(self) -> "CodedColumn":
+    def to_coded(self) -> CodedOutput:
         return self
 
-    def blank(self) -> Array:
+    def blank_mask(self) -> Array:
         is_blank = [v is None or (isinstance(v, str) and not v) for v in self.values]
         found: Array = np.array([*is_blank, True])[self.codes]
         return found
 
-    def to_arrow(self) -> Any | None:
-        from treexml.formats.writing import arrow
-
-        if not all(value is None or isinstance(value, str) for value in self.values):
-            return None
-        return arrow.spread([*self.values, None], self.codes)
-
 
 @dataclass(frozen=True, eq=False)
-class MeasureColumn:
+class MeasureOutput:
     """Numbers or dates as a `Dataset` stores them."""
 
     stored: Any  # An array or, until it is sliced, a SparseColumn or a lazy array.
     kind: Kind = "numeric"
     are_days: bool = False  # Whether dates are written without a time.
 
-    def slice(self, start: int, stop: int) -> "MeasureColumn":
-        return replace(self, stored=_dense(self.stored, start, stop))
+    def slice(self, start: int, stop: int) -> MeasureOutput:
+        return replace(self, stored=_dense_slice(self.stored, start, stop))
 
-    def distinct(self) -> CodedColumn:
+    def to_coded(self) -> CodedOutput:
         numbers, codes = np.unique(self.stored, return_inverse=True)
-        return CodedColumn(list(map(self.value, numbers.tolist())), codes)
+        return CodedOutput(list(map(self.value, numbers.tolist())), codes)
 
     def value(self, stored: float) -> object:
         if math.isnan(stored):
@@ -100,48 +181,43 @@ class MeasureColumn:
             return stored
         return to_datetime(stored).date() if self.are_days else to_datetime(stored)
 
-    def blank(self) -> Array:
+    def blank_mask(self) -> Array:
         found: Array = np.isnan(self.stored)
         return found
 
-    def to_arrow(self) -> Any | None:
-        from treexml.formats.writing import arrow
-
-        return arrow.numbers(self.stored) if self.kind == "numeric" else None
-
 
 def stored_column(attribute: Attribute, column: Column) -> OutputColumn:
-    """One column of a `Dataset`."""
+    """Wrap one column of a `Dataset`."""
     if attribute.is_coded:
-        return CodedColumn(attribute.values, column)
-    return MeasureColumn(column, attribute.kind)
+        return CodedOutput(attribute.values, column)
+    return MeasureOutput(column, attribute.kind)
 
 
-def measure_column(attribute: Attribute, column: Column) -> MeasureColumn:
-    """Numbers or dates. Dates that are all at midnight are written without a time."""
+def measure_column(attribute: Attribute, column: Column) -> MeasureOutput:
+    """Wrap numbers or dates. Dates that are all at midnight will be written without a time."""
     is_date = attribute.kind == "date"
     are_days = is_date and not np.nansum(dense(column) % (1000 * SECONDS_PER_DAY))
-    return MeasureColumn(column, attribute.kind, are_days)
+    return MeasureOutput(column, attribute.kind, are_days)
 
 
-def listed_column(values: list[Any]) -> tuple[Kind, OutputColumn]:
-    """A column of Python values, and its kind if they are all numbers or all dates."""
+def column_from_list(values: list[Any]) -> tuple[Kind, OutputColumn]:
+    """Wrap Python values, with their kind: a string unless all are numbers or all dates."""
     types = set(map(type, values)) - {type(None)}
     if types == {str}:
         attribute, codes = encode(Attribute("", "string"), values)
-        return "string", CodedColumn(attribute.values, codes)
+        return "string", CodedOutput(attribute.values, codes)
     if not types <= {int, float}:
-        values = list(map(_plain_value, values))
+        values = list(map(_python_value, values))
         types = set(map(type, values)) - {type(None)}
     are_exact = int not in types or all(abs(v) < EXACT_BELOW for v in values if type(v) is int)
     if types and types <= {int, float} and are_exact:
-        return "numeric", MeasureColumn(np.array(values, float))
-    are_dates = types and all(issubclass(held, date) for held in types)
-    return "date" if are_dates else "string", CodedColumn(values, np.arange(len(values)))
+        return "numeric", MeasureOutput(np.array(values, float))
+    are_dates = types and all(issubclass(value_type, date) for value_type in types)
+    return "date" if are_dates else "string", CodedOutput(values, np.arange(len(values)))
 
 
-def _plain_value(value: Any) -> object:
-    """NumPy's and pandas' scalars as Python's."""
+def _python_value(value: Any) -> object:
+    """Convert NumPy's and pandas' scalars to Python's, and any missing value to None."""
     if isinstance(value, np.generic):
         value = from_numpy(value)
     elif isinstance(value, np.ndarray):
@@ -150,19 +226,19 @@ def _plain_value(value: Any) -> object:
     return None if is_missing or (isinstance(value, float) and math.isnan(value)) else value
 
 
-def _dense(column: Column, start: int, stop: int) -> Array:
+def _dense_slice(column: Column, start: int, stop: int) -> Array:
     return column.dense(start, stop) if isinstance(column, SparseColumn) else column[start:stop]
 
 
 class Unwritable(Exception):
-    """Something that the format at hand cannot hold. The caller knows the file and the format."""
+    """A value that the format cannot hold. The caller adds the names of file and format."""
 
     def __init__(self, text: str, problem: str) -> None:
         super().__init__(f"{quoted(text)} {problem}")
 
 
-def spelling(value: object) -> str:
-    """How a value is written where a format has no type for it."""
+def format_value(value: object) -> str:
+    """Return the text of a value, for a format that has no type for it."""
     if isinstance(value, str):
         return value
     if isinstance(value, float):
@@ -181,7 +257,7 @@ def spelling(value: object) -> str:
         import json
 
         with suppress(TypeError):  # For a key that JSON does not allow.
-            return json.dumps(value, ensure_ascii=False, default=spelling)
+            return json.dumps(value, ensure_ascii=False, default=format_value)
     return str(value)
 
 
@@ -193,113 +269,56 @@ def milliseconds_of(moment: datetime) -> float:
 
 
 def number_of(value: Any) -> float:
-    """A value of a numeric column, or NaN if it is missing."""
+    """Return a value of a numeric column as a float, or NaN if it is missing."""
     try:
-        return math.nan if value is None else parse_number(spelling(value))
+        return math.nan if value is None else parse_number(format_value(value))
     except ValueError:
-        raise Unwritable(spelling(value), "stands in a column of numbers") from None
+        raise Unwritable(format_value(value), "stands in a column of numbers") from None
 
 
 def date_of(value: object) -> float:
-    """A value of a date column in milliseconds, or NaN if it is missing."""
+    """Return a value of a date column in milliseconds, or NaN if it is missing."""
     try:
-        return math.nan if value is None else parse_date(spelling(value))
+        return math.nan if value is None else parse_date(format_value(value))
     except ValueError:
-        raise Unwritable(spelling(value), "stands in a column of dates") from None
+        raise Unwritable(format_value(value), "stands in a column of dates") from None
 
 
 def label_codes(attribute: Attribute, values: Sequence[object]) -> list[int]:
-    """The position of each value in a nominal attribute's domain, or MISSING."""
+    """Return the position of each value in a nominal attribute's domain, or MISSING."""
     codes = {label: code for code, label in enumerate(attribute.values)}
     try:
-        return [MISSING if value is None else codes[spelling(value)] for value in values]
+        return [MISSING if value is None else codes[format_value(value)] for value in values]
     except KeyError as error:
         problem = f"is not among the values of {quoted(attribute.name)} in the first part"
         raise Unwritable(error.args[0], problem) from None
 
 
-Keep = str | Sequence[str]
+class SafeText(NamedTuple):
+    """Describes the texts that a format writes without escaping, inside `quote` if it has one.
 
-_CELLS_PER_SLICE = 2**21
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """One part of a table.
-
-    An attribute gives a column's name and kind, and the domain of a nominal one. The cells of a
-    numeric column may be text, as it was typed.
+    A column of such texts goes from Arrow to the file without becoming Python strings.
     """
 
-    attributes: tuple[Attribute, ...]
-    columns: tuple[OutputColumn, ...]
-    weights: Array
-    lines: Array  # Where each row stands in `source`.
-    source: str
-    relation: str
-    target: str | None = None  # The class column, if one is declared.
-    is_as_typed: bool = False  # Whether ``?`` and the empty text are still there for "missing".
-
-    def __len__(self) -> int:
-        return len(self.weights)
-
-    def slice(self, start: int, stop: int) -> Self:
-        return replace(
-            self,
-            columns=tuple(cells.slice(start, stop) for cells in self.columns),
-            weights=self.weights[start:stop],
-            lines=self.lines[start:stop],
-        )
-
-    def slices(self) -> Iterator[Self]:
-        """The same rows, few enough at a time to be spelt out in memory."""
-        length = _CELLS_PER_SLICE // len(self.columns) + 1
-        return (self.slice(start, start + length) for start in range(0, len(self), length))
-
-    def aligned_with(self, first: "Rows") -> Self:
-        """With the columns of the first part, in their order. One that is absent is missing."""
-        own = {a.name: (a, cells) for a, cells in zip(self.attributes, self.columns, strict=True)}
-        absent = CodedColumn([], np.full(len(self), MISSING, np.int8))
-        found = [own.pop(a.name, (a, absent)) for a in first.attributes]
-        if own and len(self):
-            raise self.error(
-                f"the rows from here on add the column {quoted(next(iter(own)))}; give it from the"
-                f" start, or choose other columns with {option('keep')}",
-                row=0,
-            )
-        attributes, columns = zip(*found, strict=True)
-        return replace(self, attributes=attributes, columns=columns)
-
-    def with_empty_rows_marked(self) -> Self:
-        """With ``?`` first in each row that has no value, since a blank line is no record."""
-        is_empty = np.ones(len(self), bool)
-        for cells in reversed(self.columns):
-            is_empty &= cells.blank()
-            if not is_empty.any():
-                return self
-        first = self.columns[0].distinct()
-        codes = np.where(is_empty, len(first.values), first.codes.astype(np.intp))
-        marked = CodedColumn([*first.values, "?"], codes)
-        attributes = (replace(self.attributes[0], kind="string"), *self.attributes[1:])
-        return replace(self, attributes=attributes, columns=(marked, *self.columns[1:]))
-
-    def error(self, message: str, row: int) -> DataError:
-        return DataError(message, self.source, int(self.lines[row]))
+    pattern: str  # For RE2. It must not match a line feed.
+    quote: str = ""
+    empty_is_missing: bool = False
+    # Two shortcuts for texts that the pattern matches. Each is ten times as fast to test.
+    alphabet: bytes = b""  # Any text made of these.
+    signs: bytes = b""  # Any run of digits and points, perhaps after one of these.
 
 
-def kept_columns(attributes: Sequence[Attribute], keep: Keep, source: str) -> Sequence[int]:
-    """The positions of the columns that `keep` names, in its order."""
-    if keep == "all":
-        return range(len(attributes))
-    if keep == "none":
-        return ()
-    names = Matcher(attribute.name for attribute in attributes)
-    if isinstance(keep, str):
-        keep = keep.split(",") if names.find(keep) is None else [keep]
-    line = attributes[0].line if attributes else 1
-    return list(dict.fromkeys(names.column(name, source, line) for name in keep))
+SAFE_NUMBER = SafeText(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
-# Takes the first part, for the header; then all the rows, in slices; then the file. A format that
-# declares its columns writes every slice by the first part's attributes.
-Writer = Callable[[Rows, Iterator[Rows], IO[bytes]], None]
+class LineField(NamedTuple):
+    """How a text format writes one column in each line."""
+
+    before: str  # The fixed text in front of each cell.
+    cells: OutputColumn
+    format_cell: Callable[[Any], str]  # Gives the text of a value, or of None.
+    safe: SafeText | None = None
+
+    def format_values(self, coded: CodedOutput) -> list[str]:
+        """Return the text for each code of a column. The last is for MISSING."""
+        return [*map(self.format_cell, coded.values), self.format_cell(None)]

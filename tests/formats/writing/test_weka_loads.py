@@ -50,6 +50,7 @@ def awkward(labels):
     )
 
 
+@pytest.mark.slow
 def test_weka_loads_the_same_rows(tmp_path):
     in_xml = [t for t in TRAPS if t not in (" ", "\n", "\r", "\t", "\0", "\ufffe")]
     tables = {"t.arff": read_text(awkward(TRAPS)), "t.xrff": read_text(awkward(in_xml))}
@@ -66,6 +67,7 @@ def test_weka_loads_the_same_rows(tmp_path):
         assert [row[1] for row in rows] == [math.inf, None, -math.inf, 1.5, None]
 
 
+@pytest.mark.slow
 def test_xrff_that_weka_saved_is_the_table_that_it_was_given(tmp_path):
     source = SAMPLES / "loans.arff"
     succeed(*java("weka.core.converters.XRFFSaver", "-i", source, "-o", tmp_path / "t.xrff"))

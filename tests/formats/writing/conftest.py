@@ -1,10 +1,10 @@
 import pytest
 
-from treexml.formats.writing import lines
+from treexml.formats import writing
 
 
 @pytest.fixture(params=["python", "arrow"])
 def either_joiner(request, monkeypatch):
     """Large tables are joined into lines by Arrow. This sends small ones both ways."""
     if request.param == "arrow":
-        monkeypatch.setattr(lines, "_ARROW_PAYS_FROM", 0)
+        monkeypatch.setattr(writing, "ARROW_PAYS_FROM", 0)

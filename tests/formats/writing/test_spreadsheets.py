@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import treexml
 from tests.helpers import SAMPLES, read_text
+from treexml.formats import workbooks, writing
 from treexml.formats.delimited import dialect
-from treexml.formats.writing import lines, xlsx
 
 MODEL = treexml.build(read_text("x,c\n" + "a,p\nb,q\n" * 3, "t.csv"))
 risky = st.text("=+-@,;\t\r\n\"' a1", max_size=8)
@@ -56,14 +56,15 @@ def test_numbers_and_harmless_text_are_left_alone(text):
 
 @given(risky, st.sampled_from(",\t"))
 def test_a_guard_can_be_found_and_taken_off(text, delimiter):
-    guarded = dialect.guarded(text, delimiter)
-    assert dialect.unguarded(guarded, delimiter) == text
+    guarded = dialect.add_guard(text, delimiter)
+    assert dialect.remove_guard(guarded, delimiter) == text
     assert guarded == text or re.search(dialect.GUARDED, guarded)
 
 
+@pytest.mark.slow
 @given(st.lists(st.text("-?.1a", max_size=3), min_size=1, max_size=3))
-def test_figures_are_guarded_alike_in_large_and_small_tables(cells):
-    with patch.object(lines, "_ARROW_PAYS_FROM", 0):
+def test_numbers_are_guarded_alike_in_large_and_small_tables(cells):
+    with patch.object(writing, "ARROW_PAYS_FROM", 0):
         by_arrow = scored(cells, "csv")
     assert by_arrow == scored(cells, "csv")
 
@@ -103,10 +104,10 @@ def test_a_csv_files_numbers_become_numbers_where_the_model_knows_them(tmp_path)
 
 @pytest.mark.parametrize(
     ("limit", "message"),
-    [("_MOST_ROWS", ":3: a sheet holds 3 rows"), ("_MOST_COLUMNS", "'note' is past the 3 columns")],
+    [("MOST_ROWS", ":3: a sheet holds 3 rows"), ("MOST_COLUMNS", "'note' is past the 3 columns")],
 )
 def test_a_table_that_a_sheet_cannot_hold_is_refused(monkeypatch, tmp_path, limit, message):
-    monkeypatch.setattr(xlsx, limit, 3)
+    monkeypatch.setattr(workbooks, limit, 3)
     with pytest.raises(treexml.DataError, match=message):
         treexml.write(MODEL.predict_batches([{"x": "a", "y": 1}] * 3), tmp_path / "o.xlsx")
     assert not list(tmp_path.iterdir())

@@ -3,14 +3,17 @@
 import io
 from unittest.mock import patch
 
+import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import treexml
+from tests.formats.helpers import quick_only_for
 from tests.helpers import SAMPLES, read_text, rows_of
 from tests.tables import TRAPS, tables, texts
-from treexml.formats.writing import lines
+from treexml.formats import writing
 
 FORMULAS = ["=1+1", "-a", "@b", "+c d", "a;=1", "a\t-b", "a,@c", "'=x", "'quoted'", "a\n=b"]
 # A format that declares nothing cannot tell a label from a number, a missing value or a variant.
@@ -19,6 +22,7 @@ labels = st.sampled_from(FORMULAS) | st.from_regex(
 )
 in_xml = st.sampled_from([t for t in TRAPS if t == t.strip(" \n\r\t") and t not in "\0\ufffe"])
 TEXTS = {"arff": texts, "xrff": in_xml | labels}
+LOANS_FILES = ["loans.arff", "loans.csv", "loans.parquet", "loans.jsonl"]
 
 
 def written(data, format):
@@ -27,7 +31,7 @@ def written(data, format):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("format", treexml.TABLE_FORMATS)
+@pytest.mark.parametrize("format", quick_only_for("arff", treexml.TABLE_FORMATS))
 @settings(max_examples=25)
 @given(st.data())
 def test_a_table_reads_back_as_it_was(format, draw):
@@ -43,14 +47,28 @@ def test_a_table_reads_back_as_it_was(format, draw):
         assert [a.values for a in back.attributes] == [a.values for a in data.attributes]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["csv", "tsv", "jsonl", "arff"])
 @settings(max_examples=25)
 @given(tables(texts | labels))
-def test_large_and_small_tables_are_spelt_alike(format, table):
+def test_large_and_small_tables_are_written_alike(format, table):
     data = read_text(table.sparse())
-    with patch.object(lines, "_ARROW_PAYS_FROM", 0):
+    with patch.object(writing, "ARROW_PAYS_FROM", 0):
         by_arrow = written(data, format)
     assert by_arrow == written(data, format)
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "jsonl", "arff", "xrff"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_negative_zero_is_written_as_zero_in_large_and_small_tables(format, dtype):
+    def outputs(zero):
+        frame = pa.table({"x": np.array([zero, -0.5, np.nan] * 2, dtype), "c": list("aba") * 2})
+        predictions = treexml.build(frame).predict_batches(frame)
+        return written(treexml.read(frame), format), written(predictions, format)
+
+    with patch.object(writing, "ARROW_PAYS_FROM", 0):
+        by_arrow = outputs(-0.0)
+    assert by_arrow == outputs(-0.0) == outputs(0.0)
 
 
 @pytest.mark.usefixtures("either_joiner")
@@ -82,7 +100,7 @@ def test_days_times_and_padded_numbers_are_written_as_people_write_them():
 
 
 @pytest.mark.parametrize("format", treexml.TABLE_FORMATS)
-@pytest.mark.parametrize("source", ["loans.arff", "loans.csv", "loans.parquet", "loans.jsonl"])
+@pytest.mark.parametrize("source", quick_only_for("loans.csv", LOANS_FILES))
 def test_predict_reads_its_own_output(tmp_path, source, format):
     model = treexml.load(SAMPLES / "loans.xml")
     treexml.convert(SAMPLES / "loans.arff", tmp_path / source)

@@ -65,6 +65,7 @@ def test_an_open_file_is_left_open_and_is_recognised_without_a_name(format):
     assert treexml.read(file).column("play") == treexml.read(WEATHER).column("play")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["parquet", "xlsx"])
 def test_a_binary_format_goes_through_a_pipe(format):
     piped = succeed(*(sys.executable, "-m", "treexml"), "convert", WEATHER, "--format", format,
@@ -80,14 +81,14 @@ def test_convert_does_not_write_over_its_input(tmp_path):
     )
 
 
-def test_a_later_part_may_not_add_a_column(tmp_path):
-    parts = [read_text("a,b\nx,y\n", "1.csv"), read_text("a,c\nx,y\n", "2.csv")]
+def test_a_later_batch_may_not_add_a_column(tmp_path):
+    batches = [read_text("a,b\nx,y\n", "1.csv"), read_text("a,c\nx,y\n", "2.csv")]
     with pytest.raises(treexml.DataError, match=r"2\.csv:2: .* add the column 'c'"):
-        treexml.write(parts, tmp_path / "o.csv")
+        treexml.write(batches, tmp_path / "o.csv")
     assert not os.listdir(tmp_path)
 
 
-def test_a_later_parts_columns_are_matched_by_name():
+def test_the_columns_of_a_later_batch_are_matched_by_name():
     file = io.BytesIO()
     treexml.write([read_text(t, "t.csv") for t in ("a,b,c\nx,y,z\n", "c,a\nz,x\n")], file)
     assert file.getvalue() == b"a,b,c\nx,y,z\nx,,z\n"
@@ -95,15 +96,15 @@ def test_a_later_parts_columns_are_matched_by_name():
 
 @pytest.mark.parametrize("format", ["arff", "xrff", "parquet"])
 @pytest.mark.parametrize(("row", "message"), [("x,z", "'z' is not among"), ("w,y", None)])
-def test_a_later_part_must_fit_the_declarations_of_the_first(format, row, message):
+def test_a_later_batch_must_fit_the_declarations_of_the_first(format, row, message):
     header = "@attribute a string\n@attribute b {%s}\n@data\n"
-    parts = [read_text(header % "y" + "x,y"), read_text(header % "z,y" + row)]
+    batches = [read_text(header % "y" + "x,y"), read_text(header % "z,y" + row)]
     file = io.BytesIO()
     if message:
         with pytest.raises(treexml.DataError, match=message):
-            treexml.write(parts, file, format=format)
+            treexml.write(batches, file, format=format)
     else:
-        treexml.write(parts, file, format=format)
+        treexml.write(batches, file, format=format)
         assert read_text(file.getvalue(), "o").column("b") == ["y", "y"]
 
 

@@ -1,4 +1,10 @@
-"""A column as it was given: `Measures` if its type says what it holds, and otherwise `Cells`."""
+"""The forms that one column takes between a reader and a `Dataset`.
+
+A column whose type says that it holds numbers, dates or times is `Measures`. Any other is `Cells`,
+which is dictionary-encoded so that each distinct cell is parsed once. Parsing gives a
+`ParsedColumn`. The functions here make these forms from Python values, and `arrow_columns` makes
+them from Arrow arrays.
+"""
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -14,6 +20,8 @@ from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Column, as_nominal, dense
 from treexml.data.notation import (
     EXACT_BELOW,
+    Clue,
+    Notation,
     format_date,
     format_number,
     format_time,
@@ -21,10 +29,10 @@ from treexml.data.notation import (
 )
 from treexml.errors import DataError, quoted
 
-NativeKind = Literal["number", "date", "clock", "duration", "boolean"]
+_CellType = Literal["number", "date", "clock", "duration", "boolean"]
 
-# The attribute, as yet without a name, for a column of each native kind.
-TEMPLATES: dict[NativeKind, Attribute] = {
+# The attribute, still without a name, for a column of each cell type.
+TEMPLATES: dict[_CellType, Attribute] = {
     "number": Attribute("", "numeric"),
     "date": Attribute("", "date"),
     "clock": Attribute("", "numeric", notation="clock"),
@@ -32,23 +40,23 @@ TEMPLATES: dict[NativeKind, Attribute] = {
 }
 
 
-class Unreadable(Exception):
-    """A column of something that no tree can test. The text says of what."""
+class UnreadableColumn(Exception):
+    """A column holds values that no tree can test. The message says what they are."""
 
 
-class Native(NamedTuple):
-    """A cell that was not given as text, so that no notation applies to it."""
+class TypedCell(NamedTuple):
+    """A cell that came with a type, not as text, so that no notation applies to it."""
 
     text: str
-    kind: NativeKind
+    kind: _CellType
     value: float
 
 
-Cell = str | Native
+Cell = str | TypedCell
 
 
 class Origin(NamedTuple):
-    """Where a column stands."""
+    """A column's name, its file and the line of each row, for error messages."""
 
     name: str
     source: str
@@ -61,7 +69,7 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """The distinct cells of a column, so that each is looked at once."""
+    """A column as its distinct cells, and a code for each row."""
 
     distinct: Sequence[Cell]
     codes: Array  # For each row, an index into `distinct`, or MISSING.
@@ -74,21 +82,21 @@ class Cells:
 
     @cached_property
     def counts(self) -> Array:
-        """How many rows hold each cell. A category may have none."""
+        """How many rows hold each distinct cell. An unused category has none."""
         return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.distinct) + 1)[1:]
 
-    def spread(self, values: Sequence[Any], missing: Any, dtype: Any = None) -> Array:
-        """For each row, the one of `values` that belongs to its cell."""
+    def per_row(self, values: Sequence[Any], missing: Any, dtype: Any = None) -> Array:
+        """Expand `values`, which has an item for each distinct cell, to an item for each row."""
         return np.array([*values, missing], dtype).take(self.codes)
 
-    def first(self, chosen: Sequence[bool]) -> tuple[int, str]:
-        """The first row that holds one of some cells, and its text."""
-        row = int(self.spread(chosen, False).argmax())
+    def first_row(self, chosen: Sequence[bool]) -> tuple[int, str]:
+        """Return the first row that holds one of the `chosen` distinct cells, and its text."""
+        row = int(self.per_row(chosen, False).argmax())
         return row, self.texts[self.codes[row]]
 
 
 class Measures(NamedTuple):
-    """A column whose type is one of numbers, dates or times."""
+    """A column whose type says that it holds numbers, dates or times."""
 
     attribute: Attribute
     values: Column
@@ -100,7 +108,7 @@ class Measures(NamedTuple):
         kinds = (kind for kind, like in TEMPLATES.items() if like.measure == self.attribute.measure)
         kind = next(kinds)
         return Cells(
-            [Native(t, kind, v) for t, v in zip(labels.values, values, strict=True)], codes
+            [TypedCell(t, kind, v) for t, v in zip(labels.values, values, strict=True)], codes
         )
 
 
@@ -109,7 +117,7 @@ def text_of(cell: Cell) -> str:
 
 
 def from_values(values: Sequence[Any]) -> Cells | Measures:
-    """A list of Python values as a column."""
+    """Make a column from a list of Python values."""
     types = set(map(type, values))
     if types <= {float, int, type(None)} and not any(map(_is_long_integer, values)):
         return Measures(TEMPLATES["number"], np.array(values, np.float64))
@@ -124,30 +132,31 @@ def _is_long_integer(value: object) -> bool:
 
 
 def as_cell(value: Any) -> Cell | None:
-    """A Python, NumPy or pandas value as a cell, or None if it is missing."""
+    """Convert a Python, NumPy or pandas value to a cell, or to None if it is missing."""
     if isinstance(value, np.generic):
         value = from_numpy(value)
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, bool):
-        return Native(str(value), "boolean", float(value))
+        return TypedCell(str(value), "boolean", float(value))
     if isinstance(value, (int, float, Decimal, Real)):
-        return _number(value)
+        return _number_cell(value)
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, date | time | timedelta):
-        return _moment_or_time(value)
+        return _date_or_time_cell(value)
     if isinstance(value, bytes):
         try:
             return value.decode()
         except UnicodeDecodeError:
-            raise Unreadable("binary values") from None
+            raise UnreadableColumn("binary values") from None
     if isinstance(value, Sequence | Set | Mapping | np.ndarray):
-        raise Unreadable(f"{type(value).__name__} values")
+        raise UnreadableColumn(f"{type(value).__name__} values")
     return str(value)
 
 
 def from_numpy(value: Any) -> Any:
+    """Convert a NumPy scalar to the Python value that it stands for."""
     if isinstance(value, np.floating):
         return float(str(value))  # By way of text, a 32-bit 0.1 stays 0.1.
     if isinstance(value, np.datetime64 | np.timedelta64):
@@ -155,28 +164,44 @@ def from_numpy(value: Any) -> Any:
     return value.item()
 
 
-def _number(value: Any) -> Native | None:
+def _number_cell(value: Any) -> TypedCell | None:
     try:
         number = float(value)
     except (OverflowError, ValueError):
-        raise Unreadable("numbers that do not fit 64 bits") from None
+        raise UnreadableColumn("numbers that do not fit 64 bits") from None
     if number != number:
         return None
     is_long = EXACT_BELOW <= abs(number) < np.inf and isinstance(value, Integral | Decimal)
-    return Native(str(int(value)) if is_long else format_number(number), "number", number)
+    return TypedCell(str(int(value)) if is_long else format_number(number), "number", number)
 
 
-def _moment_or_time(value: date | time | timedelta) -> Native:
+def _date_or_time_cell(value: date | time | timedelta) -> TypedCell:
     if isinstance(value, timedelta):
         seconds = value / timedelta(seconds=1)
-        return Native(format_time(seconds), "duration", seconds)
+        return TypedCell(format_time(seconds), "duration", seconds)
     if isinstance(value, time):
         since_midnight = datetime.combine(date.min, value, tzinfo=None) - datetime.min
-        return Native(format_time(seconds := since_midnight.total_seconds()), "clock", seconds)
-    # Put together again, a pandas Timestamp is a datetime, without nanoseconds.
+        return TypedCell(format_time(seconds := since_midnight.total_seconds()), "clock", seconds)
+    # Rebuilding turns a pandas Timestamp into a datetime without nanoseconds.
     moment = datetime.combine(value, value.timetz() if isinstance(value, datetime) else time())
     try:
         milliseconds = to_milliseconds(moment)
     except ValueError:
-        raise Unreadable("dates outside the years 1 to 9999") from None
-    return Native(format_date(milliseconds), "date", milliseconds)
+        raise UnreadableColumn("dates outside the years 1 to 9999") from None
+    return TypedCell(format_date(milliseconds), "date", milliseconds)
+
+
+class ParsedColumn(NamedTuple):
+    """A column's stored values, before its notation is decided.
+
+    A text such as ``1.200`` has different values in different notations. `values` has an array for
+    each notation that makes a difference, and under None the array for all others. `clues` are the
+    cells that show, or depend on, the notation.
+    """
+
+    values: dict[Notation | None, Any]
+    clues: Sequence[Clue] = ()
+
+    def in_notation(self, notation: Notation | None) -> Array:
+        column: Array = self.values.get(notation, self.values[None])
+        return column

@@ -1,1 +1,0 @@
-"""What the cells of one column mean, whichever format they came from."""

@@ -1,0 +1,110 @@
+"""Parsing the cells of a column as numbers, dates or times.
+
+Training and prediction both use these functions. A cell's *readings* are its possible values, by
+notation. The caller decides the notation later, from the clues of the whole column. PyArrow is
+imported only for a column that is already an Arrow array.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from treexml.data.dataset import Array, dense
+from treexml.data.labels import Marks
+from treexml.data.notation import NO_NUMBER, READERS, Clue, Measure, Notation, Readings
+from treexml.formats.cells import (
+    TEMPLATES,
+    Cell,
+    Cells,
+    Measures,
+    Origin,
+    ParsedColumn,
+    from_values,
+)
+
+NO_VALUE: Readings = {None: math.nan}
+
+
+def load_column(column: Any) -> Cells | Measures:
+    """Convert a list of Python values, an Arrow array, or an attribute with its stored column."""
+    if isinstance(column, list):
+        return from_values(column)
+    if isinstance(column, tuple):
+        attribute, stored = column
+        if attribute.is_coded:
+            return Cells(attribute.values, dense(stored), attribute.kind == "nominal")
+        return Measures(attribute, stored)
+
+    from treexml.formats.arrow_columns import from_arrow
+
+    return from_arrow(column)
+
+
+def load_cells(column: Any) -> Cells:
+    found = load_column(column)
+    return found if isinstance(found, Cells) else found.cells()
+
+
+def parse_numbers_fast(column: Any, origin: Origin, marks: Marks) -> ParsedColumn | None:
+    """Parse an Arrow text column of simple numbers all at once. Return None for any other."""
+    if isinstance(column, list | tuple) or not len(column):
+        return None
+
+    import pyarrow as pa
+
+    from treexml.formats.arrow_columns import parse_numbers
+
+    is_text = column.type in (pa.string(), pa.large_string())
+    return parse_numbers(column, origin, marks.texts) if is_text else None
+
+
+def is_missing(text: str, marks: Marks) -> bool:
+    """Whether a trimmed cell stands for no number, date or time."""
+    return text.lower() in NO_NUMBER or text in marks
+
+
+def parse_cell(cell: Cell, measure: Measure) -> Readings:
+    """Return a cell's readings as a number, date or time. They are empty if it is not one."""
+    if isinstance(cell, str):
+        return READERS[measure](cell.strip())
+    fits = cell.kind != "boolean" and TEMPLATES[cell.kind].measure == measure
+    return {None: cell.value} if fits else {}
+
+
+def collect_readings(
+    cells: Cells,
+    readings: Sequence[Readings],
+    origin: Origin,
+    missing: float = math.nan,
+    dtype: Any = np.float64,
+) -> ParsedColumn:
+    """Expand the `readings` of the distinct cells to all rows. A cell without any is missing."""
+    firsts = [next(iter(found.values()), missing) for found in readings]
+    values: dict[Notation | None, Array] = {None: cells.per_row(firsts, missing, dtype)}
+    for notation in {notation for found in readings if len(found) > 1 for notation in found}:
+        chosen = [found.get(notation, first) for found, first in zip(readings, firsts, strict=True)]
+        values[notation] = cells.per_row(chosen, missing, dtype)
+
+    # Cells with the same type of clue say the same, so the first of each type is enough.
+    clue_types = [
+        _clue_type(found, text) for found, text in zip(readings, cells.texts, strict=True)
+    ]
+    clues = []
+    for clue_type in set(clue_types):
+        if clue_type:
+            row, text = cells.first_row([other == clue_type for other in clue_types])
+            clues.append(Clue(*clue_type, text, int(origin.lines[row])))
+    return ParsedColumn(values, sorted(clues, key=lambda clue: clue.line))
+
+
+def _clue_type(readings: Readings, text: str) -> tuple[Notation | None, bool] | None:
+    """Return the notation that a cell shows, if any, and whether it has a comma.
+
+    These are the first two fields of its `Clue`. The result is None if notation does not affect it.
+    """
+    if not readings or None in readings:
+        return None
+    shown = next(iter(readings)) if len(readings) == 1 else None
+    return shown, "," in text
