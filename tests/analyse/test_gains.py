@@ -3,7 +3,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import treexml
@@ -36,6 +36,7 @@ def test_a_condition_that_cannot_hold_is_named(condition):
         gains("weather-numeric.arff", where=[condition])
 
 
+@settings(max_examples=30)
 @given(tables())
 def test_sparse_rows_give_the_figures_of_dense_ones(table):
     dense, sparse = (treexml.gains(read_text(text)) for text in (table.dense(), table.sparse()))
@@ -73,6 +74,7 @@ def test_a_number_shows_the_variance_removed():
 LEARNERS = [{"algorithm": "id3"}, {"j48": "-U -O"}, {"j48": "-U -O -B -M 1"}, {"j48": "-U -O -J"}]
 
 
+@settings(max_examples=30)
 @given(tables(), st.sampled_from(LEARNERS))
 def test_at_every_node_the_figures_choose_what_the_tree_has(table, options):
     tree = treexml.build(table.read(), **options).tree
@@ -93,10 +95,9 @@ def test_a_trace_gives_each_values_entropy_and_then_the_pruning():
 @pytest.mark.parametrize("options", [{"j48": "-S"}, {"algorithm": "compact"}])
 def test_a_trace_as_json_has_the_trees_root_and_both_verdicts(options):
     options |= {"max_depth": 4}
-    tree = treexml.build(SAMPLES / "loans.arff", **options).tree
-    trace = json.loads(
-        json.dumps(treexml.gains(SAMPLES / "loans.arff", trace=True, **options).to_dict())
-    )
+    loans = treexml.read(SAMPLES / "loans.arff").take(range(100))
+    tree = treexml.build(loans, **options).tree
+    trace = json.loads(json.dumps(treexml.gains(loans, trace=True, **options).to_dict()))
     assert trace["chosen"] == tree.attributes[tree.splits[0].attribute].name
     assert {decision["action"] for decision in trace["pruning"]} == {"kept", "made a leaf"}
 

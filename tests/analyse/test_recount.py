@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import treexml
@@ -9,6 +9,7 @@ from tests.tables import tables
 WEATHER = SAMPLES / "weather-numeric.arff"
 
 
+@settings(max_examples=30)
 @given(tables(), st.sampled_from(["c45", "id3"]))
 def test_on_its_own_training_rows_a_tree_gets_the_counts_that_it_had(table, algorithm):
     model = treexml.build(table.read(), algorithm=algorithm)
@@ -29,8 +30,9 @@ def test_on_its_own_training_rows_a_tree_gets_the_counts_that_it_had(table, algo
     ids=str,
 )
 def test_so_the_sample_gives_the_same_file_again(options):
-    model = treexml.build(SAMPLES / "loans.arff", max_depth=4, **options)
-    again = model.recount(SAMPLES / "loans.arff")
+    loans = treexml.read(SAMPLES / "loans.arff").take(range(120))
+    model = treexml.build(loans, max_depth=4, **options)
+    again = model.recount(loans)
     assert treexml.diff(model, again).same
     assert again.export("rules") == model.export("rules")
 

@@ -13,6 +13,8 @@ from tests.helpers import JAVA, SAMPLES, succeed
 from treexml.learn.folds import weka_folds, weka_holdout
 from treexml.tree import ThresholdSplit
 
+pytestmark = pytest.mark.slow
+
 # Left out is glass.arff, since J48 takes numbers closer than 1e-5 as equal and we do not.
 WEKA_SAMPLES = [
     *("breast-cancer", "contact-lenses", "credit-g", "diabetes", "ionosphere", "iris", "labor"),

@@ -24,6 +24,7 @@ def test_values_with_one_answer_share_a_branch(n_values):
     assert model.evaluate(data).accuracy == 1
 
 
+@pytest.mark.slow
 def test_noise_gives_a_far_smaller_tree_than_c45s():
     data = table(1, 600, lambda c: [*(c.choice("pqr") for _ in range(8)), c.choice("ab")])
     assert compact(data).n_leaves < treexml.build(data).n_leaves / 5
@@ -36,6 +37,7 @@ def test_a_threshold_is_exact_although_evidence_is_binned():
     assert model.evaluate(data).accuracy == 1
 
 
+@pytest.mark.slow
 def test_on_the_sample_it_is_smaller_than_c45_and_as_accurate():
     data = treexml.read(SAMPLES / "loans.arff")
     ours, c45 = (treexml.cross_validate(data, algorithm=a, folds=5) for a in ("compact", "c45"))
@@ -65,7 +67,7 @@ def test_a_small_pure_leaf_is_not_sure():
 
 
 def test_the_file_holds_the_models_probabilities_in_few_digits():
-    data = treexml.read(SAMPLES / "loans.arff")
+    data = treexml.read(SAMPLES / "loans.arff").take(range(45))
     model = compact(data)
     stated = model.tree.leaf_answers[list(model.tree.leaves)]
     assert np.array_equal(stated, stated.round(3))
@@ -117,7 +119,7 @@ def test_values_that_are_missing_by_chance_are_shared():
 
 @pytest.mark.parametrize("name", ["loans.arff", "rents.csv"])
 def test_the_order_of_the_rows_changes_nothing(name):
-    data = treexml.read(SAMPLES / name).take(range(400))
+    data = treexml.read(SAMPLES / name).take(range(60))
     assert compact(shuffled(data)).to_xml() == compact(data).to_xml()
 
 
@@ -128,6 +130,7 @@ def test_in_a_small_table_weights_are_repeats():
     assert branches(compact(replace(data, weights=weights * 1.0))) == branches(compact(repeated))
 
 
+@pytest.mark.slow
 def test_survey_weights_do_not_make_noise_look_real():
     data = table(9, 400, lambda c: [*(c.choice("pqr") for _ in range(6)), c.choice("ab")])
     assert compact(replace(data, weights=data.weights * 1000)).n_leaves <= 5

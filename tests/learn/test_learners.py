@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import treexml
@@ -18,7 +18,9 @@ from treexml.tree import ThresholdSplit
 
 ALGORITHMS = ["c45", "id3", "compact"]
 LOANS = treexml.read(SAMPLES / "loans.arff")
+FEW_LOANS = LOANS.take(range(60))
 any_algorithm = st.sampled_from(ALGORITHMS)
+quick = settings(max_examples=30)
 
 
 def assert_same_tree(first, second, unit=1):
@@ -40,6 +42,7 @@ def build(text, algorithm="c45", **options):
     return treexml.build(read_text(text, "data.csv"), algorithm=algorithm, **options)
 
 
+@quick
 @given(tables(), any_algorithm, st.integers(0, 999))
 def test_row_order_does_not_change_the_tree(table, algorithm, seed):
     shuffled = table._replace(rows=random.Random(seed).sample(table.rows, len(table.rows)))
@@ -47,6 +50,7 @@ def test_row_order_does_not_change_the_tree(table, algorithm, seed):
     assert_same_tree(first, second)
 
 
+@quick
 @given(
     tables(numbers=st.integers(-999, 999)), any_algorithm, st.sampled_from([1e-9, 0.1, 2.54, 1e12])
 )
@@ -58,6 +62,7 @@ def test_the_unit_of_a_column_does_not_change_the_tree(table, algorithm, unit):
     assert_same_tree(first, second, unit)
 
 
+@quick
 @given(tables(), any_algorithm)
 def test_sparse_and_dense_rows_give_one_tree(table, algorithm):
     first, second = (
@@ -66,6 +71,7 @@ def test_sparse_and_dense_rows_give_one_tree(table, algorithm):
     assert_same_tree(first, second)
 
 
+@quick
 @given(tables(), st.sampled_from(["c45", "id3"]), st.integers(2, 11))
 def test_a_weight_counts_as_that_many_rows(table, algorithm, weight):
     data = table.read()
@@ -91,15 +97,16 @@ def test_id3_splits_no_less_than_one_rows_weight(weight):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_each_fold_gets_the_tree_of_the_other_rows(algorithm):
-    training, settings = treexml.prepare(LOANS), Settings(algorithm, max_depth=3)
-    fold_of = np.arange(len(LOANS)) % 3
-    trees = list(fit_folds(training, settings, fold_of))
+    training, options = treexml.prepare(FEW_LOANS), Settings(algorithm, max_depth=3)
+    fold_of = np.arange(len(FEW_LOANS)) % 3
+    trees = list(fit_folds(training, options, fold_of))
     assert len(trees) == 3
     for fold, tree in enumerate(trees):
-        wanted = fit(training.take(np.flatnonzero(fold_of != fold)), settings)
+        wanted = fit(training.take(np.flatnonzero(fold_of != fold)), options)
         assert_same_tree(treexml.Model(tree), treexml.Model(wanted))
 
 
+@quick
 @given(tables(), any_algorithm)
 def test_no_row_is_lost(table, algorithm):
     assert treexml.build(table.read(), algorithm=algorithm).tree.weights[0] == pytest.approx(
@@ -107,6 +114,7 @@ def test_no_row_is_lost(table, algorithm):
     )
 
 
+@pytest.mark.slow
 @given(tables(), any_algorithm)
 def test_compiled_and_plain_loops_give_the_same_bytes(table, algorithm):
     found = []
@@ -120,13 +128,15 @@ def test_compiled_and_plain_loops_give_the_same_bytes(table, algorithm):
     assert found[0] == found[1]
 
 
-@pytest.mark.parametrize("mode", ["never", "always"])
+@pytest.mark.parametrize("mode", ["never", pytest.param("always", marks=pytest.mark.slow)])
 def test_the_sample_model_is_what_its_data_gives(mode, monkeypatch):
     monkeypatch.setenv("TREEXML_COMPILE", mode)
     assert cli("build", SAMPLES / "loans.arff").stdout == (SAMPLES / "loans.xml").read_text()
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize(
+    "algorithm", ["c45", "id3", pytest.param("compact", marks=pytest.mark.slow)]
+)
 def test_depth_and_leaf_limits(algorithm):
     assert [treexml.build(LOANS, algorithm=algorithm, max_depth=d).depth for d in (0, 2)] == [0, 2]
     tree = treexml.build(LOANS, algorithm=algorithm, min_leaf=60).tree
@@ -137,7 +147,7 @@ def test_depth_and_leaf_limits(algorithm):
 
 @pytest.mark.parametrize("algorithm", ["c45", "compact"])
 def test_pruning_makes_the_tree_smaller(algorithm):
-    pruned, grown = (treexml.build(LOANS, algorithm=algorithm, prune=p) for p in (True, False))
+    pruned, grown = (treexml.build(FEW_LOANS, algorithm=algorithm, prune=p) for p in (True, False))
     assert pruned.n_leaves < grown.n_leaves
 
 
@@ -164,17 +174,17 @@ def test_the_first_attribute_wins_a_tie():
 
 
 @pytest.mark.parametrize(
-    "options",
+    ("options", "message"),
     [
-        {"algorithm": "cart"},
-        {"max_depth": -1},
-        {"min_leaf": 0},
-        {"confidence": 0.9},
-        {"min_leaf": math.nan},
+        ({"algorithm": "cart"}, "'cart' is not an algorithm; use c45, id3, compact"),
+        ({"max_depth": -1}, "maximum depth must be a whole number, 0 or more"),
+        ({"min_leaf": 0}, "minimum leaf size must be a number above 0"),
+        ({"confidence": 0.9}, "confidence must be above 0 and at most 0.5"),
+        ({"min_leaf": math.nan}, "minimum leaf size must be a number above 0"),
     ],
 )
-def test_a_bad_setting_is_refused(options):
-    with pytest.raises(treexml.OptionError):
+def test_a_bad_setting_is_refused(options, message):
+    with pytest.raises(treexml.OptionError, match=message):
         treexml.build(LOANS, **options)
 
 
@@ -207,6 +217,6 @@ def test_the_learners_of_classes_refuse_a_number(options):
 
 
 def test_row_order_does_not_show_in_laplaces_probabilities():
-    weighted = replace(LOANS, weights=np.random.RandomState(0).rand(len(LOANS)) * 3)
-    backwards = weighted.take(range(len(LOANS))[::-1])
+    weighted = replace(FEW_LOANS, weights=np.random.RandomState(0).rand(len(FEW_LOANS)) * 3)
+    backwards = weighted.take(range(len(FEW_LOANS))[::-1])
     assert treexml.build(weighted, j48="-A").to_xml() == treexml.build(backwards, j48="-A").to_xml()

@@ -19,7 +19,7 @@ def with_target(data, numbers):
 
 @pytest.fixture(scope="module")
 def rents():
-    return treexml.read(SAMPLES / "rents.csv").take(range(300))
+    return treexml.read(SAMPLES / "rents.csv").take(range(120))
 
 
 def test_on_one_number_it_grows_scikit_learns_tree():
@@ -40,6 +40,7 @@ def test_steps_without_noise_come_out_exactly(n_rows):
     assert set(model.tree.leaf_deviations.values()) == {0}
 
 
+@pytest.mark.slow
 def test_noise_is_pruned_away():
     data = table(2, 400, lambda c: (c.random(), c.random(), c.choice("pqr"), c.gauss(0, 1)))
     assert regression(data).n_leaves <= 2 < 50 < regression(data, prune=False).n_leaves

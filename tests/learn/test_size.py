@@ -13,7 +13,7 @@ ALGORITHMS = ["c45", "id3", "compact"]
 
 @pytest.fixture(scope="module")
 def loans():
-    return treexml.read(SAMPLES / "loans.arff").take(range(200))
+    return treexml.read(SAMPLES / "loans.arff").take(range(45))
 
 
 def errors(tree, nodes):

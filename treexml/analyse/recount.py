@@ -1,17 +1,18 @@
-"""Refreshing a tree's counts, answers and header from data, with its splits as they are."""
+"""Refreshing a tree's counts, answers and header from data, while its splits stay as they are."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from treexml.analyse.statistics import node_statistics
 from treexml.data.dataset import Dataset
 from treexml.data.summary import summarise_all
 from treexml.errors import DataError, capped, counted
+from treexml.learn.engine.targets import make_target
 from treexml.learn.finish import add_leaves
 from treexml.tree import FORMAT_VERSION, NO_NODE, ROOT, Classes, Tree, TreeBuilder, words
 from treexml.tree.outcomes import costs_over, with_fitting_type
+from treexml.tree.routing import node_statistics
 
 _MOST_LISTED = 20
 
@@ -32,18 +33,21 @@ class Changes:
 
     def __repr__(self) -> str:
         lines = [f"{counted(len(self.relabelled), 'leaf', 'leaves')} changed answer"]
-        lines += _listed([f"{c.rule}: {c.before} -> {c.after}" for c in self.relabelled])
+        lines += _indent_some([f"{c.rule}: {c.before} -> {c.after}" for c in self.relabelled])
         lines += [f"{counted(len(self.unreached), 'leaf', 'leaves')} had no rows"]
-        lines += _listed([f"{c.rule}: {c.after}" for c in self.unreached])
+        lines += _indent_some([f"{c.rule}: {c.after}" for c in self.unreached])
         return "\n".join(lines)
 
 
-def _listed(lines: list[str]) -> list[str]:
+def _indent_some(lines: list[str]) -> list[str]:
     return [f"  {line}" for line in capped(lines, _MOST_LISTED)]
 
 
 def recount(old: Tree, data: Dataset) -> tuple[Tree, Changes]:
-    """`data` has the tree's attributes, and its target may have further classes."""
+    """Return the recounted tree, and what changed.
+
+    `data` must have the tree's attributes, but its target may have further classes.
+    """
     data = data.take(np.flatnonzero(data.known(old.target) & (data.weights > 0)))
     if not len(data):
         raise DataError("no row has a known target to count", data.source, data.header_line)
@@ -60,20 +64,22 @@ def recount(old: Tree, data: Dataset) -> tuple[Tree, Changes]:
             parents += [place] * len(old.children[node])
         if node in old.notes:
             builder.note(place, old.notes[node])
-    target, statistics = node_statistics(old, data)
+    n_classes = len(data.attributes[old.target].values)
+    target = make_target(data.array(old.target), data.weights, n_classes)
+    statistics = node_statistics(old, data, target.values)
     add_leaves(builder, np.array(parents), statistics[nodes], target, old.about.settings, costs)
 
-    counted_anew = builder.build()
+    recounted = builder.build()
     for place, node in enumerate(nodes):
-        if node not in old.splits and counted_anew.decisions[node] != old.decisions[node]:
-            _keep_if_unopposed(builder, place, old, counted_anew, node)
+        if node not in old.splits and recounted.decisions[node] != old.decisions[node]:
+            _keep_if_unopposed(builder, place, old, recounted, node)
     summaries = summarise_all(data, old.tested)
     new = builder.build(replace(old.about, summaries=summaries, version=FORMAT_VERSION))
-    return new, _changes(old, new)
+    return new, _find_changes(old, new)
 
 
 def _keep_if_unopposed(builder: TreeBuilder, place: int, old: Tree, new: Tree, leaf: int) -> None:
-    """A leaf keeps its answer if the new rows tie on it, or if none of them gets there."""
+    """Let a leaf keep its old answer if the new rows tie on it, or if none of them reaches it."""
     label = int(old.decisions[leaf]) if old.classes else None
     if isinstance(new.outcome, Classes) and new.outcome.allowed(new.answers[[leaf]])[0, label]:
         builder.leaf(place, label=label)
@@ -84,15 +90,15 @@ def _keep_if_unopposed(builder: TreeBuilder, place: int, old: Tree, new: Tree, l
 
 
 def _has_own_answer(tree: Tree, leaf: int) -> bool:
-    """One that has neither rows nor a stated answer only repeats its parent's."""
+    """Return False for a leaf with neither rows nor a stated answer, which repeats its parent's."""
     return bool(tree.weights[leaf]) or not np.isnan(tree.leaf_answers[leaf, 0])
 
 
-def _changes(old: Tree, new: Tree) -> Changes:
-    def described(leaf: int) -> ChangedLeaf:
+def _find_changes(old: Tree, new: Tree) -> Changes:
+    def describe(leaf: int) -> ChangedLeaf:
         before, after = words.decision(old, leaf), words.decision(new, leaf)
         return ChangedLeaf(int(new.leaf_numbers[leaf]), words.rule(new, leaf), before, after)
 
     relabelled = (n for n in new.leaves if new.weights[n] and new.decisions[n] != old.decisions[n])
     unreached = (leaf for leaf in new.leaves if not new.weights[leaf])
-    return Changes(tuple(map(described, relabelled)), tuple(map(described, unreached)))
+    return Changes(tuple(map(describe, relabelled)), tuple(map(describe, unreached)))

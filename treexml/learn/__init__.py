@@ -1,1 +1,5 @@
-"""Learning a `Tree` from a `Dataset`. docs/learners.md gives the rules."""
+"""Learning a `Tree` from a `Dataset`. docs/learners.md gives the rules.
+
+`fit` is the entry point. It grows a tree with `grower`, prunes it with `c45` or `compact`, cuts it
+to size as a `draft`, and hands it to `finish`. `engine` holds the kernels that all algorithms use.
+"""

@@ -1,15 +1,14 @@
-"""What errors cost, and the class weights through which that steers growing and pruning.
+"""What errors cost, and the class weights through which costs steer growing and pruning.
 
-Reading a cost matrix in the forms that Weka reads. Rows are actual classes, columns predicted.
-
-Weka's Explorer saves the size and then the rows. ``%`` starts a comment::
+In a cost matrix, rows are actual classes and columns predicted ones. It is read in the three forms
+that Weka reads. Weka's Explorer saves the size and then the rows, and ``%`` starts a comment::
 
     2 2
     0 1
     5 0
 
-Its options take ``[0 1; 5 0]``. Its oldest files list single errors as ``actual predicted cost``,
-with the classes counted from 0.
+Weka's options take ``[0 1; 5 0]``. Its oldest files list single errors as
+``actual predicted cost``, with the classes counted from 0.
 """
 
 import math
@@ -41,28 +40,135 @@ from treexml.runtime.files import PathLike
 from treexml.tree.outcomes import default_costs
 
 _MOST_CHARACTERS = 2**25  # Room for the matrix of the most classes that a tree may have.
-_SIZE_FIELDS, _ERROR_FIELDS = 2, 3
+_SIZE_FIELDS, _ERROR_FIELDS = 2, 3  # The numbers on a line that gives the size, or a single error.
 
 
-class _Row(NamedTuple):
+_MOST_COST = 1e15
+_BALANCED_DIGITS = 4
+_LEAST_WEIGHT = 1e-4  # Relative to the costliest class. Lighter rows would vanish from the sums.
+
+
+class Costs(NamedTuple):
+    matrix: Array  # float64 [actual class, predicted class]: as the model holds it.
+    class_weights: Array  # float64 [n_classes]: what one row weighs during learning.
+    regrets: Array  # `matrix` less each row's least cost, and divided by that class's mean regret.
+
+
+def costs_for(training: Training, settings: Settings) -> Costs | None:
+    """Return the costs that the settings ask for, or None if every error costs 1."""
+    data, target = training.data, training.data.attributes[training.target]
+    if settings.cost is None and settings.cost_matrix is None:
+        return None
+    if settings.cost is not None and settings.cost_matrix is not None:
+        raise OptionError(f"give {option('cost')} or {option('cost_matrix')}, but not both")
+    if target.kind != "nominal":
+        name = "cost" if settings.cost_matrix is None else "cost_matrix"
+        raise OptionError(f"costs need classes, {not_for_numbers(target, name)}")
+    counts = np.bincount(data.array(training.target), data.weights, len(target.values))
+    if settings.cost is not None:
+        matrix = default_costs(len(counts)) * _costs_by_class(settings.cost, target, counts)
+    elif settings.cost_matrix is not None:
+        matrix = _cost_matrix(settings.cost_matrix, target)
+    if np.array_equal(matrix, default_costs(len(counts))):
+        return None
+    regrets = matrix - matrix.min(axis=1, keepdims=True)
+    if not regrets.any():
+        raise OptionError("with these costs every decision is as good; make some error cost more")
+    weights = regrets.sum(axis=1) / (len(counts) - 1)
+    weights = np.maximum(weights, _LEAST_WEIGHT * weights.max())
+    return Costs(
+        matrix, weights * _weight_scale(weights, counts, settings), regrets / weights[:, None]
+    )
+
+
+def _weight_scale(weights: Array, counts: Array, settings: Settings) -> float:
+    """Return the factor for the class weights.
+
+    Learners take weight for evidence, so the weighted rows are given as much information about the
+    class as the true rows have. If the user has set `min_leaf`, no row counts as more than one.
+    """
+    true, weighted = log_losses(np.array([counts, counts * weights]))
+    if settings.min_leaf is not None or weighted <= 0:
+        return float(1 / weights[counts > 0].max())
+    return float(true / weighted)
+
+
+def _costs_by_class(cost: Cost, target: Attribute, counts: Array) -> Array:
+    """Return float64 [n_classes, 1]: the cost of misclassifying a row of each class."""
+    costs = np.ones((len(counts), 1))
+    if isinstance(cost, Mapping):
+        for code, amount in _key_by_code(cost, target, "cost").items():
+            costs[code] = _check_cost(amount, target.values[code])
+    elif isinstance(cost, str) and cost == "balanced":
+        for code in np.flatnonzero(counts).tolist():
+            costs[code] = float(f"{counts.max() / counts[code]:.{_BALANCED_DIGITS}g}")
+    else:
+        raise OptionError(f"{option('cost')} takes 'balanced', or a dict of class to cost")
+    return costs
+
+
+def _cost_matrix(matrix_option: CostMatrix, target: Attribute) -> Array:
+    if isinstance(matrix_option, Mapping) and all(
+        isinstance(row, Mapping) for row in matrix_option.values()
+    ):
+        matrix = default_costs(len(target.values))
+        for actual, row in _key_by_code(matrix_option, target, "cost_matrix").items():
+            for predicted, amount in _key_by_code(row, target, "cost_matrix").items():
+                matrix[actual, predicted] = _check_cost(amount, target.values[actual])
+        return matrix
+    if not isinstance(matrix_option, str | os.PathLike):
+        raise OptionError(
+            f"{option('cost_matrix')} takes a file's path, or {{actual: {{predicted: cost}}}}"
+        )
+    matrix = _read_cost_matrix(matrix_option, target.values)
+    if matrix.min() < 0:
+        warn("a model holds no negative costs, so their rows were raised; no decision changes")
+        matrix -= np.minimum(matrix.min(axis=1, keepdims=True), 0)
+    _check_cost(matrix.max(), target.values[matrix.max(axis=1).argmax()])
+    return matrix
+
+
+def _key_by_code(by_label: Mapping[Any, Any], target: Attribute, name: str) -> dict[int, Any]:
+    matcher, by_code = LabelMatcher(target), {}
+    for key, value in by_label.items():
+        code = matcher.find(label := str(key))
+        if code is None or code == MISSING:
+            raise OptionError(
+                f"{option(name)} names {quoted(label)}, which is not a class of"
+                f" {quoted(target.name)} (classes: {listing(target.values)})"
+                + suggestion(label, target.values)
+            )
+        if code in by_code:
+            raise OptionError(f"{option(name)} names {quoted(target.values[code])} twice; keep one")
+        by_code[code] = value
+    return by_code
+
+
+def _check_cost(amount: object, label: str) -> float:
+    if not isinstance(amount, Real) or not 0 <= float(amount) <= _MOST_COST:
+        raise OptionError(f"a cost for {quoted(label)} must be a number from 0 to {_MOST_COST:g}")
+    return float(amount)
+
+
+class _CostRow(NamedTuple):
     line: int
     numbers: list[float]
 
 
-def read_cost_matrix(path: PathLike, classes: tuple[str, ...]) -> Array:
-    """float64 [n_classes, n_classes], from a file or from text in square brackets."""
+def _read_cost_matrix(path: PathLike, classes: tuple[str, ...]) -> Array:
+    """Read float64 [n_classes, n_classes] from a file, or from text in square brackets."""
     name = os.fspath(path)
     is_inline = name.startswith("[") and name.endswith("]")
-    text = name if is_inline else _read(name)
+    text = name if is_inline else _read_text(name)
     lines = [line.partition("%")[0].strip() for line in text.splitlines()]
-    rows = _rows(lines, name)
+    rows = _parse_rows(lines, name)
     if not rows:
         raise DataError("there are no costs; write the matrix's size, then its rows", name, 1)
     if "".join(lines).startswith("["):
-        return _square(rows, rows[0].line, classes, name)
+        return _parse_square(rows, rows[0].line, classes, name)
     first, *others = rows
     if len(first.numbers) == _ERROR_FIELDS:
-        return _single_errors(rows, len(classes), name)
+        return _parse_single_errors(rows, len(classes), name)
     if first.numbers != [len(classes)] * _SIZE_FIELDS:
         raise DataError(
             f"a cost matrix starts with its size, which must be '{len(classes)} {len(classes)}'"
@@ -70,10 +176,10 @@ def read_cost_matrix(path: PathLike, classes: tuple[str, ...]) -> Array:
             name,
             first.line,
         )
-    return _square(others, first.line, classes, name)
+    return _parse_square(others, first.line, classes, name)
 
 
-def _read(name: str) -> str:
+def _read_text(name: str) -> str:
     try:
         with open(name, encoding="utf-8-sig", errors="replace") as file:
             text = file.read(_MOST_CHARACTERS + 1)
@@ -84,16 +190,16 @@ def _read(name: str) -> str:
     return text
 
 
-def _rows(lines: list[str], name: str) -> list[_Row]:
+def _parse_rows(lines: list[str], name: str) -> list[_CostRow]:
     return [
-        _Row(number, [_cost(field, name, number) for field in row.split()])
+        _CostRow(number, [_parse_cost(field, name, number) for field in row.split()])
         for number, line in enumerate(lines, 1)
         for row in line.strip("[]").split(";")
         if row.strip()
     ]
 
 
-def _cost(field: str, name: str, line: int) -> float:
+def _parse_cost(field: str, name: str, line: int) -> float:
     try:
         cost = parse_number(field)
     except ValueError:
@@ -104,7 +210,9 @@ def _cost(field: str, name: str, line: int) -> float:
     return cost
 
 
-def _square(rows: list[_Row], first_line: int, classes: tuple[str, ...], name: str) -> Array:
+def _parse_square(
+    rows: list[_CostRow], first_line: int, classes: tuple[str, ...], name: str
+) -> Array:
     advice = f"give one for each class, in this order: {listing(classes)}"
     for line, numbers in rows:
         if len(numbers) != len(classes):
@@ -114,7 +222,7 @@ def _square(rows: list[_Row], first_line: int, classes: tuple[str, ...], name: s
     return np.array([row.numbers for row in rows])
 
 
-def _single_errors(rows: list[_Row], n_classes: int, name: str) -> Array:
+def _parse_single_errors(rows: list[_CostRow], n_classes: int, name: str) -> Array:
     matrix = default_costs(n_classes)
     for line, numbers in rows:
         pair = set(numbers[:2])
@@ -128,105 +236,3 @@ def _single_errors(rows: list[_Row], n_classes: int, name: str) -> Array:
         actual, predicted, cost = numbers
         matrix[int(actual), int(predicted)] = cost
     return matrix
-
-
-_MOST_COST = 1e15
-_BALANCED_DIGITS = 4
-_LEAST_WEIGHT = 1e-4  # Of the dearest class. The rows of a cheaper one would vanish from the sums.
-
-
-class Costs(NamedTuple):
-    matrix: Array  # float64 [actual class, predicted class]: as the model holds it.
-    class_weights: Array  # float64 [n_classes]: what one row weighs while the tree is learnt.
-    regrets: Array  # As `matrix`, but above the best decision's cost, and per unit of such weight.
-
-
-def costs_for(training: Training, settings: Settings) -> Costs | None:
-    """The costs that the settings ask for, if any."""
-    data, target = training.data, training.data.attributes[training.target]
-    if settings.cost is None and settings.cost_matrix is None:
-        return None
-    if settings.cost is not None and settings.cost_matrix is not None:
-        raise OptionError(f"give {option('cost')} or {option('cost_matrix')}, but not both")
-    if target.kind != "nominal":
-        name = "cost" if settings.cost_matrix is None else "cost_matrix"
-        raise OptionError(f"costs need classes, {not_for_numbers(target, name)}")
-    counts = np.bincount(data.array(training.target), data.weights, len(target.values))
-    if settings.cost is not None:
-        matrix = default_costs(len(counts)) * _costs_of_missing(settings.cost, target, counts)
-    elif settings.cost_matrix is not None:
-        matrix = _cost_matrix(settings.cost_matrix, target)
-    if np.array_equal(matrix, default_costs(len(counts))):
-        return None
-    regrets = matrix - matrix.min(axis=1, keepdims=True)
-    if not regrets.any():
-        raise OptionError("with these costs every decision is as good; make some error cost more")
-    weights = regrets.sum(axis=1) / (len(counts) - 1)
-    weights = np.maximum(weights, _LEAST_WEIGHT * weights.max())
-    return Costs(matrix, weights * _scale(weights, counts, settings), regrets / weights[:, None])
-
-
-def _scale(weights: Array, counts: Array, settings: Settings) -> float:
-    """Learners take weight for evidence, so the weighted rows get the information of the true ones.
-
-    If the user has set a least size for leaves, no row may count as more than one instead.
-    """
-    true, weighted = log_losses(np.array([counts, counts * weights]))
-    if settings.min_leaf is not None or weighted <= 0:
-        return float(1 / weights[counts > 0].max())
-    return float(true / weighted)
-
-
-def _costs_of_missing(cost: Cost, target: Attribute, counts: Array) -> Array:
-    """float64 [n_classes, 1]"""
-    costs = np.ones((len(counts), 1))
-    if isinstance(cost, Mapping):
-        for code, amount in _by_class(cost, target, "cost").items():
-            costs[code] = _checked(amount, target.values[code])
-    elif isinstance(cost, str) and cost == "balanced":
-        for code in np.flatnonzero(counts).tolist():
-            costs[code] = float(f"{counts.max() / counts[code]:.{_BALANCED_DIGITS}g}")
-    else:
-        raise OptionError(f"{option('cost')} takes 'balanced', or a dict of class to cost")
-    return costs
-
-
-def _cost_matrix(given: CostMatrix, target: Attribute) -> Array:
-    if isinstance(given, Mapping) and all(isinstance(row, Mapping) for row in given.values()):
-        matrix = default_costs(len(target.values))
-        for actual, row in _by_class(given, target, "cost_matrix").items():
-            for predicted, amount in _by_class(row, target, "cost_matrix").items():
-                matrix[actual, predicted] = _checked(amount, target.values[actual])
-        return matrix
-    if not isinstance(given, str | os.PathLike):
-        raise OptionError(
-            f"{option('cost_matrix')} takes a file's path, or {{actual: {{predicted: cost}}}}"
-        )
-    matrix = read_cost_matrix(given, target.values)
-    if matrix.min() < 0:
-        warn("a model holds no negative costs, so their rows were raised; no decision changes")
-        matrix -= np.minimum(matrix.min(axis=1, keepdims=True), 0)
-    _checked(matrix.max(), target.values[matrix.max(axis=1).argmax()])
-    return matrix
-
-
-def _by_class(by_label: Mapping[Any, Any], target: Attribute, name: str) -> dict[int, Any]:
-    matcher, found = LabelMatcher(target), {}
-    for key, value in by_label.items():
-        code = matcher.find(label := str(key))
-        if code is None or code == MISSING:
-            raise OptionError(
-                f"{option(name)} names {quoted(label)}, which is not a class of"
-                f" {quoted(target.name)} (classes: {listing(target.values)})"
-                + suggestion(label, target.values)
-            )
-        if code in found:
-            raise OptionError(f"{option(name)} names {quoted(target.values[code])} twice; keep one")
-        found[code] = value
-    return found
-
-
-def _checked(amount: object, label: str) -> float:
-    if not isinstance(amount, Real) or not 0 <= float(amount) <= _MOST_COST:
-        raise OptionError(f"a cost for {quoted(label)} must be a number from 0 to {_MOST_COST:g}")
-    return float(amount)

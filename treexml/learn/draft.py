@@ -1,92 +1,323 @@
-"""A pruned tree on its way to being finished: easy to cut and regroup, and not yet rounded."""
+"""A grown tree with the splits of a finished one, in a form that is easy to reshape.
+
+Two things reshape a draft. `join_runs` turns consecutive splits on one nominal attribute into one
+split, and `BestSubtrees` finds the best subtree for each number of leaves.
+"""
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array
-from treexml.learn.engine.nodes import EVERY_BRANCH, NO_ROUTE, Nodes, generations
+from treexml.learn.engine.arrays import EQUAL
+from treexml.learn.engine.nodes import NO_ROUTE, Nodes, generations
 from treexml.learn.engine.table import Table
-from treexml.tree import ROOT, Split, SubsetSplit, ThresholdSplit
+from treexml.learn.losses import Loss, safe_divide
+from treexml.tree import NO_BRANCH, ROOT, Split, SubsetSplit, ThresholdSplit
+
+_TIE = 1e-9  # Losses that differ by less than this fraction of the root's differ only by rounding.
+_RATE_DECIMALS = 6  # Rates and weights are rounded to these before they are compared.
 
 
-class Fork(NamedTuple):
+class InnerNode(NamedTuple):
     split: Split
     children: Sequence[int]
 
 
 @dataclass(frozen=True)
 class Draft:
-    """The arrays may also hold nodes that `forks` does not lead to."""
+    """A tree whose root is ROOT. `statistics` may also have rows for nodes that are unreachable."""
 
-    forks: dict[int, Fork]  # By inner node, each before those below it.
+    inner_nodes: dict[int, InnerNode]  # By node number. Parents come before their children.
     statistics: Array  # float64 [n_nodes, n_statistics]
 
     def walk(self) -> Iterator[int]:
-        """The tree's nodes, each before its children."""
+        """Yield the tree's nodes, each before its children."""
         waiting = [ROOT]
         while waiting:
             yield (node := waiting.pop())
-            if node in self.forks:
-                waiting += self.forks[node].children
+            if node in self.inner_nodes:
+                waiting += self.inner_nodes[node].children
 
-    def regrouped(self, forks: dict[int, Fork], pools: list[list[int]]) -> "Draft":
-        """With other forks, and with one more node for each pool of nodes, numbered in turn."""
+    def regroup(self, inner_nodes: dict[int, InnerNode], pools: list[list[int]]) -> "Draft":
+        """Return a draft with other inner nodes, and a new node for each pool of existing nodes.
+
+        The new nodes are numbered in turn after the existing ones, and hold their pools' sums.
+        """
         pooled = [self.statistics[nodes].sum(axis=0) for nodes in pools]
-        return Draft(forks, np.vstack([self.statistics, *pooled]))
+        return Draft(inner_nodes, np.vstack([self.statistics, *pooled]))
 
 
-def draft_of(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
-    """`attributes` has the attribute that each feature stands for."""
-    n_values = table.features.n_values.tolist()
-
-    @cache
-    def by_threshold(feature: int, threshold: float, default: int | None) -> Split:
-        return ThresholdSplit(attributes[feature], threshold, False, default)
-
-    @cache
-    def by_value(feature: int) -> Split:
-        return SubsetSplit(attributes[feature], tuple((v,) for v in range(n_values[feature])))
-
-    @cache
-    def by_route(feature: int, route: bytes, default: int | None) -> Split:
-        sides = (tuple(v for v, branch in enumerate(route) if branch == side) for side in (0, 1))
-        return SubsetSplit(attributes[feature], tuple(sides), default)
-
+def make_draft(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
+    """Decode the reachable nodes, keeping their numbers. `attributes` is by feature."""
+    n_values, decode = table.features.n_values.tolist(), cache(decode_split)
     reached = np.concatenate([[ROOT], *(children for children, _ in generations(nodes))])
-    forks, inner = {}, reached[nodes.n_children[reached] > 0]
+    inner = reached[nodes.n_children[reached] > 0]
     columns = [
         inner,
         nodes.feature[inner],
-        _thresholds(table, nodes.feature[inner], nodes.threshold[inner]),
+        decode_thresholds(table, nodes.feature[inner], nodes.threshold[inner]),
         nodes.route_start[inner],
         nodes.missing_branch[inner],
         nodes.first_child[inner],
         nodes.n_children[inner],
     ]
+    inner_nodes = {}
     rows = zip(*(column.tolist() for column in columns), strict=True)
     for node, feature, threshold, start, missing_branch, first_child, n_children in rows:
-        default = None if missing_branch == EVERY_BRANCH else missing_branch
-        if not n_values[feature]:
-            split = by_threshold(feature, threshold, default)
-        elif start == NO_ROUTE:
-            split = by_value(feature)
-        else:
-            split = by_route(
-                feature, nodes.routes[start : start + n_values[feature]].tobytes(), default
-            )
-        forks[node] = Fork(split, range(first_child, first_child + n_children))
-    return Draft(forks, nodes.statistics)
+        size = n_values[feature]
+        route = b"" if start == NO_ROUTE else nodes.routes[start : start + size].tobytes()
+        split = decode(attributes[feature], size, threshold, route, missing_branch)
+        inner_nodes[node] = InnerNode(split, range(first_child, first_child + n_children))
+    return Draft(inner_nodes, nodes.statistics)
 
 
-def _thresholds(table: Table, features: Array, codes: Array) -> Array:
-    """The number that each code stands for, or 0 for a nominal feature."""
-    levels, is_number = table.listed.levels, table.features.n_values[features] == 0
-    found = np.zeros(len(features))
+def decode_split(
+    attribute: int, n_values: int, threshold: float, route: bytes, missing_branch: int
+) -> Split:
+    """Return the finished form of one of the engine's splits. A number has no values."""
+    default = None if missing_branch == NO_BRANCH else missing_branch
+    if not n_values:
+        return ThresholdSplit(attribute, threshold, False, default)
+    if not route:
+        return SubsetSplit(attribute, tuple((value,) for value in range(n_values)))
+    groups = (tuple(v for v, branch in enumerate(route) if branch == side) for side in (0, 1))
+    return SubsetSplit(attribute, tuple(groups), default)
+
+
+def decode_thresholds(table: Table, features: Array, codes: Array) -> Array:
+    """Return the number that each feature's code stands for, or 0 for a nominal feature."""
+    levels, is_number = table.indexed.levels, table.features.n_values[features] == 0
+    numbers = np.zeros(len(features))
     starts = levels.starts[table.features.column[features[is_number]]]
-    found[is_number] = levels.items[starts + codes[is_number]]
-    return np.maximum(found, -sys.float_info.max) + 0.0  # -inf and -0 have no decimal.
+    numbers[is_number] = levels.items[starts + codes[is_number]]
+    return np.maximum(numbers, -sys.float_info.max) + 0.0  # A file can hold neither -inf nor -0.
+
+
+class _RunBranch(NamedTuple):
+    """A branch of the one split that replaces a run."""
+
+    values: tuple[int, ...]
+    nodes: list[int]  # Its child, or several leaves that are to be merged into one.
+    takes_missing: bool  # Whether rows with a missing value come here, whole or in part.
+
+
+def join_runs(draft: Draft, attributes: tuple[Attribute, ...], loss: Loss, penalty: float) -> Draft:
+    """Replace each run of splits on one nominal attribute with a single split.
+
+    Its leaves are merged where that adds less than `penalty` to the loss, unless the attribute's
+    values are ordered.
+    """
+    inner_nodes = dict(draft.inner_nodes)
+    pools: list[list[int]] = []
+    for node, inner in draft.inner_nodes.items():
+        split = inner.split
+        if node not in inner_nodes or not isinstance(split, SubsetSplit):
+            continue
+        branches = _flatten_run(inner_nodes, split, inner.children)
+        if penalty and len(branches) > 2 and not attributes[split.attribute].ordered:
+            branches = _merge_leaves(draft, branches, loss, penalty)
+        branches.sort()
+        children = []
+        for branch in branches:
+            if len(branch.nodes) == 1:
+                children += branch.nodes
+            else:
+                children.append(len(draft.statistics) + len(pools))
+                pools.append(branch.nodes)
+        default = split.default
+        if default is not None:
+            default = [branch.takes_missing for branch in branches].index(True)
+        groups = tuple(branch.values for branch in branches)
+        if groups != split.groups or children != list(inner.children):
+            inner_nodes[node] = InnerNode(SubsetSplit(split.attribute, groups, default), children)
+    return draft.regroup(inner_nodes, pools)
+
+
+def _flatten_run(
+    inner_nodes: dict[int, InnerNode], top: SubsetSplit, top_children: Sequence[int]
+) -> list[_RunBranch]:
+    """Return the branches at the end of the run that starts with `top`.
+
+    The run's lower splits are removed from `inner_nodes`. A split continues the run only if it
+    treats missing values as `top` does, or gets none.
+    """
+    ends = []
+    waiting = [
+        _RunBranch(group, [child], top.default in (None, index))
+        for index, (group, child) in enumerate(zip(top.groups, top_children, strict=True))
+    ]
+    while waiting:
+        branch = waiting.pop()
+        split, children = inner_nodes.get(branch.nodes[0], (None, ()))
+        if isinstance(split, SubsetSplit) and split.attribute == top.attribute:
+            groups = [tuple(sorted(set(group) & set(branch.values))) for group in split.groups]
+            is_alike = (split.default is None) == (top.default is None) or not branch.takes_missing
+            if is_alike and all(groups):
+                del inner_nodes[branch.nodes[0]]
+                waiting += [
+                    _RunBranch(
+                        group, [child], branch.takes_missing and split.default in (None, index)
+                    )
+                    for index, (group, child) in enumerate(zip(groups, children, strict=True))
+                ]
+                continue
+        ends.append(branch)
+    return ends
+
+
+def _merge_leaves(
+    draft: Draft, branches: list[_RunBranch], loss: Loss, penalty: float
+) -> list[_RunBranch]:
+    """Merge each leaf in turn with the earlier one that adds the least loss, if under `penalty`."""
+    inner = [branch for branch in branches if branch.nodes[0] in draft.inner_nodes]
+    leaves = [branch for branch in branches if branch.nodes[0] not in draft.inner_nodes]
+    if len(leaves) < 2:
+        return branches
+    statistics = draft.statistics[[leaf.nodes[0] for leaf in leaves]]
+    losses, merged = loss(statistics), {0: leaves[0]}
+    for index, leaf in enumerate(leaves[1:], 1):
+        earlier = list(merged)
+        together = loss(statistics[earlier] + statistics[index])
+        added = together - losses[earlier] - losses[index]
+        best = int(np.argmax(added <= added.min() + EQUAL))
+        if added[best] >= penalty - EQUAL:
+            merged[index] = leaf
+            continue
+        keeper = earlier[best]
+        statistics[keeper] += statistics[index]
+        losses[keeper] = together[best]
+        values, nodes, takes_missing = merged[keeper]
+        merged[keeper] = _RunBranch(
+            tuple(sorted(values + leaf.values)),
+            nodes + leaf.nodes,
+            takes_missing or leaf.takes_missing,
+        )
+    return [*inner, *merged.values()] if len(inner) + len(merged) > 1 else branches
+
+
+class BestSubtrees:
+    """The subtree of least loss for each size up to `most_leaves`, found by dynamic programming.
+
+    A split with many branches may keep some of them and pool the others.
+    """
+
+    def __init__(self, draft: Draft, loss: Loss, most_leaves: int) -> None:
+        self._tie = _TIE * float(loss(draft.statistics[:1])[0])
+        self._draft = _make_binary(draft, loss, self._tie, most_leaves)
+        # By inner node, at index n - 1: how many of n leaves its first child gets.
+        self._first_child_leaves: dict[int, Array] = {}
+        as_leaf = loss(self._draft.statistics)
+        least: dict[int, Array] = {}  # By node, at index n - 1: the least loss with n leaves.
+        for node in reversed(list(self._draft.walk())):
+            least[node] = as_leaf[node : node + 1]
+            if node in self._draft.inner_nodes:
+                first, second = (
+                    least.pop(child) for child in self._draft.inner_nodes[node].children
+                )
+                losses, self._first_child_leaves[node] = self._combine_siblings(
+                    first, second, most_leaves
+                )
+                losses[0] = as_leaf[node]
+                least[node] = losses
+        self._least = least[ROOT]
+
+    def at_most(self, n_leaves: int) -> Draft:
+        """Return the best subtree of at most `n_leaves` leaves, and the smallest one on a tie."""
+        least = self._least[:n_leaves]
+        inner_nodes, waiting = {}, [(ROOT, 1 + int(np.argmax(least <= least.min() + self._tie)))]
+        while waiting:
+            node, size = waiting.pop()
+            if size > 1:
+                inner_nodes[node] = self._draft.inner_nodes[node]
+                n_first = int(self._first_child_leaves[node][size - 1])
+                waiting += zip(inner_nodes[node].children, (n_first, size - n_first), strict=True)
+        return replace(self._draft, inner_nodes=inner_nodes)
+
+    def _combine_siblings(
+        self, first: Array, second: Array, most_leaves: int
+    ) -> tuple[Array, Array]:
+        """Combine two siblings' least losses, which are by number of leaves.
+
+        Return, at index n - 1, their least loss with n leaves in all, and how many the first one
+        gets.
+        """
+        size = min(len(first) + len(second), most_leaves)
+        least, of_shorter = np.full(size, np.inf), np.zeros(size, np.int32)
+        is_first_shorter = len(first) <= len(second)
+        shorter, longer = (first, second) if is_first_shorter else (second, first)
+        for n_leaves, loss in enumerate(shorter[: size - 1].tolist(), 1):
+            together = loss + longer[: size - n_leaves]
+            better = np.flatnonzero(together < least[n_leaves:][: len(together)] - self._tie)
+            least[n_leaves + better], of_shorter[n_leaves + better] = together[better], n_leaves
+        return least, of_shorter if is_first_shorter else np.arange(1, size + 1) - of_shorter
+
+
+class _ValueBranch(NamedTuple):
+    values: tuple[int, ...]
+    child: int
+
+
+def _make_binary(draft: Draft, loss: Loss, tie: float, most_leaves: int) -> Draft:
+    """Replace each wider split with a run of binary ones, as deep as `most_leaves` can reach."""
+    inner_nodes: dict[int, InnerNode] = {}
+    pools: list[list[int]] = []
+    pooled: dict[int, tuple[int, list[_ValueBranch]]] = {}  # By new node: attribute, branches.
+
+    def node_for(attribute: int, branches: list[_ValueBranch]) -> int:
+        if len(branches) == 1:
+            return branches[0].child
+        node = len(draft.statistics) + len(pools)
+        pools.append([branch.child for branch in branches])
+        pooled[node] = attribute, branches
+        return node
+
+    waiting = [(ROOT, 1)]  # Each node comes with the fewest leaves of a subtree that holds it.
+    while waiting:
+        node, n_leaves = waiting.pop()
+        inner = draft.inner_nodes.get(node)
+        if n_leaves >= most_leaves or not (inner or node in pooled):
+            continue
+        if inner and isinstance(inner.split, SubsetSplit) and len(inner.children) > 2:
+            pooled[node] = inner.split.attribute, _sort_branches(draft, inner.split, inner.children)
+        if node in pooled:
+            attribute, branches = pooled.pop(node)
+            if len(branches) < 2:
+                continue
+            cut = _best_cut(draft.statistics[[branch.child for branch in branches]], loss, tie)
+            sides = branches[:cut], branches[cut:]
+            groups = tuple(tuple(sorted(v for b in side for v in b.values)) for side in sides)
+            inner = InnerNode(
+                SubsetSplit(attribute, groups), [node_for(attribute, side) for side in sides]
+            )
+        if inner:
+            inner_nodes[node] = inner
+            waiting += [(child, n_leaves + 1) for child in inner.children]
+    return draft.regroup(inner_nodes, pools)
+
+
+def _sort_branches(draft: Draft, split: SubsetSplit, children: Sequence[int]) -> list[_ValueBranch]:
+    """Sort branches by their commonest class, then by rate. Empty ones join the heaviest branch."""
+    counts = draft.statistics[list(children)]
+    weights = counts.sum(axis=1)
+    rates = safe_divide(counts, weights[:, None]).round(_RATE_DECIMALS)
+    groups = list(split.groups)
+    unreached = tuple(value for branch in np.flatnonzero(weights <= 0) for value in groups[branch])
+    groups[weights.round(_RATE_DECIMALS).argmax()] += unreached
+    order = np.lexsort((-rates[:, 0], rates.argmax(axis=1)))
+    return [
+        _ValueBranch(groups[branch], children[branch]) for branch in order if weights[branch] > 0
+    ]
+
+
+def _best_cut(statistics: Array, loss: Loss, tie: float) -> int:
+    """Return how many branches go first. On a tie the middle cut keeps a run shallow."""
+    before, after = statistics.cumsum(axis=0)[:-1], statistics[::-1].cumsum(axis=0)[-2::-1]
+    losses = loss(before) + loss(after)
+    tied = np.flatnonzero(losses <= losses.min() + tie)
+    return 1 + int(tied[len(tied) // 2])

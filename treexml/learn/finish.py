@@ -1,4 +1,7 @@
-"""From a draft to the finished `Tree`."""
+"""Turning a draft into the finished `Tree`, whose leaves get their counts and answers.
+
+Answers are rounded here, once, so that the file is readable and equals the model in memory.
+"""
 
 from collections.abc import Mapping
 from itertools import compress
@@ -9,11 +12,18 @@ from treexml.data.dataset import Array
 from treexml.data.roles import Training
 from treexml.learn.draft import Draft
 from treexml.learn.engine.targets import NumberTarget, Target
-from treexml.learn.losses import Moments
-from treexml.learn.rounding import rounded_numbers, rounded_probabilities
-from treexml.learn.shrink import shrunk_answers
+from treexml.learn.losses import Moments, safe_divide, shrink_answers
 from treexml.tree import NO_NODE, ROOT, About, Tree, TreeBuilder
 from treexml.tree.builder import rounded_counts
+
+_LEAST_DECIMALS, _MOST_DECIMALS = 3, 12
+_RARE_DIGITS = 2  # Significant digits to show of the rarest class's rate.
+_SPREAD_DIGITS = 3  # Significant digits to show of a leaf's standard deviation.
+_NOISE_DECIMALS = 6  # Rounding to these first hides the order in which sums were added.
+_SPREAD_NOISE = 1e-6  # A deviation below this fraction of the mean is rounding error.
+_NEGLIGIBLE_SHRINKAGE = 1e-4  # As a fraction of the target's standard deviation.
+_SUM_DIGITS = 13  # The digits to which a sum of many numbers can be trusted.
+_FLOAT_DIGITS = 15  # The same for a single number.
 
 
 def finish(
@@ -23,15 +33,15 @@ def finish(
     settings: Mapping[str, str],
     costs: Array | None,
 ) -> Tree:
-    """`settings` are as the model's header gives them."""
+    """Build the tree. `settings` are those for the model's header."""
     data = training.data
     builder = TreeBuilder(data.attributes, training.target, costs=costs, source=data.source)
     nodes, parents = [ROOT], [NO_NODE]  # By the builder's number of a node.
     for place, node in enumerate(nodes):
-        if fork := draft.forks.get(node):
-            builder.split(place, fork.split)
-            nodes += fork.children
-            parents += [place] * len(fork.children)
+        if inner := draft.inner_nodes.get(node):
+            builder.split(place, inner.split)
+            nodes += inner.children
+            parents += [place] * len(inner.children)
     add_leaves(builder, np.array(parents), draft.statistics[nodes], target, settings, costs)
     return builder.build(About(data.relation, settings))
 
@@ -44,34 +54,95 @@ def add_leaves(
     settings: Mapping[str, str],
     costs: Array | None,
 ) -> None:
-    """Give each leaf its counts and the answer that the `settings` of a model's header call for.
+    """Give each leaf its counts, and the answer that the `settings` of a model's header call for.
 
-    `parents` and `statistics` are by the builder's number of a node.
+    `parents` and `statistics` are indexed by the builder's node numbers.
     """
     leaves = np.flatnonzero(np.bincount(parents[1:], minlength=len(parents)) == 0)
     moments, shrinkage = Moments.of(target, statistics), float(settings.get("shrinkage", 0))
     if isinstance(target, NumberTarget):
-        exact = shrunk_answers(parents, moments, shrinkage)[leaves, 0]
-        own = Moments.of(target, statistics[leaves])
-        numbers, deviations = rounded_numbers(target, own, exact)
+        exact = shrink_answers(parents, moments, shrinkage)[leaves, 0]
+        leaf_moments = Moments.of(target, statistics[leaves])
+        numbers, deviations = _round_numbers(target, leaf_moments, exact)
         by_leaf = zip(leaves.tolist(), deviations, strict=True)
-        of_reached = dict(compress(by_leaf, own.weights.tolist()))
+        reached_deviations = dict(compress(by_leaf, leaf_moments.weights.tolist()))
         builder.leaves(
-            leaves.tolist(), own.weights[:, None], np.array(numbers)[:, None], of_reached
+            leaves.tolist(),
+            leaf_moments.weights[:, None],
+            np.array(numbers)[:, None],
+            reached_deviations,
         )
         return
     answers = None
     if shrinkage and len(leaves) > 1:
-        exact = shrunk_answers(parents, moments, shrinkage)[leaves]
-        answers = rounded_probabilities(exact, statistics[ROOT], costs)
+        exact = shrink_answers(parents, moments, shrinkage)[leaves]
+        answers = _round_probabilities(exact, statistics[ROOT], costs)
     elif settings.get("laplace") == "true":
         answers = _laplace(parents, rounded_counts(statistics))[leaves]
     builder.leaves(leaves.tolist(), statistics[leaves], answers)
 
 
 def _laplace(parents: Array, counts: Array) -> Array:
-    """The class shares with one row added to each class. A node without rows has its parent's."""
+    """Return the class shares with one row added to each class. An empty node gets its parent's."""
     answers: Array = (counts + 1) / (counts + 1).sum(axis=1, keepdims=True)
     for node in np.flatnonzero(~counts.any(axis=1)):
         answers[node] = answers[parents[node]]
     return answers
+
+
+def _round_probabilities(answers: Array, root_counts: Array, costs: Array | None) -> Array:
+    """Round probabilities so that each row still adds up to 1.
+
+    They keep enough decimals to show the rarest class's rate, and the rate at which costs change
+    the decision.
+    """
+    finest = root_counts[root_counts > 0].min() / root_counts.sum()
+    if costs is not None:
+        finest = min(finest, costs[costs > 0].min() / costs.max())
+    decimals = np.clip(_decimals(finest, _RARE_DIGITS), _LEAST_DECIMALS, _MOST_DECIMALS)
+    n_units = 10.0**decimals
+    exact = np.round(np.maximum(answers, 0) * n_units, _NOISE_DECIMALS)
+    units = np.floor(exact)
+    # The units that are left over go to the largest remainders.
+    remainders = np.round(exact - units, _NOISE_DECIMALS)
+    ranks = np.argsort(np.argsort(-remainders, axis=1, kind="stable"), axis=1)
+    units += ranks < n_units - units.sum(axis=1, keepdims=True)
+    result: Array = units / n_units
+    return result
+
+
+def _round_numbers(
+    target: NumberTarget, moments: Moments, answers: Array
+) -> tuple[list[float], list[float]]:
+    """Return each leaf's number and standard deviation, in the target's unit.
+
+    Both get the decimals that show how far the leaf's rows lie from its number. If all its rows
+    have that number, it keeps every digit that the arithmetic has left intact.
+    """
+    means = np.where(moments.weights > 0, moments.means[:, 0], answers)
+    deviations = np.sqrt(safe_divide(moments.squared_errors, moments.weights))
+    deviations[deviations <= _SPREAD_NOISE * np.abs(means)] = 0
+    spreads = np.hypot(deviations, answers - means)
+    is_exact = (deviations == 0) & (spreads <= _NEGLIGIBLE_SHRINKAGE)
+    offsets = target.scale * np.where(is_exact, means, answers)
+    numbers = target.centre + offsets
+    decimals = np.minimum.reduce(
+        [
+            _decimals(np.where(is_exact, 0, target.scale * spreads), _SPREAD_DIGITS),
+            _decimals(offsets, _SUM_DIGITS),
+            _decimals(np.maximum(np.abs(numbers), abs(target.centre)), _FLOAT_DIGITS),
+        ]
+    ).tolist()
+    return _round_each(numbers, decimals), _round_each(target.scale * deviations, decimals)
+
+
+def _decimals(numbers: Array, digits: int) -> Array:
+    """Return the decimal places that give each number `digits` significant ones; hundreds for 0."""
+    powers = np.log10(np.maximum(np.abs(numbers), np.finfo(float).tiny))
+    result: Array = digits - 1 - np.floor(np.round(powers, _NOISE_DECIMALS)).astype(int)
+    return result
+
+
+def _round_each(numbers: Array, decimals: list[int]) -> list[float]:
+    pairs = zip(numbers.tolist(), decimals, strict=True)
+    return [round(number, places) + 0.0 for number, places in pairs]  # Adding 0 turns -0 into 0.

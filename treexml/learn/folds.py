@@ -1,4 +1,4 @@
-"""Choosing the rows to hold out, as Weka does for the same seed."""
+"""Choosing the rows to hold out, exactly as Weka does for the same seed."""
 
 import math
 
@@ -9,12 +9,12 @@ from treexml.data.roles import Training
 
 
 def weka_folds(training: Training, n_folds: int, seed: int) -> Array:
-    """The fold of each row. Folds differ by at most one row, in all and in each class."""
+    """Return the fold of each row. Folds differ by at most one row, overall and in each class."""
     n_rows = len(training.data)
-    order = _shuffled(n_rows, seed)
+    order = _shuffle(n_rows, seed)
     if training.data.attributes[training.target].is_coded:
         _gather_classes(order, training.data.array(training.target))
-        return dealt(np.array(order), n_folds)
+        return deal_rows(np.array(order), n_folds)
     sizes = n_rows // n_folds + (np.arange(n_folds) < n_rows % n_folds)
     folds = np.empty(n_rows, np.intp)
     folds[order] = np.repeat(np.arange(n_folds), sizes)
@@ -22,15 +22,15 @@ def weka_folds(training: Training, n_folds: int, seed: int) -> Array:
 
 
 def weka_holdout(n_rows: int, percent_held_out: float, seed: int) -> Array:
-    """Whether each row is held out. Weka's ``-split-percentage`` is 100 less this one."""
+    """Return whether each row is held out. Weka's ``-split-percentage`` is 100 less this one."""
     n_training = math.floor(n_rows * (100 - percent_held_out) / 100 + 0.5)
     is_held_out = np.zeros(n_rows, bool)
-    is_held_out[_shuffled(n_rows, seed)[n_training:]] = True
+    is_held_out[_shuffle(n_rows, seed)[n_training:]] = True
     return is_held_out
 
 
-def dealt(order: Array, n_folds: int) -> Array:
-    """The fold of each row, when the rows are dealt out in turn in this `order`."""
+def deal_rows(order: Array, n_folds: int) -> Array:
+    """Return the fold of each row, when the rows are dealt out like cards in this `order`."""
     folds = np.empty(len(order), np.intp)
     folds[order] = np.arange(len(order)) % n_folds
     return folds
@@ -45,7 +45,7 @@ class _JavaRandom:
         self._state = int(seed) ^ self._MULTIPLIER
 
     def below(self, bound: int) -> int:
-        """As `nextInt(bound)`."""
+        """Return what Java's `nextInt(bound)` does."""
         n_possible = 1 << self._DRAWN_BITS
         while True:
             self._state = self._state * self._MULTIPLIER + self._INCREMENT
@@ -57,7 +57,7 @@ class _JavaRandom:
                 return drawn % bound
 
 
-def _shuffled(n_rows: int, seed: int) -> list[int]:
+def _shuffle(n_rows: int, seed: int) -> list[int]:
     order, random = list(range(n_rows)), _JavaRandom(seed)
     for last in range(n_rows - 1, 0, -1):
         other = random.below(last + 1)

@@ -2,47 +2,40 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from treexml.learn.engine.arrays import EQUAL
-from treexml.learn.engine.grow import grow_tree, growth_steps, stopping_rule
-from treexml.learn.engine.information import best_cut, rate_values, threshold_code
-from treexml.learn.engine.nodes import EVERY_BRANCH, Nodes
-from treexml.learn.engine.splitter import NO_FEATURE, OpenNode, SplitInfo
-from treexml.learn.engine.table import Table, rows_where, sorted_lists
-from treexml.learn.settings import Settings
+from treexml.learn.engine.information import NO_GAIN, best_cut, multiway_gain
+from treexml.learn.engine.splitter import NO_FEATURE, Candidates, Choice, OpenNode, record
+from treexml.learn.engine.table import Table
 from treexml.runtime.jit import inner_kernel, kernel
 
 
 class Id3Splitter(NamedTuple):
     min_leaf: float
+    binary: bool = False
 
     @kernel
-    def choose_split(self, table: Table, node: OpenNode) -> SplitInfo:
-        feature, threshold = _highest_gain(table, node, self.min_leaf)
-        return SplitInfo(feature, threshold, np.empty(0, np.int8), node.evidence, EVERY_BRANCH)
+    def choose_split(self, table: Table, node: OpenNode, candidates: Candidates) -> Choice:
+        return Choice(_rate_features(table, node, self.min_leaf, candidates), node.priors)
 
 
 @inner_kernel
-def _highest_gain(table: Table, node: OpenNode, min_leaf: float) -> tuple[int, int]:
-    """The first such feature, and its threshold. A gain of zero will do, so that XOR is learnt."""
-    chosen, threshold, to_beat = NO_FEATURE, 0, 0.0
+def _rate_features(table: Table, node: OpenNode, min_leaf: float, candidates: Candidates) -> int:
+    """Record the candidates, and return the first feature with the highest gain.
+
+    A gain of zero is enough, so that XOR is learnt.
+    """
+    chosen, to_beat = NO_FEATURE, 0.0
     for feature in range(len(table.features.n_values)):
-        column = table.features.column[feature]
+        column, gain = table.features.column[feature], NO_GAIN
         if table.features.n_values[feature]:
-            gain = rate_values(table, node, feature, min_leaf).gain
-            if gain >= to_beat:
-                chosen, to_beat = feature, gain + EQUAL * node.weight
-        elif node.lists.starts[column] < node.lists.starts[column + 1]:
-            cut = best_cut(node, column, table.listed.zero_codes[column], min_leaf)
-            if cut.gain >= to_beat:
-                chosen, to_beat = feature, cut.gain + EQUAL * node.weight
-                threshold = threshold_code(table, feature, cut.below, cut.above)
-    return chosen, threshold
-
-
-def fit_id3(table: Table, settings: Settings, source: str) -> Nodes:
-    splitter = Id3Splitter(settings.leaf_weight)
-    stopping = stopping_rule(table, settings.leaf_weight, settings.max_depth)
-    rows, lists = rows_where(table), sorted_lists(table)
-    return grow_tree(table, splitter, stopping, rows, lists, growth_steps(table), source)
+            gain = multiway_gain(table, node, feature, min_leaf).gain
+        elif node.sorted_index.starts[column] < node.sorted_index.starts[column + 1]:
+            cut = best_cut(node, column, table.indexed.zero_codes[column], min_leaf)
+            gain = cut.gain
+            candidates.cut[feature, 0], candidates.cut[feature, 1] = cut.below, cut.above
+        if gain == NO_GAIN:
+            continue
+        record(candidates, feature, gain / node.weight, 0.0, gain / node.weight)
+        if gain >= to_beat:
+            chosen, to_beat = feature, gain + EQUAL * node.weight
+    return chosen

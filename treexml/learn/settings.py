@@ -1,6 +1,6 @@
-"""What a user may set about learning, checked, and as a model's header records it.
+"""The settings that shape a tree: how they are checked, and how a model's header records them.
 
-C4.5's options, and the string in which Weka writes them.
+C4.5's options may also come as the string in which Weka writes them, such as ``-C 0.1 -M 5``.
 """
 
 import os
@@ -26,7 +26,7 @@ class C45Options(NamedTuple):
 
 
 _NUMBERS = {"-C": "confidence", "-M": "min_leaf"}
-# Each turns its option from the default to the opposite.
+# Each of these flags turns its option from the default to the opposite.
 _SWITCHES = {
     "-U": "prune",
     "-O": "collapse",
@@ -45,25 +45,25 @@ _UNSUPPORTED = {
 _CLASS_NAME = re.compile(r"(weka\.classifiers\.)?(trees\.)?J48")
 
 
-def parse_j48(text: str) -> dict[str, Any]:
-    """The fields of `C45Options` that a string such as ``-C 0.1 -M 5 -B`` sets."""
-    found: dict[str, Any] = {}
+def _parse_j48(text: str) -> dict[str, Any]:
+    """Return the fields of `C45Options` that a string such as ``-C 0.1 -M 5 -B`` sets."""
+    options: dict[str, Any] = {}
     words = iter(text.split())
     for word in words:
         if word in _SWITCHES:
-            found[_SWITCHES[word]] = not C45Options._field_defaults[_SWITCHES[word]]
+            options[_SWITCHES[word]] = not C45Options._field_defaults[_SWITCHES[word]]
         elif word in _NUMBERS:
-            found[_NUMBERS[word]] = _number(word, next(words, ""))
+            options[_NUMBERS[word]] = _parse_flag_value(word, next(words, ""))
         elif not _CLASS_NAME.fullmatch(word):
             meaning = f" ({_UNSUPPORTED[word]})" if word in _UNSUPPORTED else ""
             raise OptionError(
                 f"{option('j48')} does not take {quoted(word)}{meaning};"
                 f" it takes {' '.join([*_NUMBERS, *_SWITCHES])}"
             )
-    return found
+    return options
 
 
-def _number(flag: str, text: str) -> float:
+def _parse_flag_value(flag: str, text: str) -> float:
     try:
         return float(text)
     except ValueError:
@@ -95,7 +95,7 @@ class Learning(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Settings:
-    """None stands for the algorithm's default, and the algorithm's own depends on the target."""
+    """The user's settings. None means the algorithm's default; the target decides the algorithm."""
 
     algorithm: str | None = None
     max_depth: int | None = None
@@ -117,17 +117,17 @@ class Settings:
             raise OptionError(f"{option('max_leaves')} must be a whole number, 1 or more")
         if self.j48 is not None and not self._may_be_c45:
             raise OptionError(f"{option('j48')} holds options of c45, not of {self.algorithm}")
-        given = self._c45_given()
-        if "min_leaf" in given and not 0 < given["min_leaf"] < _MOST_MIN_LEAF:
+        explicit = self._explicit_c45_options()
+        if "min_leaf" in explicit and not 0 < explicit["min_leaf"] < _MOST_MIN_LEAF:
             raise OptionError("the minimum leaf size must be a number above 0")
-        if "confidence" in given:
-            if not _LEAST_CONFIDENCE < given["confidence"] <= _MOST_CONFIDENCE:
+        if "confidence" in explicit:
+            if not _LEAST_CONFIDENCE < explicit["confidence"] <= _MOST_CONFIDENCE:
                 raise OptionError("the confidence must be above 0 and at most 0.5")
-            if not self._may_be_c45 or "prune" in given:
+            if not self._may_be_c45 or "prune" in explicit:
                 raise OptionError("the confidence sets how c45 prunes; here it would do nothing")
 
     def for_target(self, target: Attribute) -> "Settings":
-        """These settings with the algorithm decided: c45, id3 or compact."""
+        """Return these settings with the algorithm decided: c45, id3 or compact."""
         if target.kind == "nominal":
             return replace(self, algorithm="c45") if self._may_be_c45 else self
         for name, is_given in (
@@ -142,52 +142,52 @@ class Settings:
 
     @property
     def c45(self) -> C45Options:
-        return C45Options(**self._c45_given())
+        return C45Options(**self._explicit_c45_options())
 
     @property
     def leaf_weight(self) -> float:
-        """The `min_leaf` that holds, once the algorithm is decided."""
+        """The `min_leaf` in effect. The algorithm must have been decided."""
         if self.algorithm == "c45":
             return self.c45.min_leaf
         return float(self.min_leaf or _DEFAULT_MIN_LEAF[str(self.algorithm)])
 
-    def recorded(self) -> dict[str, str]:
-        """The settings as a model's header gives them, once the algorithm is decided."""
-        found, c45 = {"algorithm": str(self.algorithm)}, self.c45
+    def for_header(self) -> dict[str, str]:
+        """Return the settings as a model's header gives them. The algorithm must be decided."""
+        options, c45 = {"algorithm": str(self.algorithm)}, self.c45
         if self.leaf_weight:
-            found["min-leaf"] = format_number(self.leaf_weight)
+            options["min-leaf"] = format_number(self.leaf_weight)
         if self.max_depth is not None:
-            found["max-depth"] = str(int(self.max_depth))
+            options["max-depth"] = str(int(self.max_depth))
         if self.max_leaves is not None:
-            found["max-leaves"] = str(int(self.max_leaves))
+            options["max-leaves"] = str(int(self.max_leaves))
         if self.algorithm == "c45" and c45.prune:
-            found["confidence"] = format_number(c45.confidence)
+            options["confidence"] = format_number(c45.confidence)
         if self.algorithm != "id3":
-            found["prune"] = str(c45.prune).lower()
-        for name, value in self._c45_given().items():
+            options["prune"] = str(c45.prune).lower()
+        for name, value in self._explicit_c45_options().items():
             if isinstance(value, bool) and name != "prune":
-                found[name.replace("_", "-")] = str(value).lower()
-        return found
+                options[name.replace("_", "-")] = str(value).lower()
+        return options
 
     @property
     def _may_be_c45(self) -> bool:
         return self.algorithm in (None, "c45", "j48")
 
-    def _c45_given(self) -> dict[str, Any]:
-        """The fields of `C45Options` that are set, by name or in the `j48` string."""
-        given = parse_j48(self.j48 or "")
+    def _explicit_c45_options(self) -> dict[str, Any]:
+        """Return the fields of `C45Options` that the user has set, by name or in `j48`."""
+        explicit = _parse_j48(self.j48 or "")
         for name, value in (("min_leaf", self.min_leaf), ("confidence", self.confidence)):
-            if value is not None and name in given:
+            if value is not None and name in explicit:
                 raise OptionError(f"{option('j48')} sets {option(name)} too; give it only once")
             if value is not None:
-                given[name] = float(value)
+                explicit[name] = float(value)
         if not self.prune:
-            given["prune"] = False
-        return dict(sorted(given.items()))
+            explicit["prune"] = False
+        return dict(sorted(explicit.items()))
 
 
 def not_for_numbers(target: Attribute, name: str) -> str:
-    """The end of the message that refuses an option which needs classes."""
+    """Return the end of the message that refuses an option because it needs classes."""
     return (
         f"and {quoted(target.name)} is a number; leave out {option(name)} for a regression tree,"
         f" or pass {option('task', 'classification')} if its values are classes"

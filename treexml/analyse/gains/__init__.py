@@ -1,4 +1,4 @@
-"""The figures behind a learner's splits, as they are worked out by hand."""
+"""The figures behind a learner's splits, as a student would work them out by hand."""
 
 from treexml.analyse.gains.report import Gains
 

@@ -8,8 +8,11 @@ from treexml.errors import printable
 from treexml.text_table import amount, figure, grid, significant
 
 
-class Branch(NamedTuple):
-    """Some rows: `counts` and `entropy` are for classes, `mean` and `variance` for a number."""
+class BranchSummary(NamedTuple):
+    """The rows of a node or branch.
+
+    `counts` and `entropy` are set for classes, and `mean` and `variance` for a numeric target.
+    """
 
     test: str
     weight: float
@@ -28,19 +31,19 @@ class Branch(NamedTuple):
 
 
 class AttributeGain(NamedTuple):
-    """One attribute at the learner's best split of it. Figures are in bits, or in variance."""
+    """The learner's best split of one attribute. Figures are in bits, or in units of variance."""
 
     name: str
     conditional_entropy: float | None  # Of the rows whose value is known.
     gain: float  # The entropy or variance removed from those rows, times `known`.
     split_information: float | None
-    gain_ratio: float | None  # Of the gain less the price; 0 if that leaves nothing.
+    gain_ratio: float | None  # Computed from the gain less the price, and never negative.
     threshold: str | None  # For a number or date: the one that the tree would have.
-    known: float  # The part of the weight whose value is known.
-    price: float  # What c45 takes off the gain of a number, for having many cuts to choose from.
-    remark: str  # "chosen", or why the attribute was out of the running.
+    known: float  # The fraction of the weight whose value is known.
+    price: float  # The penalty that c45 takes off a number's gain for its many possible cuts.
+    remark: str  # "chosen", or why the attribute was ruled out.
     split: str  # In words.
-    branches: tuple[Branch, ...]
+    branches: tuple[BranchSummary, ...]
 
 
 class Decision(NamedTuple):
@@ -49,18 +52,18 @@ class Decision(NamedTuple):
     node: int
     action: str  # "kept", "made a leaf" or "replaced by its heaviest branch".
     reason: str
-    errors: dict[str, float]  # Those that the reason names.
+    errors: dict[str, float]  # The error counts that the reason names.
 
 
 @dataclass(frozen=True, repr=False)
 class Gains:
-    """One node. With a trace, `below` holds every other, and they are numbered from 2."""
+    """The figures of one node. In a trace it is node 1, and `below` holds nodes 2 and up."""
 
     target: str
     algorithm: str
-    rows: Branch  # Its `test` is the path to the node.
+    rows: BranchSummary  # Its `test` is the path to the node.
     attributes: tuple[AttributeGain, ...]
-    mean_gain: float | None  # The gain, less its price, that c45 wants of the winner.
+    mean_gain: float | None  # The gain, less its price, that c45 requires of the winner.
     chosen: str | None  # The attribute that the learner splits on.
     verdict: str  # The same in words, with the reason.
     is_trace: bool = False
@@ -80,11 +83,11 @@ class Gains:
         return self.rows.counts
 
     def to_dict(self) -> dict[str, Any]:
-        found = {"target": self.target, "algorithm": self.algorithm, **self._node_dict()}
+        result = {"target": self.target, "algorithm": self.algorithm, **self._node_dict()}
         if self.is_trace:
-            found["below"] = [node._node_dict() for node in self.below]
-            found["pruning"] = [decision._asdict() for decision in self.pruning]
-        return found
+            result["below"] = [node._node_dict() for node in self.below]
+            result["pruning"] = [decision._asdict() for decision in self.pruning]
+        return result
 
     def _node_dict(self) -> dict[str, Any]:
         attributes = [
@@ -101,15 +104,15 @@ class Gains:
     def __repr__(self) -> str:
         if not self.is_trace:
             return "\n\n".join(self._paragraphs(with_branches=False))
-        parts = []
+        sections = []
         for number, node in enumerate((self, *self.below), 1):
             title = printable(f"Node {number}: {node.rows.test or 'all rows'}")
             gap = "\n\n" if node.attributes else "\n"
-            parts.append(f"{title}\n{gap.join(node._paragraphs(with_branches=True))}")
+            sections.append(f"{title}\n{gap.join(node._paragraphs(with_branches=True))}")
         if self.pruning:
             lines = (f"Node {d.node} is {d.action}: {d.reason}." for d in self.pruning)
-            parts.append("\n".join(["Pruning", *lines]))
-        return "\n\n".join(parts)
+            sections.append("\n".join(["Pruning", *lines]))
+        return "\n\n".join(sections)
 
     def _paragraphs(self, with_branches: bool) -> Iterator[str]:
         measure = "variance" if self.entropy is None else "entropy"

@@ -10,14 +10,10 @@ import numpy as np
 
 from treexml.data.dataset import Array, Dataset
 from treexml.tree import ROOT, Number, Split, ThresholdSplit, Tree
+from treexml.tree.routing import Rows, select_rows, walk
 
-J48_PLACES, REPTREE_PLACES = 6, 2  # The decimal places that they print, at least.
+J48_PLACES, REPTREE_PLACES = 6, 2  # The fewest decimal places that each learner prints.
 _NEIGHBOURS = 8  # How many values on each side of a cut may have been its neighbours in training.
-
-
-class Rows(NamedTuple):
-    indexes: Array
-    weights: Array  # Less than a row's own where a missing value has shared it among branches.
 
 
 class Restored(NamedTuple):
@@ -27,54 +23,39 @@ class Restored(NamedTuple):
 
 
 def restore(printed: Tree, data: Dataset) -> Restored:
-    """`data` has the tree's attributes. A row with a missing value is shared as in C4.5."""
-    columns = {index: data.array(index) for index in (*printed.tested, printed.target)}
-    known = {index: data.known(index) for index in columns}
-    labelled = np.flatnonzero(known[printed.target])
-    restored = Restored({}, {}, {})
-    distinct = {
-        index: np.unique(columns[index][labelled][known[index][labelled]])
-        for index in printed.tested
-    }
-    waiting = [(ROOT, Rows(labelled, data.weights[labelled]))]
-    while waiting:
-        node, rows = waiting.pop()
-        if node not in printed.splits:
-            _count(restored, printed, node, columns[printed.target][rows.indexes], rows.weights)
-            continue
+    """Return the exact thresholds and the leaves' counts. `data` has the tree's attributes."""
+    labelled, targets = (
+        select_rows(data.weights, data.known(printed.target)),
+        data.array(printed.target),
+    )
+    numbers = {s.attribute for s in printed.splits.values() if isinstance(s, ThresholdSplit)}
+    columns = {index: data.array(index) for index in numbers}
+    distinct = {index: np.unique(column[labelled.indices]) for index, column in columns.items()}
+    # A node that no row reaches keeps its printed split, or gets zero counts.
+    no_counts = {leaf: np.zeros(printed.outcome.n_outputs) for leaf in printed.leaves}
+    restored = Restored(dict(printed.splits), no_counts, {})
+
+    def restore_split(node: int, rows: Rows) -> Split:
         split = printed.splits[node]
-        is_known = known[split.attribute][rows.indexes]
-        values, weights = columns[split.attribute][rows.indexes][is_known], rows.weights[is_known]
         if isinstance(split, ThresholdSplit):
-            low_share = printed.shares[printed.children[node][0]]
-            split = _exact(split, values, weights, low_share, distinct[split.attribute])
-        restored.splits[node] = split
-        parts = _divided(rows, is_known, _branches(split, values), len(split.conditions))
-        waiting += zip(printed.children[node], parts, strict=True)
+            values = columns[split.attribute][rows.indices]
+            is_known, low_share = ~np.isnan(values), printed.shares[printed.children[node][0]]
+            restored.splits[node] = _restore_threshold(
+                split,
+                values[is_known],
+                rows.weights[is_known],
+                low_share,
+                distinct[split.attribute],
+            )
+        return restored.splits[node]
+
+    for node, rows in walk(printed, data, labelled, restore_split):
+        if node not in printed.splits:
+            _count_leaf(restored, printed, node, targets[rows.indices], rows.weights)
     return restored
 
 
-def _branches(split: Split, values: Array) -> Array:
-    distinct, positions = np.unique(values, return_inverse=True)
-    branches: Array = np.array(list(map(split.branch, distinct.tolist())), np.intp)[positions]
-    return branches
-
-
-def _divided(rows: Rows, is_known: Array, branches: Array, n_branches: int) -> list[Rows]:
-    placed, unplaced = np.flatnonzero(is_known), np.flatnonzero(~is_known)
-    totals = np.bincount(branches, rows.weights[placed], n_branches)
-    shares = totals / totals.sum() if totals.any() else np.full(n_branches, 1 / n_branches)
-    ends = np.cumsum(np.bincount(branches, minlength=n_branches))
-    by_branch = np.split(placed[np.argsort(branches, kind="stable")], ends[:-1])
-    parts = []
-    for own, share in zip(by_branch, shares, strict=True):
-        shared = unplaced if share else unplaced[:0]
-        weights = np.concatenate([rows.weights[own], rows.weights[shared] * share])
-        parts.append(Rows(rows.indexes[np.concatenate([own, shared])], weights))
-    return parts
-
-
-def _count(restored: Restored, tree: Tree, leaf: int, targets: Array, weights: Array) -> None:
+def _count_leaf(restored: Restored, tree: Tree, leaf: int, targets: Array, weights: Array) -> None:
     if not isinstance(tree.outcome, Number):
         restored.counts[leaf] = np.bincount(targets, weights, len(tree.classes))
         return
@@ -85,18 +66,19 @@ def _count(restored: Restored, tree: Tree, leaf: int, targets: Array, weights: A
 
 
 def rounding(number: float, places: int) -> float:
-    """How far a number that was printed with at least so many places may be from the true one."""
+    """Return how far a number that was printed with at least `places` may be from the true one."""
     shown = -int(Decimal(repr(float(number))).as_tuple().exponent)
     return float(0.5 * 10.0 ** -max(places, shown) + 2 * math.ulp(number))
 
 
-def _exact(
+def _restore_threshold(
     split: ThresholdSplit, values: Array, weights: Array, low_share: float, column: Array
 ) -> ThresholdSplit:
-    """The threshold that was rounded to the printed one.
+    """Return the split with the threshold that Weka rounded to the printed one.
 
-    Of the cuts that the rounding allows, the true one gives the low branch its printed share of
-    the weight. J48 puts the threshold on a value of the column, and REPTree halfway between two.
+    `values` and `weights` are the node's known rows, and `column` the attribute's distinct values
+    in all rows. Of the cuts that the rounding allows, the true one gives the low branch its printed
+    share of the weight. J48 puts the threshold on a value of the column, and REPTree between two.
     """
     printed = split.threshold
     margin = rounding(printed, REPTREE_PLACES if split.strict else J48_PLACES)
@@ -122,6 +104,6 @@ def _exact(
 
 
 def misplaced_weight(printed: Tree, counts: Mapping[int, Array]) -> float:
-    """How much of the weight that the leaves print is not where the rows put it, as a fraction."""
+    """Return the fraction of the printed leaves' weight that the rows put somewhere else."""
     gaps = (abs(counts[leaf].sum() - printed.weights[leaf]) for leaf in printed.leaves)
     return float(sum(gaps) / max(printed.weights[ROOT], 1))

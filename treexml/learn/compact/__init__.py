@@ -1,1 +1,5 @@
-"""The compact learner, for classes and for numbers. docs/compact.md has the method."""
+"""The compact learner: small trees of binary splits. docs/compact.md has the method.
+
+`classes` and `numbers` hold its splitters for the two kinds of target. `pruning` cuts the grown
+tree back, with a leaf penalty and a shrinkage that it tunes by cross-validation.
+"""

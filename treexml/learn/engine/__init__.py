@@ -1,4 +1,5 @@
-"""Growing a tree of any kind. An algorithm brings a `Splitter`, and prunes the `Nodes` it gets.
+"""The kernels that grow a tree of any kind. An algorithm brings a `Splitter`, and gets `Nodes`.
 
-Beside each array stand its type and shape. docs/architecture.md explains the words.
+Read `table` first, then `splitter` and `grow`. The comment beside an array gives its type and
+shape.
 """

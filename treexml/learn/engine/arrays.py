@@ -1,4 +1,7 @@
-"""Small loops for kernels. NumPy's own take Numba seconds to compile, or add in another order."""
+"""Small array routines for kernels.
+
+NumPy's own take Numba seconds to compile, or add in another order than plain Python does.
+"""
 
 from typing import NamedTuple
 
@@ -17,11 +20,11 @@ class Ragged(NamedTuple):
     starts: Array  # int64 [n_arrays + 1]
 
     def at(self, index: int) -> Array:
-        """One of the arrays. Kernels cannot call this."""
+        """Return one of the arrays. Kernels cannot call this."""
         return self.items[self.starts[index] : self.starts[index + 1]]
 
 
-def ragged(arrays: list[Array], dtype: type[np.generic]) -> Ragged:
+def make_ragged(arrays: list[Array], dtype: type[np.generic]) -> Ragged:
     starts = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
     return Ragged(np.concatenate([np.empty(0, dtype), *arrays], dtype=dtype), starts)
 
@@ -40,15 +43,15 @@ def clear(array: Array) -> None:
 
 @inner_kernel
 def total(weights: Array) -> float:
-    found = 0.0
+    result = 0.0
     for weight in weights:
-        found += weight
-    return found
+        result += weight
+    return result
 
 
 @inner_kernel
 def last_at_most(ascending: Array, value: float) -> int:
-    """The position of the last item that does not exceed `value`, or -1."""
+    """Return the position of the last item that does not exceed `value`, or -1 if all do."""
     low, high = 0, len(ascending)
     while low < high:
         middle = (low + high) // 2
@@ -61,7 +64,7 @@ def last_at_most(ascending: Array, value: float) -> int:
 
 @inner_kernel
 def sort_by(indices: Array, keys: Array) -> None:
-    """Shellsort `indices` by their `keys`, and those that tie by themselves."""
+    """Sort `indices` in place by `keys[index]`, and ties by the index. This is a Shellsort."""
     gap = len(indices)
     while gap > 1:
         gap = gap // 3 + 1

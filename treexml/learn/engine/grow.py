@@ -1,55 +1,62 @@
-"""The kernel that grows a subtree, depth first, from a stack of nodes that wait to be split.
+"""Growing a tree from any node.
 
-Growing a whole tree: in one call of the kernel if it is small, and else as subtrees in threads.
-
-A subtree is grown by the same sums in either case, so only the numbering of the nodes can differ.
+The `grow` kernel splits nodes depth first, from a stack of tasks. It hands large nodes back, and
+`grow_tree` runs each of those as another call, in threads. A node gets the same sums in either
+case, so threads change only the numbering of the nodes.
 """
 
 import math
 from contextlib import closing
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treexml import limits
 from treexml.data.dataset import Array
-from treexml.learn.engine.arrays import EQUAL, Ragged, copy
-from treexml.learn.engine.nodes import NO_ROUTE, Nodes, make_nodes, resized
-from treexml.learn.engine.partition import (
-    divide_lists,
-    find_branches,
-    largest_branch,
-    partition,
-    rows_of,
-)
+from treexml.learn.engine.arrays import EQUAL, Ragged, clear, copy
+from treexml.learn.engine.nodes import NO_ROUTE, Nodes, find_branches, make_nodes, resize_nodes
 from treexml.learn.engine.splitter import (
     NO_FEATURE,
+    Candidates,
+    Choice,
     OpenNode,
     Splitter,
+    add_to_histogram,
     make_buffers,
+    make_candidates,
     subtract,
-    tally_rows,
+    threshold_code,
 )
-from treexml.learn.engine.table import Rows, Table, add_rows
-from treexml.learn.engine.targets import Target
+from treexml.learn.engine.table import ROW_BITS, ROW_MASK, Table
+from treexml.learn.engine.targets import Target, add_rows
 from treexml.runtime import jit
 from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, entry_kernel, inner_kernel, kernel
+from treexml.tree import ROOT
+from treexml.tree.routing import Partition, Rows, branch_rows, partition
 
-WITHIN_LIMITS, TOO_DEEP, TOO_LARGE = range(3)
+LEAST_CELLS = 400_000  # A node gets a call of its own if it has this many cells,
+_LEAST_SHARE = 1 / 64  # and this fraction of the rows.
+
+# For the estimate of the work:
+_HISTOGRAMS_PER_ROW = 2  # A row is counted at the root, and then only in the smaller branches.
+_SPLITS_PER_ROW = 1 / 32  # Each split reads a tree histogram. This is typical of everyday tables.
+
+_WITHIN_LIMITS, _TOO_DEEP, _TOO_LARGE = range(3)
 _MOST_DEPTH, _MOST_COUNTS = limits.DEPTH.most, limits.COUNTS.most
 
 
 class Stopping(NamedTuple):
-    """Which impure nodes are not split."""
+    """The limits past which even an impure node stays a leaf."""
 
     min_weight: float
     max_depth: int
 
 
 def stopping_rule(table: Table, min_leaf: float, max_depth: int | None) -> Stopping:
-    """A node needs the weight of two leaves, and that of one row.
+    """Return the rule that a node needs the weight of two leaves, and at least that of one row.
 
-    Rows with missing values are shared among branches, and splitting their crumbs would not end.
+    Without the second condition, the fractions of rows that missing values leave could be split
+    without end.
     """
     one_row = min(1.0, float(table.weights.mean()))
     past_limit = _MOST_DEPTH + 1
@@ -57,76 +64,194 @@ def stopping_rule(table: Table, min_leaf: float, max_depth: int | None) -> Stopp
     return Stopping(max(2.0 * min_leaf, one_row), depth)
 
 
+def growth_steps(table: Table) -> float:
+    """Estimate how many steps, as `jit` counts them, it takes to grow one tree on all rows."""
+    n_rows = len(table.weights)
+    n_entries, depth = int(table.indexed.n_entries.sum()), math.log2(n_rows + 1)
+    counting = _HISTOGRAMS_PER_ROW * table.binned.by_row.size
+    rating = _SPLITS_PER_ROW * n_rows * table.binned.n_bins * table.target.n_statistics
+    return (n_rows + n_entries) * depth + counting + rating
+
+
 class Task(NamedTuple):
     """A node that waits to be split.
 
-    The largest of some siblings is split last. By then the others have taken their rows out of
-    their parent's tally, so what is left of it is the largest's own, and need not be counted.
+    The largest of some siblings is split last. By then the others have subtracted their histograms
+    from their parent's, so the remainder is the largest sibling's, and need not be counted.
     """
 
     node: int
     depth: int
     rows: Rows
-    lists: Ragged
-    evidence: Array  # From the parent's `SplitInfo`.
-    parent_tally: Array  # float64 [n_slots, n_statistics]; empty if no sibling is to take it.
-    takes_tally: bool
+    sorted_index: Ragged
+    priors: Array  # As in `OpenNode`.
+    parent_feature: int
+    parent_histogram: Array  # float64 [n_bins, n_statistics]. Empty if no sibling will inherit it.
+    inherits_histogram: bool
+
+
+class _Schedule(NamedTuple):
+    """How much of a tree one call of `grow` takes on."""
+
+    many_rows: int  # A node with this many rows is handed back.
+    # Stop once the first node has its candidates. A kernel of its own would be a second compile.
+    only_rates: bool
+
+
+def rate_node(
+    table: Table, splitter: Splitter, stopping: Stopping, task: Task
+) -> tuple[Candidates, Choice]:
+    """Return a node's candidates and the choice among them, whatever `stopping` says."""
+    candidates, schedule = make_candidates(table, splitter), _Schedule(0, only_rates=True)
+    arguments = table, splitter, stopping, schedule, task, candidates
+    steps = len(task.sorted_index.items) + len(task.rows.indices) * len(table.binned.first_bins)
+    *_, choice = jit.run("Rating splits", steps, grow, *arguments)
+    return candidates, choice
+
+
+def grow_tree(
+    table: Table, splitter: Splitter, stopping: Stopping, root: Task, steps: float, source: str
+) -> Nodes:
+    """Grow the subtree below `root`. This reorders its rows, and overwrites its sorted index.
+
+    `steps` is the work of all the trees that the caller is going to grow with such a splitter.
+    `source` is the file that a refusal names.
+    """
+    schedule = _Schedule(_many_rows(table, len(root.rows.indices)), only_rates=False)
+
+    def make_job(task: Task) -> tuple[Any, ...]:
+        return table, splitter, stopping, schedule, task, make_candidates(table, splitter)
+
+    jobs = [make_job(root)]
+    places = {id(root): ROOT}  # The number that each job's root has in the tree tree.
+    subtrees: list[tuple[int, Nodes]] = []
+    n_nodes, weight, finished_weight = 1, float(root.rows.weights.sum()) or 1.0, 0.0
+
+    results = jit.run_many("Growing", steps, grow, jobs, lambda: finished_weight / weight)
+    with closing(results):
+        for (*_, task, _), (nodes, handed_back, status, _) in results:
+            if status != _WITHIN_LIMITS:
+                raise (limits.DEPTH if status == _TOO_DEEP else limits.COUNTS).error(source, 1)
+            subtrees.append((places.pop(id(task)), nodes))
+            finished_weight += table.target.weight_of(nodes.statistics[ROOT])
+            for waiting in handed_back:
+                subtree_root = waiting._replace(node=ROOT)
+                places[id(subtree_root)] = n_nodes - 1 + waiting.node
+                jobs.append(make_job(subtree_root))
+                finished_weight -= table.target.weight_of(nodes.statistics[waiting.node])
+            n_nodes += len(nodes.feature) - 1
+            limits.COUNTS.check(n_nodes * table.target.n_statistics, source, 1)
+    return _join_subtrees(subtrees, n_nodes)
+
+
+def _many_rows(table: Table, n_rows: int) -> int:
+    # A waiting task holds its histogram, which should not take more memory than its rows.
+    n_cells = max(LEAST_CELLS, table.binned.n_bins * table.target.n_statistics)
+    return max(int(_LEAST_SHARE * n_rows), n_cells // max(1, len(table.features.n_values)))
+
+
+def _join_subtrees(subtrees: list[tuple[int, Nodes]], n_nodes: int) -> Nodes:
+    """Make one tree of subtrees. Each comes with the number that its root has in that tree.
+
+    The other nodes of a subtree are numbered after those of the subtree before it.
+    """
+    _, top = subtrees[0]
+    if len(subtrees) == 1:
+        return top
+    tree = make_nodes(n_nodes, top.statistics.shape[1], 0)
+    n_placed, n_routed = 1, 0
+    for root_place, nodes in subtrees:
+        places = np.arange(len(nodes.feature)) + n_placed - 1
+        places[0] = root_place
+        nodes.route_start[nodes.route_start != NO_ROUTE] += n_routed
+        tree.feature[places] = nodes.feature
+        tree.threshold[places] = nodes.threshold
+        tree.route_start[places] = nodes.route_start
+        tree.missing_branch[places] = nodes.missing_branch
+        tree.first_child[places] = np.where(nodes.n_children, places[nodes.first_child], 0)
+        tree.n_children[places] = nodes.n_children
+        tree.statistics[places] = nodes.statistics
+        n_placed += len(places) - 1
+        n_routed += len(nodes.routes)
+    return tree._replace(routes=np.concatenate([nodes.routes for _, nodes in subtrees]))
 
 
 @entry_kernel(compile_seconds=9)
 def grow(
-    table: Table, splitter: Splitter, stopping: Stopping, root: Task, many_rows: int, meter: Meter
-) -> tuple[Nodes, list[Task], int]:
-    """The nodes, the tasks that are left for other calls, and whether a limit was passed.
+    table: Table,
+    splitter: Splitter,
+    stopping: Stopping,
+    schedule: _Schedule,
+    root: Task,
+    candidates: Candidates,
+    meter: Meter,
+) -> tuple[Nodes, list[Task], int, Choice]:
+    """Return the nodes, the tasks handed back, whether a limit was passed, and the last choice.
 
-    Left are the nodes of `many_rows` or more, and all that wait when the meter's budget is spent.
+    It hands back the nodes with many rows, and all that wait once the meter's budget is spent.
     """
     target, n_features = table.target, len(table.features.n_values)
     nodes, n_nodes, n_routed = make_nodes(1, target.n_statistics, 0), 1, 0
     add_rows(target, root.rows, nodes.statistics, 0)
     buffers, targets = make_buffers(table), np.empty(len(root.rows.indices), target.values.dtype)
-    tasks, left = [root], [root]
-    left.pop()  # Numba has taken the list's type from it.
-    if not _may_split(target, stopping, nodes.statistics[0], root.depth):
+    choice, status = Choice(NO_FEATURE, root.priors), _WITHIN_LIMITS
+    tasks, handed_back = [root], [root]
+    handed_back.pop()  # The item was there only to tell Numba the list's type.
+    if not (schedule.only_rates or _may_split(target, stopping, nodes.statistics[0], root.depth)):
         tasks.pop()
 
     while tasks and meter[BUDGET] != CANCELLED:
         task = tasks.pop()
-        node, depth, rows, lists, evidence, _, _ = task
-        tally = _own_tally(table, task)
-        if node > 0 and (len(rows.indices) >= many_rows or meter[STEPS] > meter[BUDGET]):
-            left.append(Task(node, depth, rows, lists, evidence, tally, True))
+        node, depth, rows, index, priors, parent_feature, _, _ = task
+        histogram = _node_histogram(table, task)
+        if node > 0 and (len(rows.indices) >= schedule.many_rows or meter[STEPS] > meter[BUDGET]):
+            handed_back.append(
+                Task(node, depth, rows, index, priors, parent_feature, histogram, True)
+            )
             continue
-        if len(table.listed.zero_codes):
+        if len(table.indexed.zero_codes):  # Only the sorted index looks targets up by position.
             for i in range(len(rows.indices)):
                 targets[i] = target.values[rows.indices[i]]
         statistics = nodes.statistics[node]
         weight = target.weight_of(statistics)
-        split = splitter.choose_split(
-            table,
-            OpenNode(weight, statistics, tally, lists, rows.weights, targets, evidence, buffers),
+        open_node = OpenNode(
+            weight,
+            statistics,
+            histogram,
+            index,
+            rows.weights,
+            targets,
+            priors,
+            parent_feature,
+            buffers,
         )
-        meter[STEPS] += len(rows.indices) * n_features + tally.size + split.evidence.size
-        if split.feature == NO_FEATURE:
+        clear(candidates.status)
+        choice = splitter.choose_split(table, open_node, candidates)
+        meter[STEPS] += len(rows.indices) * n_features + histogram.size + choice.priors.size
+        if choice.feature == NO_FEATURE or schedule.only_rates:
             continue
 
-        n_values = table.features.n_values[split.feature]
-        n_children = n_values if n_values and not len(split.route) else 2
-        if depth == _MOST_DEPTH:
-            return nodes, left, TOO_DEEP
-        if (n_nodes + n_children) * target.n_statistics > _MOST_COUNTS:
-            return nodes, left, TOO_LARGE
-        nodes = _with_capacity(nodes, n_nodes + n_children, n_routed + len(split.route))
-        nodes.feature[node], nodes.threshold[node] = split.feature, split.threshold
-        nodes.missing_branch[node] = split.missing_branch
-        nodes.first_child[node], nodes.n_children[node] = n_nodes, n_children
-        n_nodes += n_children
-        if len(split.route):
+        routes, route_starts = candidates.routes
+        route = routes[route_starts[choice.feature] : route_starts[choice.feature + 1]]
+        n_values = table.features.n_values[choice.feature]
+        n_children = n_values if n_values and not len(route) else 2
+        if depth == _MOST_DEPTH or (n_nodes + n_children) * target.n_statistics > _MOST_COUNTS:
+            status = _TOO_DEEP if depth == _MOST_DEPTH else _TOO_LARGE
+            break
+        if n_nodes + n_children > len(nodes.feature) or n_routed + len(route) > len(nodes.routes):
+            nodes = resize_nodes(nodes, 2 * (n_nodes + n_children), 2 * (n_routed + len(route)))
+        nodes.feature[node], nodes.first_child[node] = choice.feature, n_nodes
+        nodes.n_children[node] = n_children
+        nodes.missing_branch[node] = candidates.missing_branch[choice.feature]
+        if not n_values:
+            below, above = candidates.cut[choice.feature, 0], candidates.cut[choice.feature, 1]
+            nodes.threshold[node] = threshold_code(table, choice.feature, below, above)
+        elif len(route):
             nodes.route_start[node] = n_routed
-            copy(split.route, nodes.routes[n_routed:])
-            n_routed += len(split.route)
-        _open_children(table, stopping, nodes, task, tally, split.evidence, tasks)
-    return resized(nodes, n_nodes, n_routed), left, WITHIN_LIMITS
+            copy(route, nodes.routes[n_routed:])
+        n_nodes, n_routed = n_nodes + n_children, n_routed + len(route)
+        _open_children(table, stopping, nodes, task, histogram, choice, tasks)
+    return resize_nodes(nodes, n_nodes, n_routed), handed_back, status, choice
 
 
 @inner_kernel
@@ -136,20 +261,14 @@ def _may_split(target: Target, stopping: Stopping, statistics: Array, depth: int
 
 
 @kernel
-def _own_tally(table: Table, task: Task) -> Array:
-    if task.takes_tally:
-        return task.parent_tally
-    tally = np.zeros((table.tallied.n_slots, table.target.n_statistics))
-    tally_rows(table, task.rows, 1.0, tally)
-    subtract(task.parent_tally, tally)
-    return tally
-
-
-@kernel
-def _with_capacity(nodes: Nodes, n_nodes: int, n_routed: int) -> Nodes:
-    if n_nodes <= len(nodes.feature) and n_routed <= len(nodes.routes):
-        return nodes
-    return resized(nodes, 2 * n_nodes, 2 * n_routed)
+def _node_histogram(table: Table, task: Task) -> Array:
+    """Return a node's histogram. If it has to be counted, also subtract it from the parent's."""
+    if task.inherits_histogram:
+        return task.parent_histogram
+    histogram = np.zeros((table.binned.n_bins, table.target.n_statistics))
+    add_to_histogram(table, task.rows, 1.0, histogram)
+    subtract(task.parent_histogram, histogram)
+    return histogram
 
 
 @kernel
@@ -158,118 +277,146 @@ def _open_children(
     stopping: Stopping,
     nodes: Nodes,
     parent: Task,
-    tally: Array,
-    evidence: Array,
+    histogram: Array,
+    choice: Choice,
     tasks: list[Task],
 ) -> None:
     """Count the children of a node that has been split, and add a task for each that may split."""
     first_child, n_children = nodes.first_child[parent.node], nodes.n_children[parent.node]
     branches = find_branches(table, nodes, parent.node, parent.rows)
-    parts = partition(parent.rows, branches, n_children, np.zeros(0))
+    divided = partition(parent.rows, branches, n_children, np.zeros(0))
     for branch in range(n_children):
-        add_rows(table.target, rows_of(parts, branch), nodes.statistics, first_child + branch)
+        add_rows(table.target, branch_rows(divided, branch), nodes.statistics, first_child + branch)
 
-    # The stack gives the last first, so the largest goes on it first.
-    largest, depth = largest_branch(parts), parent.depth + 1
+    # The largest child must be split last, so it goes on the stack first.
+    largest, depth = _largest_branch(divided), parent.depth + 1
     wanted, n_wanted = np.empty(n_children, np.int64), 0
     if _may_split(table.target, stopping, nodes.statistics[first_child + largest], depth):
         wanted[0], n_wanted = largest, 1
     else:
-        tally = tally[:0]
+        histogram = histogram[:0]  # No child will inherit it.
     for branch in range(n_children - 1, -1, -1):
         if branch == largest:
             continue
         if _may_split(table.target, stopping, nodes.statistics[first_child + branch], depth):
             wanted[n_wanted] = branch
             n_wanted += 1
-        elif len(tally):
-            tally_rows(table, rows_of(parts, branch), -1.0, tally)
+        elif len(histogram):
+            add_to_histogram(table, branch_rows(divided, branch), -1.0, histogram)
 
-    lists = divide_lists(parent.lists, table.listed.n_entries, branches, parts, wanted[:n_wanted])
+    indexes = _divide_index(
+        parent.sorted_index, table.indexed.n_entries, branches, divided, wanted[:n_wanted]
+    )
     for i in range(n_wanted):
-        child, rows = first_child + wanted[i], rows_of(parts, wanted[i])
-        tasks.append(Task(child, depth, rows, lists[i], evidence, tally, wanted[i] == largest))
+        child, rows = first_child + wanted[i], branch_rows(divided, wanted[i])
+        is_largest = wanted[i] == largest
+        tasks.append(
+            Task(
+                child, depth, rows, indexes[i], choice.priors, choice.feature, histogram, is_largest
+            )
+        )
 
 
-# A node is worth a call of its own if it has this part of the rows, and this many cells.
-_LEAST_SHARE = 1 / 64
-LEAST_CELLS = 400_000
-_TALLYINGS = 2  # A row is tallied at the root, and then only where it takes a smaller branch.
-_SPLITS_PER_ROW = 1 / 32  # Each split reads a whole tally. This is typical of everyday tables.
+@inner_kernel
+def _largest_branch(divided: Partition) -> int:
+    """Return the branch with the most rows, and the first one on a tie."""
+    largest, most = 0, -1
+    for branch in range(len(divided.shares)):
+        size = divided.starts[branch + 1] - divided.starts[branch]
+        if size > most:
+            largest, most = branch, size
+    return largest
 
 
-def growth_steps(table: Table) -> float:
-    """About how many steps, as `jit` counts them, it takes to grow one tree on all rows."""
-    n_rows = len(table.weights)
-    n_entries, depth = int(table.listed.n_entries.sum()), math.log2(n_rows + 1)
-    tallying = _TALLYINGS * table.tallied.by_row.size
-    rating = _SPLITS_PER_ROW * n_rows * table.tallied.n_slots * table.target.n_statistics
-    return (n_rows + n_entries) * depth + tallying + rating
+class _Destinations(NamedTuple):
+    """Where entries go. The largest branch reuses its parent's memory; the others get copies."""
+
+    moves: Array  # int64 [n rows here]: see `_plan_moves`.
+    largest: int
+    copies: Array  # int64. Item 0 takes the writes of the branches that need no copy.
+    ends: Array  # int64 [n_branches]: where in `copies` the branch's next entry goes.
+    strides: Array  # int64 [n_branches]: 1, or 0 for a branch that gets no copy.
 
 
-def grow_tree(
-    table: Table,
-    splitter: Splitter,
-    stopping: Stopping,
-    rows: Rows,
-    lists: Ragged,
-    steps: float,
-    source: str,
-) -> Nodes:
-    """Grow a tree on `rows`. This reorders them, and uses their sorted `lists` up.
+@kernel
+def _divide_index(
+    sorted_index: Ragged, n_entries: Array, branches: Array, divided: Partition, wanted: Array
+) -> list[Ragged]:
+    """Return the sorted index of each of the `wanted` branches. This overwrites `sorted_index`.
 
-    `steps` is the work of all the trees that the caller is going to grow with such a splitter.
-    `source` is the file that a refusal names.
+    Entries keep their order, so nothing is sorted again.
     """
-    nothing = np.zeros((0, table.target.n_statistics))
-    root = Task(0, 0, rows, lists, nothing, nothing, takes_tally=False)
-    many_rows = _many_rows(table, len(rows.indices))
-    jobs = [(table, splitter, stopping, root, many_rows)]
-    places = {id(root): 0}  # The number that each job's root has in the whole tree.
-    subtrees: list[tuple[int, Nodes]] = []
-    n_nodes, weight, finished_weight = 1, float(rows.weights.sum()), 0.0
+    n_columns, n_branches, largest = (
+        len(sorted_index.starts) - 1,
+        len(divided.shares),
+        _largest_branch(divided),
+    )
+    ends, strides = np.zeros(n_branches, np.int64), np.zeros(n_branches, np.int64)
+    moves, n_copies = np.empty(len(branches), np.int64), 1
+    if n_columns:
+        _plan_moves(branches, np.zeros(n_branches, np.int64), moves)
+        for branch in wanted:
+            if branch != largest:
+                ends[branch], strides[branch] = n_copies, 1
+                for i in range(divided.starts[branch], divided.starts[branch + 1]):
+                    n_copies += n_entries[divided.rows.indices[i]]
+    to = _Destinations(moves, largest, np.empty(n_copies, np.int64), ends, strides)
 
-    results = jit.run_many("Growing", steps, grow, jobs, lambda: finished_weight / weight)
-    with closing(results):
-        for (*_, task, _), (nodes, left, status) in results:
-            if status in (TOO_DEEP, TOO_LARGE):
-                raise (limits.DEPTH if status == TOO_DEEP else limits.COUNTS).error(source, 1)
-            subtrees.append((places.pop(id(task)), nodes))
-            finished_weight += table.target.weight_of(nodes.statistics[0])
-            for waiting in left:
-                subtree_root = waiting._replace(node=0)
-                places[id(subtree_root)] = n_nodes - 1 + waiting.node
-                jobs.append((table, splitter, stopping, subtree_root, many_rows))
-                finished_weight -= table.target.weight_of(nodes.statistics[waiting.node])
-            n_nodes += len(nodes.feature) - 1
-            limits.COUNTS.check(n_nodes * table.target.n_statistics, source, 1)
-    return _joined(subtrees, n_nodes)
-
-
-def _many_rows(table: Table, n_rows: int) -> int:
-    # A task that waits holds its tally, which should not outweigh its rows.
-    n_cells = max(LEAST_CELLS, table.tallied.n_slots * table.target.n_statistics)
-    return max(int(_LEAST_SHARE * n_rows), n_cells // max(1, len(table.features.n_values)))
+    starts, kept_end = np.zeros((len(wanted), n_columns + 1), np.int64), sorted_index.starts[0]
+    for column in range(n_columns + 1):
+        for i, branch in enumerate(wanted):
+            starts[i, column] = kept_end if branch == largest else ends[branch]
+        if column < n_columns and len(wanted):
+            kept_end = _divide_entries(sorted_index, column, divided, to, kept_end)
+    return [
+        Ragged(sorted_index.items if wanted[i] == largest else to.copies, starts[i])
+        for i in range(len(wanted))
+    ]
 
 
-def _joined(subtrees: list[tuple[int, Nodes]], n_nodes: int) -> Nodes:
-    """Each subtree's root takes its place, and its other nodes follow those of the one before."""
-    _, top = subtrees[0]
-    if len(subtrees) == 1:
-        return top
-    whole = make_nodes(n_nodes, top.statistics.shape[1], 0)
-    n_placed, n_routed = 1, 0
-    for root_place, nodes in subtrees:
-        places = np.arange(len(nodes.feature)) + n_placed - 1
-        places[0] = root_place
-        nodes.route_start[nodes.route_start != NO_ROUTE] += n_routed
-        whole.feature[places] = nodes.feature
-        whole.threshold[places] = nodes.threshold
-        whole.route_start[places] = nodes.route_start
-        whole.missing_branch[places] = nodes.missing_branch
-        whole.first_child[places] = np.where(nodes.n_children, places[nodes.first_child], 0)
-        whole.n_children[places] = nodes.n_children
-        whole.statistics[places] = nodes.statistics
-        n_placed += len(places) - 1
-        n_routed += len(nodes.routes)
-    return whole._replace(routes=np.concatenate([nodes.routes for _, nodes in subtrees]))
+@inner_kernel
+def _plan_moves(branches: Array, sizes: Array, moves: Array) -> None:
+    """Fill `moves` with `branch << ROW_BITS | position in that branch` for each row.
+
+    A shared row has the same distance from the end of every branch, so its move is that distance
+    as a negative number: -1 for the last row. `sizes` is scratch space, and must start as zeros.
+    """
+    for i in range(len(moves)):
+        if branches[i] >= 0:
+            moves[i] = np.int64(branches[i]) << ROW_BITS | sizes[branches[i]]
+            sizes[branches[i]] += 1
+    n_missing = 0
+    for i in range(len(moves) - 1, -1, -1):
+        if branches[i] < 0:
+            n_missing += 1
+            moves[i] = -n_missing
+
+
+@inner_kernel
+def _divide_entries(
+    sorted_index: Ragged, column: int, divided: Partition, to: _Destinations, kept_end: int
+) -> int:
+    """Divide one feature's entries, and return the new end of those that the largest branch keeps.
+
+    The processor cannot predict which branch comes next, so an `if` on it would be slow. Instead
+    each entry is written to both places, and only the end of the right one advances.
+    """
+    moves, largest, copies, ends, strides = to
+    entries = sorted_index.items
+    for i in range(sorted_index.starts[column], sorted_index.starts[column + 1]):
+        code, move = entries[i] & ~ROW_MASK, moves[entries[i] & ROW_MASK]
+        if move >= 0:
+            branch = move >> ROW_BITS
+            entries[kept_end] = copies[ends[branch]] = code | (move & ROW_MASK)
+            kept_end += branch == largest
+            ends[branch] += strides[branch]
+            continue
+        for branch in range(len(ends)):
+            if divided.shares[branch]:
+                entry = code | (divided.starts[branch + 1] - divided.starts[branch] + move)
+                copies[ends[branch]] = entry
+                ends[branch] += strides[branch]
+                if branch == largest:
+                    entries[kept_end] = entry
+                    kept_end += 1
+    return kept_end

@@ -1,6 +1,6 @@
-"""Information gain and split information, in bits times weight, for every learner of classes.
+"""Information gain, split information and penalties, which the algorithms build their splitters on.
 
-The cut of a numeric feature with the best information gain, in one pass over its sorted list.
+Every figure here is in bits times weight. In that form the figures of a split's branches add up.
 """
 
 import math
@@ -8,48 +8,56 @@ from typing import NamedTuple
 
 from treexml.data.dataset import Array
 from treexml.data.entropy import BITS_PER_NAT, information, xlogx
-from treexml.learn.engine.arrays import EQUAL, clear, copy, last_at_most, total
-from treexml.learn.engine.splitter import OpenNode, tally_values
+from treexml.learn.engine.arrays import EQUAL, clear, copy, total
+from treexml.learn.engine.splitter import OpenNode, fill_value_histogram
 from treexml.learn.engine.table import NO_ZERO, ROW_BITS, ROW_MASK, Table
 from treexml.runtime.jit import inner_kernel
 
 NO_GAIN = -1.0  # The gain of a feature that allows no split.
+MISSING_BRANCH_PENALTY = 4.0  # The bits that a default branch must gain over sharing the rows.
+_SAFE_DIVISOR = 1e-3  # A smaller weight may be mostly rounding error.
 
 
-class Rating(NamedTuple):
+class MultiwayGain(NamedTuple):
     gain: float  # Over the rows whose value is known.
     split_information: float  # With the unknown weight as one more branch.
 
 
 @inner_kernel
-def split_in_two(weight: float, known: float, left: float) -> float:
-    """The split information of two branches, with the unknown weight as a third."""
+def binary_split_information(weight: float, known: float, left: float) -> float:
+    """Return the split information of two branches, with the unknown weight as a third."""
     return xlogx(weight) - xlogx(weight - known) - (xlogx(left) + xlogx(known - left))
 
 
 @inner_kernel
-def rate_values(table: Table, node: OpenNode, feature: int, min_leaf: float) -> Rating:
-    """Rate a branch per value of a nominal feature. Two of them must hold `min_leaf`."""
+def multiway_gain(table: Table, node: OpenNode, feature: int, min_leaf: float) -> MultiwayGain:
+    """Rate the split of a nominal feature into a branch per value.
+
+    The gain is NO_GAIN unless at least two branches hold a weight of `min_leaf`.
+    """
     column = table.features.column[feature]
-    if not table.features.is_listed[feature]:
-        first_slot = table.tallied.slots[column]
-        branches = node.tally[first_slot : first_slot + table.features.n_values[feature]]
-    elif node.lists.starts[column] < node.lists.starts[column + 1]:
-        branches = node.buffers.tally[: tally_values(table, node, feature)]
+    if not table.features.is_indexed[feature]:
+        first_bin = table.binned.first_bins[column]
+        branches = node.histogram[first_bin : first_bin + table.features.n_values[feature]]
+    elif node.sorted_index.starts[column] < node.sorted_index.starts[column + 1]:
+        branches = node.buffers.histogram[: fill_value_histogram(table, node, feature)]
     else:
-        return Rating(NO_GAIN, 0.0)
-    return _rate_branches(branches, node.weight, min_leaf, node.buffers.left)
+        return MultiwayGain(NO_GAIN, 0.0)
+    return _gain_of_branches(branches, node.weight, min_leaf, node.buffers.left)
 
 
 @inner_kernel
-def _rate_branches(branches: Array, weight: float, min_leaf: float, known: Array) -> Rating:
+def _gain_of_branches(
+    branches: Array, weight: float, min_leaf: float, known: Array
+) -> MultiwayGain:
+    """Rate the branches in float64 [n_branches, n_classes]. `known` is scratch space."""
     n_branches, n_classes = branches.shape
     least, n_large = max(min_leaf - EQUAL, EQUAL), 0
     for branch in range(n_branches):
         if total(branches[branch]) > least:
             n_large += 1
     if n_large < 2:
-        return Rating(NO_GAIN, 0.0)
+        return MultiwayGain(NO_GAIN, 0.0)
     clear(known)
     cell_terms = branch_terms = 0.0
     for branch in range(n_branches):
@@ -62,15 +70,12 @@ def _rate_branches(branches: Array, weight: float, min_leaf: float, known: Array
         branch_terms += xlogx(size)
     gain = information(known) - branch_terms + cell_terms
     split = xlogx(weight) - branch_terms - xlogx(weight - total(known))
-    return Rating(gain if gain >= EQUAL else 0.0, split)
-
-
-_SAFE_DIVISOR = 1e-3  # A smaller weight may be mostly rounding error.
+    return MultiwayGain(gain if gain >= EQUAL else 0.0, split)
 
 
 class Cut(NamedTuple):
-    gain: float  # In bits times weight, or NO_GAIN.
-    n_cuts: int  # How many there were to choose from.
+    gain: float  # NO_GAIN if no cut is allowed.
+    n_cuts: int  # How many cuts were allowed.
     known_weight: float
     left_weight: float
     below: int  # The codes of the node's rows on either side of the cut.
@@ -79,8 +84,8 @@ class Cut(NamedTuple):
 
 @inner_kernel
 def known_weight(node: OpenNode, column: int) -> float:
-    """The weight of the rows whose value in a listed feature is not missing."""
-    entries, starts = node.lists
+    """Return the weight of the rows whose value of an indexed feature is not missing."""
+    entries, starts = node.sorted_index
     weight = node.weight
     for entry in entries[starts[column] : starts[column + 1]]:
         if entry >= 0:
@@ -91,16 +96,21 @@ def known_weight(node: OpenNode, column: int) -> float:
 
 @inner_kernel
 def best_cut(node: OpenNode, column: int, zero_code: int, min_side: float) -> Cut:
-    """The lowest cut with the best gain, of those that leave `min_side` on each side.
+    """Find the cut of a number with the best gain, and the lowest such cut on a tie.
 
-    The rows move from right to left, one by one, but for the unlisted zeros, which move at once.
-    Logarithms are taken only where the gain could be a new best. Moving weight w of one class
-    raises the gain by at most w log r, where r is that class's share of the left side over its
-    share of the right, after the move; and log r <= r - 1. `ceiling` adds those bounds up.
+    A cut must leave a weight of `min_side` on each side. One pass over the sorted index moves the
+    rows from the right side to the left one by one. The zeros have no entries, and move all at
+    once.
+
+    Logarithms are slow, so they are taken only where the gain could be a new best. Moving weight w
+    of one class raises the gain by at most w log r, where r is that class's share of the left side
+    over its share of the right, after the move; and log r <= r - 1. `ceiling` adds those bounds up.
     """
     weights, classes = node.weights, node.targets
     left, right = node.buffers.left, node.buffers.right
-    entries = node.lists.items[node.lists.starts[column] : node.lists.starts[column + 1]]
+    entries = node.sorted_index.items[
+        node.sorted_index.starts[column] : node.sorted_index.starts[column + 1]
+    ]
     if len(entries) == len(weights):
         zero_code = NO_ZERO
     clear(left)
@@ -109,6 +119,7 @@ def best_cut(node: OpenNode, column: int, zero_code: int, min_side: float) -> Cu
     while i < len(entries) and entries[i] < 0:
         right[classes[entries[i] & ROW_MASK]] -= weights[entries[i] & ROW_MASK]
         i += 1
+    # The rows with a missing value are now out, and all the others are on the right.
     before, known, least = information(right), total(right), max(min_side - EQUAL, EQUAL)
 
     best, best_weight, below, above = NO_GAIN, 0.0, 0, 0
@@ -146,7 +157,7 @@ def best_cut(node: OpenNode, column: int, zero_code: int, min_side: float) -> Cu
 
 @inner_kernel
 def _move_zeros(later: Array, weights: Array, classes: Array, left: Array, right: Array) -> None:
-    """Move the rows that are not listed: all that is on the right, less the `later` entries."""
+    """Move the zeros to the left. They are all that is on the right, except the `later` entries."""
     for k in range(len(left)):
         left[k] += right[k]
         right[k] = 0
@@ -157,17 +168,17 @@ def _move_zeros(later: Array, weights: Array, classes: Array, left: Array, right
 
 
 @inner_kernel
-def cut_price(n_cuts: int) -> float:
-    """The bits that it takes to name one of a number's cuts, which C4.5 takes off its gain."""
+def cut_penalty(n_cuts: int) -> float:
+    """Return the bits that it takes to name one of `n_cuts` cuts, which C4.5 takes off the gain."""
     return math.log(n_cuts) * BITS_PER_NAT
 
 
 @inner_kernel
-def threshold_code(table: Table, feature: int, below: int, above: int) -> int:
-    """The code of the largest value in the whole column that does not exceed the midpoint."""
-    all_levels, starts = table.listed.levels
-    levels = all_levels[starts[table.features.column[feature]] :]
-    low, high = levels[below] / 2, levels[above] / 2
-    if math.isinf(low) or math.isinf(high):
-        return below
-    return below + max(0, last_at_most(levels[below:above], low + high))
+def grouping_penalty(n_values: int, is_ordered: bool) -> float:
+    """Return the bits that it takes to name one grouping of two or more values into two groups.
+
+    Ordered values have n - 1 groupings, and unordered ones 2^(n - 1) - 1.
+    """
+    if is_ordered:
+        return math.log(n_values - 1) * BITS_PER_NAT
+    return n_values - 1 + math.log(1 - 0.5 ** float(n_values - 1)) * BITS_PER_NAT

@@ -1,30 +1,37 @@
-"""The tree while it is grown and pruned."""
+"""The tree while it is grown and pruned: flat arrays, whose splits test codes.
+
+This also sends rows down such a tree, by the rule of `tree.routing`.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from treexml.data.attribute import MISSING
 from treexml.data.dataset import Array
 from treexml.learn.engine.arrays import copy
-from treexml.runtime.jit import inner_kernel, kernel
+from treexml.learn.engine.table import Table, read_codes
+from treexml.learn.engine.targets import add_rows
+from treexml.runtime import jit
+from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, entry_kernel, inner_kernel, kernel
+from treexml.tree import NO_BRANCH
+from treexml.tree.routing import Rows, branch_rows, partition
 
 NO_ROUTE = -1
-EVERY_BRANCH = MISSING  # A row whose value is missing is shared among the branches.
+_STEPS_PER_COUNTED_ROW = 20  # About how much work `count_rows` has for each row.
 
 
 class Nodes(NamedTuple):
-    """The root is node 0. Siblings are neighbours, and come after their parent.
+    """A tree as arrays by node. The root is node 0. Siblings are adjacent, and follow their parent.
 
-    To prune a node, set its `n_children` to 0. Its other fields then mean nothing, but for
-    `statistics`, and what was below it stays in the arrays, out of reach.
+    To prune a node, set its `n_children` to 0. Only its `statistics` then have a meaning, and its
+    descendants stay in the arrays, unreachable.
     """
 
     feature: Array  # int64 [n_nodes]
     threshold: Array  # int64 [n_nodes]: for a number, the highest code that takes branch 0.
-    route_start: Array  # int64 [n_nodes]: for groups of values, into `routes`. Else NO_ROUTE.
-    missing_branch: Array  # int64 [n_nodes]: the one that missing values take, or EVERY_BRANCH.
+    route_start: Array  # int64 [n_nodes]: for grouped values, an index into `routes`; or NO_ROUTE.
+    missing_branch: Array  # int64 [n_nodes]: the default branch, or NO_BRANCH to share rows.
     first_child: Array  # int64 [n_nodes]
     n_children: Array  # int64 [n_nodes]
     statistics: Array  # float64 [n_nodes, n_statistics]
@@ -33,12 +40,12 @@ class Nodes(NamedTuple):
 
 @kernel
 def make_nodes(n_nodes: int, n_statistics: int, n_routed: int) -> Nodes:
-    """Leaves that hold no rows."""
+    """Return `n_nodes` empty leaves, with room for `n_routed` items of routes."""
     return Nodes(
         feature=np.zeros(n_nodes, np.int64),
         threshold=np.zeros(n_nodes, np.int64),
         route_start=np.full(n_nodes, NO_ROUTE, np.int64),
-        missing_branch=np.full(n_nodes, EVERY_BRANCH, np.int64),
+        missing_branch=np.full(n_nodes, NO_BRANCH, np.int64),
         first_child=np.zeros(n_nodes, np.int64),
         n_children=np.zeros(n_nodes, np.int64),
         statistics=np.zeros((n_nodes, n_statistics)),
@@ -48,7 +55,7 @@ def make_nodes(n_nodes: int, n_statistics: int, n_routed: int) -> Nodes:
 
 @inner_kernel
 def copy_split(source: Nodes, node: int, target: Nodes, place: int) -> None:
-    """Give the node at `place` the test and the children of `node`."""
+    """Give node `place` of `target` the split and the children that `node` has in `source`."""
     target.feature[place] = source.feature[node]
     target.threshold[place] = source.threshold[node]
     target.route_start[place] = source.route_start[node]
@@ -58,8 +65,8 @@ def copy_split(source: Nodes, node: int, target: Nodes, place: int) -> None:
 
 
 @kernel
-def resized(nodes: Nodes, n_nodes: int, n_routed: int) -> Nodes:
-    """A copy, cut short or filled up with leaves."""
+def resize_nodes(nodes: Nodes, n_nodes: int, n_routed: int) -> Nodes:
+    """Return a copy that is truncated, or padded with empty leaves."""
     new = make_nodes(n_nodes, nodes.statistics.shape[1], n_routed)
     for node in range(min(n_nodes, len(nodes.feature))):
         copy_split(nodes, node, new, node)
@@ -68,11 +75,84 @@ def resized(nodes: Nodes, n_nodes: int, n_routed: int) -> Nodes:
     return new
 
 
-def generations(nodes: Nodes) -> Iterator[tuple[Array, Array]]:
-    """From the root's children down: the nodes in reach at one depth, and the parent of each."""
+class Generation(NamedTuple):
+    """The nodes at one depth below the root."""
+
+    nodes: Array  # int64 [n]
+    parents: Array  # int64 [n]: the parent of each.
+
+
+def generations(nodes: Nodes) -> Iterator[Generation]:
+    """Yield the reachable nodes depth by depth, starting with the root's children."""
     children = np.zeros(1, np.int64)
     while (sizes := nodes.n_children[children]).any():
         parents = children.repeat(sizes)
         branches = np.arange(len(parents)) - (sizes.cumsum() - sizes).repeat(sizes)
         children = nodes.first_child[parents] + branches
-        yield children, parents
+        yield Generation(children, parents)
+
+
+@kernel
+def find_branches(table: Table, nodes: Nodes, node: int, rows: Rows) -> Array:
+    """Return int32 [n rows]: the branch that each row takes at a node, or NO_BRANCH to share it.
+
+    Under a split with a branch per value, the codes are the branches already, and the code of a
+    missing value equals NO_BRANCH.
+    """
+    feature, threshold = nodes.feature[node], nodes.threshold[node]
+    branches, if_missing = np.empty(len(rows.indices), np.int32), nodes.missing_branch[node]
+    read_codes(table, feature, rows.indices, branches)
+    if table.features.n_values[feature] == 0:
+        for i in range(len(branches)):
+            branches[i] = int(branches[i] > threshold) if branches[i] >= 0 else if_missing
+    elif nodes.route_start[node] != NO_ROUTE:
+        route = nodes.routes[nodes.route_start[node] :]
+        for i in range(len(branches)):
+            branches[i] = route[branches[i]] if branches[i] >= 0 else if_missing
+    return branches
+
+
+class Visit(NamedTuple):
+    """A node, and the rows that have reached it."""
+
+    node: int
+    rows: Rows
+
+
+@kernel
+def visit_children(
+    table: Table, nodes: Nodes, visit: Visit, node_weights: Array, visits: list[Visit]
+) -> None:
+    """Append each child, with its rows, to `visits`. For `node_weights` see `count_rows`."""
+    node, rows = visit
+    first_child, n_children = nodes.first_child[node], nodes.n_children[node]
+    branches = find_branches(table, nodes, node, rows)
+    branch_weights = node_weights[first_child : first_child + n_children]
+    divided = partition(rows, branches, n_children, branch_weights)
+    for branch in range(n_children):
+        visits.append(Visit(first_child + branch, branch_rows(divided, branch)))
+
+
+def count_rows(table: Table, nodes: Nodes, rows: Rows, node_weights: Array | None = None) -> Array:
+    """Return float64 [n_nodes, n_statistics]: the statistics of the `rows` that reach each node.
+
+    Rows with a missing value are shared in proportion to the known weight of `rows`. Held-out rows
+    must be shared as in training instead, so for them pass the training weight of each node.
+    """
+    weights = np.empty(0) if node_weights is None else np.array(node_weights, np.float64)
+    reorderable = Rows(rows.indices.copy(), rows.weights.copy())
+    steps = _STEPS_PER_COUNTED_ROW * len(table.weights)
+    return jit.run("Counting", steps, _count, table, nodes, reorderable, weights)
+
+
+@entry_kernel(compile_seconds=2, is_sequel=True)
+def _count(table: Table, nodes: Nodes, rows: Rows, node_weights: Array, meter: Meter) -> Array:
+    statistics = np.zeros(nodes.statistics.shape)
+    visits = [Visit(0, rows)]
+    while visits and meter[BUDGET] != CANCELLED:
+        visit = visits.pop()
+        meter[STEPS] += len(visit.rows.indices)
+        add_rows(table.target, visit.rows, statistics, visit.node)
+        if nodes.n_children[visit.node] and len(visit.rows.indices):
+            visit_children(table, nodes, visit, node_weights, visits)
+    return statistics

@@ -1,6 +1,6 @@
-"""What a tree is to predict, and the *statistics* that sum up a set of rows.
+"""The two kinds of target, classes and numbers, and the statistics that sum up rows of each.
 
-Statistics add: those of a node are the sum of those of its children.
+Statistics are additive: those of a node are the sum of those of its children.
 """
 
 import math
@@ -12,10 +12,11 @@ import numpy as np
 from treexml.data.dataset import Array
 from treexml.learn.engine.arrays import EQUAL, total
 from treexml.runtime.jit import inner_kernel
+from treexml.tree.routing import Rows
 
 WEIGHT, SUM, SUM_OF_SQUARES = range(3)  # The statistics of a number.
-_ROUNDING = 1e-12  # A smaller part of a sum of squares is what rounding has left of nothing.
-_DWARFED = 1e-3  # Differences below this part of a number have lost digits that matter.
+_ROUNDING = 1e-12  # A squared error below this fraction of the sum of squares is rounding error.
+_NARROW_RANGE = 1e-3  # Differences below this fraction of the numbers lose digits that matter.
 
 
 class ClassTarget(NamedTuple):
@@ -64,15 +65,31 @@ class NumberTarget(NamedTuple):
 Target = ClassTarget | NumberTarget
 
 
-def standardised(numbers: Array, weights: Array) -> NumberTarget:
-    """The numbers with a variance of 1, so that no sum depends on their unit or offset.
+def make_target(values: Array, weights: Array, n_classes: int) -> Target:
+    """Return the target for a column of classes or, if `n_classes` is 0, of numbers."""
+    if n_classes:
+        fits = n_classes <= np.iinfo(np.int16).max  # Always so in learning, but not in a recount.
+        return ClassTarget(values.astype(np.int16) if fits else values, n_classes)
+    return _standardise(values, weights)
 
-    They are centred on the median: a mean that outliers had pulled away would cost all the others
-    their precision.
+
+@inner_kernel
+def add_rows(target: Target, rows: Rows, statistics: Array, index: int) -> None:
+    """Count `rows` into `statistics[index]`."""
+    indices, weights = rows
+    for i in range(len(indices)):
+        target.add_row(statistics, index, target.values[indices[i]], weights[i])
+
+
+def _standardise(numbers: Array, weights: Array) -> NumberTarget:
+    """Return a target that holds `numbers` scaled to a variance of 1.
+
+    That way no sum depends on their unit or offset. They are centred on the median, because a mean
+    that outliers had pulled away would cost all the other numbers their precision.
     """
     middle = len(numbers) // 2
     centre = float(np.partition(numbers, middle)[middle])
-    offsets = _without_noise(numbers - centre, float(np.abs(numbers).max()))
+    offsets = _remove_noise(numbers - centre, float(np.abs(numbers).max()))
     widest = float(np.abs(offsets).max()) or 1.0
     offsets /= widest  # Their squares might overflow otherwise.
     mean = np.average(offsets, weights=weights)
@@ -80,14 +97,14 @@ def standardised(numbers: Array, weights: Array) -> NumberTarget:
     return NumberTarget(offsets / deviation, centre, widest * deviation)
 
 
-def _without_noise(offsets: Array, magnitude: float) -> Array:
-    """Round off what only the binary form of numbers this large has put into their differences.
+def _remove_noise(offsets: Array, magnitude: float) -> Array:
+    """Round off the binary representation error in small differences between large numbers.
 
-    Then cents on top of a thousand million are just what they would be on top of nothing.
+    Prices near 1e9 that differ by cents then give the same offsets as the cents alone would.
     """
     decimals = sys.float_info.dig - 1 - math.floor(math.log10(magnitude or 1))
-    is_dwarfed = np.abs(offsets).max() < _DWARFED * magnitude
-    if not is_dwarfed or abs(decimals) > sys.float_info.max_10_exp:
+    is_narrow = np.abs(offsets).max() < _NARROW_RANGE * magnitude
+    if not is_narrow or abs(decimals) > sys.float_info.max_10_exp:
         return offsets
     rounded = offsets.round(decimals)
     return rounded if len(np.unique(rounded)) == len(np.unique(offsets)) else offsets
@@ -95,7 +112,7 @@ def _without_noise(offsets: Array, magnitude: float) -> Array:
 
 @inner_kernel
 def errors(counts: Array) -> float:
-    """The weight outside the largest class."""
+    """Return the weight of the rows outside the largest class."""
     weight = largest = 0.0
     for count in counts:
         weight += count
@@ -105,7 +122,7 @@ def errors(counts: Array) -> float:
 
 @inner_kernel
 def squared_error(statistics: Array) -> float:
-    """The weighted sum of squares about the mean."""
+    """Return the weighted sum of squared differences from the mean."""
     if statistics[WEIGHT] <= 0:
         return 0.0
     mean = statistics[SUM] / statistics[WEIGHT]

@@ -15,7 +15,7 @@ def test_columns_ranked_together_get_the_codes_that_each_would_alone(cells_at_on
     numbers = np.random.RandomState(0).choice([np.nan, -np.inf, -2, 0, 0.5, np.inf], (60, 6))
     columns = (*numbers[:30], *map(SparseColumn.of, numbers[30:]))
     data = replace(table(0, 6, lambda c: [c.random() for _ in numbers]), columns=columns)
-    for cells, found in zip(numbers, coding.coded_columns(data, list(range(60))), strict=True):
+    for cells, found in zip(numbers, coding.code_columns(data, list(range(60))), strict=True):
         levels = sorted(set(cells[~np.isnan(cells)]))
         codes = np.full(len(cells), found.zero_code)
         codes[found.sparse_rows if len(found.codes) < len(cells) else slice(None)] = found.codes

@@ -1,0 +1,187 @@
+"""Working on one node of a tree: its candidate splits, its children, and growth below it.
+
+`fit`, `gains` and anything that edits a tree all go through a `Grower`:
+
+    grower = Grower(training, settings)
+    best = grower.candidates(grower.root)[0]
+    first, *others = grower.children(grower.root, best.split)
+    subtree = grower.draft(grower.grow(first))
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml import limits
+from treexml.data.dataset import Array
+from treexml.data.roles import Training
+from treexml.learn.c45 import C45Splitter, features_in_mean
+from treexml.learn.compact.classes import CompactSplitter, make_prior_bins
+from treexml.learn.compact.numbers import VarianceSplitter
+from treexml.learn.costs import costs_for
+from treexml.learn.draft import Draft, decode_split, decode_thresholds, make_draft
+from treexml.learn.engine.arrays import Ragged
+from treexml.learn.engine.grow import Task, grow_tree, growth_steps, rate_node, stopping_rule
+from treexml.learn.engine.nodes import Nodes
+from treexml.learn.engine.splitter import (
+    NO_FEATURE,
+    NO_SPLIT,
+    Candidates,
+    Choice,
+    Splitter,
+    make_candidates,
+    threshold_code,
+)
+from treexml.learn.engine.table import Table, features_of, make_table, select_entries, sort_entries
+from treexml.learn.engine.targets import ClassTarget, NumberTarget
+from treexml.learn.id3 import Id3Splitter
+from treexml.learn.settings import Settings
+from treexml.tree import ROOT, Split
+from treexml.tree.routing import Rows, divide_by_split, select_rows
+
+
+@dataclass(frozen=True, eq=False)
+class GrowingNode:
+    """A node's rows, and what growth needs to know about the path to it. Any rows will do."""
+
+    rows: Rows
+    depth: int = 0
+    priors: Array | None = None  # What the parent's splitter passed on. Only compact uses them.
+    parent_feature: int = NO_FEATURE
+
+
+class Candidate(NamedTuple):
+    """One attribute's best split of a node. The figures are as in the engine's `Candidates`."""
+
+    attribute: int
+    split: Split | None  # None if the status is NO_SPLIT.
+    status: int  # NO_SPLIT, NO_NET_GAIN, BELOW_MEAN_GAIN or ELIGIBLE.
+    is_chosen: bool  # Whether growth takes this split, unless the stopping rule makes a leaf.
+    gain: float = 0.0
+    penalty: float = 0.0
+    score: float = 0.0
+
+
+class Grower:
+    """Training rows that are laid out once, so that many nodes can be rated and grown.
+
+    Rows without weight are dropped, so `Rows` index `self.training.data`. With costs, the weights
+    of `table` and of all nodes are multiplied by the class weights.
+    """
+
+    def __init__(self, training: Training, settings: Settings) -> None:
+        if not training.data.weights.all():
+            training = training.take(np.flatnonzero(training.data.weights))
+        self.training = training
+        self.settings = settings = settings.for_target(training.data.attributes[training.target])
+        self.costs = costs_for(training, settings)
+        self.attributes = features_of(training)  # The attribute that each feature stands for.
+        self.table = table = make_table(training)
+        if self.costs is not None:
+            class_weights = self.costs.class_weights[table.target.values]
+            self.table = table._replace(weights=table.weights * class_weights)
+        self.stopping = stopping_rule(self.table, settings.leaf_weight, settings.max_depth)
+        self.root = GrowingNode(select_rows(self.table.weights))
+        self._splitter = _make_splitter(self.table, settings, training.data.source)
+        self._last_rated: tuple[GrowingNode, Candidates, Choice] | None = None
+
+    def candidates(self, node: GrowingNode) -> list[Candidate]:
+        """Return one candidate for each attribute that may be tested, best first."""
+        rated, choice = self._rate(node)
+        candidates = []
+        for feature, attribute in enumerate(self.attributes):
+            if (status := int(rated.status[feature])) == NO_SPLIT:
+                candidates.append(Candidate(attribute, None, status, is_chosen=False))
+                continue
+            split, is_chosen = self._decode(rated, feature), bool(feature == choice.feature)
+            figures = (
+                float(by_feature[feature])
+                for by_feature in (rated.gain, rated.penalty, rated.score)
+            )
+            candidates.append(Candidate(attribute, split, status, is_chosen, *figures))
+        return sorted(candidates, key=lambda c: (not c.is_chosen, -c.status, -c.score))
+
+    def children(self, node: GrowingNode, split: Split) -> list[GrowingNode]:
+        """Return the node at the end of each branch. `split` need not be one of the candidates."""
+        has_priors = self.settings.algorithm == "compact" and isinstance(
+            self.table.target, ClassTarget
+        )
+        priors = self._rate(node)[1].priors if has_priors else None
+        feature, column = (
+            self.attributes.index(split.attribute),
+            self.training.data.array(split.attribute),
+        )
+        return [
+            GrowingNode(rows, node.depth + 1, priors, feature)
+            for rows in divide_by_split(node.rows, split, column)
+        ]
+
+    def grow(self, node: GrowingNode, n_trees: int = 1, is_last: bool = False) -> Nodes:
+        """Grow the unpruned subtree whose root is `node`.
+
+        `n_trees` is how many such trees the caller will grow, which decides whether to compile.
+        `is_last` lets growth from the root use the sorted index up, which saves a copy of it.
+        """
+        rows = Rows(node.rows.indices.copy(), node.rows.weights.copy())  # Growth reorders them.
+        if is_last and node is self.root:
+            index = self._sorted_index
+            del self._sorted_index  # It would be sorted again if it were needed after all.
+        else:
+            index = select_entries(self.table, self._sorted_index, rows)
+        task, steps = self._make_task(node, rows, index), growth_steps(self.table) * n_trees
+        source = self.training.data.source
+        return grow_tree(self.table, self._splitter, self.stopping, task, steps, source)
+
+    def draft(self, nodes: Nodes) -> Draft:
+        """Return grown nodes with the splits of a finished tree."""
+        return make_draft(nodes, self.table, self.attributes)
+
+    @cached_property
+    def _sorted_index(self) -> Ragged:
+        return sort_entries(self.table)
+
+    def _make_task(self, node: GrowingNode, rows: Rows, index: Ragged) -> Task:
+        nothing = np.zeros((0, self.table.target.n_statistics))
+        priors = nothing if node.priors is None else node.priors
+        return Task(ROOT, node.depth, rows, index, priors, node.parent_feature, nothing, False)
+
+    def _rate(self, node: GrowingNode) -> tuple[Candidates, Choice]:
+        """Run the splitter on a node. The last result is kept, since `children` often follows."""
+        if not node.rows.weights.any():
+            no_choice = Choice(NO_FEATURE, np.zeros((0, self.table.target.n_statistics)))
+            return make_candidates(self.table, self._splitter), no_choice
+        last = self._last_rated
+        if last is None or last[0] is not node:
+            index = self._sorted_index
+            if node is not self.root:
+                index = select_entries(self.table, index, node.rows)
+            task = self._make_task(node, node.rows, index)
+            rated = rate_node(self.table, self._splitter, self.stopping, task)
+            last = self._last_rated = (node, *rated)
+        return last[1:]
+
+    def _decode(self, rated: Candidates, feature: int) -> Split:
+        n_values, threshold = int(self.table.features.n_values[feature]), 0.0
+        if not n_values:
+            code = threshold_code(self.table, feature, *rated.cut[feature].tolist())
+            threshold = decode_thresholds(self.table, np.array([feature]), np.array([code])).item()
+        route, missing_branch = (
+            rated.routes.at(feature).tobytes(),
+            int(rated.missing_branch[feature]),
+        )
+        return decode_split(self.attributes[feature], n_values, threshold, route, missing_branch)
+
+
+def _make_splitter(table: Table, settings: Settings, source: str) -> Splitter:
+    if settings.algorithm == "c45":
+        options, in_mean = settings.c45, features_in_mean(table)
+        return C45Splitter(options.min_leaf, options.binary, options.mdl_correction, in_mean)
+    if settings.algorithm == "id3":
+        return Id3Splitter(settings.leaf_weight)
+    if isinstance(table.target, NumberTarget):
+        return VarianceSplitter(settings.leaf_weight)
+    bins = make_prior_bins(table)
+    limits.COUNTS.check(len(bins.tops) * table.target.n_statistics, source, 1)
+    return CompactSplitter(settings.leaf_weight, bins)

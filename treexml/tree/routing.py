@@ -1,0 +1,177 @@
+"""Sending weighted rows down a tree, for learning, `gains`, `recount` and importing alike.
+
+The rule is C4.5's. A row whose value is known takes its branch with all of its weight. A row whose
+value is missing takes the default branch if there is one. Otherwise it goes down every branch, with
+the share of its weight that `share_missing` gives.
+
+`walk` applies the rule to a finished tree. It moves the rows with NumPy, so it never waits for a
+compile. Kernels cannot call NumPy's sorts cheaply, so they move the rows with `partition`, which
+gives the same rows and weights in the same order.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.data.dataset import Array, Dataset
+from treexml.runtime.jit import inner_kernel, kernel
+from treexml.tree import NO_BRANCH, ROOT, Split, Tree
+
+_NEGLIGIBLE = 1e-6  # Weka takes a smaller share or weight for zero.
+
+
+class Rows(NamedTuple):
+    """The rows at a node. A row that was shared among branches has only part of its weight."""
+
+    indices: Array  # int32 [n]: positions in the data set.
+    weights: Array  # float64 [n]
+
+
+def select_rows(weights: Array, mask: Array | bool = True) -> Rows:
+    """Return the rows for which `mask` is true, with their full `weights`."""
+    indices = np.flatnonzero(np.broadcast_to(mask, len(weights)))
+    return Rows(indices.astype(np.int32), weights[indices].astype(np.float64, copy=False))
+
+
+@inner_kernel
+def share_missing(known_weights: Array, least_known: float, shares: Array) -> None:
+    """Fill `shares` with the part of a row with a missing value that each branch gets.
+
+    The shares follow the branches' known weights, or are equal if those add up to no more than
+    `least_known`. A negligible share becomes 0, and the row skips that branch.
+    """
+    known = 0.0
+    for weight in known_weights:
+        known += weight
+    for branch in range(len(shares)):
+        share = known_weights[branch] / known if known > least_known else 1 / len(shares)
+        shares[branch] = share if share > _NEGLIGIBLE else 0.0
+
+
+def divide(rows: Rows, branches: Array, n_branches: int) -> list[Rows]:
+    """Return the rows of each branch, with the shared rows last.
+
+    `branches` has the branch of each row, or NO_BRANCH for a row that is to be shared.
+    """
+    # NumPy sorts integers of one or two bytes in linear time.
+    order = np.argsort(branches.astype(np.min_scalar_type(-n_branches)), kind="stable")
+    missing, *by_branch = np.split(order, np.searchsorted(branches[order], np.arange(n_branches)))
+    shares = np.zeros(n_branches)
+    if len(missing):
+        known_weights = np.bincount(branches - NO_BRANCH, rows.weights, n_branches + 1)[1:]
+        share_missing(known_weights, 0.0, shares)
+    children = []
+    for known, share in zip(by_branch, shares.tolist(), strict=True):
+        positions = np.concatenate([known, missing]) if share else known
+        weights = rows.weights[positions]
+        weights[len(known) :] *= share
+        children.append(Rows(rows.indices[positions], weights))
+    return children
+
+
+def divide_by_split(rows: Rows, split: Split, column: Array) -> list[Rows]:
+    """Return the rows of each branch of `split`. `column` is its attribute, in all rows."""
+    branches = split.branches(column[rows.indices])
+    if split.default is not None:
+        branches[branches == NO_BRANCH] = split.default
+    return divide(rows, branches, split.n_branches)
+
+
+def walk(
+    tree: Tree, data: Dataset, rows: Rows, split_at: Callable[[int, Rows], Split] | None = None
+) -> Iterator[tuple[int, Rows]]:
+    """Yield each node that some of `rows` reach, with its rows. Parents come before children.
+
+    `data` must have the tree's attributes. `split_at` is called with each inner node and its rows,
+    and returns the split to use in place of the tree's, such as one with a corrected threshold.
+    """
+    columns = {index: data.array(index) for index in tree.tested}
+    waiting = [(ROOT, rows)]
+    while waiting:
+        node, rows = waiting.pop()
+        if not len(rows.indices):
+            continue
+        yield node, rows
+        if node in tree.splits:
+            split = split_at(node, rows) if split_at else tree.splits[node]
+            children = divide_by_split(rows, split, columns[split.attribute])
+            waiting += zip(tree.children[node], children, strict=True)
+
+
+def node_statistics(tree: Tree, data: Dataset, targets: Array) -> Array:
+    """Return float64 [n_nodes, n_statistics], which sums up the rows of `data` at each node.
+
+    `targets` has each row's class or number. The statistics are the weight of each class or, for a
+    number, the weight, the weighted sum and the weighted sum of squares.
+    """
+    n_classes = len(data.attributes[tree.target].values)
+    statistics = np.zeros((len(tree), n_classes or 3))
+    for node, (indices, weights) in walk(tree, data, select_rows(data.weights)):
+        values = targets[indices]
+        if n_classes:
+            statistics[node] = np.bincount(values, weights, n_classes)
+        else:
+            statistics[node] = weights.sum(), weights @ values, weights @ values**2
+    return statistics
+
+
+class Partition(NamedTuple):
+    """The rows of all of a node's branches, in the form that kernels use."""
+
+    rows: Rows  # Branch after branch. In each, the shared rows come last.
+    starts: Array  # int64 [n_branches + 1]: where each branch begins in `rows`.
+    shares: Array  # float64 [n_branches]: from `share_missing`.
+
+
+@kernel
+def partition(rows: Rows, branches: Array, n_branches: int, branch_weights: Array) -> Partition:
+    """Do what `divide` does, inside a kernel.
+
+    Unless `branch_weights` is empty, it sets the shares in place of the rows' own known weights.
+    If no row is shared, `rows` is reordered in place, so that a deep tree needs no more memory.
+    """
+    starts, known_weights, n_missing = np.zeros(n_branches + 1, np.int64), np.zeros(n_branches), 0
+    for i, branch in enumerate(branches):
+        if branch >= 0:
+            starts[branch + 1] += 1
+            known_weights[branch] += rows.weights[i]
+        else:
+            n_missing += 1
+    shares = np.zeros(n_branches)
+    share_missing(branch_weights if len(branch_weights) else known_weights, _NEGLIGIBLE, shares)
+    for branch in range(n_branches):
+        starts[branch + 1] += starts[branch] + (n_missing if shares[branch] else 0)
+
+    moved = Rows(np.empty(starts[-1], np.int32), np.empty(starts[-1]))
+    _scatter(rows, branches, Partition(moved, starts, shares), n_missing, np.empty_like(starts))
+    if n_missing:
+        return Partition(moved, starts, shares)
+    for i in range(len(branches)):
+        rows.indices[i], rows.weights[i] = moved.indices[i], moved.weights[i]
+    return Partition(rows, starts, shares)
+
+
+@inner_kernel
+def _scatter(rows: Rows, branches: Array, divided: Partition, n_missing: int, ends: Array) -> None:
+    """Copy each row to its places in `divided`. `ends` is scratch space, one item per branch."""
+    (indices, weights), starts, shares = divided
+    for branch in range(len(shares)):
+        ends[branch] = starts[branch]
+    for i in range(len(branches)):
+        if branches[i] >= 0:
+            end = ends[branches[i]]
+            indices[end], weights[end] = rows.indices[i], rows.weights[i]
+            ends[branches[i]] = end + 1
+            continue
+        for branch in range(len(shares)):
+            if shares[branch]:
+                end = starts[branch + 1] - n_missing
+                indices[end], weights[end] = rows.indices[i], rows.weights[i] * shares[branch]
+        n_missing -= 1
+
+
+@kernel
+def branch_rows(divided: Partition, branch: int) -> Rows:
+    start, end = divided.starts[branch], divided.starts[branch + 1]
+    return Rows(divided.rows.indices[start:end], divided.rows.weights[start:end])
