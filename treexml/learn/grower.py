@@ -124,13 +124,12 @@ class Grower:
         `n_trees` is how many such trees the caller will grow, which decides whether to compile.
         `is_last` lets growth from the root use the sorted index up, which saves a copy of it.
         """
-        rows = Rows(node.rows.indices.copy(), node.rows.weights.copy())  # Growth reorders them.
         if is_last and node is self.root:
             index = self._sorted_index
             del self._sorted_index  # It would be sorted again if it were needed after all.
         else:
-            index = select_entries(self.table, self._sorted_index, rows)
-        task, steps = self._make_task(node, rows, index), growth_steps(self.table) * n_trees
+            index = select_entries(self.table, self._sorted_index, node.rows)
+        task, steps = self._make_task(node, index), growth_steps(self.table) * n_trees
         source = self.training.data.source
         return grow_tree(self.table, self._splitter, self.stopping, task, steps, source)
 
@@ -142,7 +141,9 @@ class Grower:
     def _sorted_index(self) -> Ragged:
         return sort_entries(self.table)
 
-    def _make_task(self, node: GrowingNode, rows: Rows, index: Ragged) -> Task:
+    def _make_task(self, node: GrowingNode, index: Ragged) -> Task:
+        # These are copies, since growth reorders the rows.
+        rows = Rows(node.rows.indices.astype(np.int32), node.rows.weights.astype(np.float64))
         nothing = np.zeros((0, self.table.target.n_statistics))
         priors = nothing if node.priors is None else node.priors
         return Task(ROOT, node.depth, rows, index, priors, node.parent_feature, nothing, False)
@@ -157,7 +158,7 @@ class Grower:
             index = self._sorted_index
             if node is not self.root:
                 index = select_entries(self.table, index, node.rows)
-            task = self._make_task(node, node.rows, index)
+            task = self._make_task(node, index)
             rated = rate_node(self.table, self._splitter, self.stopping, task)
             last = self._last_rated = (node, *rated)
         return last[1:]

@@ -24,7 +24,7 @@ _NEGLIGIBLE = 1e-6  # Weka takes a smaller share or weight for zero.
 class Rows(NamedTuple):
     """The rows at a node. A row that was shared among branches has only part of its weight."""
 
-    indices: Array  # int32 [n]: positions in the data set.
+    indices: Array  # [n]: positions in the data set. Kernels need int32.
     weights: Array  # float64 [n]
 
 
@@ -87,7 +87,8 @@ def walk(
     and returns the split to use in place of the tree's, such as one with a corrected threshold.
     """
     columns = {index: data.array(index) for index in tree.tested}
-    waiting = [(ROOT, rows)]
+    # NumPy would convert narrower indices each time that it used them.
+    waiting = [(ROOT, Rows(rows.indices.astype(np.intp), rows.weights))]
     while waiting:
         node, rows = waiting.pop()
         if not len(rows.indices):

@@ -286,7 +286,7 @@ class _NodeFigures:
         else:
             remaining = float(weighted_entropy(statistics).sum())
             gain = max(0.0, float(weighted_entropy(statistics.sum(axis=0))) - remaining)
-            bits = float(weighted_entropy(np.append(sizes, self.weight - known)))
+            bits = max(0.0, float(weighted_entropy(np.append(sizes, self.weight - known))))
             conditional, split_information = remaining / (known or 1), bits / self.weight
             ratio = max(0.0, gain - penalty * self.weight) / bits if bits > EQUAL else 0.0
 
