@@ -10,7 +10,6 @@ from treexml.data.dataset import Array
 from treexml.data.notation import format_number
 from treexml.data.roles import Training
 from treexml.learn.c45 import collapse, prune
-from treexml.learn.compact.pruning import fit_compact
 from treexml.learn.draft import BestSubtrees, Draft, join_runs
 from treexml.learn.engine.nodes import Nodes, count_rows
 from treexml.learn.finish import finish
@@ -56,9 +55,12 @@ def fit_sizes(training: Training, settings: Settings, sizes: Sequence[int | None
 
 def _grow_and_prune(grower: Grower) -> tuple[Nodes, Tuning]:
     """Return the pruned nodes with their true counts, and a tuning whose loss takes such counts."""
-    nodes, tuning = (fit_compact if grower.settings.algorithm == "compact" else _fit_quinlan)(
-        grower
-    )
+    if grower.settings.algorithm == "compact":
+        from treexml.learn.compact.pruning import fit_compact
+
+        nodes, tuning = fit_compact(grower)
+    else:
+        nodes, tuning = _fit_quinlan(grower)
     if (costs := grower.costs) is None:
         return nodes, tuning
     # Costs have steered the learner as class weights, so the nodes hold weighted counts.

@@ -18,8 +18,6 @@ from treexml import limits
 from treexml.data.dataset import Array
 from treexml.data.roles import Training
 from treexml.learn.c45 import C45Splitter, features_in_mean
-from treexml.learn.compact.classes import CompactSplitter, make_prior_bins
-from treexml.learn.compact.numbers import VarianceSplitter
 from treexml.learn.costs import costs_for
 from treexml.learn.draft import Draft, decode_split, decode_thresholds, make_draft
 from treexml.learn.engine.arrays import Ragged
@@ -181,6 +179,9 @@ def _make_splitter(table: Table, settings: Settings, source: str) -> Splitter:
         return C45Splitter(options.min_leaf, options.binary, options.mdl_correction, in_mean)
     if settings.algorithm == "id3":
         return Id3Splitter(settings.leaf_weight)
+    from treexml.learn.compact.classes import CompactSplitter, make_prior_bins
+    from treexml.learn.compact.numbers import VarianceSplitter
+
     if isinstance(table.target, NumberTarget):
         return VarianceSplitter(settings.leaf_weight)
     bins = make_prior_bins(table)
