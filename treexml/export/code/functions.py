@@ -59,8 +59,9 @@ class _Variables:
         """
         split = self._tree.splits[node]
         n_labels = len(self._tree.attributes[split.attribute].values)
-        has_gaps = isinstance(split, SubsetSplit) and len(split.routes) < n_labels
-        kept = tuple(sorted(split.routes)) if isinstance(split, SubsetSplit) and has_gaps else None
+        kept = None
+        if isinstance(split, SubsetSplit) and len(split.routes) < n_labels:
+            kept = tuple(sorted(split.routes))
         if (split.attribute, kept) not in self._variables:
             self._variables[split.attribute, kept] = self._declare(split.attribute, kept)
         return self._variables[split.attribute, kept]
@@ -74,9 +75,8 @@ class _Variables:
             return _Variable(name, language.read_number.format(name, column))
         label = language.label_in_row.format(column)
         if kept is not None:
-            label = language.call(
-                "only", label, language.texts([attribute.values[i] for i in kept])
-            )
+            kept_labels = language.texts([attribute.values[code] for code in kept])
+            label = language.call("only", label, kept_labels)
         return _Variable(name, language.read_label.format(name, label))
 
     def _claim_name(self, wanted: str) -> str:
@@ -138,9 +138,8 @@ class _FunctionWriter:
     def write(self) -> list[list[str]]:
         tree = self._tree
         if ROOT not in tree.splits:
-            return [
-                self._write_function(0, ROOT, _code(self._write_end(ROOT, self._weights[ROOT])))
-            ]
+            only_leaf = _code(self._write_end(ROOT, self._weights[ROOT]))
+            return [self._write_function(0, ROOT, only_leaf)]
         finished: dict[int, _Code] = {}
         for node, going_in in tree.walk():
             if node in tree.splits and not going_in:
@@ -160,9 +159,8 @@ class _FunctionWriter:
         ]
         if tree.stops_at(node):
             stop = _code(self._write_end(node, self._weights[node]))
-            pieces.append(
-                self._write_if(self._language.call("missing", variable.name), variable, stop)
-            )
+            is_missing = self._language.call("missing", variable.name)
+            pieces.append(self._write_if(is_missing, variable, stop))
         is_too_deep = node != ROOT and tree.depths[node] % MOST_LEVELS == 0
         while is_too_deep or sum(piece.size for piece in pieces) > MOST_CHARACTERS:
             pieces = [

@@ -50,7 +50,6 @@ _DATE_COMPONENTS = {
 }
 _DAYS_BEFORE_1970 = 719_468  # Counted from 1 March of the year 0.
 
-
 _DIGIT = r"\p{Nd}"
 _NUMBER = r"^(?:\+|-)?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e(?:\+|-)?\d+)?|inf|infinity)$"
 _TIME = r"^((?:0|1)?\d|2(?:0|1|2|3)):((?!6|7|8|9)\d\d)(?::((?!6|7|8|9)\d\d))?$"
@@ -114,9 +113,8 @@ def _parse_measure(
         name, value = f"{attribute.name} as a number", _standard_number(text, kind)
     if kind in (InputKind.CLOCK, InputKind.DURATION):
         number = fields.add(f"number{index}", value)
-        value = apply(
-            "if", _equals(matches(text, _TIME), 1), _parse_time(index, text, fields), number
-        )
+        is_time = _equals(matches(text, _TIME), 1)
+        value = apply("if", is_time, _parse_time(index, text, fields), number)
     parsed = fields.add(f"plain{index}", value)
 
     kept: Operand = parsed

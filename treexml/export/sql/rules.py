@@ -16,6 +16,13 @@ from treexml.export.sql.layout import Lines
 from treexml.export.sql.query import Query, TreeResult, base_number
 from treexml.tree import Classes, Condition, Interval, Subset, SubsetSplit, Tree, words
 
+# Rules take time in proportion to the whole tree, and a walk in proportion to one path. People can
+# read rules, so they are used until they take about three times as long as the walk. docs/sql.md
+# has the measurements.
+MOST_TERMS = 1_500
+MOST_RULES = 500  # Each rule is a column of a stage, and InnoDB allows a table 1,017.
+_LABELS_PER_TERM = 10  # A list of labels takes little time, but much text.
+
 
 class _Passage(NamedTuple):
     """The share of a record's weight that passes all of a path's tests on one attribute."""
@@ -79,9 +86,8 @@ def _add_split(tree: Tree, above: _Passages, node: int, branch: int | None) -> _
     share = 1.0 if branch is None else float(tree.shares[tree.children[node][branch]])
     is_nominal = isinstance(split, SubsetSplit)
     codes = tuple(range(len(tree.attributes[index].values)))
-    before = above.get(index) or _Passage(
-        Subset(index, codes) if is_nominal else Interval(index), 1, {}
-    )
+    any_value = Subset(index, codes) if is_nominal else Interval(index)
+    before = above.get(index) or _Passage(any_value, if_missing=1, partial={})
 
     condition: Condition | None = None
     partial: dict[int, float] = {}
@@ -99,14 +105,6 @@ def _add_split(tree: Tree, above: _Passages, node: int, branch: int | None) -> _
     if condition is not None and condition.is_empty:
         condition = None
     return above | {index: _Passage(condition, before.if_missing * share, partial)}
-
-
-# Rules take time in proportion to the whole tree, and a walk in proportion to one path. People can
-# read rules, so they are used until they take about three times as long as the walk. docs/sql.md
-# has the measurements.
-MOST_TERMS = 1_500
-MOST_RULES = 500  # Each rule is a column of a stage, and InnoDB allows a table 1,017.
-_LABELS_PER_TERM = 10  # A list of labels takes little time, but much text.
 
 
 def endings_if_few(tree: Tree) -> list[Ending] | None:
