@@ -82,7 +82,6 @@ def _run_in_this_process(arguments, text, folder):
     with (
         contextlib.chdir(folder),
         mock.patch.multiple(sys, stdin=stdin, stdout=stdout, stderr=stderr),
-        mock.patch.dict(vars(treexml.errors)),  # Afterwards, messages name Python's options again.
         pytest.raises(SystemExit) as stopped,
     ):
         treexml.cli.run(arguments)

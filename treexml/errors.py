@@ -2,7 +2,8 @@
 
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 _LONGEST_QUOTE = 60
@@ -79,14 +80,19 @@ def warn(message: str) -> None:
     warnings.warn(printable(message), TreeXMLWarning, stacklevel=level)
 
 
-def name_options_as_flags() -> None:
-    """Have every later message in this process name options as the command line spells them."""
+@contextmanager
+def name_options_as_flags() -> Iterator[None]:
+    """Have messages in this block, in any thread, name options as the command line spells them."""
     global _names_flags
-    _names_flags = True
+    before, _names_flags = _names_flags, True
+    try:
+        yield
+    finally:
+        _names_flags = before
 
 
 def option(name: str, value: object = None) -> str:
-    """An option as the reader of a message would type it.
+    """Spell an option as the reader of a message would type it.
 
     | Arguments | In Python | On the command line |
     | ``"max_depth"`` | ``max_depth=`` | ``--max-depth`` |
@@ -106,7 +112,7 @@ def option(name: str, value: object = None) -> str:
 
 
 def phrased(python: str, command_line: str) -> str:
-    """Whichever advice suits the reader, where the two differ by more than an option's spelling."""
+    """Choose the advice for a Python or a command-line user, where `option` is not enough."""
     return command_line if _names_flags else python
 
 
@@ -126,7 +132,7 @@ def printable(text: str) -> str:
 
 
 def visible(text: str) -> str:
-    """A name or value on one line, and in quotes if it is blank or has outer spaces."""
+    """Show a name or value on one line, in quotes if it is blank or has outer spaces."""
     return printable(text if text and text == text.strip() else f"'{text}'")
 
 
@@ -135,12 +141,12 @@ def _shortened(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """A user's text as it stands in a message."""
+    """Quote a user's text for a message, shortened if it is long."""
     return f"'{_shortened(text)}'"
 
 
 def listing(texts: Iterable[str]) -> str:
-    """The first few of some names or values, with a count of the rest."""
+    """List the first few names or values, and count the rest."""
     items = list(texts)
     shown = ", ".join(map(_shortened, items[:_LONGEST_LISTING])) or "none"
     rest = len(items) - _LONGEST_LISTING
@@ -148,7 +154,10 @@ def listing(texts: Iterable[str]) -> str:
 
 
 def capped(items: Sequence[object], most: int, lister: str = "") -> list[str]:
-    """A line for each of the first few items, and one that counts the rest. `lister` has all."""
+    """Give a line for each of the first `most` items, and one that counts the rest.
+
+    `lister` names the command or attribute that lists them all.
+    """
     lines = list(map(str, items[:most]))
     if len(items) > most:
         where = f"; {lister} lists them all" if lister else ""
@@ -157,7 +166,7 @@ def capped(items: Sequence[object], most: int, lister: str = "") -> list[str]:
 
 
 def suggestion(text: str, candidates: Iterable[str]) -> str:
-    """A closing clause that offers the nearest candidate, or nothing if none is near."""
+    """Return "; did you mean ...?" with the nearest candidate, or nothing if none is near."""
     import difflib
 
     by_folded = {c[:_LONGEST_QUOTE].casefold(): c for c in candidates}
@@ -166,5 +175,5 @@ def suggestion(text: str, candidates: Iterable[str]) -> str:
 
 
 def counted(number: float, noun: str, plural: str = "") -> str:
-    """``1 row`` or ``1,200 rows``."""
+    """Write a number with its noun: ``1 row`` or ``1,200 rows``."""
     return f"{number:,.10g} {noun if number == 1 else plural or noun + 's'}"

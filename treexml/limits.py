@@ -1,4 +1,4 @@
-"""The largest inputs that treexml takes. docs/limits.md gives the reasons."""
+"""The largest inputs that treexml takes, to bound time and memory. docs/input.md lists them."""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Tables of plain text that line up in a terminal, Chinese included."""
+"""Tables of text that line up in a terminal, wide characters included, and the numbers in them."""
 
 import math
 import unicodedata
@@ -10,7 +10,7 @@ _DIGITS = 4
 
 
 def width(text: str) -> int:
-    """How many cells of a terminal a text takes."""
+    """Count the cells that a text takes in a terminal."""
     if text.isascii():
         return len(text)
     shown = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
@@ -18,7 +18,7 @@ def width(text: str) -> int:
 
 
 def grid(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> str:
-    """Columns are aligned to the right, but for those in `left`."""
+    """Lay rows out as a table. Columns are aligned to the right, except those in `left`."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
 
@@ -30,17 +30,17 @@ def grid(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> str:
 
 
 def amount(weight: float) -> str:
-    """A number of rows, which weights and missing values may make fractional."""
+    """Write a number of rows, which weights and missing values may make fractional."""
     return f"{weight:.2g}" if weight < 0.1 else f"{weight:.2f}".rstrip("0").rstrip(".")
 
 
 def figure(value: float | None, decimals: int = 3) -> str:
-    """A score, or a dash for one that cannot be worked out."""
+    """Write a score, or a dash for one that cannot be worked out."""
     return "-" if value is None else f"{value:.{decimals}f}"
 
 
 def significant(value: float, beside: float | None = None) -> str:
-    """A quantity in any unit, to four digits of itself or of the spread that it stands `beside`."""
+    """Write a quantity to four significant digits, or to the same precision as `beside`."""
     scale = abs(beside or value)
     if not scale or not math.isfinite(scale):
         return f"{value:g}"

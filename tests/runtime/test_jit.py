@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import treexml
-from tests.helpers import ROOT, SAMPLES, run
+from tests.helpers import ROOT, SAMPLES, cli, run, succeed
 from treexml.learn.engine import grow
 from treexml.runtime import cores, jit, machine_code
 
@@ -22,7 +22,7 @@ from treexml.learn.engine.targets import ClassTarget
 from treexml.runtime import jit, progress
 
 class Listener(progress.Listener):
-    notice = staticmethod(lambda message: print("compiled"))
+    notice = staticmethod(lambda message: print("once" if "only once" in message else "again"))
 
 arguments = ClassTarget(np.zeros(1, np.int16), 2), np.array([5, 0.01])
 with progress.listening(Listener()):
@@ -43,7 +43,18 @@ try:
 except KeyboardInterrupt:
     print("interrupted")
 """
-FEW, SOME, MANY = 1e3, 1e6, 1e12  # Steps.
+# The estimate says that this job is no work at all, so it starts in plain Python.
+UNDERESTIMATED = """
+import sys
+import treexml
+from treexml.runtime import jit
+
+jit.SECONDS_PER_STEP, jit.PYTHON_BUDGET, jit.FIRST_LOAD_SECONDS = 0, 1000, 1e-9
+sys.stdout.write(treexml.build(sys.argv[1], algorithm="id3").to_xml().decode())
+print("numba" in sys.modules)
+"""
+ALWAYS = {"TREEXML_COMPILE": "always"}
+FEW, SOME, MID_SIZED, MANY = 1e3, 3e5, 1e6, 1e12  # Steps.
 
 
 @pytest.fixture
@@ -62,51 +73,63 @@ def job(tmp_path):
     return job
 
 
+@pytest.mark.slow
 def test_a_job_compiles_only_if_large_but_uses_the_cache_sooner(job):
     assert job(SOME) == ["True", "plain"]
-    assert job(MANY) == ["compiled", "True", "numba"]
+    assert job(MANY) == ["once", "True", "numba"]
     assert job(SOME) == ["True", "numba"]
     assert job(FEW) == ["True", "plain"]
 
 
-def test_what_small_jobs_lose_adds_up_to_a_compile(job, tmp_path):
+def test_a_mid_sized_job_is_compiled_on_its_first_day(job):
+    assert job(MID_SIZED) == ["once", "True", "numba"]
+    assert job(MID_SIZED) == ["True", "numba"]
+
+
+def test_jobs_that_are_not_compiled_leave_nothing_behind(job, tmp_path):
+    before = set(tmp_path.rglob("*"))
     assert job(SOME) == ["True", "plain"]
-    (log,) = tmp_path.rglob("*.missed")
-    log.write_text(log.read_text() + "3\n" * 10)
-    assert job(FEW) == ["True", "plain"]
-    assert job(SOME) == ["compiled", "True", "numba"]
-    assert not log.exists()
+    assert set(tmp_path.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_the_cache_notices_a_constant_from_another_file(job, tmp_path):
-    assert job(MANY) == ["compiled", "True", "numba"]
+    assert job(MANY) == ["once", "True", "numba"]
     source = tmp_path / "treexml" / "learn" / "engine" / "arrays.py"
     source.write_text(source.read_text().replace("EQUAL = 1e-6", "EQUAL = 1e-1"))
-    assert job(MANY) == ["compiled", "False", "numba"]
+    assert job(MANY) == ["once", "False", "numba"]
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_rebuilt(job, tmp_path):
     job(MANY)
     (file,) = tmp_path.rglob("*.kernel")
     content = bytearray(file.read_bytes())
     content[len(content) // 2] ^= 1
     file.write_bytes(content)
-    assert job(MANY) == ["compiled", "True", "numba"]
+    assert job(MANY) == ["once", "True", "numba"]
     assert job(MANY) == ["True", "numba"]
 
 
+@pytest.mark.slow
 def test_a_read_only_install_caches_in_the_users_folder_or_nowhere(job, tmp_path):
     # A file in the folder's place stops even the superuser.
     (tmp_path / "treexml" / "runtime" / "__pycache__").touch()
     (tmp_path / "blocked").touch()
-    assert [job(MANY), job(MANY)] == [["compiled", "True", "numba"], ["True", "numba"]]
-    assert job(MANY, HOME=str(tmp_path / "blocked")) == ["compiled", "True", "numba"]
+    assert [job(MANY), job(MANY)] == [["once", "True", "numba"], ["True", "numba"]]
+    nowhere = {"HOME": str(tmp_path / "blocked")}
+    assert job(MID_SIZED, **nowhere) == ["True", "plain"]
+    assert job(MANY, **nowhere) == ["again", "True", "numba"]
+    advised = nowhere | {"NUMBA_CACHE_DIR": str(tmp_path / "chosen")}
+    assert job(MANY, **advised) == ["once", "True", "numba"]
+    assert job(MANY, **advised) == ["True", "numba"]
 
 
 def test_numbas_own_switch_is_obeyed(job):
     assert job(MANY, NUMBA_DISABLE_JIT="1", TREEXML_COMPILE="always") == ["True", "plain"]
 
 
+@pytest.mark.slow
 def test_numbas_configuration_is_left_alone():
     from numba.core import config, event
 
@@ -122,32 +145,31 @@ def test_numbas_configuration_is_left_alone():
         on_start = on_end = staticmethod(lambda _: during.append(settings()))
 
     with event.install_listener("numba:compile", Listener()):
-        assert machine_code.compiled(total, (np.ones(3),), jit.allocates)[0](np.ones(3)) == 3
+        assert machine_code.compile_kernel(total, (np.ones(3),), jit.allocates)[0](np.ones(3)) == 3
     assert during[0] == during[-1] == before
 
 
-def test_work_that_outgrows_plain_python_goes_on_compiled(monkeypatch):
-    data = treexml.read(SAMPLES / "loans.arff")
-    monkeypatch.setenv("TREEXML_COMPILE", "always")
-    wanted = treexml.build(data, algorithm="id3").to_xml()
-    monkeypatch.setenv("TREEXML_COMPILE", "auto")
-    monkeypatch.setattr(jit, "_STEP_SECONDS", 0)
-    monkeypatch.setattr(jit, "_PLAIN_BUDGET", 1000)
-    monkeypatch.setattr(jit, "_LOAD_SECONDS", 1e-9)
-    monkeypatch.setattr(jit, "_variants", {})
-    assert treexml.build(data, algorithm="id3").to_xml() == wanted
-    (variant,) = jit._variants.values()
-    assert variant.plain_seconds > 0
-    assert variant.machine_code
+@pytest.mark.slow
+def test_work_that_outgrows_plain_python_goes_on_compiled():
+    wanted = cli("build", SAMPLES / "loans.arff", "--algorithm", "id3", env=os.environ | ALWAYS)
+    done = succeed(sys.executable, "-c", UNDERESTIMATED, SAMPLES / "loans.arff")
+    assert done == wanted.stdout + "True\n"
 
 
+def test_growth_that_is_handed_back_unfinished_gives_the_same_tree(monkeypatch):
+    wanted = treexml.build(SAMPLES / "weather-numeric.arff").to_xml()
+    monkeypatch.setattr(jit, "PYTHON_BUDGET", 1)
+    assert treexml.build(SAMPLES / "weather-numeric.arff").to_xml() == wanted
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["c45", "id3", "compact"])
 @pytest.mark.parametrize("n_threads", [1, 4])
 def test_threads_give_the_bytes_that_one_call_does(algorithm, n_threads, monkeypatch):
     monkeypatch.setenv("TREEXML_COMPILE", "always")
     data = treexml.read(SAMPLES / "loans.arff")
     wanted = treexml.build(data, algorithm=algorithm, max_depth=8).to_xml()
-    monkeypatch.setattr(grow, "_LEAST_CELLS", 0)
+    monkeypatch.setattr(grow, "LEAST_CELLS", 0)
     monkeypatch.setattr(cores, "count", lambda: n_threads)
     assert treexml.build(data, algorithm=algorithm, max_depth=8).to_xml() == wanted
 
@@ -158,6 +180,7 @@ def test_an_error_in_a_thread_reaches_the_caller():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+@pytest.mark.slow
 def test_ctrl_c_is_taken_while_machine_code_runs_without_end(tmp_path):
     env = os.environ | {"TREEXML_COMPILE": "always", "NUMBA_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-c", ENDLESS]

@@ -91,8 +91,7 @@ def _treexml() -> None:
 
 def run(arguments: list[str] | None = None) -> None:
     """Run one command, by default the one in `sys.argv`, and raise SystemExit with its status."""
-    name_options_as_flags()
-    with warnings.catch_warnings():
+    with name_options_as_flags(), warnings.catch_warnings():
         warnings.simplefilter("default", TreeXMLWarning)
         warnings.showwarning = show_warning
         # Windows shells do not expand wildcards. Click does, but only if `arguments` is None.

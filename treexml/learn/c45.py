@@ -39,11 +39,11 @@ from treexml.learn.engine.splitter import (
     fill_value_histogram,
     record,
 )
-from treexml.learn.engine.table import Table
+from treexml.learn.engine.table import Table, growth_steps
 from treexml.learn.engine.targets import add_rows, errors
 from treexml.learn.settings import C45Options
 from treexml.runtime import jit
-from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, entry_kernel, inner_kernel, kernel
+from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, inner_kernel, kernel
 from treexml.tree.routing import Rows, select_rows
 
 # These are C4.5's own constants.
@@ -55,7 +55,6 @@ _LEAST_SAVING = 0.001  # A subtree is collapsed unless it saves this many traini
 _LEEWAY = 0.1 + EQUAL  # The simpler tree wins unless it makes this many more estimated errors.
 _CONTINUITY = 0.5  # The usual correction, where a normal curve stands in for a binomial.
 
-_STEPS_PER_ROW = 15  # The work of pruning, which sends each row down the tree, and some again.
 
 KEPT, MADE_LEAF, RAISED = range(3)  # What pruning can do with a node.
 
@@ -253,11 +252,11 @@ def prune(
 
     confidence = _Confidence(options.confidence, NormalDist().inv_cdf(1 - options.confidence))
     pruning = _PruningOptions(confidence, options.subtree_raising, explains)
-    work, rows = _STEPS_PER_ROW * len(table.weights), select_rows(table.weights)
+    work, rows = growth_steps(table), select_rows(table.weights)
     return jit.run("Pruning", work, _prune, table, nodes, rows, pruning)
 
 
-@entry_kernel(compile_seconds=3, is_sequel=True)
+@kernel
 def _prune(
     table: Table, nodes: Nodes, all_rows: Rows, pruning: _PruningOptions, meter: Meter
 ) -> list[PruningStep]:

@@ -21,7 +21,7 @@ from treexml.learn.c45 import C45Splitter, features_in_mean
 from treexml.learn.costs import costs_for
 from treexml.learn.draft import Draft, decode_split, decode_thresholds, make_draft
 from treexml.learn.engine.arrays import Ragged
-from treexml.learn.engine.grow import Task, grow_tree, growth_steps, rate_node, stopping_rule
+from treexml.learn.engine.grow import Task, grow_tree, rate_node, stopping_rule
 from treexml.learn.engine.nodes import Nodes
 from treexml.learn.engine.splitter import (
     NO_FEATURE,
@@ -32,7 +32,14 @@ from treexml.learn.engine.splitter import (
     make_candidates,
     threshold_code,
 )
-from treexml.learn.engine.table import Table, features_of, make_table, select_entries, sort_entries
+from treexml.learn.engine.table import (
+    Table,
+    features_of,
+    growth_steps,
+    make_table,
+    select_entries,
+    sort_entries,
+)
 from treexml.learn.engine.targets import ClassTarget, NumberTarget
 from treexml.learn.id3 import Id3Splitter
 from treexml.learn.settings import Settings

@@ -1,7 +1,8 @@
-"""Keeping machine code on disk, in one file for each variant of a kernel.
+"""Keeping machine code on disk, in one file for each kernel and combination of argument types.
 
-Numba's own cache notices changes to one source file only, can be asked nothing without importing
-Numba, and first imports the whole compiler, and SciPy. A file that cannot be used counts as absent.
+Numba's own cache is not used, because it notices changes to one source file only, and cannot be
+consulted without importing the whole compiler and SciPy. Here a file starts with a checksum of all
+the code and constants that its kernel can reach. A stale or damaged file counts as absent.
 """
 
 import os
@@ -22,56 +23,57 @@ _CHECKSUM_BYTES = 4
 
 
 class Cache:
-    """The cache of a kernel for arguments of certain `types`.
-
-    `missed_seconds` is how long earlier processes ran it in plain Python for want of machine code.
-    """
+    """The cached machine code of one kernel, for arguments of certain `types`."""
 
     def __init__(self, kernel: Kernel, types: Any) -> None:
         self._kernel, self._types = kernel, types
         variant = zlib.crc32(repr((__file__, kernel.__module__, types)).encode())
         name = f"{kernel.__name__}-{variant:08x}.{sys.implementation.cache_tag}.kernel"
         self._paths = [folder / name for folder in _folders()]
-        self.missed_seconds = 0.0
-        for path in self._paths:
-            with suppress(OSError, ValueError):
-                self.missed_seconds += sum(map(float, _log_of(path).read_bytes().split()))
 
     def load(self) -> Kernel | None:
-        """The machine code, if there is any. If not, Numba is not imported."""
+        """Return the machine code, or None if there is none. Only a hit imports Numba."""
         for path in self._paths:
             with suppress(Exception):  # Whatever is wrong with the file, compiling mends it.
                 stored = path.read_bytes()
                 if stored[:_CHECKSUM_BYTES] == self._checksum(stored[_CHECKSUM_BYTES:]):
-                    return machine_code.revived(stored[_CHECKSUM_BYTES:])
+                    return machine_code.load_kernel(stored[_CHECKSUM_BYTES:])
         return None
 
-    def build(self, arguments: tuple[Any, ...], allocates: Mapping[Kernel, bool]) -> Kernel:
-        """Compile, and store. That is done in another thread, since LLVM takes no signals."""
+    def is_writable(self) -> bool:
+        """Find out by trying: permissions do not tell on Windows, or on a read-only disk."""
+        return self._write("ab", b"")
+
+    def compile(self, arguments: tuple[Any, ...], allocates: Mapping[Kernel, bool]) -> Kernel:
+        """Compile the kernel and store it. LLVM ignores Ctrl-C, so it runs in another thread."""
         ((code, content),) = cores.mapped(
-            lambda kernel: machine_code.compiled(kernel, arguments, allocates),
+            lambda kernel: machine_code.compile_kernel(kernel, arguments, allocates),
             [self._kernel],
             in_threads=True,
         )
-        for path in self._paths:
-            with suppress(OSError):
-                _log_of(path).unlink()
-        _write_to_first(self._paths, "wb", self._checksum(content) + content)
+        self._write("wb", self._checksum(content) + content)
         return code
 
-    def note_missed(self, seconds: float) -> None:
-        _write_to_first(list(map(_log_of, self._paths)), "ab", f"{seconds:.4f}\n".encode())
+    def _write(self, mode: str, content: bytes) -> bool:
+        """Write to the first folder that allows it, and say whether any did."""
+        for path in self._paths:
+            with suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open(mode) as file:
+                    file.write(content)
+                return True
+        return False
 
     def _checksum(self, content: bytes) -> bytes:
-        """It fails if the file is damaged, or any code or constant in it has changed."""
+        """Sum up the file's content and all the code and constants that it was compiled from."""
         checksum = zlib.crc32(content)
-        for ingredient in _ingredients([self._kernel, self._types, machine_code.OPTIONS]):
-            checksum = zlib.crc32(ingredient, checksum)
+        for source in _reachable_code([self._kernel, self._types, machine_code.OPTIONS]):
+            checksum = zlib.crc32(source, checksum)
         return checksum.to_bytes(_CHECKSUM_BYTES)
 
 
 def _folders() -> list[Path]:
-    """As Numba does: the folder that its variable names, or the package's and then the user's."""
+    """List the cache folders as Numba would: NUMBA_CACHE_DIR, or the package's and the user's."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return [Path(chosen, "treexml")]
     home = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
@@ -79,29 +81,15 @@ def _folders() -> list[Path]:
     return [Path(__file__).with_name("__pycache__"), Path(home, "treexml")]
 
 
-def _log_of(path: Path) -> Path:
-    return path.with_suffix(".missed")
-
-
-def _write_to_first(paths: list[Path], mode: str, content: bytes) -> None:
-    """If none can be written, the next process does without."""
-    for path in paths:
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open(mode) as file:
-                file.write(content)
-            return
-
-
-def _ingredients(waiting: list[Any]) -> Iterator[bytes]:
-    """All that can be reached from these by name, in any module: code, constants and classes."""
+def _reachable_code(waiting: list[Any]) -> Iterator[bytes]:
+    """Yield the bytes of all code, constants and classes that these objects name, in any module."""
     seen: set[Any] = set()
     while waiting:
         item = waiting.pop()
         if isinstance(item, FunctionType | type):
             if item not in seen and item.__module__.startswith("treexml."):
                 seen.add(item)
-                waiting += _parts_of(item)
+                waiting += _references_of(item)
         elif isinstance(item, tuple):
             waiting += item
         elif isinstance(item, CodeType):
@@ -112,7 +100,8 @@ def _ingredients(waiting: list[Any]) -> Iterator[bytes]:
             yield repr(item).encode()
 
 
-def _parts_of(item: FunctionType | type) -> list[Any]:
+def _references_of(item: FunctionType | type) -> list[Any]:
+    """List a named tuple's fields and methods, or a function's code and the globals it uses."""
     if isinstance(item, type):
         methods = [value for value in vars(item).values() if isinstance(value, FunctionType)]
         return [getattr(item, "_fields", ()), getattr(item, "_field_defaults", {}), *methods]

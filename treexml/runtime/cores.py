@@ -15,10 +15,10 @@ from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
-_MOST = 8  # Each thread holds memory, and the top of a tree gives work to few.
+_MAX_THREADS = 8  # Each thread holds memory, and the top of a tree gives work to few.
 _TICK_SECONDS = 0.1
 
-# In one of these threads: set when whoever started it has stopped waiting.
+# Inside a worker thread, an event that is set once its caller has stopped waiting for it.
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
@@ -27,34 +27,35 @@ class _Abandoned(BaseException):
 
 
 def count() -> int:
+    """Return the number of threads to use: the cores that this process may run on."""
     allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    return min(_MOST, len(allowed) or os.cpu_count() or 1)
+    return min(_MAX_THREADS, len(allowed) or os.cpu_count() or 1)
 
 
 def as_completed(
     function: Callable[[_T], _R], items: list[_T], tick: Callable[[], None] = lambda: None
 ) -> Generator[tuple[_T, _R], None, None]:
-    """Call `function` on each item in threads, and give the item and its result as each ends.
+    """Call `function` on each item in threads, and yield the item and its result as each ends.
 
     This empties `items` from the end, and the caller may add to it meanwhile. `tick` is called
     several times a second.
     """
     ended: SimpleQueue[tuple[_T, Any, BaseException | None]] = SimpleQueue()
-    own, callers = threading.Event(), _abandoned.get()
+    abandoned, caller_abandoned = threading.Event(), _abandoned.get()
 
     def work(item: _T) -> None:
-        _abandoned.set(own)
+        _abandoned.set(abandoned)
         try:
             ended.put((item, function(item), None))
         except BaseException as error:
             ended.put((item, None, error))
 
-    n_running, most = 0, count()
+    n_running, n_threads = 0, count()
     try:
         while items or n_running:
-            if callers and callers.is_set():
+            if caller_abandoned and caller_abandoned.is_set():
                 raise _Abandoned
-            while items and n_running < most:
+            while items and n_running < n_threads:
                 target = partial(copy_context().run, work, items.pop())
                 threading.Thread(target=target, daemon=True).start()
                 n_running += 1
@@ -68,11 +69,11 @@ def as_completed(
             n_running -= 1
             yield item, result
     finally:
-        own.set()
+        abandoned.set()
 
 
 def mapped(function: Callable[[_T], _R], items: Iterable[_T], in_threads: bool) -> list[_R]:
-    """As `map`, with the results in the order of the items."""
+    """Call `function` on each item, in threads or not, and return the results in order."""
     if not in_threads:
         return list(map(function, items))
     numbered = list(enumerate(items))[::-1]

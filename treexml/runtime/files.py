@@ -13,24 +13,24 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 
-_MOST_LINKS = 40  # As many as Linux follows.
+_MAX_LINKS = 40  # As many as Linux follows.
 
-_drafts: set[str] = set()
+_temporary_files: set[str] = set()
 _scratch_folders: set["TemporaryDirectory[str]"] = set()
 
 
 def name_of(file: PathLike | IO[Any]) -> str:
-    """What messages call a path or an open file."""
+    """Return the name that messages use for a path or an open file."""
     if isinstance(file, str | os.PathLike):
         return os.fspath(file)
     return str(getattr(file, "name", "<file>"))
 
 
 def discard_drafts() -> None:
-    """Remove what is half written, for a process that is about to end at once."""
-    for draft in list(_drafts):
+    """Remove all temporary files. A signal handler calls this just before the process ends."""
+    for temporary in list(_temporary_files):
         with suppress(OSError):
-            os.unlink(draft)
+            os.unlink(temporary)
     for folder in list(_scratch_folders):
         folder.cleanup()
 
@@ -57,7 +57,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     ``/dev/stdout`` is written to as it stands.
     """
     try:
-        with _opened(os.fspath(path)) as file:
+        with _open_for_writing(os.fspath(path)) as file:
             yield file
     except BrokenPipeError:
         raise
@@ -66,18 +66,18 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         raise TreeXMLError(message, os.fspath(path)) from None
 
 
-def _opened(path: str) -> AbstractContextManager[BinaryIO]:
+def _open_for_writing(path: str) -> AbstractContextManager[BinaryIO]:
     if (descriptor := _descriptor_named(path)) is not None:
         return open(os.dup(descriptor), "wb")  # Opening it by name would empty it.
     if os.path.exists(path) and not os.path.isfile(path):
         return open(path, "wb")
-    return _draft_of(os.path.realpath(path))
+    return _temporary_file_for(os.path.realpath(path))
 
 
 def _descriptor_named(path: str) -> int | None:
-    """Which of this process's open files `path` stands for: 1 for ``/dev/stdout``."""
+    """Return the file descriptor that `path` stands for, such as 1 for ``/dev/stdout``."""
     descriptors = os.path.realpath("/dev/fd")
-    for _ in range(_MOST_LINKS):
+    for _ in range(_MAX_LINKS):
         folder, name = os.path.split(path)
         if name.isdecimal() and os.path.realpath(folder) == descriptors:
             return int(name) if os.path.exists(path) else None
@@ -88,36 +88,36 @@ def _descriptor_named(path: str) -> int | None:
 
 
 @contextmanager
-def _draft_of(path: str) -> Iterator[BinaryIO]:
-    draft = os.path.join(os.path.dirname(path), f".treexml-{os.urandom(6).hex()}.tmp")
-    _drafts.add(draft)
+def _temporary_file_for(path: str) -> Iterator[BinaryIO]:
+    temporary = os.path.join(os.path.dirname(path), f".treexml-{os.urandom(6).hex()}.tmp")
+    _temporary_files.add(temporary)
     try:
-        with open(draft, "xb") as file:
-            can_replace = not os.path.exists(path) or _take_after(draft, path)
+        with open(temporary, "xb") as file:
+            can_replace = not os.path.exists(path) or _copy_ownership(temporary, path)
             yield file
             file.flush()
             os.fsync(file.fileno())
         if can_replace:
-            os.replace(draft, path)
+            os.replace(temporary, path)
         else:
             import shutil
 
-            shutil.copyfile(draft, path)  # Not atomic, but the only way to keep the owner.
+            shutil.copyfile(temporary, path)  # Not atomic, but the only way to keep the owner.
     finally:
         with suppress(FileNotFoundError):
-            os.unlink(draft)
-        _drafts.discard(draft)
+            os.unlink(temporary)
+        _temporary_files.discard(temporary)
 
 
-def _take_after(draft: str, path: str) -> bool:
-    """Give `draft` the owner and permissions of `path`. False if we may not give it away."""
+def _copy_ownership(temporary: str, path: str) -> bool:
+    """Give `temporary` the owner and permissions of `path`. Return False if not allowed."""
     open(path, "ab").close()  # Renaming would pass over a read-only file's mode.
-    old, new = os.stat(path), os.stat(draft)
+    old, new = os.stat(path), os.stat(temporary)
     if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):  # Never so on Windows.
         try:
-            os.chown(draft, old.st_uid, old.st_gid)
+            os.chown(temporary, old.st_uid, old.st_gid)
         except OSError:
-            os.chmod(draft, stat.S_IRUSR | stat.S_IWUSR)
+            os.chmod(temporary, stat.S_IRUSR | stat.S_IWUSR)
             return False
-    os.chmod(draft, stat.S_IMODE(old.st_mode))
+    os.chmod(temporary, stat.S_IMODE(old.st_mode))
     return True

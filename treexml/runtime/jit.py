@@ -1,9 +1,12 @@
-"""Running loops over arrays as plain Python or as machine code, whichever will be done sooner.
+"""Running the learner's loops as plain Python for small jobs, and as machine code for large ones.
 
 A *kernel* is an ordinary function, or a method of a named tuple, in the part of Python that Numba
-takes. A *step* is one turn of an inner loop. Callers say how many steps the whole command has for a
-kernel, and that is set against the time to load its machine code or, if none is cached, to compile.
-Both ways add in the same order, so they give the same results.
+can compile. Both ways of running it add numbers in the same order, so they give the same results.
+
+The rule: a job that would take plain Python more than a second is compiled and cached, and cached
+code is used whenever loading it is quicker than plain Python. `_variant_for` applies it.
+
+Callers estimate the size of a job in *steps*, which are turns of an inner loop.
 """
 
 import math
@@ -14,7 +17,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,30 +31,26 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 _R = TypeVar("_R")
 Arguments = tuple[Any, ...]
 
-# A long kernel takes a meter as its last argument, and adds to its STEPS. It must return soon once
-# its BUDGET is CANCELLED. If it can hand work back, it should do so once it is past its BUDGET.
+# A long-running kernel takes a meter as its last argument, and adds its work to `meter[STEPS]`. It
+# must return soon after `meter[BUDGET]` becomes CANCELLED. A kernel that can return unfinished work
+# should do so once its steps pass the budget, so that the rest can go on as machine code.
 Meter = NDArray[np.float64]
 STEPS, BUDGET = range(2)
 CANCELLED = -1.0
 
-_PLAIN_BUDGET = 300_000  # The steps of one call in plain Python.
-_LONG_STEPS = 10_000_000  # Worth a progress bar.
+PYTHON_BUDGET = 300_000  # The steps that one call may take in plain Python.
+_PROGRESS_BAR_STEPS = 10_000_000
 
 # Only the ratios of these times matter, and those are much the same on any machine.
-_STEP_SECONDS = 1.5e-6  # In plain Python.
-_LOAD_SECONDS = 0.2  # For the first kernel, nearly all of it to import Numba,
-_NEXT_LOAD_SECONDS = 0.02  # and for each further one.
-_COMPILE_MARGIN = 2.0  # An estimate of steps may be this many times too high.
-_MOST_OVERHEAD = 0.3  # Work that was not foreseen is compiled once that adds just this much to it.
+SECONDS_PER_STEP = 1.5e-6  # In plain Python.
+FIRST_LOAD_SECONDS = 0.2  # To load cached code. Nearly all of it goes on importing Numba.
+_NEXT_LOAD_SECONDS = 0.02
+_COMPILE_FROM_SECONDS = 1.0
+# Where no cache can be written, a compile (about 12 s) has to pay for itself in this one run.
+_COMPILE_UNCACHED_FROM_SECONDS = 20.0
 
-
-class _Compile(NamedTuple):
-    seconds: float = 5.0
-    is_sequel: bool = False
-
-
-allocates: dict[Callable[..., Any], bool] = {}  # For every kernel.
-_compiles: dict[Callable[..., Any], _Compile] = {}
+# Every kernel, and whether it makes or returns arrays.
+allocates: dict[Callable[..., Any], bool] = {}
 _repeats: ContextVar[float] = ContextVar("repeats", default=1)
 
 
@@ -62,41 +61,25 @@ def kernel(function: _F) -> _F:
 
 
 def inner_kernel(function: _F) -> _F:
-    """Mark a kernel that neither makes nor returns arrays, so needs no reference counting."""
+    """Mark a kernel that neither makes nor returns arrays, and so needs no reference counts."""
     allocates[function] = False
     return function
 
 
-def entry_kernel(compile_seconds: float, is_sequel: bool = False) -> Callable[[_F], _F]:
-    """Mark a kernel that Python calls, and say how long it takes to compile, with all it calls.
-
-    A sequel ends a job that a larger kernel begins. It is compiled with that one, in one wait.
-    """
-
-    def mark(function: _F) -> _F:
-        _compiles[function] = _Compile(compile_seconds, is_sequel)
-        return kernel(function)
-
-    return mark
-
-
 @dataclass
 class _Variant:
-    """A kernel, for arguments of certain types."""
+    """A kernel for one combination of argument types, each of which needs its own machine code."""
 
     function: Callable[..., Any]
     machine_code: Callable[..., Any] | None = None
-    is_new: bool = False  # Whether this process has compiled it.
-    cache: "Cache | None" = None  # Set once it has been searched.
-    plain_seconds: float = 0.0  # Spent in this process.
+    compiled_here: bool = False  # Compiled by this process, rather than loaded.
+    cache: "Cache | None" = None  # None until the cache has been searched.
+    python_seconds: float = 0.0  # How long this process has run it as plain Python.
 
-    def plain(self, *arguments: Any) -> Any:
+    def run_as_python(self, *arguments: Any) -> Any:
         start = time.thread_time()
         result = self.function(*arguments)
-        seconds = time.thread_time() - start
-        self.plain_seconds += seconds
-        if self.cache:
-            self.cache.note_missed(seconds)
+        self.python_seconds += time.thread_time() - start
         return result
 
 
@@ -115,12 +98,12 @@ def repeated(times: float) -> Iterator[None]:
 
 
 def prepared(function: Callable[..., _R], arguments: Arguments, steps: float) -> Callable[..., _R]:
-    """A kernel, plain or compiled, for arguments of just the types that these have.
+    """Return the kernel as plain Python or as machine code, for arguments of exactly these types.
 
-    Machine code takes no signal, so each call must be short. For long ones use `run`.
+    Ctrl-C cannot interrupt machine code, so each call must be short. For long ones use `run`.
     """
-    variant = _variant(function, arguments, steps)
-    return variant.machine_code or variant.plain
+    variant = _variant_for(function, arguments, steps)
+    return variant.machine_code or variant.run_as_python
 
 
 def run(title: str, steps: float, function: Callable[..., _R], *arguments: Any) -> _R:
@@ -136,20 +119,20 @@ def run_many(
     jobs: list[Arguments],
     fraction_done: Callable[[], float],
 ) -> Generator[tuple[Arguments, _R], None, None]:
-    """Call a kernel with each job's arguments and a meter, and give the job and its result.
+    """Call a kernel with each job's arguments and a meter, and yield the job and its result.
 
-    The caller may add to `jobs` meanwhile, and the last goes first. Machine code runs in threads,
-    while this one stays free to show progress and to take signals.
+    `jobs` is a stack, to which the caller may add meanwhile. Machine code runs in other threads, so
+    that this one stays free to show progress and to handle Ctrl-C.
     """
-    is_long = steps > _LONG_STEPS and _repeats.get() == 1
+    is_long = steps > _PROGRESS_BAR_STEPS and _repeats.get() == 1
     with progress.current().task(title) if is_long else nullcontext(lambda _: None) as update:
         while jobs:
-            variant = _variant(function, (*jobs[-1], np.zeros(2)), steps)
+            variant = _variant_for(function, (*jobs[-1], np.zeros(2)), steps)
             if variant.machine_code:
                 yield from _in_threads(variant.machine_code, jobs, lambda: update(fraction_done()))
             else:
                 job = jobs.pop()
-                yield job, variant.plain(*job, np.array([0.0, _PLAIN_BUDGET]))
+                yield job, variant.run_as_python(*job, np.array([0.0, PYTHON_BUDGET]))
                 update(fraction_done())
 
 
@@ -169,46 +152,52 @@ def _in_threads(
             meter[BUDGET] = CANCELLED
 
 
-def _variant(function: Callable[..., Any], arguments: Arguments, steps: float) -> _Variant:
-    """The variant for these arguments, with machine code if that is worth its wait."""
+def _variant_for(function: Callable[..., Any], arguments: Arguments, steps: float) -> _Variant:
+    """Return the kernel's variant for these arguments, with machine code if the rule says so."""
     mode = os.environ.get("TREEXML_COMPILE", "auto")
     if mode == "never" or os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
         return _Variant(function)
-    expected = math.inf if mode == "always" else steps * _repeats.get() * _STEP_SECONDS
+    estimate = math.inf if mode == "always" else steps * _repeats.get() * SECONDS_PER_STEP
     types = _types_of(arguments)
     with _lock:
         variant = _variants.setdefault((function, types), _Variant(function))
-        if variant.machine_code or not _is_worth_loading(variant, expected):
+        # Time that is already spent corrects an estimate that was too low.
+        seconds = max(estimate, variant.python_seconds)
+        if variant.machine_code or seconds < _load_seconds():
             return variant
         if not variant.cache:
             from treexml.runtime.cache import Cache
 
-            cache = Cache(function, types)
-            variant.machine_code, variant.cache = cache.load(), cache
-        if not variant.machine_code and _is_worth_compiling(variant, expected, variant.cache):
-            if not any(other.is_new for other in _variants.values()):
-                progress.current().notice("Compiling for large inputs; this is done only once.")
-            variant.machine_code, variant.is_new = variant.cache.build(arguments, allocates), True
+            variant.cache = Cache(function, types)
+            variant.machine_code = variant.cache.load()
+        if not variant.machine_code and seconds >= _COMPILE_FROM_SECONDS:
+            is_kept = variant.cache.is_writable()
+            if is_kept or seconds >= _COMPILE_UNCACHED_FROM_SECONDS:
+                _announce_compile(is_kept)
+                variant.machine_code = variant.cache.compile(arguments, allocates)
+                variant.compiled_here = True
         return variant
 
 
-def _is_worth_loading(variant: _Variant, expected: float) -> bool:
-    has_numba = any(other.machine_code for other in _variants.values())
-    wait = _NEXT_LOAD_SECONDS if has_numba else _LOAD_SECONDS
-    return max(expected, variant.plain_seconds) >= wait
+def _load_seconds() -> float:
+    has_numba = any(variant.machine_code for variant in _variants.values())
+    return _NEXT_LOAD_SECONDS if has_numba else FIRST_LOAD_SECONDS
 
 
-def _is_worth_compiling(variant: _Variant, expected: float, cache: "Cache") -> bool:
-    """What earlier commands lost for want of machine code counts too, or it might never come."""
-    wait, is_sequel = _compiles.get(variant.function, _Compile())
-    if is_sequel and any(other.is_new for other in _variants.values()):
-        return True
-    foreseen = (expected + cache.missed_seconds) / _COMPILE_MARGIN
-    return max(foreseen, _MOST_OVERHEAD * variant.plain_seconds) >= wait
+def _announce_compile(is_kept: bool) -> None:
+    """Explain the wait, once in a process."""
+    if any(variant.compiled_here for variant in _variants.values()):
+        return
+    outlook = (
+        "this is done only once"
+        if is_kept
+        else "to keep the result, set NUMBA_CACHE_DIR to a folder that you can write to"
+    )
+    progress.current().notice(f"Compiling for large inputs; {outlook}.")
 
 
 def _types_of(value: Any) -> Any:
-    """All that machine code assumes about an argument."""
+    """Describe everything that machine code assumes about an argument, as a dictionary key."""
     if isinstance(value, np.ndarray):
         flags = value.flags
         layout = "C" if flags.c_contiguous else "F" if flags.f_contiguous else "any"

@@ -1,4 +1,8 @@
-"""All that is asked of Numba: compiling a kernel, and turning the result into bytes and back."""
+"""Compiling a kernel with Numba, and turning the result into bytes and back.
+
+This is the only module that imports Numba. It uses parts that are not public, which is why
+pyproject.toml caps Numba's version.
+"""
 
 import pickle
 from collections.abc import Callable, Mapping
@@ -10,18 +14,20 @@ import numpy as np
 Kernel = Callable[..., Any]
 
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-# Their arguments are large to copy. Inlining them grows a tree on wide data five times as fast.
+# Inner kernels take named tuples that are slow to copy. Inlining them makes growth on wide data
+# five times as fast.
 _INNER_OPTIONS = {**OPTIONS, "_nrt": False, "forceinline": True}
 _registered: set[Kernel | str] = set()
 _in_use: list[Any] = []  # Machine code lives as long as its compile result.
 
 
-def compiled(
+def compile_kernel(
     kernel: Kernel, arguments: tuple[Any, ...], allocates: Mapping[Kernel, bool]
 ) -> tuple[Kernel, bytes]:
-    """Machine code for `arguments`, and its bytes. `allocates` has every kernel that it may call.
+    """Compile a kernel for `arguments`, and return the machine code and its bytes for the cache.
 
-    The code checks no types, so it must be given arguments of just these.
+    `allocates` holds every kernel that it may call. The machine code checks no types, so it must
+    only be given arguments of exactly these types.
     """
     import numba
     from numba.core.serialize import dumps
@@ -33,13 +39,14 @@ def compiled(
     dispatcher = numba.njit(kernel, nogil=True, **OPTIONS)
     dispatcher.compile(signature)
     result = dispatcher.overloads[signature]
-    # Only a callee that handles Python objects needs its environment, and each imports its module.
+    # Leave out the callees' environments. Only code that handles Python objects needs one, and
+    # loading one imports its module.
     *needed, _environments = result._reduce()
     return _entry_point(result), pickle.dumps((_platform(), dumps((*needed, ()))))
 
 
-def revived(content: bytes) -> Kernel:
-    """The machine code of bytes that `compiled` gave. This loads no compiler."""
+def load_kernel(content: bytes) -> Kernel:
+    """Turn the bytes from `compile_kernel` back into machine code, without the compiler."""
     from numba.core.compiler import CompileResult
     from numba.core.compiler_lock import global_compiler_lock
     from numba.core.registry import cpu_target

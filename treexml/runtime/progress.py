@@ -8,13 +8,13 @@ Update = Callable[[float], None]
 
 
 class Listener:
-    """Hears and ignores everything."""
+    """Receives reports of progress. This base class ignores them."""
 
     def notice(self, message: str) -> None:
-        """Something that explains a wait."""
+        """Receive a message that explains a wait."""
 
     def task(self, title: str) -> AbstractContextManager[Update]:
-        """A job, which passes the fraction that it has done to the function that it is given."""
+        """Follow a long job, which calls the function that it gets with the fraction done."""
         return nullcontext(lambda fraction: None)
 
 

@@ -1,6 +1,7 @@
 """Parsing XML that someone else wrote, without ever reading another file or expanding an entity.
 
-Reading SQL/XML's ``_xHHHH_`` escapes, which let any text stand in an XML name.
+Models, schemas, PMML and XML tables all come through here. `unescape` reads the ``_xHHHH_`` escapes
+of SQL/XML, which let any text stand in an XML name.
 """
 
 import re
@@ -22,7 +23,7 @@ _SAFE: dict[str, Any] = {
     "no_network": True,
     "huge_tree": True,  # treexml.limits stands in for libxml2's own limits.
 }
-_PLAIN: dict[str, Any] = {"remove_comments": True, "remove_pis": True, "collect_ids": False}
+_ELEMENTS_ONLY: dict[str, Any] = {"remove_comments": True, "remove_pis": True, "collect_ids": False}
 _PROLOG_STEP = 2**12
 _LAST_EXACT_LINE = 65534
 _LIBXML2_DEPTH = re.compile("Excessive depth|maximum depth", re.IGNORECASE)
@@ -33,7 +34,7 @@ class XmlError(DataError):
 
 
 def parse(content: bytes, file: str, remedy: str) -> Element:
-    """The root element of a whole document, without comments.
+    """Parse a whole document, and return its root element, without comments.
 
     Args:
         content: The document.
@@ -46,7 +47,7 @@ def parse(content: bytes, file: str, remedy: str) -> Element:
     """
     _read_prolog(iter([content]), file)
     with _syntax_errors(file, remedy):
-        root = etree.fromstring(content, etree.XMLParser(**_SAFE, **_PLAIN))
+        root = etree.fromstring(content, etree.XMLParser(**_SAFE, **_ELEMENTS_ONLY))
     if cast(Any, root.getroottree().docinfo).doctype:  # In an encoding that `feed` cannot detect.
         raise _dtd_error(content, file)
     return root
@@ -55,7 +56,7 @@ def parse(content: bytes, file: str, remedy: str) -> Element:
 def finished(
     chunks: Iterable[bytes], file: str, remedy: str, is_wanted: Callable[[Element, int], bool]
 ) -> Iterator[Element]:
-    """As `parse`, for a document of any size: each wanted element, as soon as it has ended.
+    """Parse a document of any size, and yield each wanted element as soon as it has ended.
 
     `is_wanted` is asked about an element and its depth, which is 0 for the root. An element is
     emptied when the next is asked for, so that memory does not grow with their number.
@@ -75,7 +76,7 @@ def finished(
 
 def _events(chunks: Iterator[bytes], file: str, remedy: str) -> Iterator[tuple[str, Element]]:
     prolog = _read_prolog(chunks, file)
-    parser: Any = etree.XMLPullParser(("start", "end"), **_SAFE, **_PLAIN)
+    parser: Any = etree.XMLPullParser(("start", "end"), **_SAFE, **_ELEMENTS_ONLY)
     with _syntax_errors(file, remedy):
         for chunk in chain([prolog], chunks):
             parser.feed(chunk)
@@ -160,7 +161,7 @@ def _syntax_message(error: etree.XMLSyntaxError, remedy: str) -> str:
     return f"this is not well-formed XML ({reason}); repair the tags here"
 
 
-EMPTY = "_x_"  # The empty text, where there must be something.
+EMPTY = "_x_"  # Stands for the empty text, which cannot be a name.
 
 _ESCAPE = re.compile(r"_x([0-9A-F]{4}|000[0-9A-F]{5}|0010[0-9A-F]{4})_")
 

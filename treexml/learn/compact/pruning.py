@@ -176,7 +176,7 @@ def _grow_folds(grower: Grower, n_folds: int) -> Iterator[_Fold]:
         nodes = grower.grow(training, n_trees=1 + n_folds)
         node_weights = Moments.of(table.target, nodes.statistics).weights
         held_out = select_rows(table.weights, fold_of == fold)
-        yield _Fold(nodes, count_rows(table, nodes, held_out, node_weights))
+        yield _Fold(nodes, count_rows(table, nodes, held_out, node_weights, n_trees=1 + n_folds))
 
 
 def _assign_folds(table: Table) -> Array:

@@ -5,7 +5,6 @@ The `grow` kernel splits nodes depth first, from a stack of tasks. It hands larg
 case, so threads change only the numbering of the nodes.
 """
 
-import math
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -30,7 +29,7 @@ from treexml.learn.engine.splitter import (
 from treexml.learn.engine.table import ROW_BITS, ROW_MASK, Table
 from treexml.learn.engine.targets import Target, add_rows
 from treexml.runtime import jit
-from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, entry_kernel, inner_kernel, kernel
+from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, inner_kernel, kernel
 from treexml.tree import ROOT
 from treexml.tree.routing import Partition, Rows, branch_rows, partition
 
@@ -38,8 +37,6 @@ LEAST_CELLS = 400_000  # A node gets a call of its own if it has this many cells
 _LEAST_SHARE = 1 / 64  # and this fraction of the rows.
 
 # For the estimate of the work:
-_HISTOGRAMS_PER_ROW = 2  # A row is counted at the root, and then only in the smaller branches.
-_SPLITS_PER_ROW = 1 / 32  # Each split reads a tree histogram. This is typical of everyday tables.
 
 _WITHIN_LIMITS, _TOO_DEEP, _TOO_LARGE = range(3)
 _MOST_DEPTH, _MOST_COUNTS = limits.DEPTH.most, limits.COUNTS.most
@@ -62,15 +59,6 @@ def stopping_rule(table: Table, min_leaf: float, max_depth: int | None) -> Stopp
     past_limit = _MOST_DEPTH + 1
     depth = past_limit if max_depth is None else min(int(max_depth), past_limit)
     return Stopping(max(2.0 * min_leaf, one_row), depth)
-
-
-def growth_steps(table: Table) -> float:
-    """Estimate how many steps, as `jit` counts them, it takes to grow one tree on all rows."""
-    n_rows = len(table.weights)
-    n_entries, depth = int(table.indexed.n_entries.sum()), math.log2(n_rows + 1)
-    counting = _HISTOGRAMS_PER_ROW * table.binned.by_row.size
-    rating = _SPLITS_PER_ROW * n_rows * table.binned.n_bins * table.target.n_statistics
-    return (n_rows + n_entries) * depth + counting + rating
 
 
 class Task(NamedTuple):
@@ -176,7 +164,7 @@ def _join_subtrees(subtrees: list[tuple[int, Nodes]], n_nodes: int) -> Nodes:
     return tree._replace(routes=np.concatenate([nodes.routes for _, nodes in subtrees]))
 
 
-@entry_kernel(compile_seconds=9)
+@kernel
 def grow(
     table: Table,
     splitter: Splitter,

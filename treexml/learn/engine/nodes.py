@@ -10,15 +10,14 @@ import numpy as np
 
 from treexml.data.dataset import Array
 from treexml.learn.engine.arrays import copy
-from treexml.learn.engine.table import Table, read_codes
+from treexml.learn.engine.table import Table, growth_steps, read_codes
 from treexml.learn.engine.targets import add_rows
 from treexml.runtime import jit
-from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, entry_kernel, inner_kernel, kernel
+from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, inner_kernel, kernel
 from treexml.tree import NO_BRANCH
 from treexml.tree.routing import Rows, branch_rows, partition
 
 NO_ROUTE = -1
-_STEPS_PER_COUNTED_ROW = 20  # About how much work `count_rows` has for each row.
 
 
 class Nodes(NamedTuple):
@@ -133,19 +132,22 @@ def visit_children(
         visits.append(Visit(first_child + branch, branch_rows(divided, branch)))
 
 
-def count_rows(table: Table, nodes: Nodes, rows: Rows, node_weights: Array | None = None) -> Array:
+def count_rows(
+    table: Table, nodes: Nodes, rows: Rows, node_weights: Array | None = None, n_trees: int = 1
+) -> Array:
     """Return float64 [n_nodes, n_statistics]: the statistics of the `rows` that reach each node.
 
     Rows with a missing value are shared in proportion to the known weight of `rows`. Held-out rows
     must be shared as in training instead, so for them pass the training weight of each node.
+    `n_trees` is how many trees the job grows, as for `Grower.grow`.
     """
     weights = np.empty(0) if node_weights is None else np.array(node_weights, np.float64)
     reorderable = Rows(rows.indices.copy(), rows.weights.copy())
-    steps = _STEPS_PER_COUNTED_ROW * len(table.weights)
+    steps = growth_steps(table) * n_trees
     return jit.run("Counting", steps, _count, table, nodes, reorderable, weights)
 
 
-@entry_kernel(compile_seconds=2, is_sequel=True)
+@kernel
 def _count(table: Table, nodes: Nodes, rows: Rows, node_weights: Array, meter: Meter) -> Array:
     statistics = np.zeros(nodes.statistics.shape)
     visits = [Visit(0, rows)]

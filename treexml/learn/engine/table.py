@@ -9,6 +9,7 @@ A missing value has a negative code. Each feature is stored in one of two ways:
   at the root. Zeros (or the first nominal value) have no entry, so sparse data stays sparse.
 """
 
+import math
 from collections import defaultdict
 from itertools import compress
 from typing import NamedTuple
@@ -258,3 +259,19 @@ def select_entries(table: Table, sorted_index: Ragged, rows: Rows) -> Ragged:
         n_selected += len(kept)
         starts += np.searchsorted(kept, sorted_index.starts - first)
     return Ragged(selected, starts)
+
+
+_HISTOGRAMS_PER_ROW = 2  # A row is counted at the root, and then only in the smaller branches.
+_SPLITS_PER_ROW = 1 / 32  # Each split reads every bin. This is typical of everyday tables.
+
+
+def growth_steps(table: Table) -> float:
+    """Estimate how many steps, as `jit` counts them, it takes to grow one tree on all rows.
+
+    Pruning and counting give `jit` this figure too, so that a job's kernels are compiled together.
+    """
+    n_rows = len(table.weights)
+    n_entries, depth = int(table.indexed.n_entries.sum()), math.log2(n_rows + 1)
+    counting = _HISTOGRAMS_PER_ROW * table.binned.by_row.size
+    rating = _SPLITS_PER_ROW * n_rows * table.binned.n_bins * table.target.n_statistics
+    return (n_rows + n_entries) * depth + counting + rating
