@@ -28,20 +28,20 @@ def _arff(n_attributes, n_classes):
 
 
 def _many_counts():
-    values = ",".join(map(str, range(limits.COUNTS.most // 1000 + 1)))
+    values = ",".join(map(str, range(limits.COUNTS.maximum // 1000 + 1)))
     return f"@attribute v {{{values}}}\n".encode() + _arff(0, 1000)
 
 
 OVERSIZED = {
-    "deep.xml": (limits.DEPTH, lambda: _chain(limits.DEPTH.most + 1)),
+    "deep.xml": (limits.DEPTH, lambda: _chain(limits.DEPTH.maximum + 1)),
     "far too deep.xml": (limits.DEPTH, lambda: _chain(100_000)),
-    "nodes.xml": (limits.NODES, lambda: b"<root>%s</root>" % (b"<a/>" * 5 * limits.NODES.most)),
-    "attributes.arff": (limits.ATTRIBUTES, lambda: _arff(limits.ATTRIBUTES.most, 2)),
-    "attributes.csv": (limits.ATTRIBUTES, lambda: b"a," * limits.ATTRIBUTES.most + b"b\n"),
-    "classes.arff": (limits.CLASSES, lambda: _arff(1, limits.CLASSES.most + 1)),
+    "nodes.xml": (limits.NODES, lambda: b"<root>%s</root>" % (b"<a/>" * 5 * limits.NODES.maximum)),
+    "attributes.arff": (limits.ATTRIBUTES, lambda: _arff(limits.ATTRIBUTES.maximum, 2)),
+    "attributes.csv": (limits.ATTRIBUTES, lambda: b"a," * limits.ATTRIBUTES.maximum + b"b\n"),
+    "classes.arff": (limits.CLASSES, lambda: _arff(1, limits.CLASSES.maximum + 1)),
     "counts.arff": (limits.COUNTS, _many_counts),
-    "line.csv": (limits.LINE_LENGTH, lambda: b"a,b\n" + b"x" * 2 * limits.LINE_LENGTH.most),
-    "open quote.csv": (limits.LINE_LENGTH, lambda: b'a,b\n"' + b"x\n" * limits.LINE_LENGTH.most),
+    "line.csv": (limits.LINE_LENGTH, lambda: b"a,b\n" + b"x" * 2 * limits.LINE_LENGTH.maximum),
+    "open quote.csv": (limits.LINE_LENGTH, lambda: b'a,b\n"' + b"x\n" * limits.LINE_LENGTH.maximum),
     "bomb.csv.gz": (limits.DECOMPRESSED_BYTES, lambda: gzip.compress(b"a,b\n" * 2**22) * 129),
 }
 
@@ -56,7 +56,9 @@ def refusal(file):
 def test_python_users_get_a_limit_error(name):
     limit, make = OVERSIZED[name]
     use = treexml.load if name.endswith(".xml") else treexml.build
-    with pytest.raises(treexml.LimitError, match=f"past the limit of {limit.most:,} {limit.unit}"):
+    with pytest.raises(
+        treexml.LimitError, match=f"past the limit of {limit.maximum:,} {limit.unit}"
+    ):
         use(named(make(), name))
 
 
@@ -67,13 +69,13 @@ def test_input_past_a_limit_is_refused(name, tmp_path):
     (tmp_path / name).write_bytes(make())
     message = refusal(tmp_path / name)
     assert message.startswith(f"{name}:")
-    assert f"past the limit of {limit.most:,} {limit.unit}; " in message
+    assert f"past the limit of {limit.maximum:,} {limit.unit}; " in message
 
 
 @pytest.mark.slow
 def test_a_huge_model_file_is_not_read(tmp_path):
     with open(tmp_path / "huge.xml", "wb") as file:
-        file.truncate(limits.MODEL_BYTES.most + 1)
+        file.truncate(limits.MODEL_BYTES.maximum + 1)
     assert refusal(tmp_path / "huge.xml").startswith("huge.xml:1: past the limit of 536,870,912")
 
 
@@ -83,15 +85,15 @@ def _alternating(n_rows):
 
 
 def test_a_model_at_the_depth_limit_loads_and_predicts():
-    model = load_text(_chain(limits.DEPTH.most))
-    assert model.predict([{"x": 0}, {"x": limits.DEPTH.most}]) == ["a", "b"]
+    model = load_text(_chain(limits.DEPTH.maximum))
+    assert model.predict([{"x": 0}, {"x": limits.DEPTH.maximum}]) == ["a", "b"]
 
 
 @pytest.mark.slow
 def test_a_tree_at_the_depth_limit_builds_saves_loads_and_predicts():
-    data = _alternating(limits.DEPTH.most + 1)
+    data = _alternating(limits.DEPTH.maximum + 1)
     model = load_text(treexml.build(data, algorithm="id3").to_xml())
-    assert model.depth == limits.DEPTH.most
+    assert model.depth == limits.DEPTH.maximum
     some = data.take([0, 1, 1000, len(data) - 2, len(data) - 1])
     for engine in ("xpath", "batch"):
         assert model.predict(some, engine=engine) == some.column("c")
@@ -101,11 +103,11 @@ def test_a_tree_at_the_depth_limit_builds_saves_loads_and_predicts():
 @pytest.mark.slow
 def test_a_tree_that_could_not_be_loaded_is_never_built():
     with pytest.raises(treexml.LimitError, match="max_depth="):
-        treexml.build(_alternating(limits.DEPTH.most + 2), algorithm="id3")
+        treexml.build(_alternating(limits.DEPTH.maximum + 2), algorithm="id3")
 
 
 def test_the_docs_state_every_limit():
     page = (ROOT / "docs" / "input.md").read_text(encoding="utf-8")
     for name, limit in vars(limits).items():
         if isinstance(limit, limits.Limit):
-            assert f"| `{name}` | {limit.most:,} |" in page
+            assert f"| `{name}` | {limit.maximum:,} |" in page

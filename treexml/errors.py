@@ -69,7 +69,7 @@ class ModelError(TreeXMLError):
 
     def __str__(self) -> str:
         lister = phrased("this error's `faults`", "treexml validate --json")
-        return "\n".join(capped(self.faults, _LONGEST_LISTING, lister))
+        return "\n".join(first_lines(self.faults, _LONGEST_LISTING, lister))
 
 
 def warn(message: str) -> None:
@@ -153,7 +153,7 @@ def listing(texts: Iterable[str]) -> str:
     return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
-def capped(items: Sequence[object], most: int, lister: str = "") -> list[str]:
+def first_lines(items: Sequence[object], most: int, lister: str = "") -> list[str]:
     """Give a line for each of the first `most` items, and one that counts the rest.
 
     `lister` names the command or attribute that lists them all.

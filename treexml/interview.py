@@ -4,10 +4,11 @@ This is the logic behind `Model.interview` and ``treexml ask``. It prints and re
 """
 
 from treexml.data.attribute import Attribute
+from treexml.errors import visible
 from treexml.export.rules import rule
 from treexml.formats.records import RecordReader
 from treexml.predict.walk import Walk, walk
-from treexml.tree import Tree, words
+from treexml.tree import Tree, rules
 
 _MAX_RULES_SHOWN = 10
 
@@ -38,7 +39,7 @@ class Interview:
         if (index := self._needed) is None:
             raise ValueError("the tree has no more questions")
         missing = self._tree.attributes[index].missing
-        self._record[index] = missing if text is None else self._reader.cell(index, text)
+        self._record[index] = missing if text is None else self._reader.convert_cell(index, text)
         self._advance()
 
     def _advance(self) -> None:
@@ -55,7 +56,7 @@ class Interview:
             raise ValueError("the tree still has a question")
         tree = self._tree
         ends = sorted(self._walk.ends, key=lambda end: -end[1])  # The largest share first.
-        target = words.text(tree.attributes[tree.target].name)
+        target = visible(tree.attributes[tree.target].name)
         lines = [f"{target}: {_format_answer(tree, self._walk)}"]
         for node, share in ends[:_MAX_RULES_SHOWN]:
             prefix = "" if len(ends) == 1 else f"{share:.1%} by: "
@@ -68,6 +69,6 @@ class Interview:
 def _format_answer(tree: Tree, finished: Walk) -> str:
     decision = finished.decision(tree)
     if not tree.classes:
-        return words.number(tree, decision)
+        return rules.format_prediction(tree, decision)
     probability = finished.blend(tree)[decision]
-    return f"{words.text(tree.classes[decision])} (probability {probability:.1%})"
+    return f"{visible(tree.classes[decision])} (probability {probability:.1%})"

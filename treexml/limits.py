@@ -7,16 +7,16 @@ from treexml.errors import LimitError, option
 
 
 class Limit(NamedTuple):
-    most: int
+    maximum: int
     unit: str
     advice: str  # An option's name stands in braces.
 
     def error(self, file: str | None = None, line: int | None = None) -> LimitError:
         advice = re.sub(r"\{(\w+)\}", lambda match: option(match[1]), self.advice)
-        return LimitError(f"past the limit of {self.most:,} {self.unit}; {advice}", file, line)
+        return LimitError(f"past the limit of {self.maximum:,} {self.unit}; {advice}", file, line)
 
     def check(self, amount: float, file: str | None = None, line: int | None = None) -> None:
-        if amount > self.most:
+        if amount > self.maximum:
             raise self.error(file, line)
 
 

@@ -12,20 +12,23 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from treexml import export
 from treexml.data.attribute import Attribute
 from treexml.document.load import Document, load_document
 from treexml.document.write import serialise
 from treexml.errors import OptionError, quoted
-from treexml.formats.batches import Reading, ReadOptions
+from treexml.formats.batches import ReadKeywords, ReadOptions
 from treexml.formats.records import RecordReader
 from treexml.formats.registry import RecordSource, is_loaded_arff
 from treexml.predict.batch import BatchPredictor
-from treexml.predict.predictions import Explanation, Predictions, require_classes, watched
+from treexml.predict.predictions import (
+    Explanation,
+    Predictions,
+    require_classes,
+    warn_if_out_of_range,
+)
 from treexml.predict.walk import Answers, Walk, walk
-from treexml.predict.xpath import XPathPredictor
-from treexml.runtime.files import PathLike, replacing
-from treexml.tree import Tree, words
+from treexml.runtime.files import PathLike, open_replacement
+from treexml.tree import Tree, rules
 from treexml.tree.outcomes import python_labels
 
 if TYPE_CHECKING:
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
     from treexml.analyse.evaluation import Evaluation
     from treexml.analyse.recount import Changes
     from treexml.interview import Interview
+    from treexml.predict.xpath import XPathPredictor
 
 Engine = Literal["auto", "xpath", "batch"]
 
@@ -95,7 +99,7 @@ class Model:
         return importance(self.tree)
 
     def __repr__(self) -> str:
-        return f"<Model of {self.target!r}: {words.size(self.tree)}>"
+        return f"<Model of {self.target!r}: {rules.format_size(self.tree)}>"
 
     def __str__(self) -> str:
         return self.outline()
@@ -130,7 +134,7 @@ class Model:
     def save(self, path: PathLike, *, plain: bool = False, xsd: str | None = None) -> None:
         """Write the result of `to_xml`. A file at `path` is replaced only if that succeeds."""
         content = self.to_xml(plain=plain, xsd=xsd)
-        with replacing(path) as file:
+        with open_replacement(path) as file:
             file.write(content)
 
     def export(self, to: str, **options: Any) -> Any:
@@ -140,6 +144,8 @@ class Model:
             to: One of `treexml.EXPORT_FORMATS`, such as "rules", "svg", "sql" or "python".
             options: That format's options, such as `dialect` or `max_depth`. See docs/exports.md.
         """
+        from treexml import export
+
         return export.render(self.tree, to, options)
 
     def predict(
@@ -148,7 +154,7 @@ class Model:
         *,
         engine: Engine = "auto",
         strict: bool = False,
-        **reading: Unpack[Reading],
+        **reading: Unpack[ReadKeywords],
     ) -> list[Any]:
         """Return the predicted class or number for each record.
 
@@ -172,14 +178,14 @@ class Model:
         *,
         engine: Engine = "auto",
         strict: bool = False,
-        **reading: Unpack[Reading],
+        **reading: Unpack[ReadKeywords],
     ) -> NDArray[np.float64]:
         """Return the probabilities, as records x `classes`. The options are those of `predict`."""
         require_classes(self.tree, "probabilities")
         if walked := self._walk_one(records, engine, strict, reading):
             return walked.blend(self.tree)[None]
         batches = self._predict_in_batches(records, engine, strict, reading)
-        return Answers.joined([batch.answers for batch in batches]).vectors(self.tree)
+        return Answers.concatenate([batch.answers for batch in batches]).vectors(self.tree)
 
     def predict_batches(
         self,
@@ -188,7 +194,7 @@ class Model:
         engine: Engine = "auto",
         strict: bool = False,
         keep_input: bool = True,
-        **reading: Unpack[Reading],
+        **reading: Unpack[ReadKeywords],
     ) -> Iterator[Predictions]:
         """Yield the answers a batch at a time, so that a file of any length fits in memory.
 
@@ -198,7 +204,7 @@ class Model:
         """
         return self._predict_in_batches(records, engine, strict, reading, echo=keep_input)
 
-    def explain(self, records: RecordSource, **reading: Unpack[Reading]) -> list[Explanation]:
+    def explain(self, records: RecordSource, **reading: Unpack[ReadKeywords]) -> list[Explanation]:
         """Return each record's answer, its leaf, the reason in words, and the leaf's XPath."""
         batches = self._predict_in_batches(records, "auto", False, reading)
         return [explanation for batch in batches for explanation in batch.explanations()]
@@ -215,7 +221,7 @@ class Model:
         *,
         target: str | None = None,
         leaves: bool = False,
-        **reading: Unpack[Reading],
+        **reading: Unpack[ReadKeywords],
     ) -> "Evaluation":
         """Compare the answers with the true values that the records hold.
 
@@ -225,12 +231,12 @@ class Model:
         """
         from treexml.analyse.metrics import evaluate
 
-        batches = self._reader.labelled(records, ReadOptions(**reading), target)
-        datasets = (batch.data for batch in watched(self.tree, batches))
+        batches = self._reader.read_labelled(records, ReadOptions(**reading), target)
+        datasets = (batch.data for batch in warn_if_out_of_range(self.tree, batches))
         return evaluate(self.tree, self._batch_predictor, datasets, leaves)
 
     def recount(
-        self, data: RecordSource, *, target: str | None = None, **reading: Unpack[Reading]
+        self, data: RecordSource, *, target: str | None = None, **reading: Unpack[ReadKeywords]
     ) -> "Model":
         """Return a model with the same splits and notes, but its counts and header from `data`.
 
@@ -245,11 +251,11 @@ class Model:
         tree, changes = recount(*read_for_recount(self.tree, data, target, ReadOptions(**reading)))
         return Model(tree, changes=changes)
 
-    def drift(self, records: RecordSource, **reading: Unpack[Reading]) -> "Drift":
+    def drift(self, records: RecordSource, **reading: Unpack[ReadKeywords]) -> "Drift":
         """Measure how far records differ from the training rows, by tested column and by leaf."""
         from treexml.analyse.drift import measure_drift
 
-        batches = self._reader.parts(records, ReadOptions(**reading))
+        batches = self._reader.read_batches(records, ReadOptions(**reading))
         return measure_drift(self.tree, self._batch_predictor, (batch.data for batch in batches))
 
     @cached_property
@@ -261,7 +267,9 @@ class Model:
         return BatchPredictor(self.tree)
 
     @cached_property
-    def _xpath_predictor(self) -> XPathPredictor:
+    def _xpath_predictor(self) -> "XPathPredictor":
+        from treexml.predict.xpath import XPathPredictor
+
         return XPathPredictor(self._ensure_document())
 
     def _ensure_document(self) -> Document:
@@ -271,7 +279,7 @@ class Model:
         return self._document
 
     def _walk_one(
-        self, records: RecordSource, engine: Engine, strict: bool, reading: Reading
+        self, records: RecordSource, engine: Engine, strict: bool, reading: ReadKeywords
     ) -> Walk | None:
         """Walk the tree for a single dict, or return None if `records` is anything else.
 
@@ -283,7 +291,7 @@ class Model:
             and isinstance(records, Mapping)
             and not is_loaded_arff(records)
         ):
-            return walk(self.tree, self._reader.one(records, strict=strict))
+            return walk(self.tree, self._reader.convert_record(records, strict=strict))
         return None
 
     def _predict_in_batches(
@@ -291,14 +299,16 @@ class Model:
         source: RecordSource,
         engine: Engine,
         strict: bool,
-        reading: Reading,
+        reading: ReadKeywords,
         echo: bool = False,
     ) -> Iterator[Predictions]:
         """Read and answer records batch by batch. `echo` keeps the cells as they were typed."""
         if engine not in ("auto", "xpath", "batch"):
             raise OptionError(f"{quoted(str(engine))} is not an engine; use auto, xpath or batch")
-        batches = self._reader.parts(source, ReadOptions(**reading), strict=strict, echo=echo)
-        for records in watched(self.tree, batches):
+        batches = self._reader.read_batches(
+            source, ReadOptions(**reading), strict=strict, echo=echo
+        )
+        for records in warn_if_out_of_range(self.tree, batches):
             is_small = self._document is not None and len(records.data) <= _MAX_XPATH_ROWS
             by_xpath = engine == "xpath" or (engine == "auto" and is_small)
             predictor = self._xpath_predictor if by_xpath else self._batch_predictor

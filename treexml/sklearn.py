@@ -21,7 +21,7 @@ from treexml.api.reading import prepare, read
 from treexml.data.attribute import Attribute, LabelType
 from treexml.data.dataset import Array, Column, Dataset, SparseColumn
 from treexml.data.notation import format_number
-from treexml.data.roles import Task, as_rows
+from treexml.data.roles import Task, scale_weights
 from treexml.formats.registry import is_frame
 from treexml.learn.settings import Settings
 from treexml.model import Model
@@ -74,7 +74,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         )
         if sample_weight is not None:
             data = data.take(np.flatnonzero(weights))
-            data = replace(data, weights=as_rows(data.weights))
+            data = replace(data, weights=scale_weights(data.weights))
         task: Task = "classification" if target.is_coded else "regression"
         self.model_ = fit_model(prepare(data, target.name, task=task), settings)
         return self

@@ -17,7 +17,7 @@ def width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in shown)
 
 
-def grid(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> str:
+def format_table(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> str:
     """Lay rows out as a table. Columns are aligned to the right, except those in `left`."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
@@ -29,17 +29,17 @@ def grid(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> str:
     return "\n".join("  ".join(map(padded, range(len(row)), row)).rstrip() for row in cells)
 
 
-def amount(weight: float) -> str:
+def format_weight(weight: float) -> str:
     """Write a number of rows, which weights and missing values may make fractional."""
     return f"{weight:.2g}" if weight < 0.1 else f"{weight:.2f}".rstrip("0").rstrip(".")
 
 
-def figure(value: float | None, decimals: int = 3) -> str:
+def format_score(value: float | None, decimals: int = 3) -> str:
     """Write a score, or a dash for one that cannot be worked out."""
     return "-" if value is None else f"{value:.{decimals}f}"
 
 
-def significant(value: float, beside: float | None = None) -> str:
+def format_quantity(value: float, beside: float | None = None) -> str:
     """Write a quantity to four significant digits, or to the same precision as `beside`."""
     scale = abs(beside or value)
     if not scale or not math.isfinite(scale):

@@ -13,7 +13,7 @@ import treexml
 from tests.export.cases import CASES
 from tests.helpers import SAMPLES, load_text, read_text
 from tests.tables import mark_large_cases, tables, texts
-from treexml.document import names
+from treexml.document import syntax as names
 
 SAVED = sorted(Path(__file__).parent.glob("format*/*.xml"))
 

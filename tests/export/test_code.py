@@ -44,7 +44,7 @@ def names_and_notes():
 
 
 def deepest():
-    model = chain([Attribute("x", "numeric")], [(0, t) for t in range(limits.DEPTH.most)])
+    model = chain([Attribute("x", "numeric")], [(0, t) for t in range(limits.DEPTH.maximum)])
     return Case(model, [{"x": x} for x in (0.0, 1000.0, 1e9, None)])
 
 

@@ -25,8 +25,8 @@ from tests.export.models import (
     two_classes,
 )
 from tests.helpers import load_text, succeed
+from treexml.errors import visible
 from treexml.export.picture.cards import format_percent, shorten_number
-from treexml.tree import words
 
 # Each card's frame and each text, as a browser lays them out.
 MEASURE = """() => [...document.querySelectorAll("[data-node]")].map(node => {
@@ -181,7 +181,7 @@ def test_awkward_text_is_drawn_as_it_is(form):
     picture = parsed(drawing)
     assert not picture.xpath("//*[local-name() = 'script' or local-name() = 'img']")
     drawn = "".join(texts(picture)).replace(" ", "")
-    assert [value for value in AWKWARD if words.text(value).replace(" ", "") not in drawn] == []
+    assert [value for value in AWKWARD if visible(value).replace(" ", "") not in drawn] == []
 
 
 def test_dot_has_a_labelled_edge_for_each_branch():

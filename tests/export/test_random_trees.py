@@ -11,7 +11,7 @@ from tests.export.cases import Case
 from tests.export.engines import code, mark_slow, pmml, xslt
 from tests.export.test_contract import assert_agrees
 from treexml.data.attribute import Attribute
-from treexml.tree import ROOT, Classes, Missing, SubsetSplit, ThresholdSplit, TreeBuilder
+from treexml.tree import ROOT, Classes, MissingRule, SubsetSplit, ThresholdSplit, TreeBuilder
 
 INPUTS = [
     Attribute("u", "nominal", tuple("pqr")),
@@ -52,7 +52,9 @@ def random_model(seed):
             [[chance.choice([1, 2, 50]) * (a != p) for p in "abc"] for a in "abc"], float
         )
     target = Attribute("t", "numeric") if is_number else Attribute("t", "nominal", tuple("abc"))
-    builder = TreeBuilder([*INPUTS, target], 3, costs=costs, missing=chance.choice(list(Missing)))
+    builder = TreeBuilder(
+        [*INPUTS, target], 3, costs=costs, missing=chance.choice(list(MissingRule))
+    )
     leaves = [ROOT]
     for _ in range(8):
         leaves += builder.split(leaves.pop(chance.randrange(len(leaves))), random_split(chance))

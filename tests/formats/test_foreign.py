@@ -6,7 +6,7 @@ from tests.helpers import SAMPLES, named
 from tests.importers.helpers import refusal
 from tests.importers.pmml_files import pmml, root
 from tests.importers.test_weka_text import BRANCHES, RUN
-from treexml.formats.foreign import recognise
+from treexml.formats.foreign import foreign_model_advice
 
 
 @pytest.mark.parametrize(
@@ -20,17 +20,17 @@ from treexml.formats.foreign import recognise
     ],
 )
 def test_a_file_that_can_be_imported_gets_the_call_to_make(start, what):
-    assert recognise("my tree", start) == (
+    assert foreign_model_advice("my tree", start) == (
         f"this is {what}; make a model of it with: treexml.import_tree('my tree')"
     )
 
 
 def test_a_spark_folder(tmp_path):
-    assert recognise(str(tmp_path), b"") is None
+    assert foreign_model_advice(str(tmp_path), b"") is None
     assert "not a Spark model" in refusal(tmp_path)
     (tmp_path / "metadata").mkdir()
     (tmp_path / "stages").mkdir()
-    assert "a saved Spark model" in recognise(str(tmp_path), b"")
+    assert "a saved Spark model" in foreign_model_advice(str(tmp_path), b"")
 
 
 @pytest.mark.parametrize(
@@ -44,11 +44,11 @@ def test_a_spark_folder(tmp_path):
     ],
 )
 def test_a_file_that_cannot_gets_the_same_advice_from_import(name, start, what):
-    assert what in recognise(name, start)
-    assert refusal(named(start, name)) == f"{name}: {recognise(name, start)}"
+    assert what in foreign_model_advice(name, start)
+    assert refusal(named(start, name)) == f"{name}: {foreign_model_advice(name, start)}"
 
 
 def test_data_and_our_own_models_are_not_foreign():
     others = [b"Id3\n1\n2\n", b"| a | b |\n|   x = 1: 2 | 3 |", b"<DecisionTree/>", b"a\n<PMML>\n"]
     others += [path.read_bytes() for path in SAMPLES.iterdir() if path.suffix in (".csv", ".arff")]
-    assert [start for start in others if recognise("data", start)] == []
+    assert [start for start in others if foreign_model_advice("data", start)] == []

@@ -30,7 +30,7 @@ def test_json_is_read_in_each_shape_wherever_its_pieces_end(monkeypatch, shape, 
 
 def test_an_array_may_be_longer_than_a_line_may(monkeypatch):
     monkeypatch.setattr(source, "BLOCK_LENGTH", 50)
-    monkeypatch.setattr(limits, "LINE_LENGTH", limits.LINE_LENGTH._replace(most=100))
+    monkeypatch.setattr(limits, "LINE_LENGTH", limits.LINE_LENGTH._replace(maximum=100))
     assert len(read_text(json.dumps(RECORDS * 50), "t.json")) == 100
     with pytest.raises(treexml.LimitError, match="100 characters in a line"):
         read_text(json.dumps([{"a": "x" * 200}]), "t.json")

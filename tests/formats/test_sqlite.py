@@ -69,7 +69,9 @@ def test_only_a_tables_name_is_taken(database, table):
 
 
 def test_cells_that_a_small_file_generates_count_towards_the_limit(database, monkeypatch):
-    monkeypatch.setattr(limits, "DECOMPRESSED_BYTES", limits.DECOMPRESSED_BYTES._replace(most=999))
+    monkeypatch.setattr(
+        limits, "DECOMPRESSED_BYTES", limits.DECOMPRESSED_BYTES._replace(maximum=999)
+    )
     path = database("CREATE TABLE t (n, x AS (hex(zeroblob(n)))); INSERT INTO t VALUES (99999);")
     with pytest.raises(treexml.LimitError, match="999 bytes of decompressed data"):
         treexml.read(path)

@@ -130,7 +130,9 @@ def test_a_stray_cell_far_from_the_table_is_refused_before_it_fills_the_memory()
 
 @pytest.mark.parametrize("stated", [50_000, 10])
 def test_an_archive_that_unpacks_past_the_limit_is_refused_whatever_it_states(monkeypatch, stated):
-    monkeypatch.setattr(limits, "DECOMPRESSED_BYTES", limits.DECOMPRESSED_BYTES._replace(most=999))
+    monkeypatch.setattr(
+        limits, "DECOMPRESSED_BYTES", limits.DECOMPRESSED_BYTES._replace(maximum=999)
+    )
     size, false_size = (number.to_bytes(4, "little") for number in (50_000, stated))
     with pytest.raises(treexml.LimitError, match="999 bytes of decompressed data"):
         read(archive(sheet=" " * 50_000).replace(size, false_size))

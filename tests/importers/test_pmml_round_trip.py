@@ -12,7 +12,7 @@ from tests.export.cases import CASES
 from tests.helpers import SAMPLES
 from tests.importers.helpers import imported, refusal
 from treexml.data.attribute import Attribute
-from treexml.tree import ROOT, Missing, SubsetSplit, ThresholdSplit, TreeBuilder
+from treexml.tree import ROOT, MissingRule, SubsetSplit, ThresholdSplit, TreeBuilder
 
 QUICK_CASES = (
     "costs",
@@ -49,7 +49,7 @@ def random_model(rng):
     is_number, has_counts = rng.random() < 0.3, rng.random() < 0.8
     target = Attribute("y", "numeric") if is_number else Attribute("y", "nominal", ("a", "b"))
     costs = np.array([[0.0, 1], [rng.randint(2, 9), 0]]) if rng.random() < 0.3 else None
-    builder = TreeBuilder([*INPUTS, target], 2, costs=costs, missing=rng.choice(list(Missing)))
+    builder = TreeBuilder([*INPUTS, target], 2, costs=costs, missing=rng.choice(list(MissingRule)))
     leaves = [ROOT]
     for _ in range(rng.randrange(8)):
         default = rng.choice([None, None, 0, 1])

@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from treexml.runtime.files import replacing
+from treexml.runtime.files import open_replacement
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def someone_elses(old):
 
 
 def replace(path):
-    with replacing(path) as file:
+    with open_replacement(path) as file:
         file.write(b"new\n")
 
 

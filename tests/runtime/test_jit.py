@@ -12,21 +12,21 @@ import pytest
 import treexml
 from tests.helpers import ROOT, SAMPLES, cli, run, succeed
 from treexml.learn.engine import grow
-from treexml.runtime import cores, jit, machine_code
+from treexml.runtime import jit, jobs, machine_code
 
 # This kernel is quick to compile, and holds a constant from another module.
 SCRIPT = """
 import sys
 import numpy as np
 from treexml.learn.engine.targets import ClassTarget
-from treexml.runtime import jit, progress
+from treexml.runtime import jit, jobs
 
-class Listener(progress.Listener):
+class Listener(jobs.Listener):
     notice = staticmethod(lambda message: print("once" if "only once" in message else "again"))
 
 arguments = ClassTarget(np.zeros(1, np.int16), 2), np.array([5, 0.01])
-with progress.listening(Listener()):
-    print(jit.prepared(ClassTarget.is_impure, arguments, float(sys.argv[1]))(*arguments))
+with jobs.listening(Listener()):
+    print(jit.select_kernel(ClassTarget.is_impure, arguments, float(sys.argv[1]))(*arguments))
 print("numba" if "numba" in sys.modules else "plain")
 """
 # This one never looks at its meter, as if a single node were huge.
@@ -170,13 +170,13 @@ def test_threads_give_the_bytes_that_one_call_does(algorithm, n_threads, monkeyp
     data = treexml.read(SAMPLES / "loans.arff")
     wanted = treexml.build(data, algorithm=algorithm, max_depth=8).to_xml()
     monkeypatch.setattr(grow, "LEAST_CELLS", 0)
-    monkeypatch.setattr(cores, "count", lambda: n_threads)
+    monkeypatch.setattr(jobs, "count", lambda: n_threads)
     assert treexml.build(data, algorithm=algorithm, max_depth=8).to_xml() == wanted
 
 
 def test_an_error_in_a_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        cores.mapped(lambda number: 1 / number, [1, 0, 2], in_threads=True)
+        jobs.map_in_order(lambda number: 1 / number, [1, 0, 2], in_threads=True)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")

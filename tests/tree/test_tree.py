@@ -6,8 +6,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 import treexml
 from tests.helpers import load_text
-from treexml.tree import ROOT, SubsetSplit, ThresholdSplit, TreeBuilder, words
-from treexml.tree.paths import all_requirements, dead_branches, requirements
+from treexml.tree import ROOT, SubsetSplit, ThresholdSplit, TreeBuilder, rules
+from treexml.tree.rules import all_requirements, dead_branches, requirements
 
 ATTRIBUTES = (
     treexml.Attribute("x", "numeric"),
@@ -48,7 +48,7 @@ CONTRADICTORY = load_text("""<root>
 
 
 def test_a_path_is_narrowed_to_what_can_meet_it():
-    assert [words.rule(CONTRADICTORY, leaf) for leaf in CONTRADICTORY.leaves] == [
+    assert [rules.format_rule(CONTRADICTORY, leaf) for leaf in CONTRADICTORY.leaves] == [
         *("u = p", "no value of u fits and x <= 1", "no value of u fits and x > 1"),
         *("u is missing and x < 2", "u = q and x < 2"),
         *("u = q (or missing) and 2 <= x <= 2", "u = q (or missing) and x > 2"),

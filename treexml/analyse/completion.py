@@ -11,8 +11,8 @@ import numpy as np
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
-from treexml.data.labels import Matcher, as_names, loose_key
-from treexml.data.roles import Selection, Task, Training, require_rows
+from treexml.data.labels import TextMatcher, as_names, loose_key
+from treexml.data.roles import ColumnSelection, Task, Training, require_rows
 from treexml.errors import listing, option, quoted, warn
 from treexml.formats.batches import ReadOptions
 from treexml.formats.records import RecordReader
@@ -31,7 +31,7 @@ def read_for_recount(
     if tree.bare:
         return _complete_tree(tree, _read_for_bare_tree(tree, source, target, options))
     reader = RecordReader(tree.attributes, tree.target, tree.tested, bare=False)
-    batches = [records.data for records in reader.labelled(source, options, target)]
+    batches = [records.data for records in reader.read_labelled(source, options, target)]
     used = (*tree.tested, tree.target)
     weights = np.concatenate([batch.weights for batch in batches])
     # A column that the tree does not use is filled with missing values, which take no memory.
@@ -61,7 +61,7 @@ def _read_for_bare_tree(
         numeric=[*as_names(options.numeric), *numeric],
     )
     task: Task | None = None if all(map(_is_number, bare.classes)) else "classification"
-    training = read_training(source, options, Selection(target), task)
+    training = read_training(source, options, ColumnSelection(target), task)
     require_rows(training.data)
     return training
 
@@ -107,7 +107,7 @@ def _complete_tree(bare: Tree, training: Training) -> tuple[Tree, Dataset]:
     if added:
         warn(f"added a branch for the values of {listing(sorted(added))} that had none")
     about = About(relation=data.relation, schema_location=bare.about.schema_location)
-    return builder.build(about, as_given=True), replace(data, attributes=tuple(attributes))
+    return builder.build(about, verbatim=True), replace(data, attributes=tuple(attributes))
 
 
 def _find_columns(bare: Tree, training: Training) -> dict[int, int]:
@@ -117,7 +117,7 @@ def _find_columns(bare: Tree, training: Training) -> dict[int, int]:
     remedy = f"name the target with {option('target')}"
     if training.target in data_columns.values():
         raise data.error(f"the tree tests {quoted(target.name)}; {remedy}", training.target)
-    labels = Matcher(target.values)
+    labels = TextMatcher(target.values)
     if target.is_coded and all(labels.find(label) is None for label in bare.classes):
         message = f"no row has one of the tree's classes ({listing(bare.classes)})"
         raise data.error(f"{message} in {quoted(target.name)}; {remedy}", training.target)
@@ -137,7 +137,7 @@ def _merge_labels(in_tree: Attribute, in_data: Attribute) -> tuple[Attribute, li
     """
     if in_data.kind != "nominal":
         return in_data, []
-    matcher, values = Matcher(in_data.values), list(in_data.values)
+    matcher, values = TextMatcher(in_data.values), list(in_data.values)
     codes: list[int] = []
     for label in in_tree.values or [text for text, _ in in_tree.bins]:
         code = matcher.find(label)

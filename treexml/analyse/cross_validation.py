@@ -17,7 +17,7 @@ from treexml.learn.fit import fit_folds
 from treexml.learn.folds import weka_folds, weka_holdout
 from treexml.learn.settings import Settings
 from treexml.predict.batch import BatchPredictor
-from treexml.runtime import progress
+from treexml.runtime import jobs
 from treexml.tree import Tree
 
 _PROBABILITY_DECIMALS = 10
@@ -81,7 +81,7 @@ def score_rows(tree: Tree, data: Dataset) -> ScoredRows:
 def evaluate_folds(folds: Folds, settings: Settings, predictions: bool) -> Evaluation:
     """Score each fold with a tree learnt from the others. `predictions` keeps each row's answer."""
     trees, by_fold = [], []
-    with progress.current().task("Cross-validating") as update:
+    with jobs.current_listener().task("Cross-validating") as update:
         for fold, tree in enumerate(fit_folds(folds.training, settings, folds.fold_of)):
             trees.append(tree)
             by_fold.append(score_rows(tree, folds.held_out(fold)))

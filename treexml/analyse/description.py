@@ -2,7 +2,7 @@
 
 from treexml.data.dataset import Dataset
 from treexml.errors import counted, listing, printable
-from treexml.text_table import grid
+from treexml.text_table import format_table
 
 
 def describe(data: Dataset) -> str:
@@ -15,7 +15,8 @@ def describe(data: Dataset) -> str:
     if data.relation:
         title = printable(f"{data.relation}: {title}")
     rows = [_describe_column(data, index) for index in range(len(data.attributes))]
-    return f"{title}\n\n{grid([['column', 'kind', 'missing', 'values'], *rows], left=(0, 1, 3))}"
+    table = format_table([["column", "kind", "missing", "values"], *rows], left=(0, 1, 3))
+    return f"{title}\n\n{table}"
 
 
 def _describe_column(data: Dataset, index: int) -> list[str]:
@@ -26,7 +27,7 @@ def _describe_column(data: Dataset, index: int) -> list[str]:
     elif attribute.kind == "string":
         values = counted(len(attribute.values), "distinct text")
     elif len(known):
-        values = f"{attribute.show(known.min())} to {attribute.show(known.max())}"
-    if attribute.unfit:
-        values += f" ({attribute.unfit}, so left out)"
+        values = f"{attribute.display_value(known.min())} to {attribute.display_value(known.max())}"
+    if attribute.exclusion_reason:
+        values += f" ({attribute.exclusion_reason}, so left out)"
     return [attribute.name, attribute.kind, f"{len(data) - len(known):,}", values]

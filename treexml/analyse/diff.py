@@ -12,12 +12,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from treexml.data.dataset import Array
-from treexml.data.labels import Matcher
+from treexml.data.labels import TextMatcher
 from treexml.data.notation import format_number
-from treexml.errors import capped, counted, listing, printable
-from treexml.tree import NO_NODE, ROOT, TIE, Classes, Condition, Subset, SubsetSplit, Tree, words
+from treexml.errors import counted, first_lines, listing, printable, visible
+from treexml.tree import NO_NODE, ROOT, TIE, Classes, Condition, Subset, SubsetSplit, Tree, rules
 from treexml.tree.outcomes import default_costs
-from treexml.tree.paths import Requirements, narrowed
+from treexml.tree.rules import Requirements, add_requirement
 
 _WHOLE_TREE = "The whole tree"
 _MAX_CHANGES_SHOWN, _MAX_FLOWS_SHOWN = 50, 20
@@ -51,7 +51,7 @@ def match_spelling(tree: Tree, other: Tree) -> Tree:
 
     They are matched as loosely as a record's are, so that "Sunny" for "sunny" is not a change.
     """
-    names, attributes = Matcher(a.name for a in other.attributes), list(tree.attributes)
+    names, attributes = TextMatcher(a.name for a in other.attributes), list(tree.attributes)
     for index, attribute in enumerate(tree.attributes):
         other_index = other.target if index == tree.target else names.find(attribute.name)
         if other_index is not None:
@@ -64,7 +64,7 @@ def match_spelling(tree: Tree, other: Tree) -> Tree:
 
 def _match_labels(labels: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:
     """Respell each label that matches one of `others`, unless two would then be the same."""
-    codes = map(Matcher(others).find, labels)
+    codes = map(TextMatcher(others).find, labels)
     respelt = tuple(
         label if code is None else others[code] for label, code in zip(labels, codes, strict=True)
     )
@@ -81,7 +81,7 @@ def find_changes(old: Tree, new: Tree) -> Iterator[Change]:
         for kind, before, after in changes:
             where = "At the root"
             if pair.requirements:
-                where = f"Where {words.conjunction(new, pair.requirements)}"
+                where = f"Where {rules.format_requirements(new, pair.requirements)}"
             yield Change(kind, where, before, after)
         waiting += [
             child
@@ -125,7 +125,10 @@ def _compare_nodes(old: Tree, new: Tree, pair: _NodePair) -> tuple[_NodeChanges,
         children = zip(old.children[pair.old], new.children[pair.new], strict=True)
         matches = dict(zip(children, after.conditions, strict=True))
         if before.highest_low != after.highest_low:
-            tests = words.phrase(old, before.conditions[0]), words.phrase(new, after.conditions[0])
+            tests = (
+                rules.format_condition(old, before.conditions[0]),
+                rules.format_condition(new, after.conditions[0]),
+            )
             changes.append(("threshold", *tests))
     # The pairs of children to which both trees send a missing value.
     defaults = {(a, b) for a, b in matches if a in old.defaults and b in new.defaults}
@@ -134,13 +137,13 @@ def _compare_nodes(old: Tree, new: Tree, pair: _NodePair) -> tuple[_NodeChanges,
             ("missing", _describe_default(old, pair.old), _describe_default(new, pair.new))
         )
     return changes, [
-        _NodePair(*nodes, narrowed(pair.requirements, condition, nodes in defaults))
+        _NodePair(*nodes, add_requirement(pair.requirements, condition, nodes in defaults))
         for nodes, condition in matches.items()
     ]
 
 
 def _answer_change(old: Tree, new: Tree, pair: _NodePair) -> _NodeChanges:
-    before, after = words.decision(old, pair.old), words.decision(new, pair.new)
+    before, after = rules.format_decision(old, pair.old), rules.format_decision(new, pair.new)
     if before != after:
         return [("answer", before, after)]
     # Probabilities that only follow from the counts are ignored, as the counts are. Those that a
@@ -173,8 +176,8 @@ def _tested_attribute(tree: Tree, node: int) -> tuple[str, str] | None:
 
 def _describe_node(tree: Tree, node: int) -> str:
     if node not in tree.splits:
-        return words.decision(tree, node)
-    first_test = words.phrase(tree, tree.splits[node].conditions[0])
+        return rules.format_decision(tree, node)
+    first_test = rules.format_condition(tree, tree.splits[node].conditions[0])
     return f"asks whether {first_test} ({counted(tree.n_leaves_below[node], 'leaf', 'leaves')})"
 
 
@@ -182,7 +185,7 @@ def _describe_default(tree: Tree, node: int) -> str:
     split = tree.splits[node]
     if split.default is None:
         return f"missing values {tree.missing}"
-    return f"missing values go with {words.phrase(tree, split.conditions[split.default])}"
+    return f"missing values go with {rules.format_condition(tree, split.conditions[split.default])}"
 
 
 def _pair_by_label(
@@ -200,7 +203,7 @@ def _pair_by_label(
             groups[before[label], after[label]].append(code)
     changes: _NodeChanges = []
     if before.keys() != after.keys():
-        name = words.text(new.attributes[index].name)
+        name = visible(new.attributes[index].name)
         lost, gained = sorted(before.keys() - after.keys()), sorted(after.keys() - before.keys())
         was, now = (f"values of {name} that only it has: {listing(v)}" for v in (lost, gained))
         changes.append(("branch", was, now))
@@ -223,13 +226,13 @@ class TreeAnswers(NamedTuple):
 
     def format_decision(self, decision: Any) -> str:
         if self.tree.classes:
-            return words.text(self.tree.classes[decision])
-        return words.number(self.tree, decision)
+            return visible(self.tree.classes[decision])
+        return rules.format_prediction(self.tree, decision)
 
     def rule(self, end: int) -> str:
         if end == NO_NODE:
             return "several leaves, as a value is missing"
-        return words.rule(self.tree, end)
+        return rules.format_rule(self.tree, end)
 
 
 class Flow(NamedTuple):
@@ -272,14 +275,16 @@ class Difference:
         if self.same:
             blocks = ["The trees have the same tests and answers"]
         changes = [_format_change(change.where, change.old, change.new) for change in self.changes]
-        blocks += capped(changes, _MAX_CHANGES_SHOWN, "the JSON form")
+        blocks += first_lines(changes, _MAX_CHANGES_SHOWN, "the JSON form")
         if self.rows is not None:
             total = f"The answer changes for {self.changed_rows:,} of {counted(self.rows, 'row')}"
             if self.same and self.changed_rows:
                 total += ", as the counts weigh the branches otherwise where a value is missing"
             blocks += [
                 total,
-                *capped(list(map(_format_flow, self.flows)), _MAX_FLOWS_SHOWN, "the JSON form"),
+                *first_lines(
+                    list(map(_format_flow, self.flows)), _MAX_FLOWS_SHOWN, "the JSON form"
+                ),
             ]
         return "\n\n".join(blocks)
 

@@ -14,12 +14,26 @@ import numpy as np
 
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Dataset
-from treexml.data.summary import Summary, bins_of
-from treexml.errors import DataError, TreeXMLError, counted, listing, phrased, printable, warn
+from treexml.data.summary import ColumnSummary, assign_bins
+from treexml.errors import (
+    DataError,
+    TreeXMLError,
+    counted,
+    listing,
+    phrased,
+    printable,
+    visible,
+    warn,
+)
 from treexml.predict.batch import BatchPredictor
-from treexml.text_table import figure, grid
-from treexml.tree import Tree, words
-from treexml.tree.paths import all_requirements
+from treexml.text_table import format_score, format_table
+from treexml.tree import Tree
+from treexml.tree.rules import (
+    all_requirements,
+    format_decision,
+    format_requirements,
+    format_threshold,
+)
 
 _STABLE_PSI = 0.1  # In credit scoring, where the index comes from, less than this counts as stable.
 _CHANCE_QUANTILE = 0.99
@@ -118,12 +132,14 @@ class Drift:
             verdict += "; the shares of the leaves have changed"
         columns = [["column", "PSI", "limit", "", "training", "now", "largest shift"]]
         for name, psi, limit, drifted, shift in (*self.columns, self.over_leaves):
-            cells = [figure(psi), figure(limit), "DRIFTED" if drifted else ""]
+            cells = [format_score(psi), format_score(limit), "DRIFTED" if drifted else ""]
             columns.append([name, *cells, *_shift_cells(shift)])
         leaves = [["training", "now", "the leaves that moved most"]]
         leaves += map(_shift_cells, self.leaves[:_MAX_LEAVES_SHOWN])
         title = printable(f"{counted(self.n_rows, 'record')}; {verdict}")
-        return "\n\n".join([title, grid(columns, left=(0, 3, 6)), grid(leaves, left=(2,))])
+        return "\n\n".join(
+            [title, format_table(columns, left=(0, 3, 6)), format_table(leaves, left=(2,))]
+        )
 
 
 def _shift_cells(shift: Shift) -> list[str]:
@@ -158,23 +174,23 @@ def measure_drift(tree: Tree, predictor: BatchPredictor, batches: Iterable[Datas
     return Drift(n_rows, tuple(columns), *_leaf_drift(tree, rows_per_weight * at_nodes))
 
 
-def _training_histogram(summary: Summary) -> Array:
+def _training_histogram(summary: ColumnSummary) -> Array:
     """Return the training rows in each bin. None of them is outside their own range."""
     return np.array([summary.missing, 0, *summary.frequencies])
 
 
-def _assign_bins(cells: Array, summary: Summary) -> Array:
+def _assign_bins(cells: Array, summary: ColumnSummary) -> Array:
     """Return the bin of each cell. A summary without quantiles is that of a nominal column."""
     if not summary.quantiles:
         return np.where(cells == MISSING, _UNKNOWN_BIN, _FIRST_SUMMARY_BIN + cells.astype(np.intp))
-    bins = _FIRST_SUMMARY_BIN + bins_of(cells, summary.quantiles)
+    bins = _FIRST_SUMMARY_BIN + assign_bins(cells, summary.quantiles)
     is_outside = (cells < summary.quantiles[0]) | (cells > summary.quantiles[-1])
     bins[is_outside & np.isfinite(cells)] = _OUTSIDE_BIN
     bins[np.isnan(cells)] = _UNKNOWN_BIN
     return bins
 
 
-def _summaries(tree: Tree) -> dict[int, Summary]:
+def _summaries(tree: Tree) -> dict[int, ColumnSummary]:
     """Return the training summary of each tested attribute, and warn of any that has none."""
     recount = phrased("Model.recount", "treexml recount")
     if not tree.has_counts:
@@ -185,10 +201,10 @@ def _summaries(tree: Tree) -> dict[int, Summary]:
     return {index: summaries[index] for index in tree.tested if index in summaries}
 
 
-def _bin_names(attribute: Attribute, summary: Summary) -> list[str]:
+def _bin_names(attribute: Attribute, summary: ColumnSummary) -> list[str]:
     if not summary.quantiles:
-        return ["missing or unseen", "", *map(words.text, attribute.values)]
-    edges = [words.threshold(attribute, quantile) for quantile in summary.quantiles]
+        return ["missing or unseen", "", *map(visible, attribute.values)]
+    edges = [format_threshold(attribute, quantile) for quantile in summary.quantiles]
     between = [f"above {low}, up to {high}" for low, high in pairwise(edges)]
     return ["missing", f"outside {edges[0]} to {edges[-1]}", edges[0], *between]
 
@@ -216,8 +232,8 @@ def _leaf_drift(tree: Tree, at_nodes: Array) -> tuple[ColumnDrift, tuple[Shift, 
     before, after = tree.weights[leaves], at_nodes[leaves]
     numbers = [f"leaf {number}" for number in range(1, len(leaves) + 1)]
     rules = [
-        f"leaf {tree.leaf_numbers[node]} ({words.decision(tree, node)}):"
-        f" {words.conjunction(tree, requirements)}"
+        f"leaf {tree.leaf_numbers[node]} ({format_decision(tree, node)}):"
+        f" {format_requirements(tree, requirements)}"
         for node, requirements in all_requirements(tree)
         if node not in tree.splits
     ]

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from treexml.analyse.leaves import LeafScores, format_leaf_table
 from treexml.data.dataset import Array, Dataset
 from treexml.errors import counted
 from treexml.predict.walk import Answers
 from treexml.tree import NO_NODE, Tree
+
+if TYPE_CHECKING:
+    from treexml.analyse.leaves import LeafScores
 
 
 class ScoredRows(NamedTuple):
@@ -119,5 +121,7 @@ class Evaluation(ABC):
     def __repr__(self) -> str:
         blocks = [f"{self.method}, {counted(self.n_rows, 'row')}", *self._tables()]
         if self.leaves:
+            from treexml.analyse.leaves import format_leaf_table
+
             blocks.append(format_leaf_table(self.leaves))
         return "\n\n".join(blocks)

@@ -11,9 +11,9 @@ import numpy as np
 
 from treexml.data.dataset import Dataset
 from treexml.predict.batch import BatchPredictor
-from treexml.text_table import figure, grid, significant
-from treexml.tree import ROOT, Tree, words
-from treexml.tree.paths import all_requirements
+from treexml.text_table import format_quantity, format_score, format_table
+from treexml.tree import ROOT, Tree, rules
+from treexml.tree.rules import all_requirements
 
 
 class LeafScores(NamedTuple):
@@ -73,8 +73,8 @@ class LeafCounter:
             scores.append(
                 LeafScores(
                     leaf=int(tree.leaf_numbers[node]) or None,
-                    rule=words.conjunction(tree, requirements),
-                    answer=words.decision(tree, node),
+                    rule=rules.format_requirements(tree, requirements),
+                    answer=rules.format_decision(tree, node),
                     rate_of=tree.classes[output] if tree.classes else None,
                     rows=weight,
                     share=weight / total_weight,
@@ -94,7 +94,7 @@ def format_leaf_table(leaves: Sequence[LeafScores]) -> str:
     def format_rate(rate: float | None) -> str:
         if rate is None:
             return "-"
-        return significant(rate, beside=spread) if is_numeric else f"{rate:.1%}"
+        return format_quantity(rate, beside=spread) if is_numeric else f"{rate:.1%}"
 
     if is_numeric:
         title = "Each leaf's number, and the mean of its rows"
@@ -102,6 +102,6 @@ def format_leaf_table(leaves: Sequence[LeafScores]) -> str:
         title = f"Each leaf's rate of {leaves[0].rate_of if len(classes) == 1 else 'its answer'}"
     rows = [["leaf", "rows", "answer", "promised", "observed", "lift", "rule"]]
     for leaf in leaves:
-        rates = [format_rate(leaf.promised), format_rate(leaf.observed), figure(leaf.lift, 2)]
+        rates = [format_rate(leaf.promised), format_rate(leaf.observed), format_score(leaf.lift, 2)]
         rows.append([str(leaf.leaf or "-"), f"{leaf.share:.1%}", leaf.answer, *rates, leaf.rule])
-    return f"{grid([[title]])}\n{grid(rows, left=(2, 6))}"
+    return f"{format_table([[title]])}\n{format_table(rows, left=(2, 6))}"

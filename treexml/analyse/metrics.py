@@ -12,14 +12,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treexml.analyse.evaluation import Evaluation, ScoredRows
-from treexml.analyse.leaves import LeafCounter
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.errors import DataError
 from treexml.predict.batch import BatchPredictor
-from treexml.text_table import amount, figure, grid, significant
+from treexml.text_table import format_quantity, format_score, format_table, format_weight
 from treexml.tree import Tree
-from treexml.tree.outcomes import costs_over, default_costs, python_labels, with_fitting_type
+from treexml.tree.outcomes import (
+    default_costs,
+    drop_invalid_label_type,
+    extend_costs,
+    python_labels,
+)
 
 # A row that is shared among leaves needs a probability for each class. Rows are scored in batches
 # small enough to need at most this many.
@@ -40,7 +44,11 @@ def evaluate(
 
     The batches have the tree's attributes, but their target may have further classes.
     """
-    leaf_counter = LeafCounter(tree, predictor) if by_leaf else None
+    leaf_counter = None
+    if by_leaf:
+        from treexml.analyse.leaves import LeafCounter
+
+        leaf_counter = LeafCounter(tree, predictor)
     scored = []
     for data in batches:
         for batch in _split_rows(data, _MAX_PROBABILITIES // tree.outcome.n_outputs):
@@ -73,7 +81,7 @@ def compute_metrics(
     """
     if not target.is_coded:
         return NumberEvaluation(scored, method)
-    matrices = (costs_over(tree.outcome, len(target.values)) for tree in trees)
+    matrices = (extend_costs(tree.outcome, len(target.values)) for tree in trees)
     costs = [matrix for matrix in matrices if matrix is not None]
     return ClassEvaluation(scored, method, target, np.mean(costs, axis=0) if costs else None)
 
@@ -134,7 +142,7 @@ class ClassEvaluation(Evaluation):
         self, scored: ScoredRows, method: str, target: Attribute, costs: Array | None
     ) -> None:
         super().__init__(scored, method)
-        self.classes = python_labels(with_fitting_type(target))
+        self.classes = python_labels(drop_invalid_label_type(target))
         n_classes = len(target.values)
         self._labels = target.values
         pairs = scored.actual.astype(np.intp) * n_classes + scored.decisions
@@ -284,7 +292,7 @@ class ClassEvaluation(Evaluation):
         }
 
     def _tables(self) -> list[str]:
-        right, weight = amount(self.confusion.trace()), amount(self.confusion.sum())
+        right, weight = format_weight(self.confusion.trace()), format_weight(self.confusion.sum())
         main = [
             ["accuracy", f"{self.accuracy:.2%}", f"{right} of {weight} right"],
             ["baseline", f"{self.baseline:.2%}", self._baseline_in_words],
@@ -293,30 +301,35 @@ class ClassEvaluation(Evaluation):
                 f"{self.balanced_accuracy:.2%}",
                 "accuracy, with every class counted alike",
             ],
-            ["kappa", figure(self.kappa), ""],
+            ["kappa", format_score(self.kappa), ""],
         ]
         others = [
-            ["mean cost", figure(self.mean_cost), f"baseline {figure(self.baseline_cost)}"],
-            ["Brier score", figure(self.brier_score, 4), ""],
-            ["mean absolute error", figure(self.mae, 4), ""],
-            ["root mean squared error", figure(self.rmse, 4), ""],
+            [
+                "mean cost",
+                format_score(self.mean_cost),
+                f"baseline {format_score(self.baseline_cost)}",
+            ],
+            ["Brier score", format_score(self.brier_score, 4), ""],
+            ["mean absolute error", format_score(self.mae, 4), ""],
+            ["root mean squared error", format_score(self.rmse, 4), ""],
         ]
         if len(self.classes) == 2:
             of_class = f"for {self._labels[self._rarer_class]}"
-            others.append(["average precision", figure(self.average_precision), of_class])
+            others.append(["average precision", format_score(self.average_precision), of_class])
         by_class = [*self._scores_by_label, ("weighted average", self.weighted_average)]
         per_class = [["class", "precision", "recall", "F1", "ROC area", "rows"]] + [
-            [name, *map(figure, metrics), amount(support)] for name, (*metrics, support) in by_class
+            [name, *map(format_score, metrics), format_weight(support)]
+            for name, (*metrics, support) in by_class
         ]
         confusion = [["actual \\ predicted", *self._labels]] + [
-            [name, *map(amount, row)]
+            [name, *map(format_weight, row)]
             for name, row in zip(self._labels, self.confusion.tolist(), strict=True)
         ]
         return [
-            grid(main, left=(0, 2)),
-            grid(others, left=(0, 2)),
-            grid(per_class),
-            grid(confusion),
+            format_table(main, left=(0, 2)),
+            format_table(others, left=(0, 2)),
+            format_table(per_class),
+            format_table(confusion),
         ]
 
 
@@ -352,24 +365,23 @@ class NumberEvaluation(Evaluation):
 
     @property
     def headline(self) -> str:
-        rmse, baseline = significant(self.rmse), significant(self.baseline_rmse)
-        return (
-            f"R2 {figure(self.r2)}; RMSE {rmse}, against {baseline} for always answering the mean"
-        )
+        rmse, baseline = format_quantity(self.rmse), format_quantity(self.baseline_rmse)
+        r2 = format_score(self.r2)
+        return f"R2 {r2}; RMSE {rmse}, against {baseline} for always answering the mean"
 
     def _metrics(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _NUMBER_METRICS}
 
     def _tables(self) -> list[str]:
-        mean = significant(self.mean, beside=self.baseline_rmse)
+        mean = format_quantity(self.mean, beside=self.baseline_rmse)
         rows = [
             ["", "tree", f"always {mean} (the mean)"],
-            ["R2", figure(self.r2), figure(None if self.r2 is None else 0)],
-            ["RMSE", significant(self.rmse), significant(self.baseline_rmse)],
-            ["MAE", significant(self.mae), significant(self.baseline_mae)],
-            ["correlation", figure(self.correlation), figure(None)],
+            ["R2", format_score(self.r2), format_score(None if self.r2 is None else 0)],
+            ["RMSE", format_quantity(self.rmse), format_quantity(self.baseline_rmse)],
+            ["MAE", format_quantity(self.mae), format_quantity(self.baseline_mae)],
+            ["correlation", format_score(self.correlation), format_score(None)],
         ]
-        return [grid(rows)]
+        return [format_table(rows)]
 
 
 def _centre(scored: ScoredRows, numbers: Array) -> tuple[Array, float]:

@@ -7,11 +7,11 @@ import numpy as np
 
 from treexml.data.dataset import Dataset
 from treexml.data.summary import summarise_all
-from treexml.errors import DataError, capped, counted
+from treexml.errors import DataError, counted, first_lines
 from treexml.learn.engine.targets import make_target
 from treexml.learn.finish import add_leaves
-from treexml.tree import FORMAT_VERSION, NO_NODE, ROOT, Classes, Tree, TreeBuilder, words
-from treexml.tree.outcomes import costs_over, with_fitting_type
+from treexml.tree import FORMAT_VERSION, NO_NODE, ROOT, Classes, Tree, TreeBuilder, rules
+from treexml.tree.outcomes import drop_invalid_label_type, extend_costs
 from treexml.tree.routing import node_statistics
 
 _MOST_LISTED = 20
@@ -40,7 +40,7 @@ class Changes:
 
 
 def _indent_some(lines: list[str]) -> list[str]:
-    return [f"  {line}" for line in capped(lines, _MOST_LISTED)]
+    return [f"  {line}" for line in first_lines(lines, _MOST_LISTED)]
 
 
 def recount(old: Tree, data: Dataset) -> tuple[Tree, Changes]:
@@ -52,8 +52,8 @@ def recount(old: Tree, data: Dataset) -> tuple[Tree, Changes]:
     if not len(data):
         raise DataError("no row has a known target to count", data.source, data.header_line)
     attributes = list(old.attributes)
-    attributes[old.target] = with_fitting_type(data.attributes[old.target])
-    costs = costs_over(old.outcome, len(attributes[old.target].values))
+    attributes[old.target] = drop_invalid_label_type(data.attributes[old.target])
+    costs = extend_costs(old.outcome, len(attributes[old.target].values))
     builder = TreeBuilder(attributes, old.target, costs=costs, missing=old.missing)
 
     nodes, parents = [ROOT], [NO_NODE]  # By the builder's number of a node.
@@ -96,8 +96,8 @@ def _has_own_answer(tree: Tree, leaf: int) -> bool:
 
 def _find_changes(old: Tree, new: Tree) -> Changes:
     def describe(leaf: int) -> ChangedLeaf:
-        before, after = words.decision(old, leaf), words.decision(new, leaf)
-        return ChangedLeaf(int(new.leaf_numbers[leaf]), words.rule(new, leaf), before, after)
+        before, after = rules.format_decision(old, leaf), rules.format_decision(new, leaf)
+        return ChangedLeaf(int(new.leaf_numbers[leaf]), rules.format_rule(new, leaf), before, after)
 
     relabelled = (n for n in new.leaves if new.weights[n] and new.decisions[n] != old.decisions[n])
     unreached = (leaf for leaf in new.leaves if not new.weights[leaf])

@@ -16,8 +16,8 @@ from treexml.analyse.metrics import compute_metrics
 from treexml.errors import OptionError, counted, option, phrased, printable, quoted
 from treexml.learn.fit import fit, fit_folds, fit_sizes
 from treexml.learn.settings import Settings
-from treexml.runtime import progress
-from treexml.text_table import grid, significant
+from treexml.runtime import jobs
+from treexml.text_table import format_quantity, format_table
 from treexml.tree import Tree
 
 _REFERENCE = "c45"
@@ -42,8 +42,8 @@ _COST = Metric(
     "mean_cost", "mean cost", lambda e: e.mean_cost, "{:.3f}".format, lower_is_better=True
 )
 _R2 = Metric("r2", "R2", lambda e: e.r2, "{:.3f}".format)
-_MAE = Metric("mae", "MAE", lambda e: e.mae, significant, lower_is_better=True)
-_RMSE = Metric("rmse", "RMSE", lambda e: e.rmse, significant, lower_is_better=True)
+_MAE = Metric("mae", "MAE", lambda e: e.mae, format_quantity, lower_is_better=True)
+_RMSE = Metric("rmse", "RMSE", lambda e: e.rmse, format_quantity, lower_is_better=True)
 _FOR_CLASSES, _FOR_NUMBERS = (_ACCURACY, _AUC, _BRIER), (_R2, _MAE, _RMSE)
 
 
@@ -114,7 +114,8 @@ class Sizes:
             "Recommended is the smallest size by which every score has come within one standard"
             f" error (±)\nof its best. To build it, add {phrased(', ', ' ').join(chosen)}"
         )
-        return f"{printable(self.method)}\n\n{grid(rows, left=(len(rows[0]) - 1,))}\n\n{advice}"
+        table = format_table(rows, left=(len(rows[0]) - 1,))
+        return f"{printable(self.method)}\n\n{table}\n\n{advice}"
 
     def chart(self, form: str = "svg") -> Any:
         """Draw the scores against the size. The result is text for "svg", and bytes for "png"."""
@@ -155,7 +156,7 @@ def compare_sizes(folds: Folds, settings: Settings) -> Sizes:
     if settings.cost or settings.cost_matrix:
         metrics = (_COST, *metrics)
     by_fold = []  # For each fold, a tree for each limit.
-    with progress.current().task("Trying sizes") as update:
+    with jobs.current_listener().task("Trying sizes") as update:
         for fold in range(folds.n_folds):
             rest = training.take(np.flatnonzero(folds.fold_of != fold))
             by_fold.append(fit_sizes(rest, settings, limits))

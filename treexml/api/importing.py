@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from treexml.api.reading import read
 from treexml.data.dataset import Dataset, concatenate
 from treexml.data.summary import summarise_all
-from treexml.formats.batches import Reading, ReadOptions
+from treexml.formats.batches import ReadKeywords, ReadOptions
 from treexml.formats.records import RecordReader
 from treexml.formats.registry import DataSource
 from treexml.model import Model
@@ -19,7 +19,7 @@ def import_tree(
     *,
     target: str | None = None,
     drop_surrogates: bool = False,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadKeywords],
 ) -> Model:
     """Import a tree from Weka, PMML, scikit-learn or Spark. It answers as its source does.
 
@@ -50,6 +50,6 @@ def import_tree(
 def _add_summaries(tree: Tree, rows: Dataset) -> Tree:
     """Add the summary of each tested column that `Model.drift` compares new records with."""
     reader = RecordReader(tree.attributes, tree.target, tree.tested, tree.bare)
-    matched = concatenate([batch.data for batch in reader.parts(rows, ReadOptions())])
+    matched = concatenate([batch.data for batch in reader.read_batches(rows, ReadOptions())])
     summaries = summarise_all(matched, tree.tested)
     return replace(tree, about=replace(tree.about, summaries=summaries))

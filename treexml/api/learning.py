@@ -14,7 +14,7 @@ from treexml.data.dataset import Dataset
 from treexml.data.labels import as_names
 from treexml.data.roles import Task, Training
 from treexml.data.summary import summarise_all
-from treexml.formats.batches import Reading
+from treexml.formats.batches import ReadKeywords
 from treexml.formats.registry import DataSource
 from treexml.learn.fit import fit
 from treexml.learn.settings import Learning, Settings
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from treexml.analyse.sizes import Sizes
 
 
-class BuildOptions(Learning, Reading, total=False):
+class BuildOptions(Learning, ReadKeywords, total=False):
     """The keyword arguments of `build`, which the other functions here take too."""
 
     ignore: Sequence[str]

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 from lxml.etree import XMLSchema
 
-from treexml.api.reading import domains, read
+from treexml.api.reading import read, read_attributes
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.data.roles import Task
 from treexml.document.header import Header
 from treexml.document.load import DataHeader, Document, load_document
 from treexml.document.parse import XmlSource, read_bytes
-from treexml.document.xsd import load_schema, schema_bytes, schema_element
+from treexml.document.xsd import build_schema, load_schema, schema_bytes
 from treexml.errors import Fault, LimitError, ModelError, OptionError, TreeXMLError
 from treexml.formats import foreign
-from treexml.formats.batches import Reading
+from treexml.formats.batches import ReadKeywords
 from treexml.formats.registry import DataSource, RecordSource, is_frame
 from treexml.model import Model
 from treexml.runtime.files import name_of
@@ -69,7 +69,7 @@ def _load_document(
 
 def _refuse_foreign(name: str, content: bytes) -> None:
     """If this is another program's model, say so in one fault instead of one for every line."""
-    if advice := foreign.recognise(name, content[: foreign.START_BYTES]):
+    if advice := foreign.foreign_model_advice(name, content[: foreign.START_BYTES]):
         raise ModelError([Fault(name, 1, advice)]) from None
 
 
@@ -79,7 +79,7 @@ def validate(
     data: DataSource | None = None,
     xsd: XmlSource | None = None,
     target: str | None = None,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadKeywords],
 ) -> list[Fault]:
     """Return every fault of a model file. The list is empty if the file is valid.
 
@@ -99,7 +99,7 @@ def validate_files(
     data: DataSource | None = None,
     xsd: XmlSource | None = None,
     target: str | None = None,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadKeywords],
 ) -> list[Verdict]:
     """Validate several files, as `validate` does. Being unreadable counts as a file's fault."""
     references, verdicts = _read_references(data, xsd, target, reading), []
@@ -117,7 +117,7 @@ def _source_name(source: XmlSource) -> str:
 
 
 def _read_references(
-    data: DataSource | None, xsd: XmlSource | None, target: str | None, reading: Reading
+    data: DataSource | None, xsd: XmlSource | None, target: str | None, reading: ReadKeywords
 ) -> tuple[DataHeader | None, XMLSchema | None]:
     """Read the data and the schema that models are to be checked against."""
     checker = None if xsd is None else load_schema(xsd)
@@ -132,7 +132,7 @@ def _header_of(data: Dataset, target: str | None, declared: Header) -> Header:
     if target is None and declared.target is not None and not declared.about.bare:
         target = declared.attributes[declared.target].name
     task: Task = "regression" if declared.predicts_number else "classification"
-    training = domains(data, target, task=task)
+    training = read_attributes(data, target, task=task)
     # A column that a learner would leave out, such as a row number, can still be tested by hand.
     attributes = [
         replace(attribute, kind="nominal") if attribute.kind == "string" else attribute
@@ -169,7 +169,7 @@ def schema(
     only: Sequence[str] = (),
     task: Task | None = None,
     version: str = "1.0",
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadKeywords],
 ) -> bytes:
     """Return a self-contained XSD for trees over the attributes of a model or a data set.
 
@@ -184,21 +184,21 @@ def schema(
             raise OptionError("a model has its own target and columns; choose them only for data")
         attributes, index, partial = source.attributes, source.tree.target, source.tree.bare
     else:
-        training = domains(source, target, ignore=ignore, only=only, task=task, **reading)
+        training = read_attributes(source, target, ignore=ignore, only=only, task=task, **reading)
         attributes, index, partial = training.data.attributes, training.target, False
     features = [
         attribute
         for position, attribute in enumerate(attributes)
         if position != index and attribute.is_testable
     ]
-    return schema_bytes(schema_element(features, attributes[index], version, partial))
+    return schema_bytes(build_schema(features, attributes[index], version, partial))
 
 
 def diff(
     old: Model | XmlSource,
     new: Model | XmlSource,
     data: RecordSource | None = None,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadKeywords],
 ) -> "Difference":
     """Find what changed in meaning between two trees: tests, thresholds and answers.
 
@@ -246,7 +246,9 @@ def _duplicate_source(data: Any) -> tuple[Any, Any]:
     return data, data
 
 
-def _ends_and_decisions(model: Model, data: RecordSource, reading: Reading) -> tuple[Array, Array]:
+def _ends_and_decisions(
+    model: Model, data: RecordSource, reading: ReadKeywords
+) -> tuple[Array, Array]:
     """Return, for each record, the node at which it ends and the model's decision."""
     batches = model.predict_batches(data, keep_input=False, **reading)
     by_batch = ((batch.answers.ends, batch.decisions) for batch in batches)

@@ -6,14 +6,16 @@ from typing import Unpack
 
 from treexml.data.dataset import Dataset
 from treexml.data.labels import as_names
-from treexml.data.roles import Selection, Task, Training, require_rows
+from treexml.data.roles import ColumnSelection, Task, Training, require_rows
 from treexml.errors import OptionError, warn
-from treexml.formats.batches import Reading, ReadOptions
+from treexml.formats.batches import ReadKeywords, ReadOptions
 from treexml.formats.registry import DataSource
 from treexml.formats.tables import read_dataset, read_training
 
 
-def read(source: DataSource, *, only: Sequence[str] = (), **reading: Unpack[Reading]) -> Dataset:
+def read(
+    source: DataSource, *, only: Sequence[str] = (), **reading: Unpack[ReadKeywords]
+) -> Dataset:
     """Read a table, and find the kind of each column. docs/input.md has the rules.
 
     Args:
@@ -50,7 +52,7 @@ def prepare(
     ignore: Sequence[str] = (),
     only: Sequence[str] = (),
     task: Task | None = None,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadKeywords],
 ) -> Training:
     """Read a table, and decide what a tree will predict and which columns it may test.
 
@@ -70,21 +72,23 @@ def prepare(
         if target is not None or task or are_named or ReadOptions(**reading) != ReadOptions():
             raise OptionError("these rows are prepared already; give such options to prepare")
         return source
-    training = domains(source, target, ignore=ignore, only=only, task=task, **reading)
+    training = read_attributes(source, target, ignore=ignore, only=only, task=task, **reading)
     require_rows(training.data)
     for message in training.warnings:
         warn(message)
     return training
 
 
-def domains(
+def read_attributes(
     source: DataSource,
     target: str | int | None = None,
     *,
     ignore: Sequence[str] = (),
     only: Sequence[str] = (),
     task: Task | None = None,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadKeywords],
 ) -> Training:
     """Work as `prepare` does, but accept a table without rows: only the attributes are needed."""
-    return read_training(source, ReadOptions(**reading), Selection(target, ignore, only), task)
+    return read_training(
+        source, ReadOptions(**reading), ColumnSelection(target, ignore, only), task
+    )

@@ -7,7 +7,7 @@ from treexml.api.reading import read
 from treexml.data.dataset import Dataset
 from treexml.errors import OptionError, option
 from treexml.formats import registry
-from treexml.formats.batches import Reading
+from treexml.formats.batches import ReadKeywords
 from treexml.formats.registry import DataSource
 from treexml.formats.writing import Destination, choose_format, dataset_table, write_table
 from treexml.formats.writing.columns import Keep, OutputBatch
@@ -63,7 +63,7 @@ def convert(
     destination: Destination,
     *,
     format: str | None = None,
-    **reading: Unpack[Reading],
+    **reading: Unpack[ReadKeywords],
 ) -> None:
     """Write a table in another format, with each column as `read` understands it.
 

@@ -18,8 +18,8 @@ import click
 
 from treexml.cli.console import TerminalListener, say, show_warning
 from treexml.errors import OptionError, TreeXMLError, TreeXMLWarning, name_options_as_flags
-from treexml.runtime import progress
-from treexml.runtime.files import discard_drafts
+from treexml.runtime import jobs
+from treexml.runtime.files import remove_temporary_files
 
 # Each command, in the order of --help, with the module that defines it as `<command>_command`.
 COMMANDS = {
@@ -65,7 +65,7 @@ class _LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         """Run a command, and turn what goes wrong into a message and an exit status."""
         try:
-            with progress.listening(TerminalListener()):
+            with jobs.listening(TerminalListener()):
                 super().invoke(ctx)
         except TreeXMLError as error:
             say(*str(error).split("\n"))
@@ -128,7 +128,7 @@ def _exit_on_signal(number: int, _: FrameType | None) -> None:
     Raising an exception would not be reliable: Python prints and then ignores one that happens to
     be raised inside a destructor.
     """
-    discard_drafts()
+    remove_temporary_files()
     if os.isatty(_STDERR):
         os.write(_STDERR, _SHOW_CURSOR + b"\n")  # A progress bar may have hidden the cursor.
     os._exit(_ENDED_BY_SIGNAL + number)

@@ -17,8 +17,8 @@ from typing import IO, Any, BinaryIO, cast
 
 import treexml
 from treexml.errors import OptionError, TreeXMLError, counted, printable
-from treexml.runtime import progress
-from treexml.runtime.files import replacing
+from treexml.runtime import jobs
+from treexml.runtime.files import open_replacement
 
 _SECONDS_BEFORE_A_BAR = 0.5
 # The extensions that promise a certain format. An output may have any other, such as ".txt".
@@ -138,7 +138,7 @@ def destination(path: str | None) -> str | BinaryIO:
 def open_output(path: str | None) -> Iterator[BinaryIO]:
     """Open standard output, or a file that is replaced only if the block raises no error."""
     place = destination(path)
-    with replacing(place) if isinstance(place, str) else place as file:
+    with open_replacement(place) if isinstance(place, str) else place as file:
         yield file
 
 
@@ -165,7 +165,7 @@ def to_json(value: object) -> str:
     return text.encode(errors="replace").decode()
 
 
-class TerminalListener(progress.Listener):
+class TerminalListener(jobs.Listener):
     """Prints each notice once, and shows a progress bar if standard error is a terminal.
 
     Only the outermost task gets a bar, and only after it has run for a moment.
@@ -181,7 +181,7 @@ class TerminalListener(progress.Listener):
             say(message)
 
     @contextmanager
-    def task(self, title: str) -> Iterator[progress.Update]:
+    def task(self, title: str) -> Iterator[jobs.Update]:
         if self._is_busy or not sys.stderr.isatty():
             yield lambda fraction: None
             return
@@ -204,7 +204,7 @@ class TerminalListener(progress.Listener):
 
 
 @contextmanager
-def _progress_bar(title: str) -> Iterator[progress.Update]:
+def _progress_bar(title: str) -> Iterator[jobs.Update]:
     from rich.console import Console
     from rich.progress import Progress
 

@@ -7,7 +7,7 @@ import click
 import treexml
 from treexml.cli import console, options
 from treexml.cli.options import INPUT, Keywords
-from treexml.errors import capped, counted, printable
+from treexml.errors import counted, first_lines, printable
 
 _MAX_FAULTS_SHOWN = 50
 
@@ -68,7 +68,7 @@ def _verdict_to_lines(verdict: "treexml.Verdict") -> list[str]:
         ]
     if verdict.valid:
         return [f"{name}: valid"]
-    return capped(verdict.faults, _MAX_FAULTS_SHOWN, "--json")
+    return first_lines(verdict.faults, _MAX_FAULTS_SHOWN, "--json")
 
 
 @options.command("import")

@@ -43,7 +43,7 @@ class Attribute:
 
     # The remaining fields describe the file that was read, and are not saved in a model.
     # Why a tree should not test the column, such as "a row number". Empty if it may.
-    unfit: str = field(default="", compare=False, repr=False)
+    exclusion_reason: str = field(default="", compare=False, repr=False)
     padding: int = field(default=0, compare=False, repr=False)  # 3 for numbers written like 007.
     date_format: str = field(default="", compare=False, repr=False)  # The ARFF date pattern.
     line: int = field(default=1, compare=False, repr=False)  # Where the column is declared.
@@ -78,16 +78,16 @@ class Attribute:
         """Convert a number or an ISO date to its stored value. Raise ValueError for other text."""
         return parse_date(text) if self.kind == "date" else parse_number(text)
 
-    def spell(self, stored: float) -> str:
+    def format_value(self, stored: float) -> str:
         """Format a stored value as canonical text, for files. The value must not be missing."""
         if self.is_coded:
             return self.values[int(stored)]
         return format_date(stored) if self.kind == "date" else format_number(stored)
 
-    def show(self, stored: float) -> str:
+    def display_value(self, stored: float) -> str:
         """Format a stored value for people: a time as ``13:45``, a number with leading zeros."""
         if self.is_coded or not math.isfinite(stored):
-            return self.spell(stored)
+            return self.format_value(stored)
         if self.notation == "clock":
             return format_time(stored)
-        return self.spell(stored).zfill(self.padding)
+        return self.format_value(stored).zfill(self.padding)

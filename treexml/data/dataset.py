@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treexml.data.attribute import MISSING, Attribute
-from treexml.data.labels import Matcher, natural_key
+from treexml.data.labels import TextMatcher, natural_key
 from treexml.data.notation import parse_number, to_datetime
 from treexml.errors import DataError, quoted
 
@@ -68,8 +68,8 @@ class Dataset:
         return f"<Dataset {self.source}: {len(self):,} rows, {len(self.attributes):,} attributes>"
 
     @cached_property
-    def _names(self) -> Matcher:
-        return Matcher(attribute.name for attribute in self.attributes)
+    def _names(self) -> TextMatcher:
+        return TextMatcher(attribute.name for attribute in self.attributes)
 
     def find(self, name: str) -> int | None:
         """Return the index of the one attribute that `name` matches, or else None."""
@@ -153,11 +153,11 @@ class Dataset:
         return DataError(message, self.source, line, attribute.name)
 
 
-def dense(column: Column) -> Array:
+def to_dense(column: Column) -> Array:
     return column.dense() if isinstance(column, SparseColumn) else column
 
 
-def blank(attribute: Attribute, n_rows: int) -> Array:
+def missing_column(attribute: Attribute, n_rows: int) -> Array:
     """Return a column in which every value is missing. It takes no memory."""
     return np.broadcast_to(np.array(attribute.missing, attribute.dtype), n_rows)
 
@@ -179,7 +179,7 @@ def as_nominal(attribute: Attribute, array: Array) -> tuple[Attribute, Array]:
     nominal = Attribute(
         attribute.name,
         "nominal",
-        tuple(map(attribute.show, distinct.tolist())),
+        tuple(map(attribute.display_value, distinct.tolist())),
         label_type="integer" if are_integers else None,
         missing_marks=attribute.missing_marks,
         line=attribute.line,

@@ -9,7 +9,13 @@ from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 
-from treexml.data.notation import NO_NUMBER, full_year, month_number, parse_date, to_milliseconds
+from treexml.data.notation import (
+    MISSING_SCALAR_TEXTS,
+    full_year,
+    month_number,
+    parse_date,
+    to_milliseconds,
+)
 from treexml.errors import quoted
 
 _ZONE_HOURS = {
@@ -42,7 +48,7 @@ def date_parser(pattern: str) -> Callable[[str], float]:
         raise ValueError(f"has a year and a day, but no month; {_LETTER_HINT}")
 
     def parse(text: str) -> float:
-        if text.strip().lower() in NO_NUMBER:
+        if text.strip().lower() in MISSING_SCALAR_TEXTS:
             return math.nan
         try:
             if match := expression.fullmatch(text.strip()):

@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.notation import (
     DECIMAL,
-    EXACT_BELOW,
+    EXACT_INTEGER_LIMIT,
     ISO_DATE,
-    NO_NUMBER,
-    READERS,
+    MISSING_SCALAR_TEXTS,
+    SCALAR_READERS,
     Measure,
     format_date,
-    looks_like_figure,
+    looks_like_scalar,
     parse_number,
     read_date,
 )
@@ -30,7 +30,7 @@ from treexml.errors import DataError, listing, quoted, suggestion
 
 _BLANK = frozenset({"", "?"})
 # What stands for a missing label. `notation` has the list for numbers, dates and times.
-NO_LABEL = _BLANK | {"NA", "N/A", "n/a", "#N/A"}
+MISSING_LABEL_TEXTS = _BLANK | {"NA", "N/A", "n/a", "#N/A"}
 _BOOLEAN_PAIRS = (("false", "true"), ("0", "1"), ("no", "yes"), ("n", "y"), ("f", "t"))
 BOOLEAN_NUMBERS = {"false": 0.0, "true": 1.0}  # How a numeric attribute reads these words.
 
@@ -49,7 +49,7 @@ def loose_key(text: str) -> str | float:
     except ValueError:
         return folded
     # Very long codes stay text, because two different ones could round to the same float.
-    return number if abs(number) < EXACT_BELOW else folded
+    return number if abs(number) < EXACT_INTEGER_LIMIT else folded
 
 
 def natural_key(label: str) -> tuple[float, list[tuple[int, str]], str]:
@@ -62,7 +62,7 @@ def natural_key(label: str) -> tuple[float, list[tuple[int, str]], str]:
     return math.inf, [(len(p) if i % 2 else 0, p) for i, p in enumerate(pieces)], label
 
 
-class Matcher:
+class TextMatcher:
     """Finds a text in a list: exactly, or else by its `loose_key` if that is unique."""
 
     def __init__(self, texts: Iterable[str]) -> None:
@@ -112,7 +112,7 @@ def as_names(names: Iterable[str] | None) -> list[str]:
     return [str(names)] if isinstance(names, str | int | float) else list(map(str, names))
 
 
-def first_repeat(names: Iterable[str]) -> str | None:
+def first_duplicate(names: Iterable[str]) -> str | None:
     seen: set[str] = set()
     for name in names:
         if name in seen:
@@ -135,7 +135,7 @@ class LabelMatcher:
 
     def __init__(self, attribute: Attribute) -> None:
         self._values = attribute.values
-        self._marks = Marks(attribute.missing_marks)
+        self._marks = MissingMarks(attribute.missing_marks)
         self._scalar_codes: dict[Measure, dict[float, int | None]] = {}
         # Format 1 kept the single quotes that Weka's CSV files put around a label.
         unquoted = {v[1:-1]: code for code, v in enumerate(self._values) if is_in_quotes(v)}
@@ -146,19 +146,19 @@ class LabelMatcher:
         trimmed = text.strip()
         if (code := self.exact.get(text)) is not None:
             return code
-        if trimmed in NO_LABEL or trimmed in self._marks:
+        if trimmed in MISSING_LABEL_TEXTS or trimmed in self._marks:
             return self.exact.get(trimmed, MISSING)
         key = loose_key(text)
         if key in self._loose:
             return self._loose[key]
-        if trimmed.lower() in NO_NUMBER and self._are_numbers:
+        if trimmed.lower() in MISSING_SCALAR_TEXTS and self._are_numbers:
             return MISSING
-        return self._find_scalar(trimmed) if looks_like_figure(trimmed) else None
+        return self._find_scalar(trimmed) if looks_like_scalar(trimmed) else None
 
     @cached_property
     def _loose(self) -> dict[str | float, int | None]:
         synonyms = {loose_key(word): code for word, code in boolean_synonyms(self._values).items()}
-        return {**synonyms, **Matcher(self._values).loose}
+        return {**synonyms, **TextMatcher(self._values).loose}
 
     @cached_property
     def _are_numbers(self) -> bool:
@@ -166,7 +166,7 @@ class LabelMatcher:
 
     def _find_scalar(self, text: str) -> int | None:
         """Find the value that is the same number, date or time as `text`."""
-        for measure, read in READERS.items():
+        for measure, read in SCALAR_READERS.items():
             if len(readings := read(text)) == 1:
                 if measure not in self._scalar_codes:
                     self._scalar_codes[measure] = _codes_by_scalar(self._values, measure)
@@ -180,14 +180,14 @@ def _codes_by_scalar(values: Sequence[str], measure: Measure) -> dict[float, int
 
     An ambiguous value is read in the notation that the unambiguous ones use.
     """
-    all_readings = [READERS[measure](value.strip()) for value in values]
+    all_readings = [SCALAR_READERS[measure](value.strip()) for value in values]
     notations = {
         notation for readings in all_readings if len(readings) == 1 for notation in readings
     }
     found: dict[float, int | None] = {}
     for code, readings in enumerate(all_readings):
         scalars = [scalar for notation, scalar in readings.items() if notation in notations]
-        if len(scalars) == 1 and abs(scalar := scalars[0]) < EXACT_BELOW:
+        if len(scalars) == 1 and abs(scalar := scalars[0]) < EXACT_INTEGER_LIMIT:
             found[scalar] = None if scalar in found else code
     return found
 
@@ -215,7 +215,7 @@ def is_in_quotes(text: str) -> bool:
 # Missing values.
 
 
-class Marks:
+class MissingMarks:
     """The texts that the user has declared to mean "missing", such as ``-999``.
 
     A cell matches if it equals a trimmed mark, or is the same number. A mark that is an ISO date
@@ -233,13 +233,13 @@ class Marks:
             return True
         return bool(self.numbers and _DECIMAL.fullmatch(text)) and float(text) in self.numbers
 
-    def figures(self, measure: Measure) -> list[float]:
+    def stored_values(self, measure: Measure) -> list[float]:
         """Return the stored values that count as missing in a column of this measure."""
         return {"number": self.numbers, "date": self._dates}.get(measure, [])
 
-    def removed_from(self, values: NDArray[np.float64], measure: Measure) -> NDArray[np.float64]:
+    def mask(self, values: NDArray[np.float64], measure: Measure) -> NDArray[np.float64]:
         """Return `values` with NaN in place of every marked value."""
-        marked = self.figures(measure)
+        marked = self.stored_values(measure)
         return np.where(np.isin(values, marked), np.nan, values) if marked else values
 
 
@@ -253,12 +253,12 @@ def _date_spellings(date: float) -> set[str]:
     return {format_date(date), spaced, spaced.removesuffix(" 00:00:00")}
 
 
-def missing_among(cells: Collection[str]) -> frozenset[str]:
+def infer_missing_texts(cells: Collection[str]) -> frozenset[str]:
     """Return the texts that mean "missing" in a column with these labels.
 
     ``NA`` is not one of them if all other labels are two-letter codes: beside ``ZA`` and ``BW``, it
     is Namibia.
     """
-    labels = [cell for cell in cells if cell not in NO_LABEL]
+    labels = [cell for cell in cells if cell not in MISSING_LABEL_TEXTS]
     are_codes = bool(labels) and all(map(_TWO_LETTER_CODE.fullmatch, labels))
-    return NO_LABEL - {"NA"} if are_codes else NO_LABEL
+    return MISSING_LABEL_TEXTS - {"NA"} if are_codes else MISSING_LABEL_TEXTS

@@ -23,7 +23,7 @@ Measure = Literal["number", "date", "time"]
 # A cell's value in each notation that can read it. The key is None where notation does not matter.
 Readings = dict[Notation | None, float]
 
-EXACT_BELOW = 2**53  # A float holds every whole number up to here.
+EXACT_INTEGER_LIMIT = 2**53  # A float holds every whole number up to here.
 SECONDS_PER_DAY = 86_400
 
 
@@ -33,7 +33,7 @@ DECIMAL = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 INFINITY = r"[+-]?(?i:inf|infinity)"
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9:.,]+ ?(?:Z|[+-][0-9:]+)?)?"
 # What stands for a missing number or date, in lower case. In a text column most are labels.
-NO_NUMBER = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"})
+MISSING_SCALAR_TEXTS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"})
 
 _DECIMAL = re.compile(DECIMAL)
 _SAFE_NUMBER_LENGTH = 300  # A number with fewer digits cannot overflow a float.
@@ -54,7 +54,7 @@ def parse_number(text: str) -> float:
         if math.isinf(number := float(text)):
             raise ValueError("is too large for a 64-bit number")
         return number
-    if text.lower() in NO_NUMBER:
+    if text.lower() in MISSING_SCALAR_TEXTS:
         return math.nan
     if re.fullmatch(INFINITY, text):
         return float(text)
@@ -74,7 +74,7 @@ def format_number(number: float) -> str:
 def parse_date(text: str) -> float:
     """Parse an ISO 8601 date, or return NaN if it is missing. Raise ValueError otherwise."""
     text = text.strip()
-    if text.lower() in NO_NUMBER:
+    if text.lower() in MISSING_SCALAR_TEXTS:
         return math.nan
     try:
         if re.fullmatch(ISO_DATE, text):
@@ -107,10 +107,10 @@ def to_datetime(milliseconds: float) -> datetime:
 
 # Numbers as people write them.
 
-UNCLEAR_NUMBER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # Like 1.500 or 1,500.
+AMBIGUOUS_NUMBER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # Like 1.500 or 1,500.
 # Translates full-width digits, typographic signs and special spaces.
 TO_ASCII = str.maketrans("０１２３４５６７８９．，－−＋’\xa0\u2009\u202f", "0123456789.,--+'   ")
-_COMMON_NUMBER = re.compile(rf"(?!{UNCLEAR_NUMBER}$)-?[0-9]{{1,99}}(?:\.[0-9]+)?")  # A fast path.
+_COMMON_NUMBER = re.compile(rf"(?!{AMBIGUOUS_NUMBER}$)-?[0-9]{{1,99}}(?:\.[0-9]+)?")  # A fast path.
 _INFINITY = re.compile(INFINITY)
 _AMOUNT = r"[-−(]?[$€£¥]? ?(?P<number>\d[\d.,'\xa0\u202f ]*)[-)]?"
 _UNIT = r"[%€$℃]|\s[^\d\s]{1,7}|[kcm]?[gml]|°[CF]?"
@@ -125,7 +125,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 # For each notation: the pattern of its numbers, and a translation to the canonical form.
-NOTATIONS: dict[Notation, tuple[re.Pattern[str], dict[int, int | None]]] = {
+NUMBER_PATTERNS: dict[Notation, tuple[re.Pattern[str], dict[int, int | None]]] = {
     "decimal-point": (_number_pattern(".", ","), str.maketrans("", "", ", '")),
     "decimal-comma": (_number_pattern(",", "."), str.maketrans(",", ".", ". '")),
 }
@@ -138,7 +138,7 @@ def read_number(text: str) -> Readings:
     if not text.isascii():
         text = text.translate(TO_ASCII)
     readings: Readings = {}
-    for notation, (pattern, to_canonical) in NOTATIONS.items():
+    for notation, (pattern, to_canonical) in NUMBER_PATTERNS.items():
         if pattern.fullmatch(text) and math.isfinite(number := float(text.translate(to_canonical))):
             readings[notation] = number
     if not readings and _INFINITY.fullmatch(text):
@@ -160,7 +160,7 @@ def is_amount(text: str, unit: str) -> bool:
 
 # Times of day and durations.
 
-TIME = re.compile(
+TIME_PATTERN = re.compile(
     r"(?:(?P<days>-?[0-9]{1,9}) days?,? \+?|(?P<minus>-))?"  # As Python and pandas write them.
     r"(?P<hours>[0-9]{1,6}):(?P<minutes>[0-5][0-9])(?::(?P<seconds>[0-5][0-9](?:[.,][0-9]+)?))?"
     r"(?:\s?(?P<half>[ap])m)?",
@@ -173,7 +173,7 @@ def read_time(text: str) -> Readings:
 
     Examples are ``13:45``, ``1:45:30 PM``, ``36:00:00`` and ``2 days 01:00:00``.
     """
-    if not (match := TIME.fullmatch(text)):
+    if not (match := TIME_PATTERN.fullmatch(text)):
         return {}
     hours = int(match["hours"])
     if match["half"]:
@@ -227,7 +227,7 @@ _DATE_FORMS: list[tuple[Notation | None, str]] = [
     ("day-first", f"{_DAY}[-/ ]{_MONTH}[-/ ]{_LAST_YEAR}"),
     ("month-first", f"{_MONTH}[-/ ]{_DAY}[-/ ]{_LAST_YEAR}"),
 ]
-PATTERNS = [
+DATE_PATTERNS = [
     (notation, re.compile(form + _TIME_OF_DAY, re.IGNORECASE)) for notation, form in _DATE_FORMS
 ]
 _ISO_DATE = re.compile(ISO_DATE)
@@ -242,7 +242,7 @@ def read_date(text: str) -> Readings:
         except ValueError:
             pass
     readings: Readings = {}
-    for notation, pattern in PATTERNS:
+    for notation, pattern in DATE_PATTERNS:
         if match := pattern.fullmatch(text):
             try:
                 readings[notation] = to_milliseconds(_build_datetime(match))
@@ -266,7 +266,7 @@ def _build_datetime(match: re.Match[str]) -> datetime:
 
 def looks_like_date(text: str) -> bool:
     """Whether a cell is shaped like a date, even an unreadable ``2024-02-31`` or ``3-Mär-24``."""
-    shapes = (_YEAR_FIRST_OR_LAST, *(pattern for _, pattern in PATTERNS))
+    shapes = (_YEAR_FIRST_OR_LAST, *(pattern for _, pattern in DATE_PATTERNS))
     return any(shape.fullmatch(text) for shape in shapes)
 
 
@@ -282,13 +282,13 @@ def month_number(name: str) -> int:
 
 # Any scalar.
 
-READERS: dict[Measure, Callable[[str], Readings]] = {
+SCALAR_READERS: dict[Measure, Callable[[str], Readings]] = {
     "number": read_number,
     "date": read_date,
     "time": read_time,
 }
 # What an error says about a cell that has no readings.
-MISFITS: dict[Measure, str] = {
+UNREADABLE_MESSAGES: dict[Measure, str] = {
     "number": "is not a number",
     "date": "is not a date like 2024-01-31",
     "time": "is not a time like 13:45",
@@ -301,7 +301,7 @@ _SCALAR_START = re.compile(
 )
 
 
-def looks_like_figure(text: str) -> bool:
+def looks_like_scalar(text: str) -> bool:
     """Whether a trimmed cell starts like a number, date or time, rather than like a word."""
     return _SCALAR_START.match(text) is not None
 
@@ -321,43 +321,43 @@ _AMBIGUITY_MESSAGES: dict[Measure, str] = {
 }
 
 
-class Clue(NamedTuple):
+class NotationClue(NamedTuple):
     """A cell whose value depends on the notation."""
 
-    shows: Notation | None  # The only notation that fits, or None if it is ambiguous.
+    notation: Notation | None  # The only notation that fits, or None if it is ambiguous.
     has_comma: bool
     text: str
     line: int
 
 
-class Evidence:
+class NotationInference:
     """Infers the notation of one column from its cells, batch by batch, in constant memory."""
 
     def __init__(self, measure: Measure, name: str, source: str) -> None:
         self._measure, self._name, self._source = measure, name, source
-        self._decisive: Clue | None = None
-        self._ambiguous: Clue | None = None
+        self._decisive: NotationClue | None = None
+        self._ambiguous: NotationClue | None = None
         self._has_commas = False
 
-    def add(self, clues: Iterable[Clue]) -> None:
+    def add(self, clues: Iterable[NotationClue]) -> None:
         """Take in more cells, in file order. Raise DataError if two show different notations."""
         for clue in clues:
-            if clue.shows is None:
+            if clue.notation is None:
                 if self._ambiguous is None or (clue.has_comma and not self._ambiguous.has_comma):
                     self._ambiguous = clue
             elif self._decisive is None:
                 self._decisive = clue
-            elif clue.shows != self._decisive.shows:
+            elif clue.notation != self._decisive.notation:
                 first = self._decisive
                 raise self._error(
                     clue,
-                    f"has {_NOTATION_PHRASES[clue.shows]}, but {quoted(first.text)} on line"
-                    f" {first.line} has {_NOTATION_PHRASES[first.shows]}; write them alike",
+                    f"has {_NOTATION_PHRASES[clue.notation]}, but {quoted(first.text)} on line"
+                    f" {first.line} has {_NOTATION_PHRASES[first.notation]}; write them alike",
                 )
             self._has_commas |= clue.has_comma
 
     @property
-    def is_open(self) -> bool:
+    def is_undecided(self) -> bool:
         """Whether a later cell could still change the value of an earlier one."""
         return self._ambiguous is not None and self._decisive is None
 
@@ -368,19 +368,22 @@ class Evidence:
         if there is no default, or if it contradicts decimal commas in the file's other columns.
         """
         if self._decisive:
-            return self._decisive.shows
+            return self._decisive.notation
         is_number = self._measure == "number"
         from_file: Notation | None = (
             "decimal-comma" if is_number and file_has_decimal_commas else None
         )
         if self._ambiguous is None:
             return from_file
-        candidates = {presumed(self._measure, saved, self._ambiguous.has_comma), from_file} - {None}
+        candidates = {
+            default_notation(self._measure, saved, self._ambiguous.has_comma),
+            from_file,
+        } - {None}
         if len(candidates) != 1:
             raise self._error(self._ambiguous, _AMBIGUITY_MESSAGES[self._measure])
         return candidates.pop()
 
-    def worth_saving(self, notation: Notation | None) -> Notation | None:
+    def notation_to_save(self, notation: Notation | None) -> Notation | None:
         """Return the notation that a model should store.
 
         A decimal point is stored only if the column also had commas, because otherwise the data
@@ -388,12 +391,12 @@ class Evidence:
         """
         return None if notation == "decimal-point" and not self._has_commas else notation
 
-    def _error(self, clue: Clue, problem: str) -> DataError:
+    def _error(self, clue: NotationClue, problem: str) -> DataError:
         message = f"{quoted(clue.text)} in {quoted(self._name)} {problem}"
         return DataError(message, self._source, clue.line, self._name)
 
 
-def presumed(measure: Measure, saved: Notation | None, has_comma: bool) -> Notation | None:
+def default_notation(measure: Measure, saved: Notation | None, has_comma: bool) -> Notation | None:
     """Return the notation for a column in which every cell is ambiguous, or None if unsure.
 
     The notation `saved` in the model comes first. Without one, ``1.500`` is taken as a decimal.

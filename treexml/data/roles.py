@@ -16,7 +16,7 @@ import numpy as np
 
 from treexml import limits
 from treexml.data.attribute import Attribute
-from treexml.data.dataset import Array, Column, Dataset, are_whole, blank, dense
+from treexml.data.dataset import Array, Column, Dataset, are_whole, missing_column, to_dense
 from treexml.data.labels import loose_key
 from treexml.errors import DataError, OptionError, counted, listing, option, quoted
 
@@ -28,7 +28,7 @@ _MAX_TOTAL_WEIGHT = 1e100  # Its square still fits a float.
 _MAX_SIMILAR_LABEL_WARNINGS = 5
 
 
-class Selection(NamedTuple):
+class ColumnSelection(NamedTuple):
     """The user's choice of target, features and weight column."""
 
     target: str | int | None = None
@@ -79,10 +79,10 @@ class Training(NamedTuple):
         return lines
 
 
-def assign_roles(data: Dataset, selection: Selection, task: Task | None = None) -> Training:
+def assign_roles(data: Dataset, selection: ColumnSelection, task: Task | None = None) -> Training:
     """Give every column its role, and drop the rows that lack the target."""
     target, unused = selection.resolve(data)
-    if len(data.attributes) == 1 and data.attributes[0].unfit:
+    if len(data.attributes) == 1 and data.attributes[0].exclusion_reason:
         raise data.error(
             f"there is only one column ({quoted(data.attributes[0].name)}), so nothing to learn"
             f" from; if there should be more, name their separator with {option('delimiter')}",
@@ -93,7 +93,7 @@ def assign_roles(data: Dataset, selection: Selection, task: Task | None = None) 
         i: reason for i in features if (reason := _exclusion_reason(data, i, len(features) == 1))
     }
     changes: dict[int, tuple[Attribute, Column]] = {target: _as_target(data, target, task)}
-    changes |= {index: left_out(data, index) for index in unused | excluded.keys()}
+    changes |= {index: leave_out(data, index) for index in unused | excluded.keys()}
     changes |= {index: _as_feature(data, index) for index in features if index not in excluded}
     warnings = list(_left_out_warnings(data, excluded))
     data = data.with_columns(changes)
@@ -165,9 +165,11 @@ def _as_target(data: Dataset, index: int, task: Task | None) -> tuple[Attribute,
     if len(data) and not len(known):
         raise _target_error(data, index, "has no values")
     if task is None and attribute.kind == "numeric":
-        if attribute.unfit or _is_row_number(known):
+        if attribute.exclusion_reason or _is_row_number(known):
             remedy = f"pass {option('task', 'regression')} to predict it all the same"
-            raise _target_error(data, index, f"is {attribute.unfit or 'a row number'}", remedy)
+            raise _target_error(
+                data, index, f"is {attribute.exclusion_reason or 'a row number'}", remedy
+            )
         task = "classification" if _are_classes(attribute, known) else "regression"
     if task == "regression":
         return _as_number(data, index)
@@ -207,7 +209,7 @@ def _as_number(data: Dataset, index: int) -> tuple[Attribute, Array]:
         except DataError as error:
             message = f"a regression needs numbers, but {error.message}"
             raise DataError(message, error.file, error.line, error.column) from None
-        numbers = dense(column)
+        numbers = to_dense(column)
     if (is_huge := abs(numbers) >= _MAX_TARGET).any():
         problem = "is infinite here, or past 1e100; correct it, or write ?"
         raise data.error(
@@ -235,7 +237,7 @@ def _exclusion_reason(data: Dataset, index: int, is_only_feature: bool) -> str:
         n_distinct = len(np.unique(known))
         if n_distinct == len(known) or mostly_distinct(n_distinct, len(known)):
             return "an identifier or free text"
-    return "" if is_only_feature else attribute.unfit
+    return "" if is_only_feature else attribute.exclusion_reason
 
 
 def _as_feature(data: Dataset, index: int) -> tuple[Attribute, Column]:
@@ -248,10 +250,10 @@ def _as_feature(data: Dataset, index: int) -> tuple[Attribute, Column]:
     return attribute, column
 
 
-def left_out(data: Dataset, index: int) -> tuple[Attribute, Array]:
+def leave_out(data: Dataset, index: int) -> tuple[Attribute, Array]:
     """Return the replacement for an unused column: the same name, and only missing values."""
     attribute = Attribute(data.attributes[index].name, "string", line=data.attributes[index].line)
-    return attribute, blank(attribute, len(data))
+    return attribute, missing_column(attribute, len(data))
 
 
 def _left_out_warnings(data: Dataset, reasons: dict[int, str]) -> Iterator[str]:
@@ -305,7 +307,7 @@ def mostly_distinct(n_distinct: int, n_rows: int) -> bool:
     return n_distinct > many and n_distinct > half * n_rows
 
 
-def why_unfit(name: str, numbers: Array) -> str:
+def identifier_reason(name: str, numbers: Array) -> str:
     """Return why a numeric column counts as an identifier, or "" if it does not."""
     if _is_row_number(numbers):
         return "a row number"
@@ -328,7 +330,7 @@ def _are_distinct_and_whole(numbers: Array) -> bool:
 # Row weights.
 
 
-def checked_weights(numbers: Array, name: str, source: str, lines: Array) -> Array:
+def check_weights(numbers: Array, name: str, source: str, lines: Array) -> Array:
     """Return the weights, or raise DataError at the first that is negative or not finite."""
     if (faulty := ~(np.isfinite(numbers) & (numbers >= 0))).any():
         message = f"the weight in {quoted(name)} must be a number, 0 or more; correct it"
@@ -344,5 +346,5 @@ def weight_scale(total: float, n_rows: int) -> float:
     return total / n_rows if 0 < total < n_rows else 1.0
 
 
-def as_rows(weights: Array) -> Array:
+def scale_weights(weights: Array) -> Array:
     return weights / weight_scale(weights.sum(), len(weights))

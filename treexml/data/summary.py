@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml.data.dataset import Array, Dataset
-from treexml.runtime import cores
+from treexml.runtime import jobs
 
 N_QUANTILES = 5
 _WEIGHT_DIGITS = 10
@@ -14,7 +14,7 @@ _MIN_ROWS_FOR_THREADS = 100_000
 _FEW_BINS = 8  # For this many, counting each bin in turn is quicker than `bincount`.
 
 
-class Summary(NamedTuple):
+class ColumnSummary(NamedTuple):
     """The training weight in each bin of one column.
 
     A nominal attribute has one bin per value. A number or date has one bin per quantile, for the
@@ -26,10 +26,10 @@ class Summary(NamedTuple):
     quantiles: tuple[float, ...] = ()  # Of the finite values, from the least to the greatest.
 
 
-def summarise_all(data: Dataset, indexes: Iterable[int]) -> dict[int, Summary]:
+def summarise_all(data: Dataset, indexes: Iterable[int]) -> dict[int, ColumnSummary]:
     """Summarise the columns at `indexes`. A numeric column without a finite value is left out."""
     weights = None if data.weights.min() == data.weights.max() == 1 else data.weights
-    summaries = cores.mapped(
+    summaries = jobs.map_in_order(
         lambda index: (index, _summarise(data, index, weights)),
         indexes,
         in_threads=len(data) >= _MIN_ROWS_FOR_THREADS,
@@ -37,7 +37,7 @@ def summarise_all(data: Dataset, indexes: Iterable[int]) -> dict[int, Summary]:
     return {index: summary for index, summary in summaries if summary}
 
 
-def _summarise(data: Dataset, index: int, weights: Array | None) -> Summary | None:
+def _summarise(data: Dataset, index: int, weights: Array | None) -> ColumnSummary | None:
     """Summarise one column. `weights` is None if every row weighs 1."""
     attribute, cells = data.attributes[index], data.array(index)
     if attribute.is_coded:
@@ -46,7 +46,7 @@ def _summarise(data: Dataset, index: int, weights: Array | None) -> Summary | No
     if not usable.any():
         return None
     quantiles = _quantiles(cells[usable], None if weights is None else weights[usable])
-    summary = _histogram(bins_of(cells, quantiles), len(quantiles), weights)
+    summary = _histogram(assign_bins(cells, quantiles), len(quantiles), weights)
     return summary._replace(quantiles=quantiles)
 
 
@@ -69,7 +69,7 @@ def _quantiles(numbers: Array, weights: Array | None) -> tuple[float, ...]:
     return *quantiles, float(ascending[-1])
 
 
-def bins_of(numbers: Array, quantiles: tuple[float, ...]) -> Array:
+def assign_bins(numbers: Array, quantiles: tuple[float, ...]) -> Array:
     """Return the bin of each number, or -1 if it is missing. The outer bins are open-ended."""
     bins = np.zeros(len(numbers), np.int8)
     for quantile in quantiles[:-1]:
@@ -78,15 +78,15 @@ def bins_of(numbers: Array, quantiles: tuple[float, ...]) -> Array:
     return bins
 
 
-def _histogram(bins: Array, n_bins: int, weights: Array | None) -> Summary:
+def _histogram(bins: Array, n_bins: int, weights: Array | None) -> ColumnSummary:
     if weights is None and n_bins <= _FEW_BINS:
         totals = [float(np.count_nonzero(bins == code)) for code in range(-1, n_bins)]
     else:
         totals = np.bincount(bins.astype(np.intp) + 1, weights, n_bins + 1).tolist()
-    missing, *frequencies = map(rounded_weight, totals)
-    return Summary(tuple(frequencies), missing)
+    missing, *frequencies = map(round_weight, totals)
+    return ColumnSummary(tuple(frequencies), missing)
 
 
-def rounded_weight(weight: float) -> float:
+def round_weight(weight: float) -> float:
     """Round a weight as a model file stores it, so that the order of summation has no effect."""
     return float(f"{weight:.{_WEIGHT_DIGITS}g}")

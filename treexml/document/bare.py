@@ -7,31 +7,33 @@ Some programs write a threshold as a value, as in ``value="&lt;18"``. That could
 a bin, so its text is kept as a label too, in `Attribute.bins`.
 """
 
-import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from treexml import limits
 from treexml.data.attribute import Attribute, Kind
-from treexml.data.notation import DECIMAL, format_number
+from treexml.data.notation import format_number
 from treexml.document.header import Header
-from treexml.document.names import escape_label, escape_member, escape_name, escape_value, unescape
 from treexml.document.parse import Element, FaultLog, direct_text, line_of
 from treexml.document.syntax import (
     HEADER_TAG,
     KEY_BY_SIGN,
     LEAF_KEYS,
-    OPPOSITE_KEYS,
     ROOT_TAG,
     SIGN_BY_KEY,
     TEST_KEYS,
+    are_thresholds,
+    escape_label,
+    escape_member,
+    escape_name,
+    escape_value,
+    parse_comparison,
+    unescape,
     xpath_step,
 )
-from treexml.tree import About, Bound
-from treexml.tree.splits import Sign
+from treexml.tree import About
 
 
 class BareTree(NamedTuple):
@@ -114,42 +116,6 @@ def _infer_header(top: Element, features: list[Attribute], log: FaultLog) -> Hea
 
 
 # Thresholds that are written as values.
-
-_COMPARISON = re.compile(rf" *(<=|>=|<|>) *({DECIMAL}) *")
-
-
-def parse_comparison(text: str) -> Bound | None:
-    """Parse a text such as ``<=70``, or return None if it is not a comparison."""
-    match = _COMPARISON.fullmatch(text)
-    if not match or math.isinf(threshold := float(match[2])):
-        return None
-    return Bound(cast(Sign, match[1]), threshold + 0.0)
-
-
-def are_thresholds(splits: Iterable[Sequence[str]]) -> bool:
-    """Whether an attribute's values, given split by split, are comparisons and not labels.
-
-    They are if each split is a pair such as <18 and >=18. If they use only <= and >, they count as
-    comparisons even where they do not pair, which the loader then reports as a fault.
-    """
-    all_pair, signs = True, set()
-    for texts in splits:
-        bounds = [bound for bound in map(parse_comparison, texts) if bound]
-        if len(bounds) < len(texts):
-            return False
-        all_pair = all_pair and _is_pair(bounds)
-        signs |= {bound.sign for bound in bounds}
-    return all_pair or signs <= {"<=", ">"}
-
-
-def _is_pair(bounds: list[Bound]) -> bool:
-    if len(bounds) != 2:
-        return False
-    first, second = bounds
-    return (
-        first.threshold == second.threshold
-        and OPPOSITE_KEYS[KEY_BY_SIGN[first.sign]] == KEY_BY_SIGN[second.sign]
-    )
 
 
 def _convert_thresholds(branches: list[Element]) -> tuple[tuple[str, float], ...]:

@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from treexml import limits
 from treexml.data.attribute import Attribute
-from treexml.data.labels import Matcher
+from treexml.data.labels import TextMatcher
 from treexml.document.header import Header
-from treexml.document.names import escape_label, escape_member, escape_name, escape_value, unescape
 from treexml.document.parse import Element, FaultLog, direct_text, line_of
 from treexml.document.syntax import (
     HEADER_TAG,
@@ -23,9 +22,14 @@ from treexml.document.syntax import (
     OPPOSITE_KEYS,
     SIGN_BY_KEY,
     TEST_KEYS,
+    escape_label,
+    escape_member,
+    escape_name,
+    escape_value,
     expected_form,
     format_scalar,
     parse_scalar,
+    unescape,
 )
 from treexml.errors import listing, quoted
 from treexml.tree import NO_NODE, Split, SubsetSplit, ThresholdSplit
@@ -55,7 +59,7 @@ class DomainLookup:
     def _finder(self, texts: Sequence[str], escape: Callable[[str], str]) -> _Finder:
         if not self.from_data:
             return {escape(text): index for index, text in enumerate(texts)}.get
-        matcher = Matcher(texts)
+        matcher = TextMatcher(texts)
         return lambda escaped: matcher.find(unescape(escaped))
 
     def _make_value_finder(self, index: int, place: str) -> _Finder:
@@ -101,9 +105,9 @@ def read_outline(root: Element, branches: list[Element], domains: DomainLookup) 
             outline.leaves.append(node)
             continue
         children = list(element) if node else branches
-        if depth >= limits.DEPTH.most:
+        if depth >= limits.DEPTH.maximum:
             raise limits.DEPTH.error(log.file, line_of(children[0]))
-        if node + len(stack) + len(children) >= limits.NODES.most:
+        if node + len(stack) + len(children) >= limits.NODES.maximum:
             raise limits.NODES.error(log.file, line_of(element))
         _check_inner(element, log)
         if siblings := reader.read(children):

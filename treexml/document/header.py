@@ -15,20 +15,23 @@ from lxml import etree
 from treexml import limits
 from treexml.data.attribute import Attribute, Kind, LabelType, Notation, Unit
 from treexml.data.dataset import Array
-from treexml.data.summary import N_QUANTILES, Summary
-from treexml.document.names import escape_label, escape_member, escape_value, unescape
+from treexml.data.summary import N_QUANTILES, ColumnSummary
 from treexml.document.parse import Element, FaultLog, line_of
 from treexml.document.syntax import (
     HEADER_TAG,
     WEIGHT,
+    escape_label,
+    escape_member,
+    escape_value,
     format_numbers,
     format_scalar,
     parse_scalar,
     parse_weights,
+    unescape,
 )
 from treexml.errors import counted, listing, quoted, suggestion
-from treexml.tree import FORMAT_VERSION, About, Missing
-from treexml.tree.outcomes import default_costs, with_fitting_type
+from treexml.tree import FORMAT_VERSION, About, MissingRule
+from treexml.tree.outcomes import default_costs, drop_invalid_label_type
 
 _HEADER_KEYS = ("version", "relation", "target", "missing", "note")  # Any other is a setting.
 # For the settings that the XSD constrains: a pattern, and its description for messages.
@@ -48,7 +51,7 @@ class Header:
     attributes: tuple[Attribute, ...]
     target: int | None  # None if the header is too broken to say.
     costs: Array | None = None
-    missing: Missing = Missing.SPREAD
+    missing: MissingRule = MissingRule.SPREAD
     about: About = field(default_factory=About)
 
     @property
@@ -73,7 +76,7 @@ def read_header(header: Element, version: int, log: FaultLog) -> Header:
 
 def _read_attributes(
     header: Element, log: FaultLog
-) -> tuple[tuple[Attribute, ...], dict[int, Summary]]:
+) -> tuple[tuple[Attribute, ...], dict[int, ColumnSummary]]:
     """Return the declared attributes, and their training summaries by index."""
     elements = header.findall("attribute")
     limits.ATTRIBUTES.check(len(elements), log.file, line_of(header))
@@ -120,12 +123,12 @@ def _read_settings(header: Element, log: FaultLog) -> dict[str, str]:
     return {key: unescape(text) for key, text in settings.items()}
 
 
-def _read_missing_rule(header: Element, log: FaultLog) -> Missing:
-    text = header.get("missing", Missing.SPREAD)
-    if text in list(Missing):
-        return Missing(text)
-    log.add(header, f"missing={quoted(text)} in the header must be {' or '.join(Missing)}")
-    return Missing.SPREAD
+def _read_missing_rule(header: Element, log: FaultLog) -> MissingRule:
+    text = header.get("missing", MissingRule.SPREAD)
+    if text in list(MissingRule):
+        return MissingRule(text)
+    log.add(header, f"missing={quoted(text)} in the header must be {' or '.join(MissingRule)}")
+    return MissingRule.SPREAD
 
 
 def _read_costs(header: Element, target: Attribute, log: FaultLog) -> Array | None:
@@ -168,7 +171,7 @@ _SUMMARY_KEYS = ("quantiles", "frequencies", "unknown")
 _DECLARATION_KEYS = ("name", "type", *_CHOICES, "missing-marks", *_SUMMARY_KEYS)
 
 
-def write_declaration(attribute: Attribute, summary: Summary | None) -> Element:
+def write_declaration(attribute: Attribute, summary: ColumnSummary | None) -> Element:
     """Make the ``<attribute>`` element that `_read_declaration` and `_read_summary` read."""
     element = etree.Element("attribute", name=escape_value(attribute.name), type=attribute.kind)
     for key, (field_name, _) in _CHOICES.items():
@@ -203,7 +206,7 @@ def _read_declaration(element: Element, log: FaultLog) -> Attribute | None:
             attribute = replace(attribute, **{field_name: choices[str(text)]})
         elif text is not None:
             log.add(element, f"{key}={quoted(text)} must be one of {listing(choices)}")
-    if with_fitting_type(attribute) is not attribute:
+    if drop_invalid_label_type(attribute) is not attribute:
         message = f"not every value of {quoted(name)} is {attribute.label_type}; delete labels="
         log.add(element, message)
     return attribute
@@ -235,7 +238,7 @@ def _read_kind(element: Element, name: str, has_values: bool, log: FaultLog) -> 
     return cast(Kind, kind)
 
 
-def _read_summary(element: Element, attribute: Attribute, log: FaultLog) -> Summary | None:
+def _read_summary(element: Element, attribute: Attribute, log: FaultLog) -> ColumnSummary | None:
     if not any(key in element.attrib for key in _SUMMARY_KEYS):
         return None
     n_bins = len(attribute.values) if attribute.is_coded else N_QUANTILES
@@ -247,7 +250,7 @@ def _read_summary(element: Element, attribute: Attribute, log: FaultLog) -> Summ
     elif frequencies is None or unknown is None:
         problem = f"{counted(n_bins, 'frequency', 'frequencies')}, each a plain number"
     else:
-        return Summary(tuple(frequencies), unknown[0], quantiles)
+        return ColumnSummary(tuple(frequencies), unknown[0], quantiles)
     log.add(
         element,
         f"the training summary of {quoted(attribute.name)} must have {problem}; correct it, or"

@@ -11,17 +11,22 @@ from functools import cached_property
 from lxml import etree
 
 from treexml import limits
-from treexml.document import bare
 from treexml.document.branches import DomainLookup, Outline, read_outline
 from treexml.document.header import Header, check_format_1, read_header, read_version
 from treexml.document.leaves import LeafReader, check_empty_leaves, check_leaves
-from treexml.document.names import unescape
 from treexml.document.parse import Element, FaultLog, parse
-from treexml.document.syntax import HEADER_TAG, LEAF_KEYS, ROOT_TAG, SCHEMA_LOCATION, xpath_step
+from treexml.document.syntax import (
+    HEADER_TAG,
+    LEAF_KEYS,
+    ROOT_TAG,
+    SCHEMA_LOCATION,
+    unescape,
+    xpath_step,
+)
 from treexml.document.xsd import loading_schema, schema_faults
 from treexml.errors import ModelError, quoted
-from treexml.tree import NO_NODE, ROOT, Tree, TreeBuilder, words
-from treexml.tree.paths import dead_branches
+from treexml.tree import NO_NODE, ROOT, Tree, TreeBuilder, rules
+from treexml.tree.rules import dead_branches
 
 # Given a model's header, returns a header with the domains of a data set.
 DataHeader = Callable[[Header], Header]
@@ -63,6 +68,8 @@ def load_document(
     header_element = root.find(HEADER_TAG)
     original_steps: Mapping[Element, str] = {}
     if header_element is None:
+        from treexml.document import bare
+
         root, header, original_steps = bare.normalise(root, log)
     else:
         header = _check_and_read_header(root, header_element, log)
@@ -125,7 +132,7 @@ def _build_tree(outline: Outline, domains: DomainLookup) -> Tree | None:
             unfilled[node] = iter(builder.split(built, outline.splits[node]))
         if note := outline.elements[node].get("note"):
             builder.note(built, unescape(note))
-    tree = builder.build(header.about, as_given=True)
+    tree = builder.build(header.about, verbatim=True)
     check_empty_leaves(tree, outline, log)
     return tree
 
@@ -144,6 +151,6 @@ def _check_reachable(tree: Tree, outline: Outline, log: FaultLog) -> None:
         name = quoted(tree.attributes[tree.conditions[node].attribute].name)
         log.add(
             outline.elements[node],
-            f"no record can take the branch {words.branch(tree, node)}, since the tests of {name}"
-            " above it rule that out; correct one of them, or remove this split",
+            f"no record can take the branch {rules.format_branch(tree, node)}, since the tests of"
+            f" {name} above it rule that out; correct one of them, or remove this split",
         )

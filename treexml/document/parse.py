@@ -54,7 +54,7 @@ def parse(content: bytes, file: str) -> Element:
     """Return the root element, without comments. Raise ModelError for a DTD or malformed XML."""
     # Estimate the number of elements first, so that an oversized file is never parsed.
     n_end_tags = content.count(b"</")
-    if max(n_end_tags, content.count(b"<") - 2 * n_end_tags) > 2 * limits.NODES.most:
+    if max(n_end_tags, content.count(b"<") - 2 * n_end_tags) > 2 * limits.NODES.maximum:
         raise limits.NODES.error(file, 1)
     try:
         return safe_xml.parse(content, file, "give a model here, as treexml build writes it")

@@ -11,19 +11,23 @@ import numpy as np
 from lxml import etree
 
 from treexml.data.notation import format_number
-from treexml.document.bare import are_thresholds, parse_comparison
 from treexml.document.header import write_declaration
-from treexml.document.names import escape_label, escape_member, escape_name, escape_value
 from treexml.document.parse import Element
 from treexml.document.syntax import (
     HEADER_TAG,
     KEY_BY_SIGN,
     ROOT_TAG,
     SCHEMA_LOCATION,
+    are_thresholds,
+    escape_label,
+    escape_member,
+    escape_name,
+    escape_value,
     format_scalar,
+    parse_comparison,
 )
 from treexml.errors import OptionError, option
-from treexml.tree import Classes, Condition, Interval, Missing, Number, Split, SubsetSplit, Tree
+from treexml.tree import Classes, Condition, Interval, MissingRule, Number, Split, SubsetSplit, Tree
 from treexml.tree.outcomes import default_costs
 
 DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -145,7 +149,7 @@ def _header_lines(tree: Tree) -> list[str]:
     if about.relation:
         fields["relation"] = about.relation
     fields["target"] = tree.attributes[tree.target].name
-    if tree.missing is not Missing.SPREAD:
+    if tree.missing is not MissingRule.SPREAD:
         fields["missing"] = tree.missing
     fields |= about.settings
     if about.note:

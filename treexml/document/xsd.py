@@ -13,7 +13,6 @@ from typing import Any, cast
 from lxml import etree
 
 from treexml.data.attribute import Attribute
-from treexml.document.names import escape_label, escape_member, escape_name, escape_value
 from treexml.document.parse import Element, XmlSource, line_of, parse, read_bytes
 from treexml.document.syntax import (
     HEADER_TAG,
@@ -23,6 +22,10 @@ from treexml.document.syntax import (
     SUM_TOLERANCE,
     TEST_KEYS,
     WEIGHT,
+    escape_label,
+    escape_member,
+    escape_name,
+    escape_value,
 )
 from treexml.document.write import DECLARATION
 from treexml.errors import OptionError, TreeXMLError
@@ -32,7 +35,7 @@ _XS = "http://www.w3.org/2001/XMLSchema"
 _VERSIONS = ("1.0", "1.1")
 
 
-def schema_element(
+def build_schema(
     features: Sequence[Attribute], target: Attribute, version: str = "1.0", partial: bool = False
 ) -> Element:
     """Build the schema of the trees that test `features` and predict `target`.
@@ -249,7 +252,7 @@ def _xpath_classes(target: Attribute) -> str:
 def loading_schema(tree: Tree) -> etree.XMLSchema:
     """Build the schema that a file must pass after the loader's own checks."""
     features = [tree.attributes[index] for index in tree.tested]
-    schema = schema_element(features, tree.attributes[tree.target], partial=True)
+    schema = build_schema(features, tree.attributes[tree.target], partial=True)
     # The loader has already checked what the identity constraints do, and they take libxml2
     # several times as long as all the rest.
     etree.strip_elements(schema, *(f"{{{_XS}}}{tag}" for tag in ("key", "keyref", "unique")))

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from treexml.data.notation import format_number
-from treexml.errors import counted
-from treexml.text_table import amount
-from treexml.tree import Classes, Missing, Tree, words
+from treexml.errors import counted, visible
+from treexml.text_table import format_weight
+from treexml.tree import Classes, MissingRule, Tree, rules
 
 _MOST_COSTS = 6  # Further costs are summed up as "and so on".
 # Class labels that mean little without the target's name.
@@ -16,12 +16,12 @@ _GENERIC_LABEL = re.compile(r"(?i)[-+]?[0-9.]+|yes|no|true|false|\w")
 
 
 def target(tree: Tree) -> str:
-    return words.text(tree.attributes[tree.target].name)
+    return visible(tree.attributes[tree.target].name)
 
 
 def class_name(tree: Tree, index: int) -> str:
     """Return a class's label, as ``target = label`` if it is as generic as 0, 1, yes or no."""
-    label = words.text(tree.classes[index])
+    label = visible(tree.classes[index])
     return f"{target(tree)} = {label}" if _GENERIC_LABEL.fullmatch(label) else label
 
 
@@ -42,7 +42,7 @@ def probability(tree: Tree, node: int) -> float:
 
 def rows(weight: float) -> str:
     """Format a weight as a number of rows, such as ``2.5 rows``."""
-    return counted(float(amount(weight)), "row")
+    return counted(float(format_weight(weight)), "row")
 
 
 def counts(tree: Tree, node: int) -> str:
@@ -54,7 +54,7 @@ def counts(tree: Tree, node: int) -> str:
     if not tree.classes:
         return rows(tree.weights[node])
     pairs = zip(tree.classes, tree.counts[node].tolist(), strict=True)
-    return ", ".join(f"{words.text(name)} {amount(count)}" for name, count in pairs if count)
+    return ", ".join(f"{visible(name)} {format_weight(count)}" for name, count in pairs if count)
 
 
 def deviation(tree: Tree, node: int) -> str:
@@ -67,8 +67,8 @@ def deviation(tree: Tree, node: int) -> str:
 def size(tree: Tree) -> str:
     """Describe the tree's leaves and depth, and its training rows if they are known."""
     if not tree.has_counts:
-        return words.size(tree)
-    return f"{words.size(tree)}, from {rows(tree.weights[0])}"
+        return rules.format_size(tree)
+    return f"{rules.format_size(tree)}, from {rows(tree.weights[0])}"
 
 
 def policies(tree: Tree) -> list[str]:
@@ -80,7 +80,7 @@ def policies(tree: Tree) -> list[str]:
             costs[-1] = "and so on"
         if costs:
             sentences.append(f"Answers have the least expected cost: {', '.join(costs)}.")
-    if tree.missing is Missing.STOP:
+    if tree.missing is MissingRule.STOP:
         sentences.append("A record stops where a missing value has no branch to take.")
     return sentences
 

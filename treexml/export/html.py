@@ -13,12 +13,13 @@ from typing import Any
 
 from treexml.data import notation
 from treexml.data.attribute import Attribute
-from treexml.data.labels import Marks
+from treexml.data.labels import MissingMarks
+from treexml.errors import visible
 from treexml.export import captions, picture, template
 from treexml.export.parsing import named_numbers
 from treexml.export.picture.cards import Colours, threshold_formatter
-from treexml.tree import Classes, Subset, Tree, words
-from treexml.tree.paths import Requirements, all_requirements
+from treexml.tree import Classes, Subset, Tree, rules
+from treexml.tree.rules import Requirements, all_requirements
 
 # The scripts are joined in this order, and each uses names from those before it.
 _SCRIPTS = (
@@ -33,7 +34,7 @@ def render(tree: Tree) -> str:
     script = "\n".join(template.read(f"page/{name}.js") for name in _SCRIPTS)
     title = captions.target(tree)
     if tree.about.relation:
-        title = f"{words.text(tree.about.relation)}: {title}"
+        title = f"{visible(tree.about.relation)}: {title}"
     # The template does not escape, so every text that comes from the model is escaped here.
     return template.render(
         "page/page.html",
@@ -80,7 +81,7 @@ def _page_data(tree: Tree) -> dict[str, Any]:
     colours, format_threshold = Colours(tree), threshold_formatter(tree)
     data: dict[str, Any] = {
         "target": captions.target(tree),
-        "classes": list(map(words.text, tree.classes)),
+        "classes": list(map(visible, tree.classes)),
         "colours": colours.classes,
         "notation": _notation_rules(),
         "attributes": [_attribute_data(tree, index, format_threshold) for index in tree.tested],
@@ -98,13 +99,15 @@ def _page_data(tree: Tree) -> dict[str, Any]:
     }
 
 
-def _attribute_data(tree: Tree, index: int, format_threshold: words.Speller) -> dict[str, Any]:
+def _attribute_data(
+    tree: Tree, index: int, format_threshold: rules.ThresholdFormatter
+) -> dict[str, Any]:
     attribute = tree.attributes[index]
     data: dict[str, Any] = {
         "index": index,
-        "name": words.text(attribute.name),
+        "name": visible(attribute.name),
         "kind": attribute.kind,
-        "values": list(map(words.text, attribute.values)),
+        "values": list(map(visible, attribute.values)),
         **_parsing_rules(attribute),
     }
     summary = tree.about.summaries.get(index)
@@ -118,7 +121,7 @@ def _attribute_data(tree: Tree, index: int, format_threshold: words.Speller) -> 
 
 
 def _node_data(
-    tree: Tree, node: int, required: Requirements, format_threshold: words.Speller
+    tree: Tree, node: int, required: Requirements, format_threshold: rules.ThresholdFormatter
 ) -> dict[str, Any]:
     """Describe a node. Keys that do not apply are left out, which keeps a large page small."""
     data: dict[str, Any] = {
@@ -143,17 +146,17 @@ def _node_data(
 
 
 def _branch_data(
-    tree: Tree, node: int, required: Requirements, format_threshold: words.Speller
+    tree: Tree, node: int, required: Requirements, format_threshold: rules.ThresholdFormatter
 ) -> dict[str, Any]:
     """Describe the branch that leads to a node: its test, in words and as data, and its share."""
     condition = tree.conditions[node]
     data: dict[str, Any] = {
-        "text": words.branch(tree, node, format_threshold),
+        "text": rules.format_branch(tree, node, format_threshold),
         "share": float(tree.shares[node]),
     }
-    if (in_full := words.branch(tree, node)) != data["text"]:
+    if (in_full := rules.format_branch(tree, node)) != data["text"]:
         data["inFull"] = in_full
-    [merged] = words.clauses(tree, [required[condition.attribute]], format_threshold)
+    [merged] = rules.format_clauses(tree, [required[condition.attribute]], format_threshold)
     if merged != data["text"]:
         data["merged"] = merged  # The test combined with those above it on the same attribute.
     if isinstance(condition, Subset):
@@ -168,14 +171,14 @@ def _branch_data(
 def _notation_rules() -> dict[str, Any]:
     """Return the patterns that `predict` parses with, so that the form reads input alike."""
     return {
-        "noNumber": sorted(notation.NO_NUMBER),
+        "noNumber": sorted(notation.MISSING_SCALAR_TEXTS),
         "toAscii": {chr(wide): chr(narrow) for wide, narrow in notation.TO_ASCII.items()},
         "numbers": [
             (name, _javascript_pattern(pattern))
-            for name, (pattern, _) in notation.NOTATIONS.items()
+            for name, (pattern, _) in notation.NUMBER_PATTERNS.items()
         ],
-        "dates": [(name, _javascript_pattern(pattern)) for name, pattern in notation.PATTERNS],
-        "time": _javascript_pattern(notation.TIME),
+        "dates": [(name, _javascript_pattern(pattern)) for name, pattern in notation.DATE_PATTERNS],
+        "time": _javascript_pattern(notation.TIME_PATTERN),
         "months": notation.MONTHS,
         "firstTwoDigitYear": notation.FIRST_TWO_DIGIT_YEAR,
     }
@@ -183,7 +186,7 @@ def _notation_rules() -> dict[str, Any]:
 
 def _parsing_rules(attribute: Attribute) -> dict[str, Any]:
     """Return what parsing depends on for one attribute: notation, unit, marks and bins."""
-    marks = Marks(attribute.missing_marks)
+    marks = MissingMarks(attribute.missing_marks)
     named = {} if attribute.is_coded else named_numbers(attribute)
     return {
         "notation": attribute.notation,

@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 
 from treexml.data.notation import format_number
 from treexml.errors import TreeXMLError, printable
-from treexml.tree import Interval, Number, SubsetSplit, Tree, words
+from treexml.tree import Interval, Number, SubsetSplit, Tree, rules
 
 _THRESHOLD_PLACES = 6
 _LEAST_ERRORS = 1e-6  # A leaf with no more errors than this is printed as pure.
@@ -38,7 +38,7 @@ def render(tree: Tree) -> str:
 def _format_test(tree: Tree, node: int, is_binary: bool) -> str:
     """Format the test on the branch to a node. `is_binary` stands for J48's option -B."""
     if node in tree.defaults:
-        return words.branch(tree, node)
+        return rules.format_branch(tree, node)
     condition = tree.conditions[node]
     attribute = tree.attributes[condition.attribute]
     if isinstance(condition, Interval):
@@ -56,7 +56,7 @@ def _format_test(tree: Tree, node: int, is_binary: bool) -> str:
         return f"{attribute.name} != {attribute.values[first[0]]}"
     if len(condition.values) == 1:
         return f"{attribute.name} = {attribute.values[condition.values[0]]}"
-    return words.branch(tree, node)
+    return rules.format_branch(tree, node)
 
 
 def _format_leaf(tree: Tree, node: int) -> str:

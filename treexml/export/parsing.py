@@ -14,14 +14,14 @@ from typing import NamedTuple
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.labels import (
     BOOLEAN_NUMBERS,
-    NO_LABEL,
+    MISSING_LABEL_TEXTS,
     LabelMatcher,
-    Marks,
-    Matcher,
+    MissingMarks,
+    TextMatcher,
     boolean_synonyms,
     loose_key,
 )
-from treexml.data.notation import READERS, Measure, format_date, format_number, format_time
+from treexml.data.notation import SCALAR_READERS, Measure, format_date, format_number, format_time
 
 
 class InputKind(StrEnum):
@@ -55,7 +55,7 @@ def input_kind(attribute: Attribute) -> InputKind:
 
 
 def _is_number_or_time(label: str) -> bool:
-    return any(read(label.strip()) for read in READERS.values())
+    return any(read(label.strip()) for read in SCALAR_READERS.values())
 
 
 def named_numbers(attribute: Attribute) -> dict[str, float]:
@@ -78,7 +78,7 @@ def loose_spellings(attribute: Attribute) -> LooseSpellings:
     label that is a number, date or time.
     """
     values, matcher = attribute.values, LabelMatcher(attribute)
-    distinct = [values[code] for code in Matcher(values).loose.values() if code is not None]
+    distinct = [values[code] for code in TextMatcher(values).loose.values() if code is not None]
     standard = [text for value in values for text in _standard_notations(value)]
     found = LooseSpellings({}, {})
     for text in [*distinct, *boolean_synonyms(values), *standard]:
@@ -97,11 +97,11 @@ def loose_spellings(attribute: Attribute) -> LooseSpellings:
 def _standard_notations(value: str) -> list[str]:
     """Return the ways a database or program would write a label's number, date or time."""
     text = value.strip()
-    found = [format_number(number) for number in READERS["number"](text).values()]
-    for milliseconds in READERS["date"](text).values():
+    found = [format_number(number) for number in SCALAR_READERS["number"](text).values()]
+    for milliseconds in SCALAR_READERS["date"](text).values():
         moment = format_date(milliseconds).removesuffix("Z")
         found += [moment.removesuffix("T00:00:00"), moment, moment.replace("T", " ")]
-    for seconds in READERS["time"](text).values():
+    for seconds in SCALAR_READERS["time"](text).values():
         found += [format_time(seconds), f"{format_time(seconds)}:00"]
     return found
 
@@ -111,17 +111,19 @@ def label_measures(attribute: Attribute) -> set[Measure]:
 
     Such a label also matches the same value written in another notation.
     """
-    return {m for m, read in READERS.items() if any(read(v.strip()) for v in attribute.values)}
+    return {
+        m for m, read in SCALAR_READERS.items() if any(read(v.strip()) for v in attribute.values)
+    }
 
 
 def missing_texts(attribute: Attribute) -> list[str]:
     """Return the user's missing-value marks, trimmed and in lower case."""
-    return sorted({mark.lower() for mark in Marks(attribute.missing_marks).texts})
+    return sorted({mark.lower() for mark in MissingMarks(attribute.missing_marks).texts})
 
 
 def missing_numbers(attribute: Attribute) -> list[float]:
     """Return the numeric missing-value marks, such as -999, which match in any spelling."""
-    return Marks(attribute.missing_marks).numbers
+    return MissingMarks(attribute.missing_marks).numbers
 
 
 def missing_labels(attribute: Attribute) -> list[str]:
@@ -130,7 +132,7 @@ def missing_labels(attribute: Attribute) -> list[str]:
     An example is ``NA`` beside the label ``Na``. Engines must compare these case-sensitively.
     """
     matcher, loose = LabelMatcher(attribute), set(map(loose_key, loose_spellings(attribute).words))
-    marks = sorted(NO_LABEL | Marks(attribute.missing_marks).texts)
+    marks = sorted(MISSING_LABEL_TEXTS | MissingMarks(attribute.missing_marks).texts)
     return [mark for mark in marks if loose_key(mark) in loose and matcher.find(mark) == MISSING]
 
 

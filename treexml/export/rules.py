@@ -1,9 +1,9 @@
 """The rules export: one IF-THEN line per leaf, with its support and confidence."""
 
 from treexml.export import captions
-from treexml.text_table import amount
-from treexml.tree import TIE, Tree, words
-from treexml.tree.paths import Requirements, all_requirements, requirements
+from treexml.text_table import format_weight
+from treexml.tree import TIE, Tree, rules
+from treexml.tree.rules import Requirements, all_requirements, requirements
 
 
 def render(tree: Tree) -> str:
@@ -19,8 +19,8 @@ def rule(tree: Tree, node: int) -> str:
 
 
 def _format_rule(tree: Tree, node: int, required: Requirements) -> str:
-    tests = " AND ".join(words.clauses(tree, required.values()))
-    outcome = f"{captions.target(tree)} = {words.decision(tree, node)}"
+    tests = " AND ".join(rules.format_clauses(tree, required.values()))
+    outcome = f"{captions.target(tree)} = {rules.format_decision(tree, node)}"
     line = f"IF {tests} THEN {outcome}" if tests else f"ALWAYS {outcome}"
     evidence = _evidence(tree, node)
     return f"{line}  ({evidence})" if evidence else line
@@ -31,7 +31,7 @@ def _evidence(tree: Tree, node: int) -> str:
     is_counted, is_stated = captions.is_counted(tree, node), captions.states_answer(tree, node)
     if is_counted and not is_stated and not tree.weights[node]:
         return "support 0; the answer of the branch above"
-    parts = [f"support {amount(tree.weights[node])}"] if is_counted else []
+    parts = [f"support {format_weight(tree.weights[node])}"] if is_counted else []
     if not tree.classes:
         parts.append(captions.deviation(tree, node))
     elif is_counted or is_stated:

@@ -1,8 +1,9 @@
 """The outline that `show` prints: the tree as indented text, and its attributes' importance."""
 
+from treexml.errors import visible
 from treexml.export import captions
-from treexml.text_table import grid
-from treexml.tree import Tree, words
+from treexml.text_table import format_table
+from treexml.tree import Tree, rules
 from treexml.tree.tree import importance
 
 _LONGEST_BAR = 20  # The characters in the bar for an importance of 100%.
@@ -19,7 +20,7 @@ def outline(tree: Tree, max_depth: int | None = None) -> str:
             indents[node] = indents[parent] + ("   " if is_last else "│  ")
             prefix = indents[parent] + ("└─ " if is_last else "├─ ")
         lines.append(prefix + _node_line(tree, node, hidden))
-    lines += ["", words.size(tree), *captions.policies(tree)]
+    lines += ["", rules.format_size(tree), *captions.policies(tree)]
     if tree.about.note:
         lines.append(_format_note(tree.about.note))
     if tree.tested and not tree.bare:
@@ -27,15 +28,15 @@ def outline(tree: Tree, max_depth: int | None = None) -> str:
             [name, f"{share:.1%}", "█" * round(_LONGEST_BAR * share)]
             for name, share in importance(tree).items()
         ]
-        lines += ["", grid([["attribute", "importance", ""], *rows], left=(0, 2))]
+        lines += ["", format_table([["attribute", "importance", ""], *rows], left=(0, 2))]
     return "\n".join(lines)
 
 
 def _node_line(tree: Tree, node: int, hidden: int) -> str:
-    line = words.branch(tree, node) if node else captions.target(tree)
+    line = rules.format_branch(tree, node) if node else captions.target(tree)
     is_end = bool(hidden) or node not in tree.splits
     if is_end or tree.stops_at(node):
-        line += f": {words.decision(tree, node)}"
+        line += f": {rules.format_decision(tree, node)}"
     if statistics := _statistics(tree, node, is_end):
         line += f"  ({statistics})"
     if hidden:
@@ -54,9 +55,9 @@ def _statistics(tree: Tree, node: int, is_end: bool) -> str:
     elif is_end:
         more = captions.deviation(tree, node)
     elif tree.has_counts and not tree.stops_at(node):
-        more = f"mean {words.decision(tree, node)}"
+        more = f"mean {rules.format_decision(tree, node)}"
     return "; ".join(filter(None, (counts, more)))
 
 
 def _format_note(note: str) -> str:
-    return f"# {words.text(' '.join(note.split()))}"
+    return f"# {visible(' '.join(note.split()))}"

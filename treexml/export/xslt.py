@@ -18,8 +18,8 @@ from lxml import etree
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array
 from treexml.data.notation import format_number
-from treexml.document.names import escape_name, escape_value, fits_xml
 from treexml.document.parse import Element
+from treexml.document.syntax import escape_name, escape_value, fits_xml
 from treexml.export import template
 from treexml.export.parsing import (
     input_kind,

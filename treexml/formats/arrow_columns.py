@@ -16,8 +16,14 @@ from pyarrow import types
 
 from treexml.data.attribute import MISSING
 from treexml.data.dataset import Array
-from treexml.data.labels import NO_LABEL
-from treexml.data.notation import EXACT_BELOW, UNCLEAR_NUMBER, Clue, Notation, read_number
+from treexml.data.labels import MISSING_LABEL_TEXTS
+from treexml.data.notation import (
+    AMBIGUOUS_NUMBER,
+    EXACT_INTEGER_LIMIT,
+    Notation,
+    NotationClue,
+    read_number,
+)
 from treexml.formats.cells import (
     TEMPLATES,
     Cells,
@@ -99,7 +105,7 @@ def _convert_by_type(array: Any) -> Cells | Measures:
         return Measures(TEMPLATES["number"], _decimals(array))
     if types.is_integer(kind) or types.is_decimal(kind):
         values = _to_floats(array.cast(pa.string()) if types.is_decimal(kind) else array)
-        if kind.bit_width < 64 or not (abs(values) >= EXACT_BELOW).any():
+        if kind.bit_width < 64 or not (abs(values) >= EXACT_INTEGER_LIMIT).any():
             return Measures(TEMPLATES["number"], values)
     elif types.is_timestamp(kind) or types.is_date(kind):
         return Measures(TEMPLATES["date"], _milliseconds(array))
@@ -219,7 +225,7 @@ def _round_each(numbers: Array, places: Array) -> Array:
 
 
 _PROBE_ROWS = 5
-_USUAL_MISSING = NO_LABEL | {"NaN", "nan", "null", "NULL"}
+_USUAL_MISSING = MISSING_LABEL_TEXTS | {"NaN", "nan", "null", "NULL"}
 
 
 def parse_numbers(array: Any, origin: Origin, marks: frozenset[str]) -> ParsedColumn | None:
@@ -241,7 +247,7 @@ def parse_numbers(array: Any, origin: Origin, marks: frozenset[str]) -> ParsedCo
         values = _to_floats(pc.replace_substring(array, ",", ".") if has_commas else array)
     except pa.ArrowInvalid:
         return None
-    if not ((abs(values) < EXACT_BELOW) | is_null(array)).all():
+    if not ((abs(values) < EXACT_INTEGER_LIMIT) | is_null(array)).all():
         return None
     if has_points or has_commas:
         return _add_clues(array, values, "," if has_commas else ".", origin)
@@ -277,15 +283,15 @@ def _add_clues(array: Any, values: Array, mark: str, origin: Origin) -> ParsedCo
     shown: Notation = "decimal-point" if mark == "." else "decimal-comma"
     other: Notation = "decimal-comma" if mark == "." else "decimal-point"
 
-    def clue(row: int, is_clear: bool) -> list[Clue]:
+    def clue(row: int, is_clear: bool) -> list[NotationClue]:
         shows = shown if is_clear else None
-        return [Clue(shows, mark == ",", array[row].as_py(), int(origin.lines[row]))]
+        return [NotationClue(shows, mark == ",", array[row].as_py(), int(origin.lines[row]))]
 
     for row in range(min(len(array), _PROBE_ROWS)):
         if (text := array[row].as_py()) and list(read_number(text)) == [shown]:
             return ParsedColumn({None: values}, clue(row, True))
     is_marked = _to_floats(pc.match_substring(array, mark)) == 1
-    is_unclear = _to_floats(pc.match_substring_regex(array, f"^{UNCLEAR_NUMBER}$")) == 1
+    is_unclear = _to_floats(pc.match_substring_regex(array, f"^{AMBIGUOUS_NUMBER}$")) == 1
     if (is_clear := is_marked & ~is_unclear).any():
         return ParsedColumn({None: values}, clue(int(is_clear.argmax()), True))
     if not is_unclear.any():

@@ -17,7 +17,7 @@ from treexml.errors import DataError, OptionError, option, quoted
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
-class Reading(TypedDict, total=False):
+class ReadKeywords(TypedDict, total=False):
     """The keyword arguments that every function which takes data accepts.
 
     Attributes:
@@ -96,7 +96,9 @@ class ColumnHints:
     """What a table's header says about its columns besides their names, by position."""
 
     kinds: Mapping[int, Kind] = field(default_factory=dict)
-    unfit: Mapping[int, str] = field(default_factory=dict)  # See `Attribute.unfit`.
+    exclusion_reasons: Mapping[int, str] = field(
+        default_factory=dict
+    )  # See `Attribute.exclusion_reason`.
     target: int | None = None
 
 

@@ -14,7 +14,7 @@ from treexml.data.dataset import Dataset, concatenate
 from treexml.errors import DataError, quoted
 from treexml.formats.batches import ReadRequest
 from treexml.formats.declared import Declarations, DeclaredRow, batch_declared_rows, check_names
-from treexml.formats.source import Source, TextReader, opened
+from treexml.formats.source import Source, TextReader, open_source
 
 _CLASS = "class"
 # An escaped character, a comment, a separator, or other text. A period separates only at the
@@ -52,7 +52,7 @@ def read(source: Source, request: ReadRequest) -> Iterator[Dataset]:
         yield from _read_data(_read_sibling_names(source, request), source.text)
         return
     names = _read_names(source.text)
-    with opened(_sibling_path(source, ".data"), request.options.encoding) as data:
+    with open_source(_sibling_path(source, ".data"), request.options.encoding) as data:
         yield from _read_data(names, data.text)
 
 
@@ -64,7 +64,7 @@ def _sibling_path(source: Source, extension: str) -> str:
 
 
 def _read_sibling_names(source: Source, request: ReadRequest) -> _NamesFile:
-    with opened(_sibling_path(source, ".names"), request.options.encoding) as names:
+    with open_source(_sibling_path(source, ".names"), request.options.encoding) as names:
         return _read_names(names.text)
 
 

@@ -17,11 +17,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from treexml.data.attribute import MISSING, Attribute
-from treexml.data.dataset import Array, Column, as_nominal, dense
+from treexml.data.dataset import Array, Column, as_nominal, to_dense
 from treexml.data.notation import (
-    EXACT_BELOW,
-    Clue,
+    EXACT_INTEGER_LIMIT,
     Notation,
+    NotationClue,
     format_date,
     format_number,
     format_time,
@@ -102,7 +102,7 @@ class Measures(NamedTuple):
     values: Column
 
     def cells(self) -> Cells:
-        numbers = dense(self.values)
+        numbers = to_dense(self.values)
         labels, codes = as_nominal(self.attribute, numbers)
         values = np.unique(numbers[~np.isnan(numbers)]).tolist()
         kinds = (kind for kind, like in TEMPLATES.items() if like.measure == self.attribute.measure)
@@ -128,7 +128,7 @@ def from_values(values: Sequence[Any]) -> Cells | Measures:
 
 
 def _is_long_integer(value: object) -> bool:
-    return isinstance(value, int) and abs(value) >= EXACT_BELOW
+    return isinstance(value, int) and abs(value) >= EXACT_INTEGER_LIMIT
 
 
 def as_cell(value: Any) -> Cell | None:
@@ -171,7 +171,7 @@ def _number_cell(value: Any) -> TypedCell | None:
         raise UnreadableColumn("numbers that do not fit 64 bits") from None
     if number != number:
         return None
-    is_long = EXACT_BELOW <= abs(number) < np.inf and isinstance(value, Integral | Decimal)
+    is_long = EXACT_INTEGER_LIMIT <= abs(number) < np.inf and isinstance(value, Integral | Decimal)
     return TypedCell(str(int(value)) if is_long else format_number(number), "number", number)
 
 
@@ -200,7 +200,7 @@ class ParsedColumn(NamedTuple):
     """
 
     values: dict[Notation | None, Any]
-    clues: Sequence[Clue] = ()
+    clues: Sequence[NotationClue] = ()
 
     def in_notation(self, notation: Notation | None) -> Array:
         column: Array = self.values.get(notation, self.values[None])

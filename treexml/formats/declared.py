@@ -15,7 +15,6 @@ import numpy as np
 from treexml import limits
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Column, Dataset, SparseColumn
-from treexml.data.date_patterns import date_parser
 from treexml.data.notation import parse_number
 from treexml.errors import DataError, counted, listing, quoted, suggestion
 from treexml.formats.source import CELLS_PER_BATCH
@@ -176,7 +175,11 @@ class _Domain(dict[str | None, int]):
 
 def _measure_parser(attribute: Attribute) -> _CellParser:
     """Make the parser of a numeric or date attribute."""
-    parse = date_parser(attribute.date_format) if attribute.kind == "date" else parse_number
+    parse: Callable[[str], float] = parse_number
+    if attribute.kind == "date":
+        from treexml.data.date_patterns import date_parser
+
+        parse = date_parser(attribute.date_format)
 
     def convert(text: str | None) -> float:
         try:

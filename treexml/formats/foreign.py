@@ -23,7 +23,7 @@ _JAVA_OBJECT = b"\xac\xed\x00\x05"
 _BYTE_ORDER_MARK = re.compile(rb"\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)")
 
 
-def recognise(name: str, start: bytes) -> str | None:
+def foreign_model_advice(name: str, start: bytes) -> str | None:
     """Return advice on what a foreign model is and what to do with it, or None for any other file.
 
     `name` is the path of a file or folder, and `start` is up to `START_BYTES` of a file's content.
@@ -34,10 +34,10 @@ def recognise(name: str, start: bytes) -> str | None:
         return _import_advice("a PMML file", name) if _PMML.search(_ascii(start)) else None
     if _WEKA_TREE.search(_ascii(start)):
         return _import_advice("a tree that Weka printed", name)
-    return unreadable(name, start)
+    return unreadable_model_advice(name, start)
 
 
-def unreadable(name: str, start: bytes) -> str | None:
+def unreadable_model_advice(name: str, start: bytes) -> str | None:
     """Return advice for a model that must be saved in another form first, or else None."""
     suffix = os.path.splitext(name)[1].lower()
     if _PICKLE.match(start) or suffix in (".pkl", ".pickle", ".joblib"):

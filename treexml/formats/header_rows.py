@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from treexml import limits
 from treexml.data.attribute import Kind
-from treexml.data.labels import Matcher
+from treexml.data.labels import TextMatcher
 from treexml.data.notation import DECIMAL, ISO_DATE, read_number
 from treexml.errors import DataError, option, quoted, warn
 from treexml.formats.batches import ColumnHints, RawBatch, ReadRequest
@@ -52,7 +52,7 @@ def find_header(rows: Sequence[SampleRow], request: ReadRequest, source: str) ->
         limits.ATTRIBUTES.check(len(first.cells), source, first.line)
         return HeaderRow(("",) * len(first.cells), first.line, 0)
 
-    known = Matcher(request.expected)
+    known = TextMatcher(request.expected)
     start = _header_position(rows, known)
     first, body = rows[start], _filled_rows(rows[start + 1 :])
     names = tuple(first.cells[: _count_used_columns([first, *body])])
@@ -71,12 +71,12 @@ def find_header(rows: Sequence[SampleRow], request: ReadRequest, source: str) ->
     return HeaderRow(names, first.line, start + 1)
 
 
-def _count_matches(row: SampleRow, known: Matcher) -> int:
+def _count_matches(row: SampleRow, known: TextMatcher) -> int:
     """Count the cells of a row that name a column of the model."""
     return sum(known.find(cell) is not None for cell in set(row.cells)) if known.texts else 0
 
 
-def best_match(rows: Sequence[SampleRow], known: Matcher) -> tuple[int, int]:
+def best_match(rows: Sequence[SampleRow], known: TextMatcher) -> tuple[int, int]:
     """Return the position of the row that names most of the model's columns, and how many."""
     best = 0, 0
     for position, row in enumerate(rows[:_MOST_TITLE_ROWS]):
@@ -101,7 +101,7 @@ def _count_used_columns(rows: Sequence[SampleRow]) -> int:
     return max(next(n for n in range(len(r.cells), 0, -1) if r.cells[n - 1]) for r in rows)
 
 
-def _header_position(rows: Sequence[SampleRow], known: Matcher) -> int:
+def _header_position(rows: Sequence[SampleRow], known: TextMatcher) -> int:
     """Find the row that names the model's columns, or else the first row below any title.
 
     A title either ends at an empty row that is followed by a wider one, or is at most half as wide
@@ -188,12 +188,12 @@ def _read_orange_header(rows: Sequence[Sequence[str]], source: str) -> ColumnHin
     role_of = {
         place: _ORANGE_ROLES[cell[0]] for place, cell in enumerate(roles[: len(names)]) if cell
     }
-    unfit = {place: f"marked {role} in the header" for place, role in role_of.items()}
+    exclusion_reasons = {place: f"marked {role} in the header" for place, role in role_of.items()}
     targets = [place for place, role in role_of.items() if role == "class"]
     if not targets:
-        return ColumnHints(kinds, unfit)
-    del unfit[targets[-1]]
-    return ColumnHints(kinds, unfit, targets[-1])
+        return ColumnHints(kinds, exclusion_reasons)
+    del exclusion_reasons[targets[-1]]
+    return ColumnHints(kinds, exclusion_reasons, targets[-1])
 
 
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE)

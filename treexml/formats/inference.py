@@ -13,19 +13,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treexml.data.attribute import MISSING, Attribute, Kind, LabelType
-from treexml.data.dataset import Array, as_nominal, dense
-from treexml.data.labels import BOOLEAN_NUMBERS, Marks, missing_among, natural_key
+from treexml.data.dataset import Array, as_nominal, to_dense
+from treexml.data.labels import BOOLEAN_NUMBERS, MissingMarks, infer_missing_texts, natural_key
 from treexml.data.notation import (
-    EXACT_BELOW,
-    MISFITS,
-    READERS,
-    Evidence,
+    EXACT_INTEGER_LIMIT,
+    SCALAR_READERS,
+    UNREADABLE_MESSAGES,
     Measure,
+    NotationInference,
     Readings,
     format_number,
     is_amount,
     looks_like_date,
-    looks_like_figure,
+    looks_like_scalar,
     read_number,
 )
 from treexml.data.roles import mostly_distinct
@@ -59,7 +59,7 @@ class ColumnReader(NamedTuple):
 
     source: str
     lines: Array
-    marks: Marks
+    marks: MissingMarks
     has_decimal_commas: bool
 
     def read(self, column: Any, untyped: Attribute, kind: Kind | None) -> tuple[Attribute, Array]:
@@ -77,7 +77,7 @@ class ColumnReader(NamedTuple):
         found = load_column(column)
         if isinstance(found, Measures):
             attribute = _apply_template(found.attribute, untyped)
-            values = self.marks.removed_from(dense(found.values), attribute.measure)
+            values = self.marks.mask(to_dense(found.values), attribute.measure)
             return as_nominal(attribute, values) if wants_labels else (attribute, values)
         if not wants_labels and (kind or not found.is_categorical):
             inference = _TypeInference(found, origin, self.marks)
@@ -93,12 +93,12 @@ class ColumnReader(NamedTuple):
     def _decide_notation(
         self, parsed: ParsedColumn, measure: Measure, untyped: Attribute
     ) -> tuple[Attribute, Array]:
-        evidence = Evidence(measure, untyped.name, self.source)
+        evidence = NotationInference(measure, untyped.name, self.source)
         evidence.add(parsed.clues)
         notation = evidence.notation(None, self.has_decimal_commas)
         kind: Kind = "date" if measure == "date" else "numeric"
-        attribute = replace(untyped, kind=kind, notation=evidence.worth_saving(notation))
-        return attribute, self.marks.removed_from(parsed.in_notation(notation), measure)
+        attribute = replace(untyped, kind=kind, notation=evidence.notation_to_save(notation))
+        return attribute, self.marks.mask(parsed.in_notation(notation), measure)
 
 
 def _apply_template(template: Attribute, untyped: Attribute) -> Attribute:
@@ -117,7 +117,7 @@ def _time_template(cells: Cells) -> Attribute:
 class _TypeInference:
     """Infers the type of one column. Every mask here has an item for each distinct cell."""
 
-    def __init__(self, cells: Cells, origin: Origin, marks: Marks) -> None:
+    def __init__(self, cells: Cells, origin: Origin, marks: MissingMarks) -> None:
         self._cells, self._origin = cells, origin
         self._filled = ~self._mask(lambda text: is_missing(text, marks)) & (cells.counts > 0)
         self._readings: dict[Measure, list[Readings]] = {}
@@ -126,12 +126,12 @@ class _TypeInference:
         """Return what the column holds, or None for labels. An empty column holds numbers."""
         if not self._filled.any():
             return "number"
-        numeric = self._filled & self._mask(looks_like_figure)
+        numeric = self._filled & self._mask(looks_like_scalar)
         errors = self._filled & ~numeric & self._mask(_SPREADSHEET_ERROR.fullmatch)
         words = self._filled & ~numeric & ~errors
         if self._count_rows(numeric) <= self._count_rows(words):
             return None
-        for measure in READERS:
+        for measure in SCALAR_READERS:
             fitting = self._fitting(measure)
             if measure == "date" and fitting.any() and (numeric & ~fitting).any():
                 fitting |= numeric & self._mask(looks_like_date)
@@ -144,7 +144,9 @@ class _TypeInference:
         """Return the readings of every distinct cell. Raise `DataError` if one has none."""
         if (misfits := self._filled & ~self._fitting(measure)).any():
             _, text = self._cells.first_row(misfits.tolist())
-            problem = f"{MISFITS[measure]}; correct it, or pass {option('missing', text)}"
+            problem = (
+                f"{UNREADABLE_MESSAGES[measure]}; correct it, or pass {option('missing', text)}"
+            )
             raise self._error(misfits, f"{problem} if it stands for no value")
         return self._readings[measure]
 
@@ -213,7 +215,7 @@ class _TypeInference:
         if n_distinct > 1 and self._misfits_are_typos(
             dates := filled & self._mask(looks_like_date), filled
         ):
-            raise self._error(dates, f"{MISFITS['date']}; write it so")
+            raise self._error(dates, f"{UNREADABLE_MESSAGES['date']}; write it so")
         with_units = filled & ~self._mask(read_number)
         if n_distinct <= 2 or not with_units.any():
             return
@@ -240,13 +242,13 @@ class _TypeInference:
 def _loses_digits(text: str) -> bool:
     """Whether a whole number would not read back from a float as it is written."""
     digits = text.lstrip("+-0")
-    if not digits.isdecimal() or (number := float(digits)) < EXACT_BELOW:
+    if not digits.isdecimal() or (number := float(digits)) < EXACT_INTEGER_LIMIT:
         return False
     return digits not in (format_number(number), f"{number:.0f}")
 
 
 def _encode_labels(
-    cells: Cells, attribute: Attribute, kind: Kind | None, marks: Marks
+    cells: Cells, attribute: Attribute, kind: Kind | None, marks: MissingMarks
 ) -> tuple[Attribute, Array]:
     """Read cells as labels.
 
@@ -254,7 +256,7 @@ def _encode_labels(
     """
     in_use = zip(cells.texts, cells.counts.tolist(), strict=True)
     texts = [text for text, count in in_use if (count or cells.is_ordered) and text not in marks]
-    missing = missing_among(texts)
+    missing = infer_missing_texts(texts)
     keys = {text: _label_key(text) for text in texts if text not in missing}
     spellings: dict[str, str] = {}
     for text, key in keys.items():  # The choice must not depend on the order of the rows.

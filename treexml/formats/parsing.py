@@ -11,9 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from treexml.data.dataset import Array, dense
-from treexml.data.labels import Marks
-from treexml.data.notation import NO_NUMBER, READERS, Clue, Measure, Notation, Readings
+from treexml.data.dataset import Array, to_dense
+from treexml.data.labels import MissingMarks
+from treexml.data.notation import (
+    MISSING_SCALAR_TEXTS,
+    SCALAR_READERS,
+    Measure,
+    Notation,
+    NotationClue,
+    Readings,
+)
 from treexml.formats.cells import (
     TEMPLATES,
     Cell,
@@ -34,7 +41,7 @@ def load_column(column: Any) -> Cells | Measures:
     if isinstance(column, tuple):
         attribute, stored = column
         if attribute.is_coded:
-            return Cells(attribute.values, dense(stored), attribute.kind == "nominal")
+            return Cells(attribute.values, to_dense(stored), attribute.kind == "nominal")
         return Measures(attribute, stored)
 
     from treexml.formats.arrow_columns import from_arrow
@@ -47,7 +54,7 @@ def load_cells(column: Any) -> Cells:
     return found if isinstance(found, Cells) else found.cells()
 
 
-def parse_numbers_fast(column: Any, origin: Origin, marks: Marks) -> ParsedColumn | None:
+def parse_numbers_fast(column: Any, origin: Origin, marks: MissingMarks) -> ParsedColumn | None:
     """Parse an Arrow text column of simple numbers all at once. Return None for any other."""
     if isinstance(column, list | tuple) or not len(column):
         return None
@@ -60,15 +67,15 @@ def parse_numbers_fast(column: Any, origin: Origin, marks: Marks) -> ParsedColum
     return parse_numbers(column, origin, marks.texts) if is_text else None
 
 
-def is_missing(text: str, marks: Marks) -> bool:
+def is_missing(text: str, marks: MissingMarks) -> bool:
     """Whether a trimmed cell stands for no number, date or time."""
-    return text.lower() in NO_NUMBER or text in marks
+    return text.lower() in MISSING_SCALAR_TEXTS or text in marks
 
 
 def parse_cell(cell: Cell, measure: Measure) -> Readings:
     """Return a cell's readings as a number, date or time. They are empty if it is not one."""
     if isinstance(cell, str):
-        return READERS[measure](cell.strip())
+        return SCALAR_READERS[measure](cell.strip())
     fits = cell.kind != "boolean" and TEMPLATES[cell.kind].measure == measure
     return {None: cell.value} if fits else {}
 
@@ -95,7 +102,7 @@ def collect_readings(
     for clue_type in set(clue_types):
         if clue_type:
             row, text = cells.first_row([other == clue_type for other in clue_types])
-            clues.append(Clue(*clue_type, text, int(origin.lines[row])))
+            clues.append(NotationClue(*clue_type, text, int(origin.lines[row])))
     return ParsedColumn(values, sorted(clues, key=lambda clue: clue.line))
 
 

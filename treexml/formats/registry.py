@@ -17,8 +17,8 @@ from treexml.data.roles import Training
 from treexml.errors import DataError, OptionError, option, phrased
 from treexml.formats import foreign
 from treexml.formats.batches import Batch, ReadRequest, is_one_record
-from treexml.formats.source import Source, opened
-from treexml.runtime import progress
+from treexml.formats.source import Source, open_source
+from treexml.runtime import jobs
 
 
 class Frame(Protocol):
@@ -121,8 +121,8 @@ def read_batches(source: Any, request: ReadRequest, title: str) -> Iterator[Batc
         yield from _read_folder(os.fspath(source), request)
     elif isinstance(source, str | PathLike) or (hasattr(source, "read") and not is_frame(source)):
         with (
-            opened(source, request.options.encoding) as file,
-            progress.current().task(title) as update,
+            open_source(source, request.options.encoding) as file,
+            jobs.current_listener().task(title) as update,
         ):
             for batch in _read_file(file, request):
                 yield batch
@@ -191,5 +191,5 @@ def _refuse_models(name: str, head: bytes) -> None:
     if re.match(_TREEXML_MODEL, head):
         place = phrased("in treexml.load", "before the data")
         raise DataError(f"this is a model, not data; it belongs {place}", name, 1)
-    if advice := foreign.recognise(name, head):
+    if advice := foreign.foreign_model_advice(name, head):
         raise DataError(advice, name)

@@ -20,7 +20,7 @@ from typing import IO, Any, NamedTuple, TypeVar, cast
 from treexml import limits
 from treexml.errors import DataError, OptionError, option, quoted
 from treexml.formats.foreign import START_BYTES
-from treexml.runtime import cores
+from treexml.runtime import jobs
 from treexml.runtime.files import PathLike, name_of
 
 BLOCK_LENGTH = 2**22  # Characters.
@@ -70,7 +70,7 @@ class Source:
         import gzip
 
         stream = cast(IO[bytes], self._stack.enter_context(gzip.GzipFile(fileobj=stream)))
-        if size * _BEST_COMPRESSION > limits.DECOMPRESSED_BYTES.most:
+        if size * _BEST_COMPRESSION > limits.DECOMPRESSED_BYTES.maximum:
             self._size = _unpacked_size(stream, self.name)
         return stream
 
@@ -89,7 +89,7 @@ class Source:
         import tempfile
 
         copy = self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        with reading(self.name):
+        with translate_read_errors(self.name):
             shutil.copyfileobj(self.stream, copy)
         copy.seek(0)
         self.stream = copy
@@ -101,7 +101,7 @@ class Source:
     def chunks(self) -> Iterator[str]:
         """Yield the text in pieces of bounded length, which may end in the middle of a line."""
         decoded, line = self._open_text(), 1
-        with reading(self.name):
+        with translate_read_errors(self.name):
             chunk = decoded.read(BLOCK_LENGTH).removeprefix("\ufeff")
             while chunk:
                 _check_decoded(chunk, self._encoding, self.name, line)
@@ -122,10 +122,10 @@ class Source:
 
 
 @contextmanager
-def opened(file: PathLike | IO[Any], encoding: str = "utf-8") -> Iterator[Source]:
+def open_source(file: PathLike | IO[Any], encoding: str = "utf-8") -> Iterator[Source]:
     """Open a path, or wrap an open file, as a `Source`. Only what is opened here is closed."""
     with ExitStack() as stack:
-        with reading(name_of(file)):
+        with translate_read_errors(name_of(file)):
             source = Source(file, encoding, stack)
         yield source
 
@@ -141,7 +141,7 @@ def _unpacked_size(stream: IO[bytes], name: str) -> int:
 
 
 @contextmanager
-def reading(name: str, line: int | None = None) -> Iterator[None]:
+def translate_read_errors(name: str, line: int | None = None) -> Iterator[None]:
     """Turn an error of the operating system, of decoding or of gzip into a `DataError`."""
     try:
         yield
@@ -166,11 +166,11 @@ class TextReader:
 
     def _read(self) -> str:
         """Read the next block up to the end of a line. Return "" at the end of the file."""
-        with reading(self.name, self.line + 1):
+        with translate_read_errors(self.name, self.line + 1):
             text = self._stream.read(BLOCK_LENGTH)
-            text += self._stream.readline(limits.LINE_LENGTH.most + 1)
+            text += self._stream.readline(limits.LINE_LENGTH.maximum + 1)
         last_length = len(text) - text.rfind("\n", 0, -1) - 1 - text.endswith("\n")
-        if last_length > limits.LINE_LENGTH.most:
+        if last_length > limits.LINE_LENGTH.maximum:
             raise limits.LINE_LENGTH.error(self.name, self.line + text.count("\n", 0, -1) + 1)
         return text if not text or text.endswith("\n") else text + "\n"
 
@@ -263,7 +263,7 @@ def read_ahead(
     from concurrent.futures import Future, ThreadPoolExecutor
 
     pending: deque[tuple[Block, Future[_T | None]]] = deque()
-    n_threads = min(_MOST_THREADS, cores.count())
+    n_threads = min(_MOST_THREADS, jobs.core_count())
     with ThreadPoolExecutor(n_threads) as pool:
         for later in chain([block], blocks):
             pending.append((later, pool.submit(read_fast, later)))

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from treexml import limits
-from treexml.data.labels import Matcher
+from treexml.data.labels import TextMatcher
 from treexml.errors import DataError, listing, option, quoted, suggestion
 from treexml.formats.batches import RawBatch, ReadRequest
-from treexml.formats.source import CELLS_PER_BATCH, Source, reading
+from treexml.formats.source import CELLS_PER_BATCH, Source, translate_read_errors
 
 _JOURNAL_MODE = slice(18, 20)  # Where the file's header gives the journal mode.
 _ROLLBACK, _WRITE_AHEAD = b"\1\1", b"\2\2"
@@ -29,7 +29,7 @@ def read(source: Source, request: ReadRequest) -> Iterator[RawBatch]:
             database.execute("PRAGMA trusted_schema = OFF")
             tables = [name for (name,) in database.execute(_TABLES)]
             name = _choose_table(tables, request.options.table, source.name).replace('"', '""')
-            database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.LINE_LENGTH.most)
+            database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.LINE_LENGTH.maximum)
             (stored,) = database.execute(
                 "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
             ).fetchone()
@@ -50,7 +50,7 @@ def _connect(source: Source) -> sqlite3.Connection:
         is_at_rest = uses_log and not os.path.exists(f"{path}-wal")
         uri = f"{Path(path).as_uri()}?mode=ro&immutable={int(is_at_rest)}"
         return sqlite3.connect(uri, uri=True)
-    with reading(source.name):
+    with translate_read_errors(source.name):
         content = bytearray(source.stream.read())
     if uses_log:  # A database in memory can have no log.
         content[_JOURNAL_MODE] = _ROLLBACK
@@ -68,7 +68,7 @@ def _choose_table(tables: list[str], wanted: str | None, file: str) -> str:
     if wanted is None:
         message = f"this database has several tables ({listing(tables)}); choose with "
         raise DataError(message + option("table"), file, 1)
-    found = Matcher(tables).find(wanted)
+    found = TextMatcher(tables).find(wanted)
     if found is None:
         message = f"there is no table {quoted(wanted)} (tables: {listing(tables)})"
         advice = suggestion(wanted, tables) or "; if it is a view, save its rows as a table"

@@ -12,22 +12,21 @@ import numpy as np
 
 from treexml import limits
 from treexml.data.attribute import MISSING, Attribute, Kind
-from treexml.data.dataset import Column, Dataset, blank, concatenate, dense, recode
-from treexml.data.labels import Marks, first_repeat
+from treexml.data.dataset import Column, Dataset, concatenate, missing_column, recode, to_dense
+from treexml.data.labels import MissingMarks, first_duplicate
 from treexml.data.roles import (
-    Selection,
+    ColumnSelection,
     Task,
     Training,
-    as_rows,
     assign_roles,
-    checked_weights,
-    left_out,
-    why_unfit,
+    check_weights,
+    identifier_reason,
+    leave_out,
+    scale_weights,
 )
 from treexml.errors import quoted, warn
 from treexml.formats.batches import RawBatch, ReadOptions, ReadRequest
 from treexml.formats.cells import UnreadableColumn
-from treexml.formats.inference import ColumnReader
 from treexml.formats.parsing import load_cells
 from treexml.formats.registry import RecordSource, read_batches
 
@@ -37,7 +36,7 @@ _FindUnused = Callable[[Dataset], Collection[int]]
 
 
 def read_training(
-    source: RecordSource, options: ReadOptions, selection: Selection, task: Task | None
+    source: RecordSource, options: ReadOptions, selection: ColumnSelection, task: Task | None
 ) -> Training:
     """Read the rows and assign the columns' roles.
 
@@ -63,9 +62,9 @@ def read_dataset(source: RecordSource, options: ReadOptions, find_unused: _FindU
         raise data.error(
             f"{quoted(name)} holds dates; take weights from a column of numbers", index
         )
-    weights = as_rows(checked_weights(data.array(index), name, data.source, data.lines))
+    weights = scale_weights(check_weights(data.array(index), name, data.source, data.lines))
     return replace(
-        data.with_columns({index: left_out(data, index)}), weights=data.weights * weights
+        data.with_columns({index: leave_out(data, index)}), weights=data.weights * weights
     )
 
 
@@ -80,16 +79,18 @@ def _apply_options(data: Dataset, options: ReadOptions) -> Dataset:
 
 def _remove_marks(data: Dataset, index: int, texts: Sequence[str]) -> tuple[Attribute, Column]:
     """Return a column in which the values that `texts` name are missing."""
-    attribute, column, marks = data.attributes[index], data.columns[index], Marks(texts)
+    attribute, column, marks = data.attributes[index], data.columns[index], MissingMarks(texts)
     marked = replace(attribute, missing_marks=tuple(sorted({*attribute.missing_marks, *texts})))
-    if not attribute.is_coded and marks.figures(attribute.measure):
-        return marked, marks.removed_from(dense(column), attribute.measure)
+    if not attribute.is_coded and marks.stored_values(attribute.measure):
+        return marked, marks.mask(to_dense(column), attribute.measure)
     kept = {value: None for value in attribute.values if value.strip() not in marks}
     if len(kept) == len(attribute.values):
         return marked, column
     marked = replace(marked, values=tuple(kept))
     codes = {value: code for code, value in enumerate(kept)}
-    return marked, recode(marked, (codes.get(v, MISSING) for v in attribute.values), dense(column))
+    return marked, recode(
+        marked, (codes.get(v, MISSING) for v in attribute.values), to_dense(column)
+    )
 
 
 def _convert_kind(data: Dataset, index: int, kind: Kind) -> tuple[Attribute, Column]:
@@ -98,7 +99,7 @@ def _convert_kind(data: Dataset, index: int, kind: Kind) -> tuple[Attribute, Col
         attribute, column = data.as_nominal(index)
     elif attribute.is_coded:
         attribute, column = data.as_numeric(index)
-    return replace(attribute, unfit=""), column
+    return replace(attribute, exclusion_reason=""), column
 
 
 def _infer_dataset(
@@ -111,7 +112,9 @@ def _infer_dataset(
     chosen = options.kinds(header)
     skipped = set(find_unused(header)) - chosen.keys()
     has_decimal_commas = any(batch.has_decimal_commas for batch in batches)
-    reader = ColumnReader(header.source, header.lines, Marks(marks), has_decimal_commas)
+    from treexml.formats.inference import ColumnReader
+
+    reader = ColumnReader(header.source, header.lines, MissingMarks(marks), has_decimal_commas)
     changes: dict[int, tuple[Attribute, Column]] = {}
     for index, position in enumerate(positions):
         if index in skipped:
@@ -123,12 +126,12 @@ def _infer_dataset(
         except UnreadableColumn as contents:
             warn(f"left out {quoted(untyped.name)} (it holds {contents}); to keep it, convert them")
             continue
-        unfit = "" if index in chosen else declared.unfit.get(position, "")
+        reason = "" if index in chosen else declared.exclusion_reasons.get(position, "")
         if len(positions) == 1:
-            unfit = "the only column"
-        elif not unfit and kind is None and attribute.kind == "numeric":
-            unfit = why_unfit(untyped.name, array)
-        changes[index] = replace(attribute, unfit=unfit) if unfit else attribute, array
+            reason = "the only column"
+        elif not reason and kind is None and attribute.kind == "numeric":
+            reason = identifier_reason(untyped.name, array)
+        changes[index] = replace(attribute, exclusion_reason=reason) if reason else attribute, array
     return header.with_columns(changes)
 
 
@@ -142,7 +145,7 @@ def _blank_dataset(
     first = batches[0]
     limits.ATTRIBUTES.check(len(first.names), first.source, first.header_line)
     names = first.column_names()
-    if (repeated := first_repeat(names)) is not None:
+    if (repeated := first_duplicate(names)) is not None:
         raise first.duplicate_name_error(repeated)
     positions = [p for p, name in enumerate(first.names) if name or not _is_empty(batches, p)]
     lines = np.concatenate([batch.lines for batch in batches])
@@ -150,7 +153,7 @@ def _blank_dataset(
         Attribute(names[p], "string", missing_marks=marks, line=first.header_line)
         for p in positions
     )
-    columns = (blank(attributes[0], len(lines)),) * len(attributes) if attributes else ()
+    columns = (missing_column(attributes[0], len(lines)),) * len(attributes) if attributes else ()
     target = None if first.declared.target is None else names[first.declared.target]
     ones = np.ones(len(lines))
     return positions, Dataset(attributes, columns, ones, lines, first.source, "", target)

@@ -24,7 +24,7 @@ import python_calamine as calamine
 
 from treexml import limits
 from treexml.data.attribute import Attribute
-from treexml.data.labels import Matcher
+from treexml.data.labels import TextMatcher
 from treexml.data.notation import to_datetime
 from treexml.errors import DataError, LimitError, listing, option, quoted, suggestion, warn
 from treexml.formats.batches import RawBatch, ReadRequest
@@ -84,9 +84,9 @@ class _Book:
     def find_sheet(self, wanted: str) -> Any:
         """Load the sheet of that name or, if none has it, at that position."""
         names = self._book.sheet_names
-        found = Matcher(names).find(wanted)
+        found = TextMatcher(names).find(wanted)
         if found is None:
-            found = Matcher(str(position) for position in range(1, len(names) + 1)).find(wanted)
+            found = TextMatcher(str(position) for position in range(1, len(names) + 1)).find(wanted)
         if found is None:
             message = f"there is no sheet {quoted(wanted)} (sheets: {listing(names)})"
             raise DataError(message + suggestion(wanted, names), self._file, 1)
@@ -295,7 +295,9 @@ class _Archive:
 
     def _parse_member(self, name: str) -> safe_xml.Element:
         with self._zip.open(name) as member:
-            content = member.read(limits.LINE_LENGTH.most)  # Far more than a list of sheets takes.
+            content = member.read(
+                limits.LINE_LENGTH.maximum
+            )  # Far more than a list of sheets takes.
         return safe_xml.parse(content, self._file, "save it again as .xlsx")
 
     def _sheet_xml(self, sheet: str) -> Iterator[bytes]:

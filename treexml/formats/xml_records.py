@@ -11,7 +11,7 @@ from functools import lru_cache
 from treexml.errors import DataError, phrased, quoted
 from treexml.formats.batches import RawBatch, ReadRequest
 from treexml.formats.mappings import Record, batch_keyed_records
-from treexml.formats.source import Source, reading
+from treexml.formats.source import Source, translate_read_errors
 from treexml.runtime import safe_xml
 from treexml.runtime.safe_xml import Element, line_of, unescape
 
@@ -26,14 +26,14 @@ _SHAPE = "give each record as a child of the root, with one element or attribute
 
 def read(source: Source, request: ReadRequest) -> Iterator[RawBatch]:
     file = source.name
-    elements = safe_xml.finished(xml_chunks(source), file, _SHAPE, lambda _, depth: depth == 1)
+    elements = safe_xml.iter_elements(xml_chunks(source), file, _SHAPE, lambda _, depth: depth == 1)
     return batch_keyed_records(((line_of(e), _read_record(e, file)) for e in elements), file)
 
 
 def xml_chunks(source: Source) -> Iterator[bytes]:
     if source.was_text:
         raise DataError("XML declares its own encoding; open the file in binary mode", source.name)
-    with reading(source.name):
+    with translate_read_errors(source.name):
         while chunk := source.stream.read(_CHUNK_BYTES):
             yield chunk
 

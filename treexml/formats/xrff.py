@@ -34,7 +34,7 @@ _REMEDY = "save it from Weka again"
 def read(source: Source, request: ReadRequest) -> Iterator[Dataset]:
     chunks = xml_chunks(source)
     start = _remove_dtd(next(chunks, b""))
-    elements = safe_xml.finished(chain([start], chunks), source.name, _REMEDY, _is_wanted)
+    elements = safe_xml.iter_elements(chain([start], chunks), source.name, _REMEDY, _is_wanted)
     element = next(elements, None)
     if element is None or element.tag != "header":
         message = f"this is not XRFF, which has a <header> in a <dataset>; {_REMEDY}"

@@ -13,8 +13,8 @@ from typing import Any
 from treexml import limits
 from treexml.data.dataset import Dataset
 from treexml.errors import TreeXMLError
-from treexml.formats.foreign import is_spark_folder, is_xml, unreadable
-from treexml.formats.source import Source, opened, reading
+from treexml.formats.foreign import is_spark_folder, is_xml, unreadable_model_advice
+from treexml.formats.source import Source, open_source, translate_read_errors
 from treexml.importers import scikit, spark, weka
 from treexml.runtime.files import name_of
 from treexml.tree import Tree
@@ -30,15 +30,15 @@ def read_tree(
         return scikit.import_estimator(source, data, target)
     if isinstance(source, str | os.PathLike) and os.path.isdir(source):
         return _import_folder(name_of(source), data, target)
-    with opened(_as_file(source), encoding) as file:
-        if advice := unreadable(file.name, file.head):
+    with open_source(_as_file(source), encoding) as file:
+        if advice := unreadable_model_advice(file.name, file.head):
             raise TreeXMLError(advice, file.name)
         if not is_xml(file.head):
             return weka.import_printout(_read_lines(file), file.name, data, target)
         if file.was_text:
             raise TreeXMLError("XML declares its own encoding; give a path or bytes", file.name)
-        with reading(file.name):
-            content = file.stream.read(limits.MODEL_BYTES.most + 1)
+        with translate_read_errors(file.name):
+            content = file.stream.read(limits.MODEL_BYTES.maximum + 1)
     limits.MODEL_BYTES.check(len(content), file.name, 1)
 
     from treexml.importers.pmml import import_pmml

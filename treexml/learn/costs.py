@@ -55,10 +55,8 @@ class Costs(NamedTuple):
 
 
 def costs_for(training: Training, settings: Settings) -> Costs | None:
-    """Return the costs that the settings ask for, or None if every error costs 1."""
+    """Return the costs that `cost` or `cost_matrix` gives, or None if every error costs 1."""
     data, target = training.data, training.data.attributes[training.target]
-    if settings.cost is None and settings.cost_matrix is None:
-        return None
     if settings.cost is not None and settings.cost_matrix is not None:
         raise OptionError(f"give {option('cost')} or {option('cost_matrix')}, but not both")
     if target.kind != "nominal":
@@ -67,7 +65,8 @@ def costs_for(training: Training, settings: Settings) -> Costs | None:
     counts = np.bincount(data.array(training.target), data.weights, len(target.values))
     if settings.cost is not None:
         matrix = default_costs(len(counts)) * _costs_by_class(settings.cost, target, counts)
-    elif settings.cost_matrix is not None:
+    else:
+        assert settings.cost_matrix is not None
         matrix = _cost_matrix(settings.cost_matrix, target)
     if np.array_equal(matrix, default_costs(len(counts))):
         return None

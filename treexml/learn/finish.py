@@ -14,7 +14,7 @@ from treexml.learn.draft import Draft
 from treexml.learn.engine.targets import NumberTarget, Target
 from treexml.learn.losses import Moments, safe_divide, shrink_answers
 from treexml.tree import NO_NODE, ROOT, About, Tree, TreeBuilder
-from treexml.tree.builder import rounded_counts
+from treexml.tree.builder import round_counts
 
 _LEAST_DECIMALS, _MOST_DECIMALS = 3, 12
 _RARE_DIGITS = 2  # Significant digits to show of the rarest class's rate.
@@ -78,7 +78,7 @@ def add_leaves(
         exact = shrink_answers(parents, moments, shrinkage)[leaves]
         answers = _round_probabilities(exact, statistics[ROOT], costs)
     elif settings.get("laplace") == "true":
-        answers = _laplace(parents, rounded_counts(statistics))[leaves]
+        answers = _laplace(parents, round_counts(statistics))[leaves]
     builder.leaves(leaves.tolist(), statistics[leaves], answers)
 
 

@@ -16,7 +16,7 @@ from treexml.learn.finish import finish
 from treexml.learn.grower import Grower
 from treexml.learn.losses import ClassLoss, Tuning
 from treexml.learn.settings import Settings
-from treexml.runtime import cores, jit
+from treexml.runtime import jit, jobs
 from treexml.tree import Tree
 from treexml.tree.routing import select_rows
 
@@ -114,7 +114,7 @@ def fit_folds(training: Training, settings: Settings, fold_of: Array) -> Iterato
     """Yield, for each fold in turn, the tree that `fit` gives on the rows of the other folds."""
     n_folds = int(fold_of.max()) + 1
     n_cells = len(training.data) * len(training.data.attributes)
-    at_once = cores.count() if n_cells in _CELLS_FOR_PARALLEL_FOLDS else 1
+    at_once = jobs.core_count() if n_cells in _CELLS_FOR_PARALLEL_FOLDS else 1
 
     def fit_without(fold: int) -> Tree:
         with jit.repeated(n_folds):
@@ -122,4 +122,4 @@ def fit_folds(training: Training, settings: Settings, fold_of: Array) -> Iterato
 
     for first in range(0, n_folds, at_once):
         folds = range(first, min(first + at_once, n_folds))
-        yield from cores.mapped(fit_without, folds, in_threads=at_once > 1)
+        yield from jobs.map_in_order(fit_without, folds, in_threads=at_once > 1)

@@ -18,7 +18,6 @@ from treexml import limits
 from treexml.data.dataset import Array
 from treexml.data.roles import Training
 from treexml.learn.c45 import C45Splitter, features_in_mean
-from treexml.learn.costs import costs_for
 from treexml.learn.draft import Draft, decode_split, decode_thresholds, make_draft
 from treexml.learn.engine.arrays import Ragged
 from treexml.learn.engine.grow import Task, grow_tree, rate_node, stopping_rule
@@ -41,7 +40,6 @@ from treexml.learn.engine.table import (
     sort_entries,
 )
 from treexml.learn.engine.targets import ClassTarget, NumberTarget
-from treexml.learn.id3 import Id3Splitter
 from treexml.learn.settings import Settings
 from treexml.tree import ROOT, Split
 from treexml.tree.routing import Rows, divide_by_split, select_rows
@@ -81,7 +79,11 @@ class Grower:
             training = training.take(np.flatnonzero(training.data.weights))
         self.training = training
         self.settings = settings = settings.for_target(training.data.attributes[training.target])
-        self.costs = costs_for(training, settings)
+        self.costs = None
+        if settings.cost is not None or settings.cost_matrix is not None:
+            from treexml.learn.costs import costs_for
+
+            self.costs = costs_for(training, settings)
         self.attributes = features_of(training)  # The attribute that each feature stands for.
         self.table = table = make_table(training)
         if self.costs is not None:
@@ -185,6 +187,8 @@ def _make_splitter(table: Table, settings: Settings, source: str) -> Splitter:
         options, in_mean = settings.c45, features_in_mean(table)
         return C45Splitter(options.min_leaf, options.binary, options.mdl_correction, in_mean)
     if settings.algorithm == "id3":
+        from treexml.learn.id3 import Id3Splitter
+
         return Id3Splitter(settings.leaf_weight)
     from treexml.learn.compact.classes import CompactSplitter, make_prior_bins
     from treexml.learn.compact.numbers import VarianceSplitter

@@ -15,7 +15,7 @@ import numpy as np
 from treexml import limits
 from treexml.data.dataset import Array, Dataset
 from treexml.predict.walk import Answers
-from treexml.runtime import cores
+from treexml.runtime import jobs
 from treexml.tree import NO_NODE, ROOT, ThresholdSplit, Tree
 
 _BYTES_PER_CHUNK = 2**25
@@ -134,10 +134,10 @@ class Pieces(NamedTuple):
 
     records: Array
     nodes: Array
-    parts: Array  # The fraction of its record that each piece is.
+    fractions: Array  # The fraction of its record that each piece is.
 
     def take(self, chosen: Array | slice) -> "Pieces":
-        return Pieces(self.records[chosen], self.nodes[chosen], self.parts[chosen])
+        return Pieces(self.records[chosen], self.nodes[chosen], self.fractions[chosen])
 
 
 class BatchPredictor:
@@ -152,8 +152,10 @@ class BatchPredictor:
 
     def answers(self, data: Dataset) -> Answers:
         chunks = self._chunks(data)
-        results = cores.mapped(lambda chunk: self._answers(data, chunk), chunks, len(chunks) > 1)
-        return Answers.joined(results)
+        results = jobs.map_in_order(
+            lambda chunk: self._answers(data, chunk), chunks, len(chunks) > 1
+        )
+        return Answers.concatenate(results)
 
     def arrivals(self, data: Dataset) -> Iterator[Pieces]:
         """Yield every piece of every record at the node where it ends, in no particular order."""
@@ -171,13 +173,13 @@ class BatchPredictor:
         ends = np.full(len(chunk), NO_NODE)
         sums = np.zeros((self._tree.outcome.n_outputs, len(chunk)))
         for pieces in self._arrivals(data, chunk):
-            is_undivided = pieces.parts == 1
+            is_undivided = pieces.fractions == 1
             if is_undivided.all():
                 ends[pieces.records] = pieces.nodes
                 continue
             ends[pieces.records[is_undivided]] = pieces.nodes[is_undivided]
             for output_sums, by_node in zip(sums, self._tree.answers.T, strict=True):
-                np.add.at(output_sums, pieces.records, pieces.parts * by_node[pieces.nodes])
+                np.add.at(output_sums, pieces.records, pieces.fractions * by_node[pieces.nodes])
         return Answers(ends, sums.T[ends == NO_NODE])
 
     def _arrivals(self, data: Dataset, chunk: range) -> Iterator[Pieces]:
@@ -210,4 +212,4 @@ class BatchPredictor:
         # Each copy's position among the copies of its piece picks the child that it goes to.
         ranks = np.arange(len(copies.nodes)) - np.repeat(np.cumsum(counts) - counts, counts)
         children = self._receivers[self._first_receivers[copies.nodes] + ranks]
-        return Pieces(copies.records, children, copies.parts * self._tree.shares[children])
+        return Pieces(copies.records, children, copies.fractions * self._tree.shares[children])

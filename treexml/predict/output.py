@@ -10,7 +10,7 @@ import numpy as np
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, encode
-from treexml.data.notation import looks_like_figure
+from treexml.data.notation import looks_like_scalar
 from treexml.errors import OptionError, option, quoted
 from treexml.formats.records import Records
 from treexml.formats.registry import TableFormat
@@ -96,7 +96,7 @@ def _echo_typed(records: Records, position: int) -> _Column:
 
 
 def _is_number_or_date(cell: object, model_attribute: Attribute) -> bool:
-    if not isinstance(cell, str) or not looks_like_figure(cell):
+    if not isinstance(cell, str) or not looks_like_scalar(cell):
         return False
     return model_attribute.kind == "date" or not _CODE.fullmatch(cell)
 

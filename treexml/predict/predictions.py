@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
-from treexml.errors import OptionError, counted, phrased, quoted, warn
+from treexml.errors import OptionError, counted, phrased, quoted, visible, warn
 from treexml.formats.records import Records
 from treexml.predict.walk import Answers, Walk, iter_records, walk
-from treexml.tree import NO_NODE, ROOT, Tree, words
+from treexml.tree import NO_NODE, ROOT, Tree
 from treexml.tree.outcomes import python_labels
+from treexml.tree.rules import format_rule, format_threshold
 
 
 class Explanation(NamedTuple):
@@ -104,7 +105,7 @@ class Predictions:
 
     @cached_property
     def reasons(self) -> list[str]:
-        rule = cache(partial(words.rule, self._tree))
+        rule = cache(partial(format_rule, self._tree))
         return [_format_reason(self._tree, record_walk, rule) for record_walk in self._walks()]
 
     @cached_property
@@ -164,7 +165,7 @@ def _format_reason(tree: Tree, walk: Walk, rule: Callable[[int], str]) -> str:
     """Describe the rule that gave the answer, and any missing value that mattered."""
     if not walk.unplaced:
         return rule(walk.end)
-    names = [words.text(tree.attributes[index].name) for index in walk.unplaced]
+    names = [visible(tree.attributes[index].name) for index in walk.unplaced]
     missing = f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} missing"
     if walk.end == ROOT:
         return f"{missing}, so the record stops at the root"
@@ -191,7 +192,7 @@ _SAMPLE_SIZE = 5_000  # Records per batch. That is enough to tell what most of t
 _MIN_VALUES = 5  # A few unusual records are no reason to warn.
 
 
-def watched(tree: Tree, batches: Iterable[Records]) -> Iterator[Records]:
+def warn_if_out_of_range(tree: Tree, batches: Iterable[Records]) -> Iterator[Records]:
     """Yield the batches, then warn of columns that are mostly outside their training range."""
     check = _RangeCheck(tree)
     for records in batches:
@@ -227,7 +228,7 @@ class _RangeCheck:
             if n_known < _MIN_VALUES or self._outside[index] <= n_known / 2:
                 continue
             attribute = self._attributes[index]
-            lowest, highest = (words.threshold(attribute, end) for end in self._ranges[index])
+            lowest, highest = (format_threshold(attribute, end) for end in self._ranges[index])
             warn(
                 f"{self._outside[index] / n_known:.0%} of the values of {quoted(attribute.name)}"
                 f" lie outside its training range ({lowest} to {highest}); check their unit, and"

@@ -86,7 +86,7 @@ class Answers(NamedTuple):
     blends: Array  # Shared records x outputs, in the records' order.
 
     @classmethod
-    def joined(cls, batches: Sequence["Answers"]) -> "Answers":
+    def concatenate(cls, batches: Sequence["Answers"]) -> "Answers":
         return cls(*(np.concatenate(arrays) for arrays in zip(*batches, strict=True)))
 
     def between(self, start: int, stop: int) -> "Answers":

@@ -13,9 +13,8 @@ from treexml.data.attribute import MISSING
 from treexml.data.dataset import Dataset
 from treexml.data.notation import parse_date
 from treexml.document.load import Document
-from treexml.document.names import escape_member, escape_value
 from treexml.document.parse import Element
-from treexml.document.syntax import HEADER_TAG, SIGN_BY_KEY
+from treexml.document.syntax import HEADER_TAG, SIGN_BY_KEY, escape_member, escape_value
 from treexml.predict.walk import Answers, collect_answers, iter_records, walk
 
 _NAMESPACE = "urn:treexml"

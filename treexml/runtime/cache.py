@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from treexml.runtime import cores, machine_code
+from treexml.runtime import jobs, machine_code
 from treexml.runtime.machine_code import Kernel
 
 _CHECKSUM_BYTES = 4
@@ -46,7 +46,7 @@ class Cache:
 
     def compile(self, arguments: tuple[Any, ...], allocates: Mapping[Kernel, bool]) -> Kernel:
         """Compile the kernel and store it. LLVM ignores Ctrl-C, so it runs in another thread."""
-        ((code, content),) = cores.mapped(
+        ((code, content),) = jobs.map_in_order(
             lambda kernel: machine_code.compile_kernel(kernel, arguments, allocates),
             [self._kernel],
             in_threads=True,

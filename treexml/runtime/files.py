@@ -26,7 +26,7 @@ def name_of(file: PathLike | IO[Any]) -> str:
     return str(getattr(file, "name", "<file>"))
 
 
-def discard_drafts() -> None:
+def remove_temporary_files() -> None:
     """Remove all temporary files. A signal handler calls this just before the process ends."""
     for temporary in list(_temporary_files):
         with suppress(OSError):
@@ -50,7 +50,7 @@ def scratch_folder() -> Iterator[str]:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
+def open_replacement(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` when the block ends without an error.
 
     It gets the old file's owner and permissions. A pipe, a device or a name such as

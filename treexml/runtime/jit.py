@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from treexml.runtime import cores, progress
+from treexml.runtime.jobs import as_completed, current_listener
 
 if TYPE_CHECKING:
     from treexml.runtime.cache import Cache
@@ -97,7 +97,9 @@ def repeated(times: float) -> Iterator[None]:
         _repeats.reset(token)
 
 
-def prepared(function: Callable[..., _R], arguments: Arguments, steps: float) -> Callable[..., _R]:
+def select_kernel(
+    function: Callable[..., _R], arguments: Arguments, steps: float
+) -> Callable[..., _R]:
     """Return the kernel as plain Python or as machine code, for arguments of exactly these types.
 
     Ctrl-C cannot interrupt machine code, so each call must be short. For long ones use `run`.
@@ -125,7 +127,7 @@ def run_many(
     that this one stays free to show progress and to handle Ctrl-C.
     """
     is_long = steps > _PROGRESS_BAR_STEPS and _repeats.get() == 1
-    with progress.current().task(title) if is_long else nullcontext(lambda _: None) as update:
+    with current_listener().task(title) if is_long else nullcontext(lambda _: None) as update:
         while jobs:
             variant = _variant_for(function, (*jobs[-1], np.zeros(2)), steps)
             if variant.machine_code:
@@ -146,7 +148,7 @@ def _in_threads(
         return code(*job, meter)
 
     try:
-        yield from cores.as_completed(call, jobs, tick)
+        yield from as_completed(call, jobs, tick)
     finally:
         for meter in meters:
             meter[BUDGET] = CANCELLED
@@ -193,7 +195,7 @@ def _announce_compile(is_kept: bool) -> None:
         if is_kept
         else "to keep the result, set NUMBA_CACHE_DIR to a folder that you can write to"
     )
-    progress.current().notice(f"Compiling for large inputs; {outlook}.")
+    current_listener().notice(f"Compiling for large inputs; {outlook}.")
 
 
 def _types_of(value: Any) -> Any:

@@ -53,7 +53,7 @@ def parse(content: bytes, file: str, remedy: str) -> Element:
     return root
 
 
-def finished(
+def iter_elements(
     chunks: Iterable[bytes], file: str, remedy: str, is_wanted: Callable[[Element, int], bool]
 ) -> Iterator[Element]:
     """Parse a document of any size, and yield each wanted element as soon as it has ended.

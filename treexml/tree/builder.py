@@ -9,9 +9,9 @@ import numpy as np
 from treexml import limits
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array
-from treexml.data.summary import rounded_weight
+from treexml.data.summary import round_weight
 from treexml.tree.outcomes import Classes, Number, Outcome
-from treexml.tree.splits import Missing, Split
+from treexml.tree.splits import MissingRule, Split
 from treexml.tree.tree import NO_NODE, About, Tree
 
 ROOT = 0
@@ -40,7 +40,7 @@ class TreeBuilder:
         target: int,
         *,
         costs: Array | None = None,
-        missing: Missing = Missing.SPREAD,
+        missing: MissingRule = MissingRule.SPREAD,
         source: str | None = None,
     ) -> None:
         self._attributes, self._target = tuple(attributes), target
@@ -110,11 +110,11 @@ class TreeBuilder:
         """Attach a person's remark to the branch that leads to a node."""
         self._notes[node] = text
 
-    def build(self, about: About | None = None, *, as_given: bool = False) -> Tree:
+    def build(self, about: About | None = None, *, verbatim: bool = False) -> Tree:
         """Return the tree, with its nodes renumbered in document order.
 
         Counts are rounded as a file stores them, and attributes that no split tests lose their
-        values, which may be private. `as_given` skips both steps, for a tree that is loaded from a
+        values, which may be private. `verbatim` skips both steps, for a tree that is loaded from a
         file.
         """
         limits.COUNTS.check(self._n_nodes * self._outcome.n_outputs, self._source, 1)
@@ -130,13 +130,13 @@ class TreeBuilder:
         for node in uncounted:
             counts[node, self._uncounted_output(node, answers)] = 1
         return Tree(
-            attributes=self._attributes if as_given else self._without_untested_values(),
+            attributes=self._attributes if verbatim else self._without_untested_values(),
             target=self._target,
             outcome=self._outcome,
             missing=self._missing,
             parents=tuple(parents),
             splits=renumber(self._splits),
-            leaf_counts=counts[order] if as_given else rounded_counts(counts[order]),
+            leaf_counts=counts[order] if verbatim else round_counts(counts[order]),
             leaf_answers=answers[order],
             leaf_labels=renumber(self._labels),
             leaf_deviations=renumber(self._deviations),
@@ -187,9 +187,9 @@ class TreeBuilder:
         )
 
 
-def rounded_counts(exact: Array) -> Array:
+def round_counts(exact: Array) -> Array:
     """Round counts as a model file stores them."""
     counts = exact.copy()
     inexact = (counts != np.floor(counts)) | (counts >= _ROUNDED_FROM)
-    counts[inexact] = [rounded_weight(count) for count in counts[inexact].tolist()]
+    counts[inexact] = [round_weight(count) for count in counts[inexact].tolist()]
     return counts

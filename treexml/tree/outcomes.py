@@ -79,7 +79,7 @@ def python_labels(target: Attribute) -> tuple[Any, ...]:
     return target.values
 
 
-def with_fitting_type(target: Attribute) -> Attribute:
+def drop_invalid_label_type(target: Attribute) -> Attribute:
     """Return the target, without its `label_type` if some label is not of that type."""
     try:
         python_labels(target)
@@ -93,7 +93,7 @@ def default_costs(n_classes: int) -> Array:
     return 1 - np.eye(n_classes)
 
 
-def costs_over(outcome: Outcome, n_classes: int) -> Array | None:
+def extend_costs(outcome: Outcome, n_classes: int) -> Array | None:
     """Pad an outcome's cost matrix to `n_classes` with default costs, or return None."""
     if not isinstance(outcome, Classes) or outcome.costs is None:
         return None

@@ -22,7 +22,7 @@ NO_BRANCH = -1
 Sign = Literal["<=", "<", ">", ">="]
 
 
-class Missing(StrEnum):
+class MissingRule(StrEnum):
     """What an unplaced record does at a split that has no default branch."""
 
     SPREAD = "spread"  # It goes down every branch, in proportion to their training weight.

@@ -13,9 +13,9 @@ from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array
 from treexml.data.entropy import weighted_entropy
 from treexml.data.notation import format_number
-from treexml.data.summary import Summary
+from treexml.data.summary import ColumnSummary
 from treexml.tree.outcomes import Classes, Number, Outcome
-from treexml.tree.splits import Condition, Missing, Split, SubsetSplit
+from treexml.tree.splits import Condition, MissingRule, Split, SubsetSplit
 
 FORMAT_VERSION = 2
 NO_NODE = -1
@@ -28,7 +28,7 @@ class About:
     relation: str = ""
     settings: Mapping[str, str] = field(default_factory=dict)
     note: str = ""
-    summaries: Mapping[int, Summary] = field(default_factory=dict)  # By tested attribute.
+    summaries: Mapping[int, ColumnSummary] = field(default_factory=dict)  # By tested attribute.
     schema_location: str | None = None
     version: int = FORMAT_VERSION
     bare: bool = False  # If so, the file has no header, and domains hold only the values in use.
@@ -46,7 +46,7 @@ class Tree:
     attributes: tuple[Attribute, ...]
     target: int
     outcome: Outcome
-    missing: Missing
+    missing: MissingRule
     parents: tuple[int, ...]  # NO_NODE for the root.
     splits: Mapping[int, Split]  # Of each inner node. Its children are its branches, in order.
     leaf_counts: Array  # Nodes x outputs: training weight. Zero at inner nodes.
@@ -176,7 +176,7 @@ class Tree:
         all siblings get 0, the record stops at their parent.
         """
         shares = np.zeros(len(self))
-        if self.missing is Missing.SPREAD:
+        if self.missing is MissingRule.SPREAD:
             parents = self._parents[1:]
             shares[1:] = 1 / np.bincount(parents)[parents]  # For a parent that no row reached.
             totals = self.weights[parents]
@@ -189,7 +189,7 @@ class Tree:
 
     def stops_at(self, node: int) -> bool:
         """Whether a record that is unplaced at an inner node gets that node's own answer."""
-        return self.missing is Missing.STOP and self.splits[node].default is None
+        return self.missing is MissingRule.STOP and self.splits[node].default is None
 
     # The counts and predictions of each node.
 

@@ -7,7 +7,7 @@ import pytest
 from tests.export.cases import CASES
 from tests.export.html.actions import APPLICANT, answers, branches, click, fill
 from tests.export.models import EVERYTHING, HOSTILE, LOANS, PRICES, WEATHER, hostile
-from treexml.tree.words import text
+from treexml.errors import visible
 
 pytestmark = pytest.mark.slow
 
@@ -16,13 +16,13 @@ EXACT_CASES = [name for name in CASES if name != "loose_spellings"]
 
 
 def _typed(value):
-    return value.isoformat() if isinstance(value, datetime) else text(str(value))
+    return value.isoformat() if isinstance(value, datetime) else visible(str(value))
 
 
 @pytest.mark.parametrize("name", EXACT_CASES)
 def test_the_form_gives_the_models_answer(opened, name):
     model, records, *_ = CASES[name]()
-    typed = [{text(k): _typed(v) for k, v in r.items() if v not in (None, "")} for r in records]
+    typed = [{visible(k): _typed(v) for k, v in r.items() if v not in (None, "")} for r in records]
     shown = answers(opened(model), typed)
     assert not all(answer["isEmpty"] for answer in shown)
     for record, answer, wanted in zip(records, shown, model.predict(records), strict=True):
@@ -32,9 +32,9 @@ def test_the_form_gives_the_models_answer(opened, name):
             last_digit = 10.0**-model.tree.decimals
             assert float(answer["verdict"]) == pytest.approx(wanted, rel=1e-15, abs=last_digit)
             continue
-        assert answer["verdict"] == text(str(wanted)), record
+        assert answer["verdict"] == visible(str(wanted)), record
         percents = 100 * model.predict_proba([record])[0]
-        by_class = dict(zip(map(text, model.tree.classes), percents, strict=True))
+        by_class = dict(zip(map(visible, model.tree.classes), percents, strict=True))
         assert answer["percents"] == pytest.approx(by_class, abs=0.0501), record
 
 

@@ -6,7 +6,7 @@ import pytest
 from tests import needs
 from tests.export.html.actions import APPLICANT, branches, click, fill
 from tests.export.models import LOANS
-from treexml.tree import words
+from treexml.tree import rules
 
 pytestmark = pytest.mark.slow
 
@@ -58,7 +58,7 @@ def test_the_whole_tree_prints_at_full_width_with_the_record_and_its_answer(open
         assert wanted in text
     position = text.index("All records")
     for node in range(1, len(LOANS.tree)):  # Each in its turn, and on one line.
-        position = text.index(words.branch(LOANS.tree, node), position) + 1
+        position = text.index(rules.format_branch(LOANS.tree, node), position) + 1
     pixels = np.array(sheets[1].render().to_pil().convert("RGB")).astype(int)
     inked = np.flatnonzero((pixels < 200).any(axis=(0, 2)))
     assert np.ptp(inked) > 0.75 * pixels.shape[1]

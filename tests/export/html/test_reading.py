@@ -10,7 +10,7 @@ from tests.export.html.actions import APPLICANT, answers, fill
 from tests.export.models import LOANS, WEATHER
 from tests.helpers import named
 from treexml.data.attribute import Attribute
-from treexml.data.notation import READERS
+from treexml.data.notation import SCALAR_READERS
 from treexml.tree import ROOT, ThresholdSplit, TreeBuilder
 
 pytestmark = pytest.mark.slow
@@ -45,7 +45,9 @@ ATTRIBUTES = {
 def _telling_apart(attribute, spellings):
     """A model that has a class for each value that a spelling may stand for, and for each gap."""
     readers = (
-        [READERS["date"]] if attribute.kind == "date" else [READERS["number"], READERS["time"]]
+        [SCALAR_READERS["date"]]
+        if attribute.kind == "date"
+        else [SCALAR_READERS["number"], SCALAR_READERS["time"]]
     )
     values = {value for text in spellings for read in readers for value in read(text).values()}
     finite = sorted(filter(math.isfinite, values | {0, 1}))

@@ -14,7 +14,7 @@ from tests.export.test_contract import assert_agrees
 from tests.helpers import SAMPLES, load_text
 from treexml.data.attribute import Attribute
 from treexml.export.sql.dialects import DIALECTS
-from treexml.tree import ROOT, About, Missing, SubsetSplit, ThresholdSplit, TreeBuilder
+from treexml.tree import ROOT, About, MissingRule, SubsetSplit, ThresholdSplit, TreeBuilder
 
 SMALL = [
     *("dates", "strict_thresholds", "ties_empty_leaves_and_groups", "bare_with_gaps", "costs"),
@@ -49,7 +49,7 @@ def _random_case(chance):
         [Attribute("u", "nominal", (*"pqrs",)), Attribute("x", "numeric"), target],
         target=2,
         costs=np.array([[0, 1, 1], [3, 0, 1], [0, 2, 0.0]]) if kind == "costs" else None,
-        missing=Missing.SPREAD if kind == "bare" else chance.choice(list(Missing)),
+        missing=MissingRule.SPREAD if kind == "bare" else chance.choice(list(MissingRule)),
     )
     leaves = [ROOT]
     for _ in range(chance.randrange(1, 7)):

@@ -17,7 +17,7 @@ from treexml.analyse.gains.report import AttributeGain, BranchSummary, Decision,
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Dataset, SparseColumn
 from treexml.data.entropy import weighted_entropy
-from treexml.data.labels import Matcher
+from treexml.data.labels import TextMatcher
 from treexml.data.roles import Training
 from treexml.errors import DataError, OptionError, listing, option, quoted
 from treexml.learn.c45 import (
@@ -40,8 +40,8 @@ from treexml.learn.engine.splitter import BELOW_MEAN_GAIN, NO_NET_GAIN, NO_SPLIT
 from treexml.learn.engine.targets import SUM, WEIGHT, NumberTarget, squared_error
 from treexml.learn.grower import Candidate, Grower, GrowingNode
 from treexml.learn.settings import Settings
-from treexml.text_table import amount, figure
-from treexml.tree import NO_BRANCH, ROOT, Split, ThresholdSplit, words
+from treexml.text_table import format_score, format_weight
+from treexml.tree import NO_BRANCH, ROOT, Split, ThresholdSplit, rules
 from treexml.tree.routing import Rows, divide, divide_by_split
 
 _TRACED_SPLITS = limits.Limit(1_000, "splits in a trace", "trace the top with {max_depth}")
@@ -100,7 +100,7 @@ def _parse_condition(data: Dataset, condition: str) -> tuple[int, Array]:
     index, text = data.index(condition[: sign.start()]), condition[sign.end() :]
     attribute, array = data.attributes[index], data.array(index)
     if attribute.is_coded:
-        if sign[0] == "=" and (code := Matcher(attribute.values).find(text)) is not None:
+        if sign[0] == "=" and (code := TextMatcher(attribute.values).find(text)) is not None:
             return index, array == code
         values = listing(attribute.values)
         raise data.error(
@@ -165,7 +165,7 @@ def _reason_to_stop(grower: Grower, figures: "_NodeFigures", depth: int) -> str:
     if not grower.table.target.is_impure(figures.statistics):
         return "all rows agree"
     if figures.weight < grower.stopping.min_weight - EQUAL:
-        return f"a split needs a weight of {amount(grower.stopping.min_weight)}"
+        return f"a split needs a weight of {format_weight(grower.stopping.min_weight)}"
     if depth >= grower.stopping.max_depth:
         return "the tree may be no deeper"
     return ""
@@ -189,7 +189,9 @@ def _reason_for_choice(
         )
     if not has_winner:
         return "no candidate gains anything", mean
-    reason = f"the highest gain ratio among the candidates of at least mean gain, {figure(mean)}"
+    reason = (
+        f"the highest gain ratio among the candidates of at least mean gain, {format_score(mean)}"
+    )
     if competes[~in_mean].any():
         reason += " (without those of very many values)"
     return reason, mean
@@ -219,7 +221,7 @@ def _reason_for_no_split(settings: Settings, figures: "_NodeFigures", index: int
     least = settings.leaf_weight
     if settings.algorithm == "c45" and not figures.data.attributes[index].is_coded:
         least = min_side(least, counts.sum(), counts.shape[1])
-    return f"no two branches of {amount(least)} rows"
+    return f"no two branches of {format_weight(least)} rows"
 
 
 class _NodeFigures:
@@ -292,7 +294,7 @@ class _NodeFigures:
 
         threshold, in_words = None, attribute.name
         if isinstance(split, ThresholdSplit):
-            threshold = words.threshold(attribute, split.threshold)
+            threshold = rules.format_threshold(attribute, split.threshold)
         if split and (threshold or self._is_binary):
             in_words = _describe_branch(attribute, split, 0)
         summaries = (
@@ -344,7 +346,7 @@ class _NodeFigures:
 def _describe_branch(attribute: Attribute, split: Split, branch: int) -> str:
     if isinstance(split, ThresholdSplit):
         sign = ">" if branch else "<="
-        test = f"{attribute.name} {sign} {words.threshold(attribute, split.threshold)}"
+        test = f"{attribute.name} {sign} {rules.format_threshold(attribute, split.threshold)}"
     else:
         codes = split.groups[branch]
         group = listing(attribute.values[code] for code in codes)
@@ -413,7 +415,7 @@ def _explain_step(step: PruningStep) -> Decision:
 
 
 def _list_errors(errors: Mapping[str, float]) -> str:
-    return ", ".join(f"{figure(value, 2)} as a {form}" for form, value in errors.items())
+    return ", ".join(f"{format_score(value, 2)} as a {form}" for form, value in errors.items())
 
 
 def _compare_with_pruned(grown: Nodes, pruned: Nodes) -> Iterator[Decision]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from treexml.errors import printable
-from treexml.text_table import amount, figure, grid, significant
+from treexml.text_table import format_quantity, format_score, format_table, format_weight
 
 
 class BranchSummary(NamedTuple):
@@ -24,10 +24,11 @@ class BranchSummary(NamedTuple):
     def impurity(self) -> str:
         if self.counts is None:
             deviation = float(self.variance or 0) ** 0.5
-            mean = significant(float(self.mean or 0), deviation)
-            return f"{significant(deviation**2)} (mean {mean}, weight {amount(self.weight)})"
-        counts = ", ".join(f"{name} {amount(count)}" for name, count in self.counts.items())
-        return f"{figure(self.entropy)} ({counts})"
+            mean = format_quantity(float(self.mean or 0), deviation)
+            variance = format_quantity(deviation**2)
+            return f"{variance} (mean {mean}, weight {format_weight(self.weight)})"
+        counts = ", ".join(f"{name} {format_weight(count)}" for name, count in self.counts.items())
+        return f"{format_score(self.entropy)} ({counts})"
 
 
 class AttributeGain(NamedTuple):
@@ -119,27 +120,27 @@ class Gains:
         yield printable(f"{measure} of {self.target}: {self.rows.impurity()}")
         branches = [[b.test, b.impurity()] for a in self.attributes for b in a.branches]
         if with_branches and branches:
-            yield grid([["branch", measure], *branches], left=(0, 1))
+            yield format_table([["branch", measure], *branches], left=(0, 1))
         if self.attributes:
             columns = self._columns()
             rows = [[show(attribute) for show in columns.values()] for attribute in self.attributes]
-            yield grid([list(columns), *rows], left=(0, len(columns) - 1))
+            yield format_table([list(columns), *rows], left=(0, len(columns) - 1))
         yield printable(self.verdict)
 
     def _columns(self) -> dict[str, Callable[[AttributeGain], str]]:
         columns: dict[str, Callable[[AttributeGain], str]] = {"attribute": lambda a: a.split}
         if self.entropy is not None:
-            columns["conditional entropy"] = lambda a: figure(a.conditional_entropy)
+            columns["conditional entropy"] = lambda a: format_score(a.conditional_entropy)
         if any(attribute.known < 1 for attribute in self.attributes):
-            columns["known"] = lambda a: figure(a.known)
+            columns["known"] = lambda a: format_score(a.known)
         if self.entropy is None:
             variance = self.variance or 1.0
-            columns["variance removed"] = lambda a: significant(a.gain, variance)
+            columns["variance removed"] = lambda a: format_quantity(a.gain, variance)
             columns["share"] = lambda a: f"{a.gain / variance:.1%}"
         else:
-            columns["gain"] = lambda a: figure(a.gain)
+            columns["gain"] = lambda a: format_score(a.gain)
             if any(attribute.price for attribute in self.attributes):
-                columns["price"] = lambda a: figure(a.price) if a.price else ""
-            columns["split information"] = lambda a: figure(a.split_information)
-            columns["gain ratio"] = lambda a: figure(a.gain_ratio)
+                columns["price"] = lambda a: format_score(a.price) if a.price else ""
+            columns["split information"] = lambda a: format_score(a.split_information)
+            columns["gain ratio"] = lambda a: format_score(a.gain_ratio)
         return columns | {"": lambda a: a.remark}

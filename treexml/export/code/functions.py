@@ -17,7 +17,7 @@ from treexml.export.code.languages import (
     Language,
     group_by_size,
 )
-from treexml.tree import ROOT, Subset, SubsetSplit, Tree, words
+from treexml.tree import ROOT, Subset, SubsetSplit, Tree, rules
 
 # The names that the generated code uses for itself.
 _INTERNAL_NAME = re.compile(r"row|walk|(weight|[Pp]art)\d+")
@@ -193,7 +193,7 @@ class _FunctionWriter:
             return language.is_one_of(variable, [attribute.values[i] for i in condition.values])
         ((sign, threshold),) = condition.bounds
         if attribute.kind == "date":
-            time = language.text(words.threshold(attribute, threshold))
+            time = language.text(rules.format_threshold(attribute, threshold))
             return f"{variable} {sign} {language.call('utc', time)}"
         return f"{variable} {sign} {language.number(threshold)}"
 

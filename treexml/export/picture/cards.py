@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 from treexml.data.attribute import Attribute
 from treexml.data.notation import format_number
+from treexml.errors import visible
 from treexml.export import captions
 from treexml.export.picture.canvas import PAPER
-from treexml.tree import Interval, Subset, Tree, words
-from treexml.tree.paths import branch_condition
+from treexml.tree import Interval, Subset, Tree, rules
+from treexml.tree.rules import branch_condition
 
 _KEPT_DIGITS = 4  # The significant digits that are always kept.
 _LEAST_CUT = 3  # Cutting fewer digits than this is not worth an ellipsis.
@@ -119,7 +120,7 @@ def _class_colour(index: int) -> str:
     return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
-def threshold_formatter(tree: Tree) -> words.Speller:
+def threshold_formatter(tree: Tree) -> rules.ThresholdFormatter:
     """Return a function that formats the tree's thresholds, cutting long ones short.
 
     It keeps enough digits to tell a threshold from its attribute's other thresholds and quantiles.
@@ -140,7 +141,7 @@ def threshold_formatter(tree: Tree) -> words.Speller:
                 shared[name, value] = max(shared[name, value], length)
 
     def format_threshold(attribute: Attribute, value: float) -> str:
-        usual = words.threshold(attribute, value)
+        usual = rules.format_threshold(attribute, value)
         if usual != format_number(value):  # A date or a time.
             return usual
         return shorten_number(value, shared[attribute.name, value] + 1)
@@ -228,24 +229,24 @@ def format_percent(fraction: float) -> str:
 
 def _tested_name(tree: Tree, node: int) -> str:
     split = tree.splits.get(node)
-    return words.text(tree.attributes[split.attribute].name) if split else ""
+    return visible(tree.attributes[split.attribute].name) if split else ""
 
 
-def _branch_label(tree: Tree, node: int, format_threshold: words.Speller) -> str:
+def _branch_label(tree: Tree, node: int, format_threshold: rules.ThresholdFormatter) -> str:
     condition = branch_condition(tree, node)
     if isinstance(condition, Subset):
         domain = tree.attributes[condition.attribute].values
-        test = ", ".join(words.text(domain[code]) for code in condition.values[:_MOST_VALUES])
+        test = ", ".join(visible(domain[code]) for code in condition.values[:_MOST_VALUES])
         if len(condition.values) > _MOST_VALUES:
             test += f" and {len(condition.values) - _MOST_VALUES:,} more"
     else:
-        sign, threshold = words.comparison(tree, condition, format_threshold)
+        sign, threshold = rules.format_comparison(tree, condition, format_threshold)
         test = f"{_SIGNS.get(sign, sign)}\xa0{threshold}"
     return f"{test}\nor missing" if node in tree.defaults else test
 
 
 def _tooltip(tree: Tree, node: int) -> str:
-    texts = words.branch(tree, node) if node else "", captions.counts(tree, node)
+    texts = rules.format_branch(tree, node) if node else "", captions.counts(tree, node)
     return "\n".join(filter(None, texts))
 
 
@@ -262,7 +263,7 @@ def _detail(tree: Tree, node: int, colours: Colours) -> str:
         return "" if deviation is None else f"sd {colours.scale.format(deviation, tree.decimals)}"
     if colours.output is None:
         return f"{format_percent(captions.probability(tree, node))} likely"
-    label = words.text(tree.classes[colours.output])
+    label = visible(tree.classes[colours.output])
     if not label[0].isalpha():  # A label such as 1 would run into the percentage before it.
         label = captions.class_name(tree, colours.output)
     return f"{format_percent(tree.answers[node, colours.output])} {label}"

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from treexml.errors import counted
+from treexml.errors import counted, visible
 from treexml.export import captions
 from treexml.export.picture import canvas
 from treexml.export.picture.canvas import (
@@ -24,7 +24,7 @@ from treexml.export.picture.canvas import (
     Point,
 )
 from treexml.export.picture.cards import Card, Colours, format_percent, make_cards, shade
-from treexml.tree import Tree, words
+from treexml.tree import Tree
 
 # The cards. All sizes in this module are in SVG units.
 _ANSWER, _DETAIL, _QUESTION = Font(14, bold=True), Font(12), Font(14, bold=True)
@@ -98,7 +98,7 @@ def title(tree: Tree) -> str:
 def subtitle(tree: Tree, max_depth: int | None) -> str:
     size = captions.size(tree)
     if tree.about.relation:
-        [relation] = SMALL.wrap(words.text(tree.about.relation), _LONGEST_NAME, most_lines=1)
+        [relation] = SMALL.wrap(visible(tree.about.relation), _LONGEST_NAME, most_lines=1)
         size = f"{relation}: {size}"
     if max_depth is not None and max_depth < tree.depth:
         size += f"; drawn to depth {max_depth}"

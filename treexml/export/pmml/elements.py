@@ -5,8 +5,8 @@ from typing import Any
 
 from lxml import etree
 
-from treexml.document.names import escape_value, fits_xml
 from treexml.document.parse import Element
+from treexml.document.syntax import escape_value, fits_xml
 from treexml.errors import TreeXMLError, quoted
 from treexml.tree import Tree
 

@@ -1,4 +1,4 @@
-"""The first stages, which parse the tested columns. docs/sql.md lists what they accept."""
+"""The first stages, which parse the tested columns. docs/exports.md says what they accept."""
 
 import unicodedata
 

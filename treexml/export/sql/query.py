@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from treexml.errors import OptionError, TreeXMLError, quoted
+from treexml.errors import OptionError, TreeXMLError, quoted, visible
 from treexml.export.sql import layout
 from treexml.export.sql.layout import Lines
 from treexml.export.sql.standard import Dialect, OuterSelect
-from treexml.tree import Number, Tree, words
+from treexml.tree import Number, Tree, rules
 
 
 class _ColumnNames:
@@ -104,8 +104,8 @@ class Query:
         return [*before, *layout.indent(layout.stack(columns)), *after]
 
     def text(self) -> str:
-        target = words.text(self.tree.attributes[self.tree.target].name)
-        heading = f"Predicts {target} by a decision tree ({words.size(self.tree)})."
+        target = visible(self.tree.attributes[self.tree.target].name)
+        heading = f"Predicts {target} by a decision tree ({rules.format_size(self.tree)})."
         # The sqlite3 program would take a query that starts with -- for an option.
         lines = [f"/* {layout.escape_comment(heading)} */"]
         if self.tree.about.note:

@@ -14,11 +14,12 @@ from treexml.errors import counted
 from treexml.export.sql import layout
 from treexml.export.sql.layout import Lines
 from treexml.export.sql.query import Query, TreeResult, base_number
-from treexml.tree import Classes, Condition, Interval, Subset, SubsetSplit, Tree, words
+from treexml.tree import Classes, Condition, Interval, Subset, SubsetSplit, Tree
+from treexml.tree.rules import format_branch
 
 # Rules take time in proportion to the whole tree, and a walk in proportion to one path. People can
-# read rules, so they are used until they take about three times as long as the walk. docs/sql.md
-# has the measurements.
+# read rules, so they are used until they take about three times as long as the walk. The
+# measurements are in docs/performance.md.
 MOST_TERMS = 1_500
 MOST_RULES = 500  # Each rule is a column of a stage, and InnoDB allows a table 1,017.
 _LABELS_PER_TERM = 10  # A list of labels takes little time, but much text.
@@ -155,7 +156,7 @@ def _write_rules(query: Query, all_endings: list[Ending]) -> Lines:
         for node in tree.path(ending.node):
             if node in tree.notes and node not in noted:
                 noted.add(node)
-                lines += layout.comment(f"Note on {words.branch(tree, node)}: {tree.notes[node]}")
+                lines += layout.comment(f"Note on {format_branch(tree, node)}: {tree.notes[node]}")
         if not all(passage.passes_fully for passage in ending.passages.values()):
             lines += layout.comment("No row gets here whole, because of the tests above it.")
             continue

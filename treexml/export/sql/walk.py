@@ -14,7 +14,7 @@ from treexml.export.sql import layout
 from treexml.export.sql.layout import Lines
 from treexml.export.sql.query import Query, TreeResult, base_number
 from treexml.export.sql.standard import Dialect, WalkPlan
-from treexml.tree import Classes, ThresholdSplit, Tree, words
+from treexml.tree import Classes, ThresholdSplit, Tree, rules
 
 _AT_MOST, _EQUAL, _ABOVE = -1, 0, 1
 
@@ -57,7 +57,9 @@ def add_stages(query: Query) -> TreeResult:
         source=query.outer.source,
     )
     query.constants = dialect.constants(walk)
-    notes = [f"Note on {words.rule(tree, node)}: {note}" for node, note in tree.notes.items()]
+    notes = [
+        f"Note on {rules.format_rule(tree, node)}: {note}" for node, note in tree.notes.items()
+    ]
     comments = [line for note in notes for line in layout.comment(note)]
     query.add_select("walked", _REMARK, comments + dialect.walk(walk))
 

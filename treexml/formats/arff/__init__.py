@@ -15,7 +15,6 @@ from typing import Any
 from treexml import limits
 from treexml.data.attribute import Attribute, Kind
 from treexml.data.dataset import Dataset
-from treexml.data.date_patterns import date_parser
 from treexml.errors import DataError, quoted
 from treexml.formats.arff import tokens
 from treexml.formats.arff.tokens import RowDecoder, decode_labels, is_safe_row
@@ -160,6 +159,8 @@ def _parse_domain(words: list[str], text: TextReader) -> tuple[str, ...]:
 
 
 def _parse_date_format(words: list[str]) -> str:
+    from treexml.data.date_patterns import date_parser
+
     pattern = " ".join(decode_labels(words[: words.index("{")] if "{" in words else words))
     try:
         date_parser(pattern)

@@ -16,7 +16,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from treexml.data.labels import Matcher
+from treexml.data.labels import TextMatcher
 from treexml.data.notation import INFINITY
 from treexml.errors import DataError, option
 from treexml.formats.batches import ColumnHints, ReadRequest
@@ -128,7 +128,7 @@ def read_layout(text: TextReader, request: ReadRequest) -> tuple[CsvDialect, Hea
         delimiter = delimiter or sep_line[1]
     sample = _peek_sample(text)
     if delimiter is None:
-        known = Matcher(request.expected if request.options.header else ())
+        known = TextMatcher(request.expected if request.options.header else ())
         delimiter = _find_delimiter(sample, known)
     dialect = CsvDialect(delimiter, quotes_text=sample.startswith('"'))
     *rows, end = _sample_rows(sample, dialect, text.line + 1)
@@ -137,7 +137,7 @@ def read_layout(text: TextReader, request: ReadRequest) -> tuple[CsvDialect, Hea
     if request.options.header:
         is_quoted = sample.split("\n")[header.line - text.line - 1].startswith('"')
         if _has_row_names(header, body, is_quoted or delimiter == "\t"):
-            declared = ColumnHints(unfit={0: "row names"})
+            declared = ColumnHints(exclusion_reasons={0: "row names"})
             header = header._replace(names=("", *header.names), declared=declared)
     for _ in islice(text.lines(), [*body, end][0].line - text.line - 1):
         pass
@@ -174,7 +174,7 @@ def _sample_rows(sample: str, dialect: CsvDialect, line: int) -> list[SampleRow]
     return [*rows, SampleRow((), line)]
 
 
-def _find_delimiter(sample: str, known: Matcher) -> str:
+def _find_delimiter(sample: str, known: TextMatcher) -> str:
     """Choose the delimiter that finds most of the model's names, or else the most equal rows."""
 
     def score(delimiter: str) -> tuple[int, float]:

@@ -16,10 +16,10 @@ from typing import IO, Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from treexml.data.attribute import Attribute
-from treexml.data.dataset import Array, Column, Dataset, blank, dense
-from treexml.data.labels import Matcher
-from treexml.data.notation import Evidence
-from treexml.data.roles import checked_weights, weight_scale
+from treexml.data.dataset import Array, Column, Dataset, missing_column, to_dense
+from treexml.data.labels import TextMatcher
+from treexml.data.notation import NotationInference
+from treexml.data.roles import check_weights, weight_scale
 from treexml.errors import DataError, OptionError, TreeXMLError, listing, quoted
 from treexml.formats.batches import (
     Batch,
@@ -54,7 +54,7 @@ class RecordReader:
         self._attributes, self._target, self._bare = tuple(attributes), target, bare
         self._converters = {index: ValueConverter(attributes[index]) for index in tested}
 
-    def parts(
+    def read_batches(
         self,
         source: RecordSource,
         options: ReadOptions,
@@ -71,7 +71,7 @@ class RecordReader:
             source, options, _Scan(self._wanted_columns(options)), strict=strict, echo=echo
         )
 
-    def labelled(
+    def read_labelled(
         self, source: RecordSource, options: ReadOptions, column: str | None
     ) -> Iterator[Records]:
         """Yield records with their true targets, from `column` or the column of the target's name.
@@ -89,7 +89,9 @@ class RecordReader:
         if classes:
             classes.check(scan.name_of(self._target), scan.source, scan.header_line)
 
-    def one(self, record: Mapping[str, Any], *, strict: bool = False) -> dict[int, float]:
+    def convert_record(
+        self, record: Mapping[str, Any], *, strict: bool = False
+    ) -> dict[int, float]:
         """Return the stored value of each tested attribute of one record, by attribute index.
 
         For speed, no batch is made unless the record needs a warning, an error or loose matching.
@@ -98,19 +100,19 @@ class RecordReader:
         for index, converter in self._converters.items():
             name = converter.attribute.name
             if name not in record or (value := converter.convert_value(record[name])) is None:
-                (records,) = self.parts([record], ReadOptions(), strict=strict)
+                (records,) = self.read_batches([record], ReadOptions(), strict=strict)
                 return {index: records.data.array(index)[0].item() for index in self._converters}
             values[index] = value
         return values
 
-    def cell(self, index: int, text: str) -> float:
+    def convert_cell(self, index: int, text: str) -> float:
         """Convert one attribute's text to its stored value. Raise `DataError` if it has none."""
         reader = RecordReader(self._attributes, self._target, [index], self._bare)
-        return reader.one({self._attributes[index].name: text}, strict=True)[index]
+        return reader.convert_record({self._attributes[index].name: text}, strict=True)[index]
 
     @cached_property
-    def _names(self) -> Matcher:
-        return Matcher(attribute.name for attribute in self._attributes)
+    def _names(self) -> TextMatcher:
+        return TextMatcher(attribute.name for attribute in self._attributes)
 
     def _wanted_columns(self, options: ReadOptions) -> dict[int, _WantedColumn]:
         wanted, marks = {}, options.missing_marks
@@ -161,13 +163,13 @@ class RecordReader:
     ) -> Dataset:
         attributes, n_rows = list(self._attributes), len(scanned.lines)
         # Two blank columns serve for all, so that thousands of untested ones cost nothing.
-        no_codes = blank(Attribute("", "string"), n_rows)
-        no_numbers = blank(Attribute("", "numeric"), n_rows)
+        no_codes = missing_column(Attribute("", "string"), n_rows)
+        no_numbers = missing_column(Attribute("", "numeric"), n_rows)
         columns: list[Column] = [no_codes if a.is_coded else no_numbers for a in attributes]
         for index in scanned.parsed.keys() - {_WEIGHT}:
             columns[index] = scan.stored_column(scanned, index)
         if classes:
-            codes, unseen = dense(columns[self._target]), scanned.unseen.get(self._target)
+            codes, unseen = to_dense(columns[self._target]), scanned.unseen.get(self._target)
             found = classes.encode(codes, unseen, scan.source, scanned.lines)
             attributes[self._target], columns[self._target] = found
         return Dataset(
@@ -180,8 +182,8 @@ def _apply_weights(all_scanned: Iterator[_ScannedBatch], scan: _Scan) -> Iterato
     total, n_rows = 0.0, 0
     with closing(_SpillQueue[_ScannedBatch]()) as waiting:
         for scanned in all_scanned:
-            numbers = dense(scan.stored_column(scanned, _WEIGHT))
-            weights = checked_weights(numbers, scan.name_of(_WEIGHT), scan.source, scanned.lines)
+            numbers = to_dense(scan.stored_column(scanned, _WEIGHT))
+            weights = check_weights(numbers, scan.name_of(_WEIGHT), scan.source, scanned.lines)
             total, n_rows = total + weights.sum(), n_rows + len(weights)
             waiting.add(scanned._replace(weights=scanned.weights * weights))
         for scanned in waiting.drain():
@@ -197,7 +199,7 @@ class Records:
     """
 
     def __init__(
-        self, data: Dataset, unseen: Sequence[Unseen], scanned: _ScannedBatch, known: Matcher
+        self, data: Dataset, unseen: Sequence[Unseen], scanned: _ScannedBatch, known: TextMatcher
     ) -> None:
         self.data, self.weights, self.lines = data, data.weights, data.lines
         self.has_notes = bool(unseen)
@@ -244,10 +246,10 @@ class Records:
             parsed, _ = ValueConverter(attribute).convert(column_of(self._input, position), origin)
         except DataError:
             return None
-        shown = {clue.shows for clue in parsed.clues if clue.shows}
+        shown = {clue.notation for clue in parsed.clues if clue.notation}
         if len(shown) != 1 and parsed.clues:
             return None
-        return attribute, dense(parsed.in_notation(shown.pop() if shown else None))
+        return attribute, to_dense(parsed.in_notation(shown.pop() if shown else None))
 
 
 class _WantedColumn(NamedTuple):
@@ -277,7 +279,7 @@ class _Scan:
 
     def __init__(self, wanted: Mapping[int, _WantedColumn]) -> None:
         self._wanted = wanted
-        self._evidence: dict[int, Evidence] = {}
+        self._notations: dict[int, NotationInference] = {}
         self._positions: dict[int, list[int]] = {}
         self._is_matched = False
         self._absent = set(wanted)
@@ -291,8 +293,8 @@ class _Scan:
             for batch in batches:
                 self._locate(batch, match, keep)
                 waiting.add(self._convert(batch, keep))
-                is_open = any(evidence.is_open for evidence in self._evidence.values())
-                if not (is_open or self._absent):
+                is_undecided = any(inference.is_undecided for inference in self._notations.values())
+                if not (is_undecided or self._absent):
                     yield from waiting.drain()
             if self._has_rows:
                 self._refuse_absent()
@@ -306,8 +308,8 @@ class _Scan:
     def stored_column(self, scanned: _ScannedBatch, key: int) -> Column:
         """Return a wanted column's values, in the notation that the source has shown."""
         converter, notation = self._wanted[key].converter, None
-        if evidence := self._evidence.get(key):
-            notation = evidence.notation(converter.attribute.notation, self._has_decimal_commas)
+        if inference := self._notations.get(key):
+            notation = inference.notation(converter.attribute.notation, self._has_decimal_commas)
         return converter.finish(scanned.parsed[key].in_notation(notation))
 
     def _convert(self, batch: Batch, keep: bool) -> _ScannedBatch:
@@ -330,8 +332,8 @@ class _Scan:
             if unseen:
                 scanned.unseen[key] = unseen
             if parsed.clues:
-                first = Evidence(converter.attribute.measure, name, batch.source)
-                self._evidence.setdefault(key, first).add(parsed.clues)
+                first = NotationInference(converter.attribute.measure, name, batch.source)
+                self._notations.setdefault(key, first).add(parsed.clues)
         return scanned
 
     def _locate(self, batch: Batch, match: Callable[[Batch], ColumnMatcher], keep: bool) -> None:

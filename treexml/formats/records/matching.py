@@ -17,17 +17,23 @@ import numpy as np
 
 from treexml import limits
 from treexml.data.attribute import MISSING, Attribute
-from treexml.data.dataset import Array, Column, dense
+from treexml.data.dataset import Array, Column, to_dense
 from treexml.data.labels import (
     BOOLEAN_NUMBERS,
     LabelMatcher,
-    Marks,
-    Matcher,
-    first_repeat,
+    MissingMarks,
+    TextMatcher,
+    first_duplicate,
     is_in_quotes,
     loose_key,
 )
-from treexml.data.notation import MISFITS, Readings, looks_like_figure, presumed, read_number
+from treexml.data.notation import (
+    UNREADABLE_MESSAGES,
+    Readings,
+    default_notation,
+    looks_like_scalar,
+    read_number,
+)
 from treexml.data.roles import index_at
 from treexml.errors import DataError, counted, listing, option, quoted, suggestion, warn
 from treexml.formats.batches import Batch, RawBatch
@@ -98,7 +104,7 @@ class ColumnMatcher:
             return [len(self.names) - 1]
         if found := self.find(name := str(name)):
             return found
-        names = Matcher(self.names)
+        names = TextMatcher(self.names)
         place = None if name in self._known else index_at(name, len(self.names))
         if place is None or names.find(name) is not None:
             place = names.column(name, self._source, self._line)
@@ -109,7 +115,7 @@ class ColumnMatcher:
         if len(self._positions) == len(self.names):
             return None
         names = {self.names[position] for position in among}
-        return first_repeat(name for name in self.names if name in names)
+        return first_duplicate(name for name in self.names if name in names)
 
     def absent_error(self, names: Sequence[str]) -> DataError:
         spare = [name for name in self.names if name not in self._known]
@@ -176,11 +182,13 @@ class ValueConverter:
     def __init__(self, attribute: Attribute, more_marks: Sequence[str] = ()) -> None:
         """`more_marks` are missing marks given for these records. They override even a label."""
         self.attribute, self._measure = attribute, attribute.measure
-        self._more_marks = Marks(more_marks)
-        self._marks = Marks((*attribute.missing_marks, *more_marks))
-        self._missing_values = [] if attribute.is_coded else self._marks.figures(self._measure)
+        self._more_marks = MissingMarks(more_marks)
+        self._marks = MissingMarks((*attribute.missing_marks, *more_marks))
+        self._missing_values = (
+            [] if attribute.is_coded else self._marks.stored_values(self._measure)
+        )
         self._labels = LabelMatcher(attribute) if attribute.is_coded else None
-        self._bins = Matcher(label for label, _ in attribute.bins)
+        self._bins = TextMatcher(label for label, _ in attribute.bins)
         self._is_number = not attribute.is_coded and self._measure == "number"
 
     def convert_value(self, value: object) -> float | None:
@@ -210,11 +218,7 @@ class ValueConverter:
 
     def finish(self, column: Column) -> Column:
         """Make the numbers and dates missing that are marked as such."""
-        return (
-            self._marks.removed_from(dense(column), self._measure)
-            if self._missing_values
-            else column
-        )
+        return self._marks.mask(to_dense(column), self._measure) if self._missing_values else column
 
     def _convert_cell(self, value: object) -> float | None:
         try:
@@ -226,7 +230,9 @@ class ValueConverter:
         readings = self._read(cell)
         if len(readings) == 1:
             return next(iter(readings.values()))
-        return readings.get(presumed(self._measure, self.attribute.notation, "," in text_of(cell)))
+        return readings.get(
+            default_notation(self._measure, self.attribute.notation, "," in text_of(cell))
+        )
 
     def _is_stored_alike(self, column: Any) -> bool:
         """Whether a column already has the model's labels and codes."""
@@ -253,9 +259,10 @@ class ValueConverter:
             # A word can count as missing. A number or date that does not parse is a real value in
             # an unknown notation, and ignoring it would give a wrong answer.
             pairs = zip(readings, cells.texts, strict=True)
-            faulty = [not found and looks_like_figure(text) for found, text in pairs]
+            faulty = [not found and looks_like_scalar(text) for found, text in pairs]
             if any(faulty):
-                problem = f"{MISFITS[self._measure]}; correct it, or write ? for a missing value"
+                fault = UNREADABLE_MESSAGES[self._measure]
+                problem = f"{fault}; correct it, or write ? for a missing value"
                 raise origin.error(*cells.first_row(faulty), problem)
         rows = np.flatnonzero(cells.per_row([not found for found in readings], False))
         return parsed, Unseen(attribute, rows, cells.codes[rows], cells.texts)
@@ -308,7 +315,7 @@ class Unseen(NamedTuple):
         name = quoted(self.attribute.name)
         if self.attribute.is_coded:
             return f"{quoted(text)} is not a value of {name}"
-        return f"{quoted(text)} in {name} {MISFITS[self.attribute.measure]}"
+        return f"{quoted(text)} in {name} {UNREADABLE_MESSAGES[self.attribute.measure]}"
 
 
 def unseen_error(all_unseen: Sequence[Unseen], source: str, lines: Array) -> DataError:

@@ -33,7 +33,7 @@ from treexml.formats.writing.columns import (
     select_columns,
     stored_column,
 )
-from treexml.runtime.files import PathLike, replacing
+from treexml.runtime.files import PathLike, open_replacement
 
 Destination = PathLike | IO[bytes]
 
@@ -82,7 +82,7 @@ def write_table(
         if path is None:
             file = cast(IO[bytes], destination)
         else:
-            file = stack.enter_context(replacing(path))
+            file = stack.enter_context(open_replacement(path))
         if table_format.is_binary and file.isatty():
             raise OptionError(
                 f"{table_format.name} is not text for a terminal; name a file to write"
@@ -151,7 +151,9 @@ def _dataset_column(
         and not table_format.declares_attributes
     ):
         numbers = MeasureOutput(data.array(index)).to_coded()
-        texts = [None if number is None else attribute.show(number) for number in numbers.values]
+        texts = [
+            None if number is None else attribute.display_value(number) for number in numbers.values
+        ]
         return Attribute(attribute.name, "string"), CodedOutput(texts, numbers.codes)
     return attribute, stored_column(attribute, column)
 

@@ -17,10 +17,10 @@ from typing import IO, Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from treexml.data.attribute import MISSING, Attribute, Kind
-from treexml.data.dataset import Array, Column, SparseColumn, dense, encode
-from treexml.data.labels import Matcher
+from treexml.data.dataset import Array, Column, SparseColumn, encode, to_dense
+from treexml.data.labels import TextMatcher
 from treexml.data.notation import (
-    EXACT_BELOW,
+    EXACT_INTEGER_LIMIT,
     SECONDS_PER_DAY,
     format_date,
     format_number,
@@ -111,7 +111,7 @@ def select_columns(attributes: Sequence[Attribute], keep: Keep, source: str) -> 
         return range(len(attributes))
     if keep == "none":
         return ()
-    names = Matcher(attribute.name for attribute in attributes)
+    names = TextMatcher(attribute.name for attribute in attributes)
     if isinstance(keep, str):
         keep = keep.split(",") if names.find(keep) is None else [keep]
     line = attributes[0].line if attributes else 1
@@ -196,7 +196,7 @@ def stored_column(attribute: Attribute, column: Column) -> OutputColumn:
 def measure_column(attribute: Attribute, column: Column) -> MeasureOutput:
     """Wrap numbers or dates. Dates that are all at midnight will be written without a time."""
     is_date = attribute.kind == "date"
-    are_days = is_date and not np.nansum(dense(column) % (1000 * SECONDS_PER_DAY))
+    are_days = is_date and not np.nansum(to_dense(column) % (1000 * SECONDS_PER_DAY))
     return MeasureOutput(column, attribute.kind, are_days)
 
 
@@ -209,7 +209,9 @@ def column_from_list(values: list[Any]) -> tuple[Kind, OutputColumn]:
     if not types <= {int, float}:
         values = list(map(_python_value, values))
         types = set(map(type, values)) - {type(None)}
-    are_exact = int not in types or all(abs(v) < EXACT_BELOW for v in values if type(v) is int)
+    are_exact = int not in types or all(
+        abs(v) < EXACT_INTEGER_LIMIT for v in values if type(v) is int
+    )
     if types and types <= {int, float} and are_exact:
         return "numeric", MeasureOutput(np.array(values, float))
     are_dates = types and all(issubclass(value_type, date) for value_type in types)

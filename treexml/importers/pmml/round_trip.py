@@ -37,7 +37,7 @@ from treexml.tree import (
     ROOT,
     TIE,
     About,
-    Missing,
+    MissingRule,
     Split,
     SubsetSplit,
     ThresholdSplit,
@@ -71,7 +71,9 @@ def read_treexml_export(schema: MiningSchema, root: Element, model: Element) -> 
         attributes,
         schema.target.index,
         costs=_read_costs(model, len(schema.target.labels)),
-        missing=Missing.STOP if _get_extension(model, "missing") == "stop" else Missing.SPREAD,
+        missing=MissingRule.STOP
+        if _get_extension(model, "missing") == "stop"
+        else MissingRule.SPREAD,
     )
     tree_nodes = {nodes[0]: ROOT}
     for node in nodes:

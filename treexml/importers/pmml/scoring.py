@@ -27,7 +27,7 @@ from treexml.importers.pmml.elements import (
 from treexml.importers.pmml.fields import PmmlField, Value
 from treexml.importers.pmml.nodes import PmmlNode, Predicate, Truth, substitute
 from treexml.runtime.safe_xml import Element
-from treexml.tree import TIE, Missing
+from treexml.tree import TIE, MissingRule
 
 _MISSING_VALUE_STRATEGIES = (
     "none",
@@ -118,13 +118,13 @@ class Scorer:
         self.default_score = _default_score(target_values, target, self.is_regression)
 
     @property
-    def missing_rule(self) -> Missing:
+    def missing_rule(self) -> MissingRule:
         """Our rule for missing values that is closest to the model's strategies."""
         # Under "none" an unknown predicate counts as false, so the record enters no child.
         finds_no_child = self._missing_strategy == "none"
         if self._missing_strategy == "lastPrediction" or (finds_no_child and self._returns_last):
-            return Missing.STOP
-        return Missing.SPREAD
+            return MissingRule.STOP
+        return MissingRule.SPREAD
 
     def enter(self, node: PmmlNode) -> State:
         """Return the state of a record that has just entered a Node."""

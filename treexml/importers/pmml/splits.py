@@ -41,8 +41,16 @@ from treexml.importers.pmml.scoring import (
     State,
     WeightedConfidence,
 )
-from treexml.tree import Condition, Interval, Missing, Split, Subset, SubsetSplit, ThresholdSplit
-from treexml.tree.paths import Requirements, narrowed
+from treexml.tree import (
+    Condition,
+    Interval,
+    MissingRule,
+    Split,
+    Subset,
+    SubsetSplit,
+    ThresholdSplit,
+)
+from treexml.tree.rules import Requirements, add_requirement
 
 # Repeats can grow exponentially. The result may have this many times the nodes of the source, or
 # the fixed number if that is more.
@@ -107,7 +115,9 @@ class TreeConverter:
     def _extend_path(self, path: Requirements, split: Split, branch: int) -> Requirements:
         """Add a branch's condition to what is known about the records that get this far."""
         spreads_missing = split.default is None and self._scorer.is_weighted_confidence
-        return narrowed(path, split.conditions[branch], spreads_missing or split.default == branch)
+        return add_requirement(
+            path, split.conditions[branch], spreads_missing or split.default == branch
+        )
 
     def _split_on_next_field(
         self, pending: PendingPredicate, path: Requirements
@@ -155,7 +165,7 @@ class TreeConverter:
             if_missing == NodePrediction(pending.node)
             and if_missing not in states
             and len(states) > 1
-            and self._scorer.missing_rule is Missing.STOP
+            and self._scorer.missing_rule is MissingRule.STOP
             and pending not in self._needs_missing_leaf
         )
 

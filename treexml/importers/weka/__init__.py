@@ -15,7 +15,7 @@ import numpy as np
 
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Column, Dataset, recode
-from treexml.data.labels import Matcher
+from treexml.data.labels import TextMatcher
 from treexml.errors import DataError, TreeXMLError, listing, option, quoted, warn
 from treexml.importers.common import (
     check_attribute_limits,
@@ -167,7 +167,7 @@ def _infer_from_data(
         if may_be_regression and data.attributes[index].kind == "numeric":
             break
         attribute, codes = data.as_nominal(index)
-        classes = Matcher(attribute.values)
+        classes = TextMatcher(attribute.values)
         if all(classes.find(label) is not None for label in labels):
             recoded[index] = attribute, codes
             break
@@ -219,7 +219,7 @@ def _recode_column(
     Its other labels become missing, unless `keep_others` says that a != branch takes them.
     """
     column, codes = data.as_nominal(index)
-    matcher = Matcher(column.values)
+    matcher = TextMatcher(column.values)
     matches = {value: matcher.find(value) for value in printed_values}
     kept = set(range(len(column.values)) if keep_others else matches.values())
     values = [value for code, value in enumerate(column.values) if code in kept]
@@ -243,7 +243,7 @@ class _PrintedTree:
         self._printout, self._branches, self._columns = printout, branches, columns
         self._splits = _read_splits(branches, columns, printout.file)
         self._target = columns.attributes[columns.target]
-        self._classes = Matcher(self._target.values)
+        self._classes = TextMatcher(self._target.values)
         self._leaves = {node: branch.leaf for node, branch in enumerate(branches) if branch.leaf}
         self._has_counts = all(leaf.weight is not None for leaf in self._leaves.values())
 
@@ -323,8 +323,8 @@ def _read_splits(
     branches: Sequence[PrintedBranch], columns: _InferredColumns, file: str
 ) -> dict[int, Split]:
     """Return the split of each inner node, by the node's position in `branches`."""
-    names = Matcher(attribute.name for attribute in columns.attributes)
-    labels = [Matcher(attribute.values) for attribute in columns.attributes]
+    names = TextMatcher(attribute.name for attribute in columns.attributes)
+    labels = [TextMatcher(attribute.values) for attribute in columns.attributes]
     splits = {}
     for node, branch in enumerate(branches):
         if not branch.children:
@@ -345,7 +345,7 @@ def _read_splits(
 
 
 def _combine_tests(
-    siblings: Sequence[PrintedBranch], attribute: int, labels: Matcher, has_data: bool
+    siblings: Sequence[PrintedBranch], attribute: int, labels: TextMatcher, has_data: bool
 ) -> Split | None:
     """Make a split of the siblings' tests, or return None unless each value has just one branch."""
     tests = [branch.test for branch in siblings]

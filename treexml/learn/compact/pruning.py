@@ -2,7 +2,7 @@
 
 A subtree stays if it saves more loss than its leaves cost at the leaf penalty. The penalty and the
 shrinkage of the answers start as a guess from the number of rows, and cross-validation moves them.
-docs/compact.md says on which data the constants were chosen.
+docs/performance.md gives the accuracy on data that played no part in choosing the constants.
 """
 
 import math

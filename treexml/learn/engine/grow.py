@@ -39,7 +39,7 @@ _LEAST_SHARE = 1 / 64  # and this fraction of the rows.
 # For the estimate of the work:
 
 _WITHIN_LIMITS, _TOO_DEEP, _TOO_LARGE = range(3)
-_MOST_DEPTH, _MOST_COUNTS = limits.DEPTH.most, limits.COUNTS.most
+_MOST_DEPTH, _MOST_COUNTS = limits.DEPTH.maximum, limits.COUNTS.maximum
 
 
 class Stopping(NamedTuple):

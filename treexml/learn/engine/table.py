@@ -22,7 +22,7 @@ from treexml.data.dataset import Array, Dataset, SparseColumn
 from treexml.data.roles import Training
 from treexml.learn.engine.arrays import Ragged, last_at_most, make_ragged
 from treexml.learn.engine.targets import Target, make_target
-from treexml.runtime import cores
+from treexml.runtime import jobs
 from treexml.runtime.jit import inner_kernel
 from treexml.tree.routing import Rows
 
@@ -137,7 +137,7 @@ def code_columns(data: Dataset, attributes: list[int]) -> list[CodedColumn]:
         width = max(1, ROWS_FOR_THREADS // length)
         blocks += [columns[start : start + width] for start in range(0, len(columns), width)]
     are_long = min(by_length, default=0) >= ROWS_FOR_THREADS
-    for ranked in cores.mapped(_rank_block, blocks, in_threads=are_long):
+    for ranked in jobs.map_in_order(_rank_block, blocks, in_threads=are_long):
         coded |= ranked
     return [coded[index] for index in attributes]
 
@@ -239,7 +239,7 @@ def sort_entries(table: Table) -> Ragged:
         by_feature.append(entries[starts[-2] : starts[-1]])
         np.bitwise_or(codes.astype(np.int64) << ROW_BITS, rows, out=by_feature[-1])
     are_long = len(entries) >= ROWS_FOR_THREADS * len(by_feature)
-    cores.mapped(np.ndarray.sort, by_feature, in_threads=are_long)
+    jobs.map_in_order(np.ndarray.sort, by_feature, in_threads=are_long)
     return Ragged(entries, np.array(starts, np.int64))
 
 

@@ -1,13 +1,15 @@
-"""Sharing work among the processor's cores. No result depends on their number.
+"""Long jobs: sharing their work among the processor's cores, and reporting their progress.
 
-The threads are daemons, and the caller never waits for one that it no longer needs. So Ctrl-C ends
-a command at once, whatever a thread is doing.
+No result depends on the number of cores. The threads are daemons, and the caller never waits for
+one that it no longer needs, so Ctrl-C ends a command at once, whatever a thread is doing.
+
+The library prints nothing. It reports progress to a `Listener`, which the command line supplies.
 """
 
 import os
 import threading
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -26,7 +28,7 @@ class _Abandoned(BaseException):
     """Unwinds a thread whose result nobody wants."""
 
 
-def count() -> int:
+def core_count() -> int:
     """Return the number of threads to use: the cores that this process may run on."""
     allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
     return min(_MAX_THREADS, len(allowed) or os.cpu_count() or 1)
@@ -50,7 +52,7 @@ def as_completed(
         except BaseException as error:
             ended.put((item, None, error))
 
-    n_running, n_threads = 0, count()
+    n_running, n_threads = 0, core_count()
     try:
         while items or n_running:
             if caller_abandoned and caller_abandoned.is_set():
@@ -72,7 +74,7 @@ def as_completed(
         abandoned.set()
 
 
-def mapped(function: Callable[[_T], _R], items: Iterable[_T], in_threads: bool) -> list[_R]:
+def map_in_order(function: Callable[[_T], _R], items: Iterable[_T], in_threads: bool) -> list[_R]:
     """Call `function` on each item, in threads or not, and return the results in order."""
     if not in_threads:
         return list(map(function, items))
@@ -80,3 +82,33 @@ def mapped(function: Callable[[_T], _R], items: Iterable[_T], in_threads: bool) 
     with closing(as_completed(lambda pair: function(pair[1]), numbered)) as ended:
         results = {number: result for (number, _), result in ended}
     return [results[number] for number in range(len(results))]
+
+
+Update = Callable[[float], None]
+
+
+class Listener:
+    """Receives reports of progress. This base class ignores them."""
+
+    def notice(self, message: str) -> None:
+        """Receive a message that explains a wait."""
+
+    def task(self, title: str) -> AbstractContextManager[Update]:
+        """Follow a long job, which calls the function that it gets with the fraction done."""
+        return nullcontext(lambda fraction: None)
+
+
+_listener: ContextVar[Listener] = ContextVar("listener")
+
+
+def current_listener() -> Listener:
+    return _listener.get(Listener())
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
