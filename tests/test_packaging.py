@@ -25,6 +25,7 @@ def from_git(source):
     return f"git+{source.as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", [from_wheel, from_git])
 def test_an_install_builds_validates_predicts_and_exports(package, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
