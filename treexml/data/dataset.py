@@ -89,8 +89,7 @@ class Dataset:
 
     def array(self, index: int, start: int = 0, stop: int | None = None) -> Array:
         """Return the stored values of one column, over a range of rows."""
-        column = self.columns[index]
-        return column.dense(start, stop) if isinstance(column, SparseColumn) else column[start:stop]
+        return dense_slice(self.columns[index], start, stop)
 
     def known(self, index: int) -> Array:
         """Return a mask of the rows whose value in one column is not missing."""
@@ -155,6 +154,10 @@ class Dataset:
 
 def to_dense(column: Column) -> Array:
     return column.dense() if isinstance(column, SparseColumn) else column
+
+
+def dense_slice(column: Column, start: int, stop: int | None) -> Array:
+    return column.dense(start, stop) if isinstance(column, SparseColumn) else column[start:stop]
 
 
 def missing_column(attribute: Attribute, n_rows: int) -> Array:

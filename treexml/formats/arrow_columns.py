@@ -1,6 +1,6 @@
 """Reading columns that are Arrow arrays.
 
-The first functions move data between Arrow and NumPy through buffers, because PyArrow's shown
+The first functions move data between Arrow and NumPy through buffers, because PyArrow's own
 conversions import pandas, which takes far longer than they do. `from_arrow` converts an array of
 any type. `parse_numbers` is the fast path for text that holds only simple numbers.
 """
@@ -78,6 +78,8 @@ def string_array(texts: Sequence[str]) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 
+# Arrays of any type.
+
 _MICROSECOND_RANGE = (-62135596800_000000, 253402300799_999999)  # The years 1 to 9999.
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _TO_FLOATS = pc.CastOptions.unsafe(pa.float64())  # Made once: wide tables cast very often.
@@ -111,8 +113,8 @@ def _convert_by_type(array: Any) -> Cells | Measures:
         return Measures(TEMPLATES["date"], _milliseconds(array))
     elif types.is_time(kind) or types.is_duration(kind):
         return Measures(TEMPLATES["clock" if types.is_time(kind) else "duration"], _seconds(array))
-    # Parquet's intervals have this type, and might pass for text.
     elif types.is_fixed_size_binary(kind):
+        # Parquet's intervals have this type, and might pass for text.
         raise UnreadableColumn("binary values")
     elif not types.is_boolean(kind):
         array = array.cast(pa.large_string())
@@ -171,6 +173,8 @@ def _divide_exactly(ticks: Array, divisor: int) -> Array:
     return quotient
 
 
+# Widening 16- and 32-bit floats.
+
 _FRACTION_BITS, _EXPONENT_BIAS = 23, 127
 _POWERS_OF_TEN = np.array([float(10**n) for n in range(23)])  # All that a float holds exactly.
 _CHUNK = 2**14  # Numbers at a time, so that the steps work within the processor's cache.
@@ -224,6 +228,8 @@ def _round_each(numbers: Array, places: Array) -> Array:
     return rounded
 
 
+# Text that holds simple numbers.
+
 _PROBE_ROWS = 5
 _USUAL_MISSING = MISSING_LABEL_TEXTS | {"NaN", "nan", "null", "NULL"}
 
@@ -255,7 +261,7 @@ def parse_numbers(array: Any, origin: Origin, marks: frozenset[str]) -> ParsedCo
 
 
 def may_be_padded(array: Any, values: Array) -> bool:
-    """Whether a column's numbers might all be written to one length with zeros in front."""
+    """Whether a column's numbers might all be zero-padded to one length."""
     if b"." in text_bytes(array):
         return False
     known = ~np.isnan(values)
@@ -278,23 +284,23 @@ def _null_missing(array: Any, marks: frozenset[str]) -> Any:
 def _add_clues(array: Any, values: Array, mark: str, origin: Origin) -> ParsedColumn:
     """Find the cell that best shows whether `mark` is a decimal mark or a thousands separator.
 
-    If every cell with the mark is unclear, as ``1.200`` is, the result has both readings.
+    If every cell with the mark is ambiguous, as ``1.200`` is, the result has both readings.
     """
     shown: Notation = "decimal-point" if mark == "." else "decimal-comma"
     other: Notation = "decimal-comma" if mark == "." else "decimal-point"
 
-    def clue(row: int, is_clear: bool) -> list[NotationClue]:
-        shows = shown if is_clear else None
+    def clue(row: int, is_decisive: bool) -> list[NotationClue]:
+        shows = shown if is_decisive else None
         return [NotationClue(shows, mark == ",", array[row].as_py(), int(origin.lines[row]))]
 
     for row in range(min(len(array), _PROBE_ROWS)):
         if (text := array[row].as_py()) and list(read_number(text)) == [shown]:
             return ParsedColumn({None: values}, clue(row, True))
     is_marked = _to_floats(pc.match_substring(array, mark)) == 1
-    is_unclear = _to_floats(pc.match_substring_regex(array, f"^{AMBIGUOUS_NUMBER}$")) == 1
-    if (is_clear := is_marked & ~is_unclear).any():
-        return ParsedColumn({None: values}, clue(int(is_clear.argmax()), True))
-    if not is_unclear.any():
+    is_ambiguous = _to_floats(pc.match_substring_regex(array, f"^{AMBIGUOUS_NUMBER}$")) == 1
+    if (is_decisive := is_marked & ~is_ambiguous).any():
+        return ParsedColumn({None: values}, clue(int(is_decisive.argmax()), True))
+    if not is_ambiguous.any():
         return ParsedColumn({None: values})
-    thousands = np.where(is_unclear, np.rint(values * 1000), values)
-    return ParsedColumn({None: values, other: thousands}, clue(int(is_unclear.argmax()), False))
+    thousands = np.where(is_ambiguous, np.rint(values * 1000), values)
+    return ParsedColumn({None: values, other: thousands}, clue(int(is_ambiguous.argmax()), False))

@@ -96,9 +96,8 @@ class ColumnHints:
     """What a table's header says about its columns besides their names, by position."""
 
     kinds: Mapping[int, Kind] = field(default_factory=dict)
-    exclusion_reasons: Mapping[int, str] = field(
-        default_factory=dict
-    )  # See `Attribute.exclusion_reason`.
+    # Why a tree should not test a column. See `Attribute.exclusion_reason`.
+    exclusion_reasons: Mapping[int, str] = field(default_factory=dict)
     target: int | None = None
 
 

@@ -93,11 +93,11 @@ class ColumnReader(NamedTuple):
     def _decide_notation(
         self, parsed: ParsedColumn, measure: Measure, untyped: Attribute
     ) -> tuple[Attribute, Array]:
-        evidence = NotationInference(measure, untyped.name, self.source)
-        evidence.add(parsed.clues)
-        notation = evidence.notation(None, self.has_decimal_commas)
+        inference = NotationInference(measure, untyped.name, self.source)
+        inference.add(parsed.clues)
+        notation = inference.notation(None, self.has_decimal_commas)
         kind: Kind = "date" if measure == "date" else "numeric"
-        attribute = replace(untyped, kind=kind, notation=evidence.notation_to_save(notation))
+        attribute = replace(untyped, kind=kind, notation=inference.notation_to_save(notation))
         return attribute, self.marks.mask(parsed.in_notation(notation), measure)
 
 
@@ -212,9 +212,8 @@ class _TypeInference:
         n_distinct = int(filled.sum())
         if n_distinct <= _MOST_LABELS_WITH_UNITS and 2 * n_distinct <= self._count_rows(filled):
             return
-        if n_distinct > 1 and self._misfits_are_typos(
-            dates := filled & self._mask(looks_like_date), filled
-        ):
+        dates = filled & self._mask(looks_like_date)
+        if n_distinct > 1 and self._misfits_are_typos(dates, filled):
             raise self._error(dates, f"{UNREADABLE_MESSAGES['date']}; write it so")
         with_units = filled & ~self._mask(read_number)
         if n_distinct <= 2 or not with_units.any():

@@ -109,7 +109,8 @@ def collect_readings(
 def _clue_type(readings: Readings, text: str) -> tuple[Notation | None, bool] | None:
     """Return the notation that a cell shows, if any, and whether it has a comma.
 
-    These are the first two fields of its `Clue`. The result is None if notation does not affect it.
+    These are the first two fields of its `NotationClue`. The result is None if the cell's value
+    does not depend on the notation.
     """
     if not readings or None in readings:
         return None

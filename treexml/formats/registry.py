@@ -1,7 +1,7 @@
 """The list of table formats, and the choice of a reader for any source of data.
 
-`read_batches` is the entry: it takes a path, an open file, a folder or data in memory. To add a
-format, write its module and add a line to `FORMATS`.
+`read_batches` is the entry point. It takes a path, an open file, a folder or data in memory. To
+add a format, write its module and add a line to `FORMATS`.
 """
 
 import os
@@ -46,9 +46,7 @@ class TableFormat(NamedTuple):
     writer: str | None = None
     signature: bytes | None = None  # A pattern for the first bytes. It overrides the extension.
     is_binary: bool = False
-    declares_attributes: bool = (
-        False  # Whether it declares its attributes. Such formats also hold row weights.
-    )
+    declares_attributes: bool = False  # Such a format also holds row weights.
     marks_target: bool = False  # Whether it can say which column is the class.
     types_each_cell: bool = False  # Whether one column can hold both numbers and text.
     selector: str | None = None  # The option that picks one table out of several.

@@ -106,14 +106,14 @@ def _infer_dataset(
     batches: Sequence[RawBatch], options: ReadOptions, find_unused: _FindUnused
 ) -> Dataset:
     """Join raw batches, and infer the kind of every column that is used."""
+    from treexml.formats.inference import ColumnReader  # ARFF files do not need this module.
+
     declared = batches[0].declared
     marks = options.missing_marks
     positions, header = _blank_dataset(batches, marks)
     chosen = options.kinds(header)
     skipped = set(find_unused(header)) - chosen.keys()
     has_decimal_commas = any(batch.has_decimal_commas for batch in batches)
-    from treexml.formats.inference import ColumnReader
-
     reader = ColumnReader(header.source, header.lines, MissingMarks(marks), has_decimal_commas)
     changes: dict[int, tuple[Attribute, Column]] = {}
     for index, position in enumerate(positions):

@@ -76,6 +76,8 @@ def _translate_errors(file: str) -> Iterator[None]:
 
 
 class _Book:
+    """An open workbook, from which one sheet is chosen and loaded."""
+
     def __init__(self, source: Source) -> None:
         self._file, self.archive = source.name, _Archive(source.stream, source.name)
         source.stream.seek(0)
@@ -202,6 +204,8 @@ def _grid_batch(rows: list[_NumberedRow], empty: RawBatch) -> RawBatch:
     return replace(empty, columns=columns, lines=np.array([line for line, _ in rows], np.int64))
 
 
+# Checking the archive.
+
 # What zipfile raises for a damaged archive, or for a feature that it lacks.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
@@ -254,7 +258,7 @@ class _Archive:
             for found in _NO_RESULT.finditer(text):
                 start = text.rfind(b"<c ", max(0, found.start() - _LONGEST_CELL), found.start())
                 cell = _CELL_TAG.match(text, max(0, start))
-                # With that type, the result is the empty text.
+                # A cell of type "str" does have a result, which is the empty text.
                 if cell and b't="str"' not in cell[0]:
                     raise DataError(
                         f"the formula in {(cell[1] + cell[2]).decode()} has never been calculated;"
@@ -295,9 +299,8 @@ class _Archive:
 
     def _parse_member(self, name: str) -> safe_xml.Element:
         with self._zip.open(name) as member:
-            content = member.read(
-                limits.LINE_LENGTH.maximum
-            )  # Far more than a list of sheets takes.
+            # This limit is far more than a list of sheets takes.
+            content = member.read(limits.LINE_LENGTH.maximum)
         return safe_xml.parse(content, self._file, "save it again as .xlsx")
 
     def _sheet_xml(self, sheet: str) -> Iterator[bytes]:
@@ -321,6 +324,8 @@ def _column_number(letters: bytes) -> int:
         number = 26 * number + letter - ord("A") + 1
     return number
 
+
+# Writing.
 
 # From "Excel specifications and limits".
 MOST_ROWS = 1_048_576

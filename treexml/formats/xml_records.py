@@ -1,7 +1,7 @@
 """Reading records from XML, in the shape that the XSLT export takes.
 
-Each child of the root is a record. It gives a value as ``<outlook>sunny</outlook>``, as ``<field
-name="outlook">sunny</field>``, or as an attribute, ``outlook="sunny"``.
+Each child of the root is a record. It gives a value as ``<outlook>sunny</outlook>``, as
+``<field name="outlook">sunny</field>``, or as an attribute, ``outlook="sunny"``.
 """
 
 import re

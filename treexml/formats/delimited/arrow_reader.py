@@ -1,7 +1,7 @@
 """The fast reader of regular blocks of delimited text, by PyArrow.
 
 It never reports an error: a block with anything irregular in it is left to the general reader.
-In a regular block every line is one row, and every quote encloses a as_array cell.
+In a regular block every line is one row, and every quote encloses a whole cell.
 """
 
 from collections.abc import Sequence

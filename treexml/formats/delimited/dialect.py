@@ -112,6 +112,8 @@ class CsvDialect:
         return cells
 
 
+# Finding the dialect and the header.
+
 _SEPARATORS = "\t;|,"  # The first wins a tie: a comma may also be a decimal comma.
 # These characters also occur inside text, so they must score three times as well as any other.
 _WEAK_SEPARATORS, _WEAKNESS = "，； ", 3
@@ -211,6 +213,8 @@ def _has_row_names(header: HeaderRow, body: Sequence[SampleRow], is_written_as_b
         return len(set(names)) == len(names)
     return len(names) > 1 and names == [str(number) for number in range(1, len(names) + 1)]
 
+
+# Formula guards.
 
 _GUARD = "'"
 _FORMULA_SIGNS = r"=+\-@＝＋－＠"

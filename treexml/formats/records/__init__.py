@@ -1,7 +1,7 @@
 """Reading records to classify, batch by batch, so that memory does not grow with their number.
 
 `RecordReader` makes one pass over a source. Each batch is converted as soon as it is read (see
-`matching`), but may then have to wait: for a later cell that decides the notation of its unclear
+`matching`), but may then have to wait: for a later cell that decides the notation of its ambiguous
 ones, or for a key that only later records have. So the answers never depend on where a file is cut
 into batches.
 """
@@ -233,7 +233,7 @@ class Records:
         """Parse an input column as the model's number or date of the same name.
 
         A cell that is not one becomes NaN. The result is None if the model has no such attribute,
-        or the notation is unclear.
+        or the notation is ambiguous.
         """
         index = self._model_names.find(self._names[position])
         if index is None or self._input is None or self.data.attributes[index].is_coded:

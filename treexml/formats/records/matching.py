@@ -217,7 +217,7 @@ class ValueConverter:
         return self._from_cells(found if isinstance(found, Cells) else found.cells(), origin)
 
     def finish(self, column: Column) -> Column:
-        """Make the numbers and dates missing that are marked as such."""
+        """Replace the numbers and dates that the user has marked as missing with NaN."""
         return self._marks.mask(to_dense(column), self._measure) if self._missing_values else column
 
     def _convert_cell(self, value: object) -> float | None:

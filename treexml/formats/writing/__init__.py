@@ -40,7 +40,8 @@ Destination = PathLike | IO[bytes]
 _GZIP = ".gz"
 _GZIP_LEVEL = 6  # The gzip program's own default. Python's 9 is far slower, for little gain.
 _OTHER_COMPRESSIONS = (".7z", ".br", ".bz2", ".lz4", ".xz", ".zip", ".zst")
-_NO_FORMAT = re.compile(r"\.(?:txt|text|out|dat|data|log|tmp|temp|bak|new|part)|[^a-z]*")
+# The extensions that imply no format, so that any may be written under them.
+_NEUTRAL_EXTENSION = re.compile(r"\.(?:txt|text|out|dat|data|log|tmp|temp|bak|new|part)|[^a-z]*")
 
 # Below this many cells, importing PyArrow takes longer than Python takes to join them. For 200,000
 # rows of 30 columns, Arrow needs about a quarter of Python's CPU time.
@@ -62,7 +63,7 @@ def choose_format(destination: Destination, name: str | None) -> TableFormat:
     if implied and name not in (None, implied.name):
         message = f"this name says {implied.name}, but {option('format', name)} differs; change one"
         raise OptionError(message, path)
-    if name is None and not implied and not _NO_FORMAT.fullmatch(extension):
+    if name is None and not implied and not _NEUTRAL_EXTENSION.fullmatch(extension):
         extensions = listing(known.extensions[0] for known in writable.values())
         raise OptionError(
             f"{extension} files are not written; end the name with one of {extensions}, or choose"
@@ -129,9 +130,8 @@ def dataset_table(data: Dataset, keep: Keep, table_format: TableFormat) -> Outpu
         warn(f"the rows' weights are now a column; read the file with {option('weight', name)}")
     attributes, cells = zip(*columns, strict=True) if columns else ((), ())
     target = data.declared_target
-    if not table_format.marks_target and target in [
-        attribute.name for attribute in attributes[:-1]
-    ]:
+    names_before_last = [attribute.name for attribute in attributes[:-1]]
+    if not table_format.marks_target and target in names_before_last:
         advice = f"read the file with {option('target', target)}"
         warn(f"{table_format.name} cannot mark {quoted(target or '')} as the class; {advice}")
     relation = data.relation or os.path.basename(data.source).partition(".")[0].strip("<>")
@@ -144,12 +144,8 @@ def _dataset_column(
     attribute, column = data.attributes[index], data.columns[index]
     if attribute.kind == "date":
         return attribute, measure_column(attribute, column)
-    is_more_than_a_number = attribute.padding or attribute.notation == "clock"  # 007 or 13:45.
-    if (
-        attribute.kind == "numeric"
-        and is_more_than_a_number
-        and not table_format.declares_attributes
-    ):
+    is_formatted = attribute.padding or attribute.notation == "clock"  # As 007 or 13:45.
+    if attribute.kind == "numeric" and is_formatted and not table_format.declares_attributes:
         numbers = MeasureOutput(data.array(index)).to_coded()
         texts = [
             None if number is None else attribute.display_value(number) for number in numbers.values

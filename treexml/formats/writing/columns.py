@@ -17,7 +17,7 @@ from typing import IO, Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from treexml.data.attribute import MISSING, Attribute, Kind
-from treexml.data.dataset import Array, Column, SparseColumn, encode, to_dense
+from treexml.data.dataset import Array, Column, dense_slice, encode, to_dense
 from treexml.data.labels import TextMatcher
 from treexml.data.notation import (
     EXACT_INTEGER_LIMIT,
@@ -144,7 +144,7 @@ class CodedOutput:
     codes: Any  # An array or, until it is sliced, a SparseColumn.
 
     def slice(self, start: int, stop: int) -> CodedOutput:
-        codes = _dense_slice(self.codes, start, stop)
+        codes = dense_slice(self.codes, start, stop)
         if len(self.values) <= len(codes):
             return CodedOutput(self.values, codes)
         used, codes = np.unique(codes, return_inverse=True)
@@ -168,7 +168,7 @@ class MeasureOutput:
     are_days: bool = False  # Whether dates are written without a time.
 
     def slice(self, start: int, stop: int) -> MeasureOutput:
-        return replace(self, stored=_dense_slice(self.stored, start, stop))
+        return replace(self, stored=dense_slice(self.stored, start, stop))
 
     def to_coded(self) -> CodedOutput:
         numbers, codes = np.unique(self.stored, return_inverse=True)
@@ -226,10 +226,6 @@ def _python_value(value: Any) -> object:
         value = value.tolist()
     is_missing = type(value).__name__ in ("NAType", "NaTType")
     return None if is_missing or (isinstance(value, float) and math.isnan(value)) else value
-
-
-def _dense_slice(column: Column, start: int, stop: int) -> Array:
-    return column.dense(start, stop) if isinstance(column, SparseColumn) else column[start:stop]
 
 
 class Unwritable(Exception):
