@@ -30,7 +30,7 @@ def test_noise_gives_a_far_smaller_tree_than_c45s():
     assert compact(data).n_leaves < treexml.build(data).n_leaves / 5
 
 
-def test_a_threshold_is_exact_although_evidence_is_binned():
+def test_a_threshold_is_exact_although_the_priors_are_binned():
     data = table(2, 2000, lambda c: (x := c.randrange(1000), "ab"[x > 617]))
     model = compact(data)
     assert model.n_leaves == 2

@@ -5,17 +5,16 @@ import pytest
 
 from tests.learn.made_up import table
 from treexml.data.dataset import SparseColumn
-from treexml.learn.engine import table as coding
-from treexml.learn.engine.table import NO_ZERO
+from treexml.learn.engine.table import NO_ZERO, code_columns
 
 
 @pytest.mark.parametrize("cells_at_once", [1, 20, 20_000])
 def test_columns_ranked_together_get_the_codes_that_each_would_alone(cells_at_once, monkeypatch):
-    monkeypatch.setattr(coding, "ROWS_FOR_THREADS", cells_at_once)
+    monkeypatch.setattr("treexml.learn.engine.table.ROWS_FOR_THREADS", cells_at_once)
     numbers = np.random.RandomState(0).choice([np.nan, -np.inf, -2, 0, 0.5, np.inf], (60, 6))
     columns = (*numbers[:30], *map(SparseColumn.of, numbers[30:]))
     data = replace(table(0, 6, lambda c: [c.random() for _ in numbers]), columns=columns)
-    for cells, found in zip(numbers, coding.code_columns(data, list(range(60))), strict=True):
+    for cells, found in zip(numbers, code_columns(data, list(range(60))), strict=True):
         levels = sorted(set(cells[~np.isnan(cells)]))
         codes = np.full(len(cells), found.zero_code)
         codes[found.sparse_rows if len(found.codes) < len(cells) else slice(None)] = found.codes

@@ -50,8 +50,10 @@ import treexml
 from treexml.runtime import jit
 
 jit.SECONDS_PER_STEP, jit.PYTHON_BUDGET, jit.FIRST_LOAD_SECONDS = 0, 1000, 1e-9
+ran_as_python = set()
+sys.setprofile(lambda frame, *_: ran_as_python.add(frame.f_code.co_name))
 sys.stdout.write(treexml.build(sys.argv[1], algorithm="id3").to_xml().decode())
-print("numba" in sys.modules)
+print("choose_split" in ran_as_python, "numba" in sys.modules)
 """
 ALWAYS = {"TREEXML_COMPILE": "always"}
 FEW, SOME, MID_SIZED, MANY = 1e3, 3e5, 1e6, 1e12  # Steps.
@@ -81,6 +83,7 @@ def test_a_job_compiles_only_if_large_but_uses_the_cache_sooner(job):
     assert job(FEW) == ["True", "plain"]
 
 
+@pytest.mark.slow
 def test_a_mid_sized_job_is_compiled_on_its_first_day(job):
     assert job(MID_SIZED) == ["once", "True", "numba"]
     assert job(MID_SIZED) == ["True", "numba"]
@@ -153,7 +156,7 @@ def test_numbas_configuration_is_left_alone():
 def test_work_that_outgrows_plain_python_goes_on_compiled():
     wanted = cli("build", SAMPLES / "loans.arff", "--algorithm", "id3", env=os.environ | ALWAYS)
     done = succeed(sys.executable, "-c", UNDERESTIMATED, SAMPLES / "loans.arff")
-    assert done == wanted.stdout + "True\n"
+    assert done == wanted.stdout + "True True\n"
 
 
 def test_growth_that_is_handed_back_unfinished_gives_the_same_tree(monkeypatch):
@@ -170,7 +173,7 @@ def test_threads_give_the_bytes_that_one_call_does(algorithm, n_threads, monkeyp
     data = treexml.read(SAMPLES / "loans.arff")
     wanted = treexml.build(data, algorithm=algorithm, max_depth=8).to_xml()
     monkeypatch.setattr(grow, "LEAST_CELLS", 0)
-    monkeypatch.setattr(jobs, "count", lambda: n_threads)
+    monkeypatch.setattr(jobs, "core_count", lambda: n_threads)
     assert treexml.build(data, algorithm=algorithm, max_depth=8).to_xml() == wanted
 
 

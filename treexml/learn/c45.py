@@ -55,7 +55,6 @@ _LEAST_SAVING = 0.001  # A subtree is collapsed unless it saves this many traini
 _LEEWAY = 0.1 + EQUAL  # The simpler tree wins unless it makes this many more estimated errors.
 _CONTINUITY = 0.5  # The usual correction, where a normal curve stands in for a binomial.
 
-
 KEPT, MADE_LEAF, RAISED = range(3)  # What pruning can do with a node.
 
 
@@ -290,11 +289,8 @@ def _prune(
         is_counted[node] = 0  # If a subtree is raised, all of it is counted again.
         as_leaf = subtrees.errors[node]
         _sum_children(table, nodes, subtrees, node)
-        as_subtree, as_branch, heaviest = (
-            subtrees.errors[node],
-            math.inf,
-            _heaviest_child(nodes, node),
-        )
+        as_subtree, as_branch = subtrees.errors[node], math.inf
+        heaviest = _heaviest_child(nodes, node)
         if raises and nodes.n_children[heaviest]:
             as_branch = _errors_if_raised(
                 table, nodes, subtrees, visit, heaviest, confidence, meter

@@ -41,8 +41,6 @@ from treexml.tree.outcomes import default_costs
 
 _MOST_CHARACTERS = 2**25  # Room for the matrix of the most classes that a tree may have.
 _SIZE_FIELDS, _ERROR_FIELDS = 2, 3  # The numbers on a line that gives the size, or a single error.
-
-
 _MOST_COST = 1e15
 _BALANCED_DIGITS = 4
 _LEAST_WEIGHT = 1e-4  # Relative to the costliest class. Lighter rows would vanish from the sums.

@@ -80,7 +80,7 @@ def make_draft(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
 def decode_split(
     attribute: int, n_values: int, threshold: float, route: bytes, missing_branch: int
 ) -> Split:
-    """Return the finished form of one of the engine's splits. A number has no values."""
+    """Return the finished form of an engine's split. `n_values` is 0 for a number."""
     default = None if missing_branch == NO_BRANCH else missing_branch
     if not n_values:
         return ThresholdSplit(attribute, threshold, False, default)

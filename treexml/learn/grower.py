@@ -47,7 +47,10 @@ from treexml.tree.routing import Rows, divide_by_split, select_rows
 
 @dataclass(frozen=True, eq=False)
 class GrowingNode:
-    """A node's rows, and what growth needs to know about the path to it. Any rows will do."""
+    """A node's rows, and what growth needs to know about the path to it.
+
+    The rows can be any subset of the table, such as the training rows of a fold.
+    """
 
     rows: Rows
     depth: int = 0
@@ -56,7 +59,7 @@ class GrowingNode:
 
 
 class Candidate(NamedTuple):
-    """One attribute's best split of a node. The figures are as in the engine's `Candidates`."""
+    """One attribute's best split of a node. The numbers are as in the engine's `Candidates`."""
 
     attribute: int
     split: Split | None  # None if the status is NO_SPLIT.
@@ -103,23 +106,18 @@ class Grower:
                 candidates.append(Candidate(attribute, None, status, is_chosen=False))
                 continue
             split, is_chosen = self._decode(rated, feature), bool(feature == choice.feature)
-            figures = (
-                float(by_feature[feature])
-                for by_feature in (rated.gain, rated.penalty, rated.score)
-            )
-            candidates.append(Candidate(attribute, split, status, is_chosen, *figures))
+            gain, penalty = float(rated.gain[feature]), float(rated.penalty[feature])
+            score = float(rated.score[feature])
+            candidates.append(Candidate(attribute, split, status, is_chosen, gain, penalty, score))
         return sorted(candidates, key=lambda c: (not c.is_chosen, -c.status, -c.score))
 
     def children(self, node: GrowingNode, split: Split) -> list[GrowingNode]:
         """Return the node at the end of each branch. `split` need not be one of the candidates."""
-        has_priors = self.settings.algorithm == "compact" and isinstance(
-            self.table.target, ClassTarget
-        )
+        has_classes = isinstance(self.table.target, ClassTarget)
+        has_priors = has_classes and self.settings.algorithm == "compact"
         priors = self._rate(node)[1].priors if has_priors else None
-        feature, column = (
-            self.attributes.index(split.attribute),
-            self.training.data.array(split.attribute),
-        )
+        feature = self.attributes.index(split.attribute)
+        column = self.training.data.array(split.attribute)
         return [
             GrowingNode(rows, node.depth + 1, priors, feature)
             for rows in divide_by_split(node.rows, split, column)
@@ -129,7 +127,7 @@ class Grower:
         """Grow the unpruned subtree whose root is `node`.
 
         `n_trees` is how many such trees the caller will grow, which decides whether to compile.
-        `is_last` lets growth from the root use the sorted index up, which saves a copy of it.
+        `is_last` lets growth from the root overwrite the sorted index, which saves copying it.
         """
         if is_last and node is self.root:
             index = self._sorted_index
@@ -175,10 +173,8 @@ class Grower:
         if not n_values:
             code = threshold_code(self.table, feature, *rated.cut[feature].tolist())
             threshold = decode_thresholds(self.table, np.array([feature]), np.array([code])).item()
-        route, missing_branch = (
-            rated.routes.at(feature).tobytes(),
-            int(rated.missing_branch[feature]),
-        )
+        route = rated.routes.at(feature).tobytes()
+        missing_branch = int(rated.missing_branch[feature])
         return decode_split(self.attributes[feature], n_values, threshold, route, missing_branch)
 
 

@@ -114,7 +114,7 @@ def shrink_generations(
     rows = shrinkages[:, None]
     answers = means[[ROOT]].repeat(len(shrinkages), axis=1)
     yield np.array([ROOT]), answers
-    places = np.zeros(len(means), np.intp)  # By node: its place in its level.
+    places = np.zeros(len(means), np.intp)  # By node: its position in its generation.
     for nodes, parents in by_generation:
         parent, child = weights[parents], weights[nodes]
         part = safe_divide(parent * child, (parent + rows) * (child + _CHILD_PART * rows))

@@ -37,7 +37,7 @@ def remove_temporary_files() -> None:
 
 @contextmanager
 def scratch_folder() -> Iterator[str]:
-    """A private folder that is removed when the block ends, or by `discard_drafts`."""
+    """A private folder that is removed when the block ends, or by `remove_temporary_files`."""
     from tempfile import TemporaryDirectory
 
     folder = TemporaryDirectory(prefix="treexml-", ignore_cleanup_errors=True)

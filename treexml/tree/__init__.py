@@ -1,4 +1,8 @@
-"""The finished tree. Only this package knows what a test means; all others ask it."""
+"""The finished tree. Only this package knows what a test means; all others ask it.
+
+`tree` holds the `Tree`, which `builder` makes from `splits` and `outcomes`. `rules` merges the
+conditions on a path and puts them into words, and `routing` sends weighted rows down a tree.
+"""
 
 from treexml.tree.builder import ROOT, TreeBuilder
 from treexml.tree.outcomes import TIE, Classes, Number, Outcome, most_probable

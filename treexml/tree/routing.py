@@ -6,7 +6,8 @@ the share of its weight that `share_missing` gives.
 
 `walk` applies the rule to a finished tree. It moves the rows with NumPy, so it never waits for a
 compile. Kernels cannot call NumPy's sorts cheaply, so they move the rows with `partition`, which
-gives the same rows and weights in the same order.
+gives the same rows and weights in the same order. They differ only at a node whose known weight is
+negligible but not zero: `partition` then shares equally, as Weka does.
 """
 
 from collections.abc import Callable, Iterator

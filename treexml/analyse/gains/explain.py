@@ -122,10 +122,8 @@ def _explain_node(
     It can differ from the best split of the node's own rows, because compact also uses priors.
     """
     data, algorithm = grower.training.data, str(grower.settings.algorithm)
-    figures, target = (
-        _NodeFigures(grower, position.rows),
-        data.attributes[grower.training.target].name,
-    )
+    figures = _NodeFigures(grower, position.rows)
+    target = data.attributes[grower.training.target].name
     summary = figures.summarise(" and ".join(position.path), figures.statistics)
     stop = _reason_to_stop(grower, figures, len(position.path))
     if stop and is_traced:
@@ -183,10 +181,9 @@ def _reason_for_choice(
     mean = float(mean_gain(status, np.array([c.gain for c in candidates]), in_mean))
     competes = status > NO_NET_GAIN
     if mean == math.inf:
-        return (
-            "all candidates have very many values" if competes.any() else "there is no candidate",
-            None,
-        )
+        if competes.any():
+            return "all candidates have very many values", None
+        return "there is no candidate", None
     if not has_winner:
         return "no candidate gains anything", mean
     reason = (
@@ -398,7 +395,8 @@ def _explain_collapse(nodes: Nodes) -> Iterator[Decision]:
     was_split = nodes.n_children > 0
     as_leaf, as_grown = training_errors(nodes)
     collapse(nodes)
-    for node in [0, *(child for children, _ in generations(nodes) for child in children.tolist())]:
+    below_root = [child for children, _ in generations(nodes) for child in children.tolist()]
+    for node in [ROOT, *below_root]:
         if was_split[node] and not nodes.n_children[node]:
             errors = {"subtree": float(as_grown[node]), "leaf": float(as_leaf[node])}
             yield Decision(
@@ -420,7 +418,7 @@ def _list_errors(errors: Mapping[str, float]) -> str:
 
 def _compare_with_pruned(grown: Nodes, pruned: Nodes) -> Iterator[Decision]:
     """Yield what pruning did. The trees have the same splits, but may number nodes differently."""
-    waiting = [(0, 0)]
+    waiting = [(ROOT, ROOT)]
     while waiting:
         node, twin = waiting.pop()
         if pruned.n_children[twin]:

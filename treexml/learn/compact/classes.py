@@ -47,7 +47,8 @@ _SPLIT_POWER = 0.7
 class PriorBins(NamedTuple):
     """The bins of the priors: one per value of a nominal feature, or per range of a number."""
 
-    starts: Array  # int64 [n_features + 1]: each feature's first bin. One of many values has none.
+    # A nominal feature with more than MOST_BINNED_VALUES values gets no bins.
+    starts: Array  # int64 [n_features + 1]: each feature's first bin.
     tops: Array  # int64 [n_bins]: the highest code in each bin.
     of_level: Array  # int8, like `IndexedFeatures.levels`: each level's bin within its feature.
 
@@ -297,7 +298,7 @@ def _best_number_cut(
         split, cut_penalty(split.n_cuts)
     )
     below = above = tops[n_left - 1]  # With equal codes, the threshold is that very code.
-    if len(tops) <= tops[-1]:
+    if len(tops) <= tops[-1]:  # Some bin holds several numbers.
         exact = best_cut(node, column, table.indexed.zero_codes[column], min_leaf)
         exact_penalty, own_share = cut_penalty(max(1, exact.n_cuts)), 1 - blend.prior_share
         exact_gain = exact.gain - exact_penalty

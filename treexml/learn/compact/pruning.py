@@ -32,7 +32,7 @@ _PENALTY_PER_LOG_N = 0.5  # In nats: the cost of a parameter in the Bayesian inf
 _SHRINKAGE_PER_ROOT_N = 0.6  # In rows.
 # For a numeric target, the two guesses are multiplied by these and by the noise variance.
 _NUMBER_PENALTY, _NUMBER_SHRINKAGE = 4.0, 5.0
-_NOISES = 2.0 ** np.arange(-24, 0.5, 0.5)  # The noise variances to try, over the target's variance.
+_NOISES = 2.0 ** np.arange(-24, 0.5, 0.5)  # Noise variances to try. The target's variance is 1.
 
 # The loss for classes, in nats.
 _PER_NAT, _PER_SQUARED_ERROR = 0.9, 0.2  # The weights of the log loss and the Brier score.
@@ -47,7 +47,8 @@ _SHRINKAGE_FACTORS = 2.0 ** np.arange(-6, 4)
 _ERROR_FLOOR = 0.02  # Added under the root, so that the last few errors cannot buy many leaves.
 _SIZE_PENALTY = 0.03  # Added for e times as many leaves,
 _CHEAP_LEAVES = 15  # though far less is added up to about this many.
-_PENALTY_DOUBT, _SHRINKAGE_DOUBT = 25.0, 3.0  # Over n, added for a factor of e from the guess.
+# A value that is a factor of e from the guess adds this much, divided by the number of rows.
+_PENALTY_DOUBT, _SHRINKAGE_DOUBT = 25.0, 3.0
 
 
 def fit_compact(grower: Grower) -> tuple[Nodes, Tuning]:

@@ -36,8 +36,6 @@ from treexml.tree.routing import Partition, Rows, branch_rows, partition
 LEAST_CELLS = 400_000  # A node gets a call of its own if it has this many cells,
 _LEAST_SHARE = 1 / 64  # and this fraction of the rows.
 
-# For the estimate of the work:
-
 _WITHIN_LIMITS, _TOO_DEEP, _TOO_LARGE = range(3)
 _MOST_DEPTH, _MOST_COUNTS = limits.DEPTH.maximum, limits.COUNTS.maximum
 
@@ -111,7 +109,7 @@ def grow_tree(
         return table, splitter, stopping, schedule, task, make_candidates(table, splitter)
 
     jobs = [make_job(root)]
-    places = {id(root): ROOT}  # The number that each job's root has in the tree tree.
+    places = {id(root): ROOT}  # The number that each job's root has in the whole tree.
     subtrees: list[tuple[int, Nodes]] = []
     n_nodes, weight, finished_weight = 1, float(root.rows.weights.sum()) or 1.0, 0.0
 
@@ -133,6 +131,7 @@ def grow_tree(
 
 
 def _many_rows(table: Table, n_rows: int) -> int:
+    """Return how many rows a node needs to be worth a call of its own."""
     # A waiting task holds its histogram, which should not take more memory than its rows.
     n_cells = max(LEAST_CELLS, table.binned.n_bins * table.target.n_statistics)
     return max(int(_LEAST_SHARE * n_rows), n_cells // max(1, len(table.features.n_values)))
@@ -334,11 +333,8 @@ def _divide_index(
 
     Entries keep their order, so nothing is sorted again.
     """
-    n_columns, n_branches, largest = (
-        len(sorted_index.starts) - 1,
-        len(divided.shares),
-        _largest_branch(divided),
-    )
+    n_columns, n_branches = len(sorted_index.starts) - 1, len(divided.shares)
+    largest = _largest_branch(divided)
     ends, strides = np.zeros(n_branches, np.int64), np.zeros(n_branches, np.int64)
     moves, n_copies = np.empty(len(branches), np.int64), 1
     if n_columns:

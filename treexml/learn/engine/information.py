@@ -1,6 +1,6 @@
 """Information gain, split information and penalties, which the algorithms build their splitters on.
 
-Every figure here is in bits times weight. In that form the figures of a split's branches add up.
+Every quantity here is in bits times weight. In that form those of a split's branches add up.
 """
 
 import math

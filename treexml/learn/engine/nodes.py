@@ -53,14 +53,14 @@ def make_nodes(n_nodes: int, n_statistics: int, n_routed: int) -> Nodes:
 
 
 @inner_kernel
-def copy_split(source: Nodes, node: int, target: Nodes, place: int) -> None:
-    """Give node `place` of `target` the split and the children that `node` has in `source`."""
-    target.feature[place] = source.feature[node]
-    target.threshold[place] = source.threshold[node]
-    target.route_start[place] = source.route_start[node]
-    target.missing_branch[place] = source.missing_branch[node]
-    target.first_child[place] = source.first_child[node]
-    target.n_children[place] = source.n_children[node]
+def copy_split(source: Nodes, node: int, destination: Nodes, place: int) -> None:
+    """Give node `place` of `destination` the split and the children of `node` in `source`."""
+    destination.feature[place] = source.feature[node]
+    destination.threshold[place] = source.threshold[node]
+    destination.route_start[place] = source.route_start[node]
+    destination.missing_branch[place] = source.missing_branch[node]
+    destination.first_child[place] = source.first_child[node]
+    destination.n_children[place] = source.n_children[node]
 
 
 @kernel

@@ -103,7 +103,7 @@ def make_candidates(table: Table, splitter: Splitter) -> Candidates:
 
 @inner_kernel
 def record(candidates: Candidates, feature: int, gain: float, penalty: float, score: float) -> None:
-    """Mark a feature's candidate as eligible, and store its figures."""
+    """Mark a feature's candidate as eligible, and store its gain, penalty and score."""
     candidates.status[feature] = ELIGIBLE
     candidates.gain[feature] = gain
     candidates.penalty[feature] = penalty
@@ -184,11 +184,8 @@ def fill_value_histogram(table: Table, node: OpenNode, feature: int) -> int:
     `buffers.histogram` gets the statistics and `buffers.codes` the values, in declared order.
     Values that no row holds may be left out.
     """
-    column, histogram, codes = (
-        table.features.column[feature],
-        node.buffers.histogram,
-        node.buffers.codes,
-    )
+    column = table.features.column[feature]
+    histogram, codes = node.buffers.histogram, node.buffers.codes
     if not table.features.is_indexed[feature]:
         n_values = table.features.n_values[feature]
         for code in range(n_values):

@@ -245,9 +245,8 @@ def sort_entries(table: Table) -> Ragged:
 
 def select_entries(table: Table, sorted_index: Ragged, rows: Rows) -> Ragged:
     """Return a new sorted index for some rows, from that of all rows. Nothing is sorted again."""
-    positions = np.full(
-        len(table.weights), -1, np.int32
-    )  # By row of the table: its place in `rows`.
+    # By row of the table: its position in `rows`, or -1.
+    positions = np.full(len(table.weights), -1, np.int32)
     positions[rows.indices] = np.arange(len(rows.indices))
     selected, n_selected = np.empty(table.indexed.n_entries[rows.indices].sum(), np.int64), 0
     starts = np.zeros(len(sorted_index.starts), np.int64)
@@ -268,7 +267,7 @@ _SPLITS_PER_ROW = 1 / 32  # Each split reads every bin. This is typical of every
 def growth_steps(table: Table) -> float:
     """Estimate how many steps, as `jit` counts them, it takes to grow one tree on all rows.
 
-    Pruning and counting give `jit` this figure too, so that a job's kernels are compiled together.
+    Pruning and counting use this estimate too, so that a job's kernels are compiled together.
     """
     n_rows = len(table.weights)
     n_entries, depth = int(table.indexed.n_entries.sum()), math.log2(n_rows + 1)
