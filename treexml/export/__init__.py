@@ -45,7 +45,6 @@ def render(tree: Tree, name: str, options: Mapping[str, Any]) -> str | bytes:
     if unknown := sorted(options.keys() - _EXPORTERS[name].options):
         raise OptionError(f"{name} takes no option {option(unknown[0])}; leave it out")
     module, function = _EXPORTERS[name].renderer.split(":")
-    rendered: str | bytes = getattr(import_module(f"{__name__}.{module}"), function)(
-        tree, **options
-    )
+    renderer = getattr(import_module(f"{__name__}.{module}"), function)
+    rendered: str | bytes = renderer(tree, **options)
     return rendered

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from treexml.errors import counted
 from treexml.export.picture import canvas
-from treexml.export.picture import canvas as raster
 from treexml.export.picture.canvas import FAINT, INK, LINE, PAPER, SMALL, TITLE, Font, Picture
 from treexml.export.picture.cards import BLUE, ORANGE, tint
 
@@ -80,7 +79,7 @@ def size_chart_png(
     title: str, sizes: Sequence[float], panels: Sequence[Panel], recommended: float
 ) -> bytes:
     """Draw the same chart as `size_chart`, as a PNG."""
-    return raster.rasterise(size_chart(title, sizes, panels, recommended))
+    return canvas.rasterise(size_chart(title, sizes, panels, recommended))
 
 
 def _draw_legend(panels: Sequence[Panel], recommended: float) -> str:

@@ -12,10 +12,8 @@ from treexml.tree import Interval, Number, SubsetSplit, Tree, rules
 
 _THRESHOLD_PLACES = 6
 _LEAST_ERRORS = 1e-6  # A leaf with no more errors than this is printed as pure.
-_FIXED_POINT_FROM, _FIXED_POINT_BELOW = (
-    1e-3,
-    1e7,
-)  # Java writes a number outside this range with an exponent.
+# Java writes a number outside this range with an exponent.
+_FIXED_POINT_FROM, _FIXED_POINT_BELOW = 1e-3, 1e7
 
 
 def render(tree: Tree) -> str:

@@ -29,7 +29,7 @@ class InputKind(StrEnum):
 
     LABEL = "label"  # Any other text is an unseen label, even if it has a digit.
     # Every label that has a digit is a number, date or time, so the text 2,5 may mean one of them.
-    FIGURE_LABEL = "figure-label"
+    NUMERIC_LABEL = "figure-label"
     NUMBER = "number"
     DECIMAL_COMMA = "decimal-comma"  # A number. The text 1.200 is refused: it may mean 1200.
     DURATION = "duration"  # Seconds, or a time such as 13:45 or 13:45:30.
@@ -41,7 +41,7 @@ def input_kind(attribute: Attribute) -> InputKind:
     if attribute.is_coded:
         with_digits = [label for label in attribute.values if any(map(str.isdecimal, label))]
         return (
-            InputKind.FIGURE_LABEL
+            InputKind.NUMERIC_LABEL
             if with_digits and all(map(_is_number_or_time, with_digits))
             else InputKind.LABEL
         )

@@ -38,8 +38,7 @@ _EXPONENT_BIAS = 1001  # Added to a decimal exponent, so that it is positive for
 _EXACT = Context(prec=2000)  # Enough digits for any double in full.
 _DIGITS = "".join(filter(str.isdecimal, map(chr, range(0x10000))))  # In all scripts.
 
-
-_DECIMALS = 15  # Of each number in an answer vector.
+_DECIMALS = 15  # The decimal places of each number in an answer vector.
 _SLOT_WIDTH = len("0. ") + _DECIMALS  # The characters that such a number takes, with its space.
 _DIGITS_OF_SPAN = 12  # The digits that are still right after blending some thousand leaves.
 _DIGITS_OF_DOUBLE = 17
@@ -88,12 +87,12 @@ def _describe_split(element: Element, tree: Tree, node: int) -> None:
             branch.set("if-missing", "yes")
 
 
-def _add_text(parent: Element, tag: str, text: str, **fields: str) -> None:
+def _add_text(parent: Element, tag: str, text: str, **attributes: str) -> None:
     """Add an element that holds a user's text.
 
     The text must be content, because Java would take braces in an XML attribute for an expression.
     """
-    etree.SubElement(parent, tag, fields).text = text if fits_xml(text) else escape_value(text)
+    etree.SubElement(parent, tag, attributes).text = text if fits_xml(text) else escape_value(text)
 
 
 def _declare_outcome(model: Element, tree: Tree) -> Array:

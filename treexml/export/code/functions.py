@@ -22,8 +22,6 @@ from treexml.tree import ROOT, Subset, SubsetSplit, Tree, rules
 # The names that the generated code uses for itself.
 _INTERNAL_NAME = re.compile(r"row|walk|(weight|[Pp]art)\d+")
 _LONGEST_NAME = 60
-
-
 _LONGEST_DECIMAL = 6  # A share with more characters reads better as a fraction of rows.
 
 

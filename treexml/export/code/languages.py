@@ -16,13 +16,12 @@ from treexml.tree.outcomes import python_labels
 LARGEST_INT = 2**31 - 1  # Java refuses a larger literal unless it has a decimal point.
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
-
 _Item = TypeVar("_Item")
 
-# A character compiles to at most 2 bytes, and a Java method holds 64 KB.
-MOST_CHARACTERS = 24_000  # Of code in one function.
+# The most code in one function. A character compiles to at most 2 bytes, and a Java method holds
+# 64 KB.
+MOST_CHARACTERS = 24_000
 MOST_LEVELS = 24  # Python allows 100 levels of indentation, and people can follow far fewer.
-
 
 _JAVASCRIPT_KEYWORDS = """
     arguments await break case catch class const continue debugger default delete do else enum eval
@@ -31,7 +30,6 @@ _JAVASCRIPT_KEYWORDS = """
     void while with yield
 """
 _JAVASCRIPT_HELPERS = "missing only share utc"
-
 
 DEFAULT_CLASS_NAME = "DecisionTree"
 

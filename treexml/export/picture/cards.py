@@ -21,10 +21,10 @@ from treexml.export.picture.canvas import PAPER
 from treexml.tree import Interval, Subset, Tree, rules
 from treexml.tree.rules import branch_condition
 
+# Shortening thresholds.
 _KEPT_DIGITS = 4  # The significant digits that are always kept.
 _LEAST_CUT = 3  # Cutting fewer digits than this is not worth an ellipsis.
 _LONGEST_FIXED_POINT = 24  # A longer number is mostly zeros, and gets an exponent.
-
 
 # The first six colours are Okabe and Ito's, which colour-blind people can tell apart.
 BLUE, ORANGE = "#0072b2", "#e69f00"
@@ -35,7 +35,7 @@ _DEEPEST_TINT = {BLUE: 0.42, ORANGE: 0.72}  # Dark text stays easy to read on th
 _USUAL_TINT = 0.5
 _SPAN_DIGITS = 4  # The significant digits to which the range of a scale is shown.
 
-
+# The branches.
 _SIGNS = {"<=": "≤", ">=": "≥"}
 _MOST_VALUES = 12  # The most values of a group that its branch lists.
 _THINNEST, _THICKEST = 1, 6  # The line of a branch with none of the rows, and with all of them.
@@ -67,8 +67,9 @@ class ColourScale:
 class Colours:
     """The colour of each class, and the fill of each node.
 
-    A numeric target, or the rate of the rarer of two classes, is shaded on a `Scale`. With more
-    classes, a node has the colour of its predicted class, and the likelier that is, the stronger.
+    A numeric target, or the rate of the rarer of two classes, is shaded on a `ColourScale`. With
+    more classes, a node has the colour of its predicted class, which is stronger the likelier that
+    class is.
     """
 
     def __init__(self, tree: Tree) -> None:
@@ -102,7 +103,7 @@ class Colours:
 
 
 def shade(position: float) -> str:
-    """Return the colour at a position on a `Scale`."""
+    """Return the colour at a position on a `ColourScale`."""
     return tint(ORANGE if position > 0 else BLUE, abs(position))
 
 
@@ -185,7 +186,7 @@ class Card(NamedTuple):
     bar: list[tuple[str, float]]  # Colours, each with its share of the bar's length.
     rows: str
     question: str  # The attribute that is tested next, or how many leaves are hidden.
-    tooltip: str  # The test and the counts, for a tooltip.
+    tooltip: str  # The test in full, and the counts.
     fill: str
     thickness: float  # The width of the branch's line, which grows with its share of the rows.
     is_leaf: bool

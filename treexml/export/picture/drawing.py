@@ -39,7 +39,6 @@ _LONGEST_NAME = 300  # The width at which a name in the heading is cut.
 _ROW_HEIGHT, _ENTRY_GAP, _SWATCH, _SPACE = 22, 18, 12, 5
 _RAMP_STEPS, _STEP_WIDTH = 5, 9  # The colour ramp has these steps on each side of its middle.
 
-
 # The layout of the whole picture.
 _WIDEST_TOP_DOWN = 1800  # A wider tree runs left to right, so that it scrolls as a page does.
 _SLIDE_SHAPE = 16 / 9
@@ -73,22 +72,22 @@ def draw(tree: Tree, max_depth: int | None) -> Picture:
     """Draw the heading and, below it, the nodes down to `max_depth` with their branches."""
     by_node = make_cards(tree, max_depth)
     boxes = _draw_boxes(by_node)
-    positions = _choose_layout(tree, boxes)
-    body_width, body_height = positions.point(positions.length, positions.breadth)
+    layout = _choose_layout(tree, boxes)
+    body_width, body_height = layout.point(layout.length, layout.breadth)
     room = min(max(body_width, _NARROWEST_HEADING), _WIDEST_HEADING)
     head = _draw_heading(tree, by_node, max_depth, room)
     width, top = max(head.width, body_width), head.height + 2 * _MARGIN
-    body = "\n".join(_draw_node(node, card, positions) for node, card in by_node.items())
+    body = "\n".join(_draw_node(node, card, layout) for node, card in by_node.items())
     content = canvas.translate(_MARGIN, _MARGIN, head.content)
     content += canvas.translate(_MARGIN + (width - body_width) / 2, top, f"\n{body}\n")
     return Picture(title(tree), width + 2 * _MARGIN, top + body_height + _MARGIN, content)
 
 
-def _draw_node(node: int, card: Card, positions: "_TreeLayout") -> str:
+def _draw_node(node: int, card: Card, layout: "_TreeLayout") -> str:
     markup = canvas.tooltip(card.tooltip)
     if node:
-        markup += canvas.line(positions.branch(node), LINE, card.thickness)
-    return canvas.element("g", markup + positions.place_boxes(node), data_node=node)
+        markup += canvas.line(layout.branch(node), LINE, card.thickness)
+    return canvas.element("g", markup + layout.place_boxes(node), data_node=node)
 
 
 def title(tree: Tree) -> str:
@@ -276,9 +275,7 @@ class _TreeLayout:
         levels = defaultdict(list)
         for node, node_boxes in boxes.items():
             levels[tree.depths[node]].append(node_boxes)
-        self._junctions: list[
-            float
-        ] = []  # For each depth, where the branches into that level divide.
+        self._junctions: list[float] = []  # For each depth, where the branches into it divide.
         self._starts: list[float] = []  # For each depth, where its cards start.
         self.length: float = -_LEVEL_GAP
         for level in levels.values():
@@ -332,7 +329,7 @@ def _choose_layout(tree: Tree, boxes: Mapping[int, _NodeBoxes]) -> _TreeLayout:
         return _TreeLayout(tree, boxes, _NODE_GAPS[-1], sideways=True)
     room = min(_SLIDE_SHAPE * tightest.length, _WIDEST_TOP_DOWN)
     looser = (_TreeLayout(tree, boxes, gap, sideways=False) for gap in _NODE_GAPS[:-1])
-    return next((positions for positions in looser if positions.breadth <= room), tightest)
+    return next((layout for layout in looser if layout.breadth <= room), tightest)
 
 
 def _place_nodes(

@@ -134,7 +134,7 @@ def _tree_model(tree: Tree, names: Mapping[int, str], in_one_piece: bool = False
     """Build the TreeModel. It answers only if it has a branch for each value on a record's path.
 
     `names` maps each tested attribute to the field that holds it. Unless `in_one_piece`, the tree
-    is cut at every `MOST_LEVELS` levels: the children of a node at such a depth move into an
+    is cut at every `_MOST_LEVELS` levels: the children of a node at such a depth move into an
     Extension whose value is that node's id.
     """
     # PMML's other strategies for missing values are right on paper, but not in the engines.

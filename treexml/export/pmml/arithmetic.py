@@ -139,6 +139,6 @@ def _winner_model(
     return model("TreeModel", tree, output(tree, probabilities), fields.element, stump)
 
 
-def _regression_table(field: str, **fields: str) -> Element:
+def _regression_table(field: str, **attributes: str) -> Element:
     predictor = make("NumericPredictor", name=field, coefficient="1")
-    return make("RegressionTable", predictor, intercept="0", **fields)
+    return make("RegressionTable", predictor, intercept="0", **attributes)

@@ -83,7 +83,7 @@ def _parse_label(index: int, attribute: Attribute, text: str, fields: DerivedFie
     words = {word.lower(): code + 1 for word, code in spellings.words.items()}
     words |= dict.fromkeys(marks, 0)
     loose = look_up(text, words.items())
-    has_numeric_labels = input_kind(attribute) is InputKind.FIGURE_LABEL
+    has_numeric_labels = input_kind(attribute) is InputKind.NUMERIC_LABEL
     is_unreadable: Operand = 0
     if spellings.numbers or has_numeric_labels:
         number = fields.add(f"plain{index}", _standard_number(text, InputKind.NUMBER))

@@ -27,14 +27,12 @@ from treexml.export.sql.standard import (
 
 _POSTGRES_NAME_BYTES = 63  # PostgreSQL truncates a longer name.
 
-
 # SQLite rounds a decimal twice: to 64 bits or more, and then to a double's 53. That goes wrong only
 # near the midpoint of two doubles, within this fraction of the distance between them.
 _NEAR_HALFWAY = Fraction(1, 256)
 _EXACT_POWERS = 1e-22, 1e22  # Outside this range, SQLite rounds the power of ten as well.
 _SIGNIFICAND_BITS = 53
 _INTEGER_BITS = 62  # The largest power of two that is an integer literal.
-
 
 _MYSQL_NAME_LENGTH = 64
 _NOT_IN_MYSQL_NAMES = "[\0\U00010000-\U0010ffff]"

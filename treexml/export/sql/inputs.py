@@ -129,9 +129,8 @@ def _exact_matches(attribute: Attribute, written: str, dialect: Dialect) -> list
     subject = layout.inline(dialect.exact([written]))
     labels, whens = [], []
     for text, code in LabelMatcher(attribute).exact.items():
-        if not dialect.can_hold(values[code]) or (
-            text in loose.get(code, ()) and folds_alike(text)
-        ):
+        matches_loosely = text in loose.get(code, ()) and folds_alike(text)
+        if matches_loosely or not dialect.can_hold(values[code]):
             continue
         if text == values[code]:
             labels.append(dialect.string(text))

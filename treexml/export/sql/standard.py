@@ -104,11 +104,11 @@ class Dialect(ABC):
 
         A literal without an exponent is a decimal, and some engines round a long decimal wrongly.
         """
-        return format_number(number) if is_short(number) else with_exponent(number)
+        return format_number(number) if is_short(number) else _with_exponent(number)
 
     def step_number(self, number: float) -> str:
         """Write a number for the table of steps, which must not become decimals of one scale."""
-        return self.number(number) if number.is_integer() else with_exponent(number)
+        return self.number(number) if number.is_integer() else _with_exponent(number)
 
     def time(self, milliseconds: float) -> str:
         return f"TIMESTAMP '{format_timestamp(milliseconds)}'"
@@ -123,7 +123,7 @@ class Dialect(ABC):
         return f"lower({self.trim(self.text(cell))})"
 
     def word(self, text: str) -> str:
-        """Write a literal for what `folded` would make of a Python string."""
+        """Write a literal for what `fold` would make of a Python string."""
         text = text.strip(_SPACES)
         if folds_alike(text) or self.folds_only_ascii:
             return self.string(ascii_lower(text))
@@ -134,7 +134,7 @@ class Dialect(ABC):
         return text
 
     def number_text(self, cell: str) -> str:
-        """Convert a numeric cell to text. A 32-bit 0.1 then is 0.1, and all types are alike."""
+        """Convert a numeric cell of any type to text, so that a 32-bit 0.1 is parsed as 0.1."""
         return self.fold(cell)
 
     def date_text(self, cell: str) -> str:
@@ -194,7 +194,10 @@ class Dialect(ABC):
 
     @abstractmethod
     def date(self, text: str) -> Lines:
-        """Parse an ISO date, in UTC if it has no zone, to compare with `time`. Else give NULL."""
+        """Parse an ISO date into a value that compares with `time`, or NULL if it is not one.
+
+        A date without a zone is in UTC.
+        """
 
     @abstractmethod
     def microseconds(self, time: str) -> str:
@@ -257,7 +260,7 @@ def is_short(number: float) -> bool:
     return max(len(digits), -int(exponent)) <= EXACT_DIGITS
 
 
-def with_exponent(number: float) -> str:
+def _with_exponent(number: float) -> str:
     return repr(number) if "e" in repr(number) else f"{number!r}e0"
 
 

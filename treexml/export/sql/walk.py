@@ -102,9 +102,8 @@ class _StepTable:
         tree = self._tree
         for node in [*tree.leaves, *self._stops]:
             answers = enumerate((tree.answers[node] - self.base).tolist(), 1)
-            yield [_WalkStep(-k, if_missing=value) for k, value in answers if value] or [
-                _WalkStep(-1)
-            ]
+            to_outputs = [_WalkStep(-k, if_missing=value) for k, value in answers if value]
+            yield to_outputs or [_WalkStep(-1)]  # An answer of 0 still needs a step to end on.
         for node in tree.splits:
             yield list(self._branches(node))
 

@@ -67,13 +67,12 @@ def read_treexml_export(schema: MiningSchema, root: Element, model: Element) -> 
     attributes = [_read_attribute(field, parsed_kinds.get(field)) for field in schema.fields]
     is_bare = _get_extension(model, "bare") == "true"
     has_counts = _get_extension(model, "counts") != "none"
+    stops = _get_extension(model, "missing") == "stop"
     builder = TreeBuilder(
         attributes,
         schema.target.index,
         costs=_read_costs(model, len(schema.target.labels)),
-        missing=MissingRule.STOP
-        if _get_extension(model, "missing") == "stop"
-        else MissingRule.SPREAD,
+        missing=MissingRule.STOP if stops else MissingRule.SPREAD,
     )
     tree_nodes = {nodes[0]: ROOT}
     for node in nodes:

@@ -160,7 +160,7 @@ class TreeConverter:
         return plan, pending if stops else None
 
     def _can_stop(self, pending: PendingPredicate, if_missing: State, states: list[State]) -> bool:
-        """Whether missing values end at this Node, and `Missing.STOP` can stand for that."""
+        """Whether missing values end at this Node, and `MissingRule.STOP` can stand for that."""
         return (
             if_missing == NodePrediction(pending.node)
             and if_missing not in states

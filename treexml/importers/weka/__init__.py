@@ -36,13 +36,13 @@ from treexml.importers.weka.restore import (
     Restored,
     misplaced_weight,
     restore,
-    rounding,
+    rounding_margin,
 )
 from treexml.tree import ROOT, About, Number, Split, SubsetSplit, ThresholdSplit, Tree, TreeBuilder
 
 # If more than this fraction of the weight reaches other leaves than the text says, the rows are not
-# the training rows. Some may, because counts are rounded, and because REPTree divides a row with a
-# missing value in the proportions of only some of the rows.
+# the training rows. A little is allowed, because counts are rounded, and because REPTree divides a
+# row with a missing value in the proportions of only some of the rows.
 _MAX_MISPLACED = 0.05
 _ID3_EMPTY_LEAF = "null"  # What Id3 prints for a leaf that no row reached.
 _TWO_WAY_SIGNS = (["<=", ">"], ["<", ">="], ["=", "!="])
@@ -272,7 +272,7 @@ class _PrintedTree:
         if restored:
             counts = restored.counts[node].tolist()
             mean, deviation = restored.moments.get(node, (number, None))
-            if abs(mean - number) <= rounding(number, REPTREE_PLACES):
+            if abs(mean - number) <= rounding_margin(number, REPTREE_PLACES):
                 number = mean  # The printed number is this mean, rounded.
         builder.leaf(builder_node, counts=counts, answer=[number], deviation=deviation)
 

@@ -12,7 +12,7 @@ from treexml.data.dataset import Array, Dataset
 from treexml.tree import ROOT, Number, Split, ThresholdSplit, Tree
 from treexml.tree.routing import Rows, select_rows, walk
 
-J48_PLACES, REPTREE_PLACES = 6, 2  # The fewest decimal places that each learner prints.
+_J48_PLACES, REPTREE_PLACES = 6, 2  # The fewest decimal places that each learner prints.
 _NEIGHBOURS = 8  # How many values on each side of a cut may have been its neighbours in training.
 
 
@@ -24,12 +24,10 @@ class Restored(NamedTuple):
 
 def restore(printed: Tree, data: Dataset) -> Restored:
     """Return the exact thresholds and the leaves' counts. `data` has the tree's attributes."""
-    labelled, targets = (
-        select_rows(data.weights, data.known(printed.target)),
-        data.array(printed.target),
-    )
-    numbers = {s.attribute for s in printed.splits.values() if isinstance(s, ThresholdSplit)}
-    columns = {index: data.array(index) for index in numbers}
+    labelled = select_rows(data.weights, data.known(printed.target))
+    targets = data.array(printed.target)
+    numeric = {s.attribute for s in printed.splits.values() if isinstance(s, ThresholdSplit)}
+    columns = {index: data.array(index) for index in numeric}
     distinct = {index: np.unique(column[labelled.indices]) for index, column in columns.items()}
     # A node that no row reaches keeps its printed split, or gets zero counts.
     no_counts = {leaf: np.zeros(printed.outcome.n_outputs) for leaf in printed.leaves}
@@ -65,7 +63,7 @@ def _count_leaf(restored: Restored, tree: Tree, leaf: int, targets: Array, weigh
         restored.moments[leaf] = mean, math.sqrt(np.average((targets - mean) ** 2, weights=weights))
 
 
-def rounding(number: float, places: int) -> float:
+def rounding_margin(number: float, places: int) -> float:
     """Return how far a number that was printed with at least `places` may be from the true one."""
     shown = -int(Decimal(repr(float(number))).as_tuple().exponent)
     return float(0.5 * 10.0 ** -max(places, shown) + 2 * math.ulp(number))
@@ -81,7 +79,7 @@ def _restore_threshold(
     share of the weight. J48 puts the threshold on a value of the column, and REPTree between two.
     """
     printed = split.threshold
-    margin = rounding(printed, REPTREE_PLACES if split.strict else J48_PLACES)
+    margin = rounding_margin(printed, REPTREE_PLACES if split.strict else _J48_PLACES)
     lowest, highest = printed - margin, printed + margin
     distinct, positions = np.unique(values, return_inverse=True)
     # Cut i lies between distinct[i] and distinct[i + 1].
@@ -92,6 +90,7 @@ def _restore_threshold(
     cut = int(cuts[np.argmin(np.abs(low_weights[cuts] - low_share * low_weights[-1]))])
     below, above = distinct[cut], distinct[cut + 1]
 
+    # Take the first of these candidates that rounds to the printed threshold and makes the cut.
     lows, highs = distinct[: cut + 1][::-1][:_NEIGHBOURS], distinct[cut + 1 :][:_NEIGHBOURS]
     halfways = ((lows[:, None] + highs) / 2).ravel().tolist()
     on_value = [] if split.strict else column[column <= halfways[0]][-1:].tolist()
