@@ -11,7 +11,6 @@ import pytest
 
 import treexml
 import treexml.cli
-import treexml.errors
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"

@@ -94,7 +94,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if is_table:
             validate_data(self, X, reset=reset, skip_check_array=True)
         else:
-            # In a list that mixes text and numbers, NumPy would default turn all into text.
+            # By default NumPy would turn the numbers of a list into text, if it has any text.
             dtype = object if isinstance(X, list) else None
             X = validate_data(
                 self, X, reset=reset, accept_sparse="csc", dtype=dtype, ensure_all_finite=False

@@ -13,7 +13,7 @@ import treexml
 from tests.export.cases import CASES
 from tests.helpers import SAMPLES, load_text, read_text
 from tests.tables import mark_large_cases, tables, texts
-from treexml.document import syntax as names
+from treexml.document import syntax
 
 SAVED = sorted(Path(__file__).parent.glob("format*/*.xml"))
 
@@ -73,19 +73,19 @@ def test_the_values_of_a_column_that_is_never_tested_stay_out():
     ],
 )
 def test_names_are_escaped_the_sql_xml_way(name, tag):
-    assert names.escape_name(name) == tag
+    assert syntax.escape_name(name) == tag
 
 
 @given(texts)
 def test_every_escape_can_be_undone(text):
-    escapes = (names.escape_name, names.escape_value, names.escape_label, names.escape_member)
-    assert [names.unescape(escape(text)) for escape in escapes] == [text] * 4
+    escapes = (syntax.escape_name, syntax.escape_value, syntax.escape_label, syntax.escape_member)
+    assert [syntax.unescape(escape(text)) for escape in escapes] == [text] * 4
 
 
 @pytest.mark.slow
 def test_expat_and_xpath_take_the_tag_of_any_character():
     codes = [*range(0x3100), *range(0x3100, 0x11000, 7)]
-    tags = [names.escape_name(chr(code) * 2) for code in codes]
+    tags = [syntax.escape_name(chr(code) * 2) for code in codes]
     xml.dom.minidom.parseString("<r>" + "".join(f"<{tag}/>" for tag in tags) + "</r>")
     for tag in tags:
         etree.XPath(f"/r/{tag}")

@@ -17,10 +17,9 @@ from treexml.learn.fit import fit_folds
 from treexml.learn.folds import weka_folds, weka_holdout
 from treexml.learn.settings import Settings
 from treexml.predict.batch import BatchPredictor
+from treexml.predict.predictions import PROBABILITY_DECIMALS
 from treexml.runtime import jobs
 from treexml.tree import Tree
-
-_PROBABILITY_DECIMALS = 10
 
 
 class Folds(NamedTuple):
@@ -107,7 +106,7 @@ def _prediction_table(folds: Folds, scored: ScoredRows) -> Dataset:
     }
     for code, label in enumerate(target.values):
         probabilities = scored.answers[scored.groups[positions], code]
-        columns[Attribute(f"p_{label}", "numeric")] = probabilities.round(_PROBABILITY_DECIMALS)
+        columns[Attribute(f"p_{label}", "numeric")] = probabilities.round(PROBABILITY_DECIMALS)
     return Dataset(tuple(columns), tuple(columns.values()), data.weights, data.lines, data.source)
 
 

@@ -237,6 +237,5 @@ def _leaf_drift(tree: Tree, at_nodes: Array) -> tuple[ColumnDrift, tuple[Shift, 
         for node, requirements in all_requirements(tree)
         if node not in tree.splits
     ]
-    return _compare_histograms("(the leaves)", numbers, before, after), _shifts(
-        rules, before, after
-    )
+    over_leaves = _compare_histograms("(the leaves)", numbers, before, after)
+    return over_leaves, _shifts(rules, before, after)

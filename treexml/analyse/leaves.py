@@ -13,7 +13,6 @@ from treexml.data.dataset import Dataset
 from treexml.predict.batch import BatchPredictor
 from treexml.text_table import format_quantity, format_score, format_table
 from treexml.tree import ROOT, Tree, rules
-from treexml.tree.rules import all_requirements
 
 
 class LeafScores(NamedTuple):
@@ -64,7 +63,7 @@ class LeafCounter:
         """Return the scores of every leaf, and of each inner node at which some row stopped."""
         tree, total_weight = self._tree, float(self._weights.sum())
         scores = []
-        for node, requirements in all_requirements(tree):
+        for node, requirements in rules.all_requirements(tree):
             weight, output = float(self._weights[node]), self._outputs[node]
             if node in tree.splits and not weight:
                 continue

@@ -15,7 +15,7 @@ from treexml.data.dataset import Array, Dataset
 from treexml.data.roles import Task
 from treexml.document.header import Header
 from treexml.document.load import DataHeader, Document, load_document
-from treexml.document.parse import XmlSource, read_bytes
+from treexml.document.parse import XmlSource, read_bytes, source_name
 from treexml.document.xsd import build_schema, load_schema, schema_bytes
 from treexml.errors import Fault, LimitError, ModelError, OptionError, TreeXMLError
 from treexml.formats import foreign
@@ -107,13 +107,9 @@ def validate_files(
         try:
             verdicts.append(_check_file(source, *references))
         except TreeXMLError as error:
-            fault = Fault(error.file or _source_name(source), error.line or 0, error.message)
-            verdicts.append(Verdict(_source_name(source), [fault]))
+            fault = Fault(error.file or source_name(source), error.line or 0, error.message)
+            verdicts.append(Verdict(source_name(source), [fault]))
     return verdicts
-
-
-def _source_name(source: XmlSource) -> str:
-    return "<bytes>" if isinstance(source, bytes) else name_of(source)
 
 
 def _read_references(
@@ -151,13 +147,13 @@ def _check_file(source: XmlSource, data: DataHeader | None, xsd: XMLSchema | Non
     try:
         tree = _load_document(source, data, xsd).tree
     except ModelError as error:
-        return Verdict(_source_name(source), error.faults)
+        return Verdict(source_name(source), error.faults)
     except LimitError as error:
         return Verdict(
-            _source_name(source), [Fault(error.file or "", error.line or 1, error.message)]
+            source_name(source), [Fault(error.file or "", error.line or 1, error.message)]
         )
     return Verdict(
-        _source_name(source), [], structure_only=tree.bare and data is None and xsd is None
+        source_name(source), [], structure_only=tree.bare and data is None and xsd is None
     )
 
 

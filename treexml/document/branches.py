@@ -149,7 +149,7 @@ class _SplitReader:
     """Converts sibling branches to a split. Its methods log a fault where they return None."""
 
     def __init__(self, domains: DomainLookup) -> None:
-        self._domains, self._report = domains, domains.log
+        self._domains, self._log = domains, domains.log
         self._attributes = domains.header.attributes
         self._testable = {i for i, a in enumerate(self._attributes) if a.kind != "string"}
         self._testable -= {domains.header.target}
@@ -164,7 +164,7 @@ class _SplitReader:
         )
         if signature in self._cache:
             return self._cache[signature]
-        n_faults = len(self._report)
+        n_faults = len(self._log)
         tests = [test for element in elements if (test := self._read_test(element))]
         all_valid = len(tests) == len(elements)
         if tests:
@@ -172,7 +172,7 @@ class _SplitReader:
         default = self._read_default(elements)
         # When checking against data, the log may not grow, because the first pass has already
         # logged the same fault. So that pass never makes a split.
-        if not all_valid or len(self._report) > n_faults or self._domains.from_data:
+        if not all_valid or len(self._log) > n_faults or self._domains.from_data:
             return None
         return self._cache.setdefault(signature, _make_split(tests, default))
 
@@ -184,13 +184,11 @@ class _SplitReader:
         keys = [key for key in TEST_KEYS if key in present_keys]
         allowed = NOMINAL_KEYS if attribute.kind == "nominal" else _THRESHOLD_KEYS
         if not _BRANCH_KEYS.issuperset(present_keys):
-            self._report.check_xml_attributes(
-                element, dict.fromkeys([*allowed, *_EXTRA_KEYS, *keys])
-            )
+            self._log.check_xml_attributes(element, dict.fromkeys([*allowed, *_EXTRA_KEYS, *keys]))
         if len(keys) != 1 or keys[0] not in allowed:
             has = " and ".join(f"{key}=" for key in keys) or "no test"
             needs = " or ".join(f'{key}="..."' for key in allowed)
-            self._report.add(
+            self._log.add(
                 element,
                 f"this branch has {has}, but {quoted(attribute.name)} is {attribute.kind}; give it"
                 f" one {needs}",
@@ -213,13 +211,13 @@ class _SplitReader:
             problem = f"{name} is in an XML namespace; delete the xmlns declaration"
         elif index is None:
             otherwise = f"use one of {listing(domains.names)}"
-            advice = self._report.suggest(element.tag, map(escape_name, domains.names), otherwise)
+            advice = self._log.suggest(element.tag, map(escape_name, domains.names), otherwise)
             problem = f"{name} is not an attribute of {where}{advice}"
         elif index == domains.header.target:
             problem = f"{name} is the target of {where}, so no branch can test it"
         else:
             problem = f"{name} is text that {where} leaves out, so no branch can test it"
-        self._report.add(element, problem)
+        self._log.add(element, problem)
         return None
 
     def _read_values(self, element: Element, index: int, key: str) -> _BranchTest | None:
@@ -227,7 +225,7 @@ class _SplitReader:
         members = [text] if key == "value" else re.findall("[^ \t\r\n]+", text)
         if not members:
             name = quoted(self._attributes[index].name)
-            self._report.add(element, f'in="" lists no value of {name}; add some')
+            self._log.add(element, f'in="" lists no value of {name}; add some')
             return None
         found = (self._domains.code(element, index, key, member) for member in members)
         codes = tuple(code for code in found if code is not None)
@@ -241,7 +239,7 @@ class _SplitReader:
             return _BranchTest(element, index, key, threshold=threshold)
         form = expected_form(attribute)
         message = f"the threshold {quoted(text)} of {quoted(attribute.name)} must be {form}"
-        self._report.add(element, message)
+        self._log.add(element, message)
         return None
 
     def _read_default(self, elements: list[Element]) -> int | None:
@@ -252,11 +250,11 @@ class _SplitReader:
             if text == "true":
                 defaults.append(position)
             elif text != "false":
-                self._report.add(element, f"missing={quoted(text)} must be true or false")
+                self._log.add(element, f"missing={quoted(text)} must be true or false")
         for position in defaults[1:]:
             first = line_of(elements[defaults[0]])
             message = f"the branch on line {first} already takes the missing values; keep one"
-            self._report.add(elements[position], message)
+            self._log.add(elements[position], message)
         return defaults[0] if defaults else None
 
     def _check_siblings(self, tests: list[_BranchTest], all_valid: bool) -> None:
@@ -271,7 +269,7 @@ class _SplitReader:
         for test in tests:
             if test.attribute != index:
                 all_valid = False
-                self._report.add(
+                self._log.add(
                     test.element,
                     f"this branch tests {quoted(self._attributes[test.attribute].name)}, but its"
                     f" siblings test {quoted(attribute.name)}; siblings must test one attribute",
@@ -288,7 +286,7 @@ class _SplitReader:
             for key in test.values or [test.key]:
                 if key in taken:
                     what = quoted(attribute.values[key]) if isinstance(key, int) else f"{key}="
-                    self._report.add(
+                    self._log.add(
                         test.element,
                         f"{quoted(attribute.name)} has a second branch for {what} (the first is on"
                         f" line {line_of(taken[key])}); delete the duplicate",
@@ -301,9 +299,9 @@ class _SplitReader:
         taken = {value for test in tests for value in test.values}
         if len(taken) < len(attribute.values):
             absent = listing(quoted(v) for i, v in enumerate(attribute.values) if i not in taken)
-            self._report.add(first, f"{name} has no branch for {absent} here; add what is missing")
+            self._log.add(first, f"{name} has no branch for {absent} here; add what is missing")
         elif len(tests) == 1 and len(attribute.values) > 1:
-            self._report.add(first, f"this one branch takes every value of {name}; divide them")
+            self._log.add(first, f"this one branch takes every value of {name}; divide them")
 
     def _check_pair(self, attribute: Attribute, tests: list[_BranchTest], all_valid: bool) -> None:
         """Check that the branches are the two sides of one threshold."""
@@ -317,10 +315,10 @@ class _SplitReader:
         opposite = f'{OPPOSITE_KEYS[first.key]}="{threshold}"'
         others = [test for test in tests if test.key != first.key]
         if not others and all_valid:
-            self._report.add(first.element, f"{name} has no branch for {opposite} here; add it")
+            self._log.add(first.element, f"{name} has no branch for {opposite} here; add it")
         for other in others:
             if (other.key, other.threshold) != (OPPOSITE_KEYS[first.key], first.threshold):
-                self._report.add(
+                self._log.add(
                     first.element,
                     f'the thresholds of {name} do not pair: {first.key}="{threshold}" here, but'
                     f' {other.key}="{format_scalar(attribute, other.threshold)}" on line'

@@ -32,7 +32,7 @@ class LeafReader:
     """Reads leaf elements, and logs their faults. `target` is the index of the target attribute."""
 
     def __init__(self, domains: DomainLookup, target: int) -> None:
-        self._domains, self._report, self._header = domains, domains.log, domains.header
+        self._domains, self._log, self._header = domains, domains.log, domains.header
         self._index, self._target = target, domains.header.attributes[target]
         self._cache: dict[tuple[str | None, ...], LeafFields] = {}  # Leaves often repeat.
 
@@ -40,8 +40,8 @@ class LeafReader:
         stated = element.get("counts"), element.get("p"), element.get("sd"), direct_text(element)
         if stated in self._cache:
             return self._cache[stated]
-        n_faults, leaf = len(self._report), self._read(element)
-        if len(self._report) == n_faults:
+        n_faults, leaf = len(self._log), self._read(element)
+        if len(self._log) == n_faults:
             self._cache[stated] = leaf
         return leaf
 
@@ -64,11 +64,11 @@ class LeafReader:
     def read_label(self, element: Element) -> int | None:
         if label := direct_text(element):
             return self._domains.code(element, self._index, "label", label)
-        self._report.add(element, "this branch has neither a label nor branches; give it a class")
+        self._log.add(element, "this branch has neither a label nor branches; give it a class")
         return None
 
     def _log_key(self, element: Element, key: str, problem: str) -> None:
-        self._report.add(element, f"{key}={quoted(element.get(key, ''))} {problem}")
+        self._log.add(element, f"{key}={quoted(element.get(key, ''))} {problem}")
 
     def _forbid_key(self, element: Element, key: str, reason: str) -> None:
         if element.get(key) is not None:
@@ -104,7 +104,7 @@ class LeafReader:
         if number is None:
             has = f"the text {quoted(text)}" if text else "neither a number nor branches"
             form = expected_form(self._target)
-            self._report.add(element, f"this branch has {has}; give it {form}")
+            self._log.add(element, f"this branch has {has}; give it {form}")
         deviation = self._read_weight(element, "sd")
         return LeafFields(
             counts=self._read_weight(element, "counts"),

@@ -26,7 +26,6 @@ from treexml.document.syntax import (
 from treexml.document.xsd import loading_schema, schema_faults
 from treexml.errors import ModelError, quoted
 from treexml.tree import NO_NODE, ROOT, Tree, TreeBuilder, rules
-from treexml.tree.rules import dead_branches
 
 # Given a model's header, returns a header with the domains of a data set.
 DataHeader = Callable[[Header], Header]
@@ -147,7 +146,7 @@ def _check_against_data(root: Element, branches: list[Element], domains: DomainL
 
 
 def _check_reachable(tree: Tree, outline: Outline, log: FaultLog) -> None:
-    for node in dead_branches(tree):
+    for node in rules.dead_branches(tree):
         name = quoted(tree.attributes[tree.conditions[node].attribute].name)
         log.add(
             outline.elements[node],

@@ -14,22 +14,35 @@ from treexml.runtime import safe_xml
 from treexml.runtime.files import PathLike, name_of
 from treexml.runtime.safe_xml import Element, line_of
 
-__all__ = ["Element", "FaultLog", "XmlSource", "direct_text", "line_of", "parse", "read_bytes"]
+__all__ = [
+    "Element",
+    "FaultLog",
+    "XmlSource",
+    "direct_text",
+    "line_of",
+    "parse",
+    "read_bytes",
+    "source_name",
+]
 
 XmlSource = PathLike | IO[Any] | bytes
 
-_CONTENT_NAME = "<bytes>"
 _READ_SIZE = 2**20
 _MAX_SUGGESTIONS = 100  # Each one searches a whole domain, so later faults get none.
 
 
+def source_name(source: XmlSource) -> str:
+    """Return the name by which messages call a source."""
+    return "<bytes>" if isinstance(source, bytes) else name_of(source)
+
+
 def read_bytes(source: XmlSource) -> tuple[bytes, str]:
     """Return the content of a path, an open file or bytes, and its name for messages."""
+    name = source_name(source)
     if isinstance(source, bytes):
-        limits.MODEL_BYTES.check(len(source), _CONTENT_NAME, 1)
-        return source, _CONTENT_NAME
+        limits.MODEL_BYTES.check(len(source), name, 1)
+        return source, name
     is_path = isinstance(source, str | os.PathLike)
-    name = name_of(source)
     try:
         if not is_path:
             return _read_within_limit(cast(IO[Any], source), name), name

@@ -25,10 +25,9 @@ from treexml.formats.writing.columns import (
     select_columns,
     stored_column,
 )
-from treexml.predict.predictions import Predictions
+from treexml.predict.predictions import PROBABILITY_DECIMALS, Predictions
 
-_PROBABILITY_DECIMALS = 10
-# Such a text would lose digits as a number, so it stays text.
+# A text with a leading zero, or with over 15 digits, would lose digits as a number.
 _CODE = re.compile("0[0-9]+|[0-9]{16,}")
 
 _Column = tuple[Attribute, OutputColumn]
@@ -140,7 +139,7 @@ class _Probabilities:
     index: int
 
     def __getitem__(self, rows: slice) -> Array:
-        return self.between(rows.start, rows.stop)[:, self.index].round(_PROBABILITY_DECIMALS)
+        return self.between(rows.start, rows.stop)[:, self.index].round(PROBABILITY_DECIMALS)
 
 
 def _text_column(name: str, texts: Sequence[str]) -> _Column:

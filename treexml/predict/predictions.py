@@ -22,6 +22,8 @@ from treexml.tree import NO_NODE, ROOT, Tree
 from treexml.tree.outcomes import python_labels
 from treexml.tree.rules import format_rule, format_threshold
 
+PROBABILITY_DECIMALS = 10  # In a table of predictions.
+
 
 class Explanation(NamedTuple):
     """One record's answer, and how it came about."""
