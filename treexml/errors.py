@@ -4,12 +4,14 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 _LONGEST_QUOTE = 60
 _LONGEST_LISTING = 12
 
 _names_flags = False
+_warning_records: ContextVar[tuple[list[str], ...]] = ContextVar("warning_records", default=())
 
 
 class TreeXMLError(Exception):
@@ -74,10 +76,23 @@ class ModelError(TreeXMLError):
 
 def warn(message: str) -> None:
     """Raise a `TreeXMLWarning` at the line of the user's program that called treexml."""
+    for record in _warning_records.get():
+        record.append(message)
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "treexml":
         frame, level = frame.f_back, level + 1
     warnings.warn(printable(message), TreeXMLWarning, stacklevel=level)
+
+
+@contextmanager
+def record_warnings() -> Iterator[list[str]]:
+    """Yield a list that gets the text of each warning in this block. They are still raised."""
+    record: list[str] = []
+    token = _warning_records.set((*_warning_records.get(), record))
+    try:
+        yield record
+    finally:
+        _warning_records.reset(token)
 
 
 @contextmanager

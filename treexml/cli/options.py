@@ -185,6 +185,24 @@ roles = _bundle(
     ),
 )
 
+grouping = _bundle(
+    "grouping",
+    group=text(
+        _COLUMNS,
+        "--group",
+        "NAME",
+        "Keep the rows that share this column's value, such as one patient's, in one fold [a column"
+        " that is named like an identifier].",
+    ),
+    no_group=option(
+        _COLUMNS,
+        "--no-group",
+        is_flag=True,
+        default=None,
+        help="Use plain folds, even if rows are copies or share a subject.",
+    ),
+)
+
 
 def learning(default_algorithm: str = "c45 for classes, compact for a number") -> _Decorator:
     """Declare the options that shape a tree. `default_algorithm` is only for the help text."""
@@ -283,6 +301,7 @@ model_output = _output("a model", ".xml")
 schema_output = _output("a schema", ".xsd", ".xml")
 text_output = _output("text")
 report_output = _output("a report", ".json")
+html_report_output = _output("a report", ".json", ".html")
 as_json = flag(OUTPUT, "--json", "as_json", help="Write JSON instead of text.")
 
 
