@@ -11,6 +11,7 @@ import os
 import signal
 import sys
 import warnings
+from contextlib import suppress
 from importlib import import_module
 from types import FrameType
 
@@ -103,6 +104,9 @@ def main() -> None:
     _prepare_streams()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _exit_on_signal)
+    # Windows has no SIGHUP, and under nohup it must stay ignored.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, _exit_on_signal)
     # A large tree is many small objects with no reference cycles. At the default thresholds, the
     # garbage collector spends a third of the run looking for cycles among them.
     gc.set_threshold(100_000, 20, 20)
@@ -129,6 +133,7 @@ def _exit_on_signal(number: int, _: FrameType | None) -> None:
     be raised inside a destructor.
     """
     remove_temporary_files()
-    if os.isatty(_STDERR):
-        os.write(_STDERR, _SHOW_CURSOR + b"\n")  # A progress bar may have hidden the cursor.
+    with suppress(OSError):  # After SIGHUP the terminal is gone.
+        if os.isatty(_STDERR):
+            os.write(_STDERR, _SHOW_CURSOR + b"\n")  # A progress bar may have hidden the cursor.
     os._exit(_ENDED_BY_SIGNAL + number)
