@@ -13,6 +13,7 @@ from treexml.formats.writing import Destination, choose_format, dataset_table, w
 from treexml.formats.writing.columns import Keep, OutputBatch
 from treexml.predict.output import Extras, predictions_table
 from treexml.predict.predictions import Predictions
+from treexml.runtime.files import guarding_inputs, note_input
 
 TABLE_FORMATS = tuple(known.name for known in registry.FORMATS if known.writer)
 
@@ -45,17 +46,16 @@ def write(
     Raises:
         OptionError: If the name stands for no format that is written, or for another one.
         DataError: If the format cannot hold the table, as a sheet cannot hold 2,000,000 rows.
+        TreeXMLError: If the destination is the file that the rows come from.
 
     Example::
 
         treexml.write(model.predict_batches("new.csv"), "scored.xlsx", proba=True)
     """
     table_format = choose_format(destination, format)
-    write_table(
-        _output_batches(data, keep, Extras(proba, explain, reason), table_format),
-        destination,
-        table_format,
-    )
+    batches = _output_batches(data, keep, Extras(proba, explain, reason), table_format)
+    with guarding_inputs():
+        write_table(batches, destination, table_format)
 
 
 def convert(
@@ -78,7 +78,8 @@ def convert(
         treexml.convert("loans.xlsx", "loans.arff", sheet="2024")
     """
     choose_format(destination, format)  # Refuse a wrong name before the work of reading.
-    write(read(source, **reading), destination, format=format)
+    with guarding_inputs():
+        write(read(source, **reading), destination, format=format)
 
 
 def _output_batches(
@@ -89,8 +90,10 @@ def _output_batches(
         if isinstance(batch, Dataset):
             if asked := [name for name, is_wanted in extras._asdict().items() if is_wanted]:
                 raise OptionError(f"{option(asked[0], True)} is for predictions, not for data")
+            note_input(batch.source)
             yield dataset_table(batch, keep, table_format)
         elif isinstance(batch, Predictions):
+            note_input(batch.records.data.source)
             yield predictions_table(batch, keep, extras, table_format)
         else:
             raise OptionError(

@@ -11,14 +11,15 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from itertools import product
+from contextlib import ExitStack, contextmanager
 from typing import IO, Any, BinaryIO, cast
+
+import click
 
 import treexml
 from treexml.errors import OptionError, TreeXMLError, counted, printable
 from treexml.runtime import jobs
-from treexml.runtime.files import open_replacement
+from treexml.runtime.files import guarding_inputs, note_input, note_output, open_replacement
 
 _SECONDS_BEFORE_A_BAR = 0.5
 # The extensions that promise a certain format. An output may have any other, such as ".txt".
@@ -28,7 +29,6 @@ _FORMAT_EXTENSIONS = {
     *(".java", ".js", ".pmml", ".py", ".sql", ".xml", ".xsd", ".xsl"),
 }
 _CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)  # Windows reports EINVAL.
-_STDIN = 0
 
 
 def say(*lines: str) -> None:
@@ -56,16 +56,18 @@ def load_model(path: str) -> "treexml.Model":
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
-    """Refuse to write over an input, under whatever name, or to write one file twice."""
+    """Refuse to write one file twice, or to write over anything that this command reads.
+
+    Naming the `inputs` brings the refusal forward. A table's reader adds any others that it opens.
+    """
     paths = [path for path in outputs if path and path != "-"]
     if len(set(map(os.path.realpath, paths))) < len(paths):
         raise TreeXMLError("two outputs would go to this one file; choose another path", paths[-1])
-    for path, input_path in product(filter(os.path.isfile, paths), filter(None, inputs)):
-        with suppress(OSError):
-            input_status = os.stat(_STDIN if input_path == "-" else input_path)
-            if os.path.samestat(input_status, os.stat(path)):
-                message = "this is also an input, and writing would destroy it; choose another path"
-                raise TreeXMLError(message, path)
+    click.get_current_context().with_resource(guarding_inputs())
+    for path in filter(None, inputs):
+        note_input(source(path))
+    for path in paths:
+        note_output(path)
 
 
 def extension(path: str | None) -> str:

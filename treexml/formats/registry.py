@@ -19,6 +19,7 @@ from treexml.formats import foreign
 from treexml.formats.batches import Batch, ReadRequest, is_one_record
 from treexml.formats.source import Source, open_source
 from treexml.runtime import jobs
+from treexml.runtime.files import note_input
 
 
 class Frame(Protocol):
@@ -143,6 +144,7 @@ def _read_file(source: Source, request: ReadRequest) -> Iterator[Batch]:
 
 def _read_folder(path: str, request: ReadRequest) -> Iterator[Batch]:
     _refuse_models(path, b"")
+    note_input(path)
     batches: Iterator[Batch] = load_function("parquet:read_folder")(path, request)
     return batches
 

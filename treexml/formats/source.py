@@ -21,7 +21,7 @@ from treexml import limits
 from treexml.errors import DataError, OptionError, option, quoted
 from treexml.formats.foreign import START_BYTES
 from treexml.runtime import jobs
-from treexml.runtime.files import PathLike, name_of
+from treexml.runtime.files import PathLike, name_of, note_input
 
 BLOCK_LENGTH = 2**22  # Characters.
 CELLS_PER_BATCH = 2**19  # The batch size for readers that hold cells as Python objects.
@@ -124,6 +124,7 @@ class Source:
 @contextmanager
 def open_source(file: PathLike | IO[Any], encoding: str = "utf-8") -> Iterator[Source]:
     """Open a path, or wrap an open file, as a `Source`. Only what is opened here is closed."""
+    note_input(file)
     with ExitStack() as stack:
         with translate_read_errors(name_of(file)):
             source = Source(file, encoding, stack)

@@ -1,9 +1,14 @@
-"""Writing a file so that a failure leaves the old one as it was."""
+"""Writing a file so that a failure leaves the old one as it was, and no input is ever replaced.
+
+A job that reads and writes runs inside `guarding_inputs`. Whatever opens an input calls
+`note_input`, and `open_replacement` calls `note_output`. Whichever of the two comes second raises.
+"""
 
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
 from typing import IO, TYPE_CHECKING, Any, BinaryIO
 
 from treexml.errors import TreeXMLError
@@ -12,6 +17,7 @@ if TYPE_CHECKING:
     from tempfile import TemporaryDirectory
 
 PathLike = str | os.PathLike[str]
+_Identity = tuple[int, int]  # The numbers of a file's device, and of the file on it.
 
 _MAX_LINKS = 40  # As many as Linux follows.
 
@@ -24,6 +30,68 @@ def name_of(file: PathLike | IO[Any]) -> str:
     if isinstance(file, str | os.PathLike):
         return os.fspath(file)
     return str(getattr(file, "name", "<file>"))
+
+
+class _Guard:
+    """What one job reads and writes. Files are told apart by identity, whatever names they have."""
+
+    def __init__(self) -> None:
+        self.inputs: set[_Identity] = set()
+        # Each output's path, under its own identity and those of the folders that it is in.
+        self.outputs: dict[_Identity, str] = {}
+
+    def check(self, identity: _Identity) -> None:
+        if identity not in self.inputs or identity not in self.outputs:
+            return
+        path = self.outputs[identity]
+        if _identify(path) == identity:
+            problem = "this is also an input, and writing would destroy it"
+        else:
+            problem = "this is in a folder that is an input, and writing would change that"
+        raise TreeXMLError(f"{problem}; choose another path", path)
+
+
+_guard: ContextVar[_Guard | None] = ContextVar("guard", default=None)
+
+
+@contextmanager
+def guarding_inputs() -> Iterator[None]:
+    """Refuse, in this block, to write over a file that it reads or into a folder that it reads."""
+    token = _guard.set(_guard.get() or _Guard())
+    try:
+        yield
+    finally:
+        _guard.reset(token)
+
+
+def note_input(file: PathLike | IO[Any]) -> None:
+    """Say that a file or folder is read. Raise if the job writes to it too."""
+    if (guard := _guard.get()) and (identity := _identify(file)):
+        guard.inputs.add(identity)
+        guard.check(identity)
+
+
+def note_output(path: str) -> None:
+    """Say that a file will be written. Raise if the job reads it, or a folder that it is in."""
+    if not (guard := _guard.get()):
+        return
+    place, inner = os.path.realpath(path), None
+    while place != inner:
+        if identity := _identify(place):
+            guard.outputs[identity] = path
+            guard.check(identity)
+        place, inner = os.path.dirname(place), place
+
+
+def _identify(file: PathLike | IO[Any]) -> _Identity | None:
+    """Return None unless this is a regular file or a folder: a terminal may be read and written."""
+    try:
+        status = os.stat(file if isinstance(file, str | os.PathLike) else file.fileno())
+    except (OSError, ValueError, AttributeError):
+        return None
+    is_stored = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+    # Some network drives give every file the number 0.
+    return (status.st_dev, status.st_ino) if is_stored and status.st_ino else None
 
 
 def remove_temporary_files() -> None:
@@ -56,6 +124,7 @@ def open_replacement(path: PathLike) -> Iterator[BinaryIO]:
     It gets the old file's owner and permissions. A pipe, a device or a name such as
     ``/dev/stdout`` is written to as it stands.
     """
+    note_output(os.fspath(path))
     try:
         with _open_for_writing(os.fspath(path)) as file:
             yield file
