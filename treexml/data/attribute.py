@@ -7,8 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from treexml.data.notation import (
+    SECONDS,
     Measure,
+    format_amount,
     format_date,
+    format_duration,
     format_number,
     format_time,
     parse_date,
@@ -21,6 +24,8 @@ Unit = Literal["seconds"]
 LabelType = Literal["integer", "boolean"]
 
 MISSING = -1  # The code of a missing value in a nominal or string column.
+# The code of a label that a model does not know, in a column of records that a known split tests.
+UNSEEN = -2
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,9 @@ class Attribute:
     kind: Kind
     values: tuple[str, ...] = ()
     notation: Notation | None = None  # How its numbers or dates were written in training.
-    unit: Unit | None = None  # For a number that is a length of time.
+    # The sign or unit that its numbers were written with, such as "$" or "km". With "%" the stored
+    # number is the fraction, and with "seconds" it is a duration.
+    unit: str | None = None
     ordered: bool = False  # Whether `values` run from least to most.
     label_type: LabelType | None = None  # For a target whose labels were not text.
     missing_marks: tuple[str, ...] = ()  # What the user has said stands for a missing value.
@@ -62,7 +69,7 @@ class Attribute:
         """Whether a column that is not coded holds numbers, dates or times."""
         if self.kind == "date":
             return "date"
-        return "time" if self.unit or self.notation == "clock" else "number"
+        return "time" if self.unit == SECONDS or self.notation == "clock" else "number"
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -85,9 +92,12 @@ class Attribute:
         return format_date(stored) if self.kind == "date" else format_number(stored)
 
     def display_value(self, stored: float) -> str:
-        """Format a stored value for people: a time as ``13:45``, a number with leading zeros."""
+        """Format a stored value for people: ``13:45``, ``2h 50m``, ``$1250`` or ``007``."""
         if self.is_coded or not math.isfinite(stored):
             return self.format_value(stored)
         if self.notation == "clock":
             return format_time(stored)
+        if self.unit:
+            is_duration = self.unit == SECONDS
+            return format_duration(stored) if is_duration else format_amount(stored, self.unit)
         return self.format_value(stored).zfill(self.padding)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.labels import TextMatcher, natural_key
-from treexml.data.notation import parse_number, to_datetime
+from treexml.data.notation import SECONDS, parse_number, to_datetime
 from treexml.errors import DataError, quoted
 
 Array = NDArray[Any]
@@ -102,7 +102,7 @@ class Dataset:
         index = self.index(name)
         attribute, stored = self.attributes[index], self.array(index).tolist()
         if attribute.is_coded:
-            values = (*attribute.values, None)
+            values = (*attribute.values, None, None)  # For UNSEEN and MISSING.
             return [values[code] for code in stored]
         convert = to_datetime if attribute.kind == "date" else float
         return [None if math.isnan(number) else convert(number) for number in stored]
@@ -178,12 +178,14 @@ def as_nominal(attribute: Attribute, array: Array) -> tuple[Attribute, Array]:
         new_codes = {label: code for code, label in enumerate(labels)}
         return nominal, recode(nominal, map(new_codes.__getitem__, attribute.values), array)
     distinct = np.unique(array[~np.isnan(array)])
-    are_integers = attribute.measure == "number" and not attribute.padding and are_whole(distinct)
+    is_bare = attribute.measure == "number" and not (attribute.padding or attribute.unit)
+    # A label that is a duration is its number of seconds.
+    write = attribute.format_value if attribute.unit == SECONDS else attribute.display_value
     nominal = Attribute(
         attribute.name,
         "nominal",
-        tuple(map(attribute.display_value, distinct.tolist())),
-        label_type="integer" if are_integers else None,
+        tuple(map(write, distinct.tolist())),
+        label_type="integer" if is_bare and are_whole(distinct) else None,
         missing_marks=attribute.missing_marks,
         line=attribute.line,
     )

@@ -112,8 +112,6 @@ AMBIGUOUS_NUMBER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"  # Like 1.500 or 1,500.
 TO_ASCII = str.maketrans("０１２３４５６７８９．，－−＋’\xa0\u2009\u202f", "0123456789.,--+'   ")
 _COMMON_NUMBER = re.compile(rf"(?!{AMBIGUOUS_NUMBER}$)-?[0-9]{{1,99}}(?:\.[0-9]+)?")  # A fast path.
 _INFINITY = re.compile(INFINITY)
-_AMOUNT = r"[-−(]?[$€£¥]? ?(?P<number>\d[\d.,'\xa0\u202f ]*)[-)]?"
-_UNIT = r"[%€$℃]|\s[^\d\s]{1,7}|[kcm]?[gml]|°[CF]?"
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -152,10 +150,68 @@ def _merge_equal(readings: Readings) -> Readings:
     return {None: values.pop()} if len(values) == 1 < len(readings) else readings
 
 
-def is_amount(text: str, unit: str) -> bool:
-    """Whether a cell is a number with an optional currency sign, and a common unit or `unit`."""
-    match = re.fullmatch(f"{_AMOUNT}(?:{_UNIT}|{re.escape(unit)})?", text)
-    return bool(match and read_number(match["number"].strip()))
+# Numbers with a sign or unit.
+
+PERCENT = "%"
+SECONDS = "seconds"  # The unit of a duration, however it was written.
+
+_CURRENCY_SIGNS = "$¢£¥฿₠-⃀＄￡￥"
+_CURRENCY = (
+    rf"[A-Z]{{0,2}}[{_CURRENCY_SIGNS}]|Rs\.?|Rp|RM"
+    "|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|BRL|MXN|RUB|SEK|NOK|DKK|PLN|ZAR|AED|PKR|NGN"
+)
+_DIGITS = r"[0-9.,](?:[0-9.,' ]{0,99}[0-9])?"
+_UNIT = rf"(?:[^\W\d_]|[%‰°℃℉㎀-㏿{_CURRENCY_SIGNS}])[^\d<>()\x00-\x1f]{{0,14}}[23]?"
+# Only a currency may stand before its number, because "Room 12" and "Q4" are labels.
+_UNIT_FIRST = re.compile(rf"([-+]?)({_CURRENCY}) *([-+]?{_DIGITS})")
+_UNIT_LAST = re.compile(rf"([-+]?{_DIGITS})\s?({_UNIT})")
+
+
+def split_unit(text: str) -> tuple[str, str | None]:
+    """Split a trimmed cell such as ``-$1,250`` or ``45 km`` into its number and its unit.
+
+    Any other text comes back whole, without a unit. Accountants write ``($5)`` for ``-$5``.
+    """
+    plain = text if text.isascii() else text.translate(TO_ASCII).replace("％", PERCENT)
+    if plain.startswith("(") and plain.endswith(")"):
+        plain = "-" + plain[1:-1]
+        if not _UNIT_FIRST.fullmatch(plain):
+            return text, None
+    if match := _UNIT_FIRST.fullmatch(plain):
+        return match[1] + match[3], match[2]
+    match = _UNIT_LAST.fullmatch(plain)
+    return (match[1], match[2]) if match else (text, None)
+
+
+def read_amount(text: str, unit: str | None) -> Readings:
+    """Read a trimmed cell as a number that is bare or has this unit. ``9.48%`` is 0.0948."""
+    number, written = split_unit(text) if unit else (text, None)
+    if written is None:
+        return read_number(text)
+    if unit not in (written, f"{written}s" if number == "1" else written):  # As in "1 year".
+        return {}
+    readings = read_number(number)
+    if unit != PERCENT:
+        return readings
+    # Dividing by 100 would not always give the float nearest to the decimal.
+    return {notation: float(f"{format_number(n)}e-2") for notation, n in readings.items()}
+
+
+def is_currency(unit: str | None) -> bool:
+    return bool(unit and re.fullmatch(_CURRENCY, unit))
+
+
+def format_amount(number: float, unit: str) -> str:
+    """Format a finite number with its unit, so that `read_amount` reads it back."""
+    text = format_number(number)
+    if unit == PERCENT:
+        from decimal import Decimal
+
+        return format(Decimal(text).scaleb(2), "f") + PERCENT
+    if not is_currency(unit):
+        return f"{text} {unit}"
+    gap = " " if unit[-1].isalpha() or unit.endswith(".") else ""
+    return f"{'-' if number < 0 else ''}{unit}{gap}{text.removeprefix('-')}"
 
 
 # Times of day and durations.
@@ -166,13 +222,31 @@ TIME_PATTERN = re.compile(
     r"(?:\s?(?P<half>[ap])m)?",
     re.IGNORECASE,
 )
+# The parts of a duration such as "2h 50m": the letter that we write, its seconds, and what we read.
+_DURATION_PARTS = (
+    ("d", SECONDS_PER_DAY, "d|days?"),
+    ("h", 3600, "h|hrs?|hours?"),
+    ("m", 60, "m|mins?|minutes?"),
+    ("s", 1, "s|secs?|seconds?"),
+)
+_DURATION = re.compile(
+    "-?(?=[0-9])"
+    + "".join(
+        rf"(?:([0-9]{{1,15}}(?:\.[0-9]+)?) ?(?:{names}),? ?)?" for *_, names in _DURATION_PARTS
+    ),
+    re.IGNORECASE | re.ASCII,
+)
 
 
 def read_time(text: str) -> Readings:
     """Read a time of day or a duration, in seconds. Other text has no readings.
 
-    Examples are ``13:45``, ``1:45:30 PM``, ``36:00:00`` and ``2 days 01:00:00``.
+    Examples are ``13:45``, ``1:45:30 PM``, ``36:00:00``, ``2 days 01:00:00`` and ``2h 50m``.
     """
+    if match := _DURATION.fullmatch(text):
+        parts = zip(match.groups("0"), _DURATION_PARTS, strict=True)
+        seconds = round(sum(float(count) * length for count, (_, length, _) in parts), 9)
+        return {None: -seconds if text.startswith("-") else seconds}
     if not (match := TIME_PATTERN.fullmatch(text)):
         return {}
     hours = int(match["hours"])
@@ -196,6 +270,16 @@ def format_time(seconds: float) -> str:
     if rest or hours > 24:
         text += f":{rest:012.9f}".rstrip("0").removesuffix(".")
     return text
+
+
+def format_duration(seconds: float) -> str:
+    """Format seconds like ``2h 50m``, leaving out the parts that are zero."""
+    parts, rest = [], abs(seconds)
+    for letter, length, _ in _DURATION_PARTS:
+        count, rest = divmod(rest, length) if length > 1 else (round(rest, 9), 0)
+        if count:
+            parts.append(format_number(count) + letter)
+    return ("-" if seconds < 0 else "") + (" ".join(parts) or "0s")
 
 
 # Dates as people write them.

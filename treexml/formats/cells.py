@@ -104,6 +104,8 @@ class Measures(NamedTuple):
     def cells(self) -> Cells:
         numbers = to_dense(self.values)
         labels, codes = as_nominal(self.attribute, numbers)
+        if self.attribute.unit and self.attribute.measure == "number":
+            return Cells(labels.values, codes)  # As text, they keep their unit.
         values = np.unique(numbers[~np.isnan(numbers)]).tolist()
         kinds = (kind for kind, like in TEMPLATES.items() if like.measure == self.attribute.measure)
         kind = next(kinds)

@@ -23,10 +23,10 @@ from treexml.data.notation import (
     NotationInference,
     Readings,
     format_number,
-    is_amount,
     looks_like_date,
     looks_like_scalar,
     read_number,
+    split_unit,
 )
 from treexml.data.roles import mostly_distinct
 from treexml.errors import DataError, option
@@ -218,9 +218,7 @@ class _TypeInference:
         with_units = filled & ~self._mask(read_number)
         if n_distinct <= 2 or not with_units.any():
             return
-        ending = _TRAILING_LETTERS.search(self._texts(with_units)[0][-_LONGEST_UNIT:])
-        unit = ending[0] if ending else ""  # Any letters pass for a unit if the cells share them.
-        amounts = filled & self._mask(lambda text: is_amount(text, unit))
+        amounts = filled & self._mask(lambda text: read_number(split_unit(text)[0]))
         if (
             self._misfits_are_typos(amounts, filled)
             and 2 * (amounts & with_units).sum() >= with_units.sum()

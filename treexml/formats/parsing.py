@@ -6,6 +6,7 @@ imported only for a column that is already an Arrow array.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,11 +17,14 @@ from treexml.data.labels import MissingMarks
 from treexml.data.notation import (
     MISSING_SCALAR_TEXTS,
     SCALAR_READERS,
+    UNREADABLE_MESSAGES,
     Measure,
     Notation,
     NotationClue,
     Readings,
+    read_amount,
 )
+from treexml.errors import quoted
 from treexml.formats.cells import (
     TEMPLATES,
     Cell,
@@ -32,6 +36,8 @@ from treexml.formats.cells import (
 )
 
 NO_VALUE: Readings = {None: math.nan}
+# Matches #DIV/0!, #NAME?, #WERT!, #NV, ###### and Err:502.
+SPREADSHEET_ERROR = re.compile(r"#\S+[!?]|#N/?[A-Z]|#{3,}|Err:[0-9]{3}")
 
 
 def load_column(column: Any) -> Cells | Measures:
@@ -72,10 +78,22 @@ def is_missing(text: str, marks: MissingMarks) -> bool:
     return text.lower() in MISSING_SCALAR_TEXTS or text in marks
 
 
-def parse_cell(cell: Cell, measure: Measure) -> Readings:
+def is_word(text: str) -> bool:
+    """Whether a cell cannot be any kind of number: it has no digit, or is a spreadsheet's error."""
+    return not any(map(str.isdecimal, text)) or bool(SPREADSHEET_ERROR.fullmatch(text))
+
+
+def unreadable_message(measure: Measure, unit: str | None) -> str:
+    """Return what an error says about a cell that has no readings."""
+    has_unit = unit and measure == "number"
+    return UNREADABLE_MESSAGES[measure] + (f" in {quoted(unit or '')}" if has_unit else "")
+
+
+def parse_cell(cell: Cell, measure: Measure, unit: str | None = None) -> Readings:
     """Return a cell's readings as a number, date or time. They are empty if it is not one."""
     if isinstance(cell, str):
-        return SCALAR_READERS[measure](cell.strip())
+        text = cell.strip()
+        return read_amount(text, unit) if measure == "number" else SCALAR_READERS[measure](text)
     fits = cell.kind != "boolean" and TEMPLATES[cell.kind].measure == measure
     return {None: cell.value} if fits else {}
 

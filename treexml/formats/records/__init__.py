@@ -8,7 +8,7 @@ into batches.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache, cached_property, partial
 from typing import IO, Any, Generic, NamedTuple, TypeVar
@@ -49,10 +49,19 @@ class RecordReader:
     """Reads records for one model. Only the columns that its tree tests are converted."""
 
     def __init__(
-        self, attributes: Sequence[Attribute], target: int, tested: Sequence[int], bare: bool
+        self,
+        attributes: Sequence[Attribute],
+        target: int,
+        tested: Sequence[int],
+        bare: bool,
+        tested_for_presence: Collection[int] = (),
     ) -> None:
+        """In the columns `tested_for_presence`, by known splits, an unseen label is UNSEEN."""
         self._attributes, self._target, self._bare = tuple(attributes), target, bare
-        self._converters = {index: ValueConverter(attributes[index]) for index in tested}
+        self._converters = {
+            index: ValueConverter(attributes[index], keeps_unseen=index in tested_for_presence)
+            for index in tested
+        }
 
     def read_batches(
         self,
@@ -118,8 +127,9 @@ class RecordReader:
         wanted, marks = {}, options.missing_marks
         for index, converter in self._converters.items():
             locate = partial(ColumnMatcher.find, name=converter.attribute.name)
-            with_marks = ValueConverter(converter.attribute, marks) if marks else converter
-            wanted[index] = _WantedColumn(with_marks, locate)
+            if marks:
+                converter = ValueConverter(converter.attribute, marks, converter.keeps_unseen)
+            wanted[index] = _WantedColumn(converter, locate)
         if options.weight is not None:
             converter = ValueConverter(Attribute(options.weight, "numeric"))
             wanted[_WEIGHT] = _WantedColumn(
@@ -210,9 +220,9 @@ class Records:
         """Return a note for each row that names its unseen values, or is empty."""
         notes = [""] * len(self.data)
         for unseen in self._unseen:
-            problem = cache(unseen.problem)
+            note_for = cache(unseen.note)
             for row, text in unseen.cells():
-                note = f"{problem(text)}, so it counts as missing"
+                note = note_for(text)
                 notes[row] = f"{notes[row]}; {note}" if notes[row] else note
         return notes
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treexml import limits
-from treexml.data.attribute import MISSING, Attribute
+from treexml.data.attribute import MISSING, UNSEEN, Attribute
 from treexml.data.dataset import Array, Column, to_dense
 from treexml.data.labels import (
     BOOLEAN_NUMBERS,
@@ -31,7 +31,6 @@ from treexml.data.notation import (
     UNREADABLE_MESSAGES,
     Readings,
     default_notation,
-    looks_like_scalar,
     read_number,
 )
 from treexml.data.roles import index_at
@@ -51,9 +50,11 @@ from treexml.formats.parsing import (
     NO_VALUE,
     collect_readings,
     is_missing,
+    is_word,
     load_column,
     parse_cell,
     parse_numbers_fast,
+    unreadable_message,
 )
 
 # The names that `predict` gives to the columns of its output.
@@ -179,9 +180,15 @@ def _name_key(name: str) -> str | float:
 class ValueConverter:
     """Converts cells to the values that one attribute of a model stores."""
 
-    def __init__(self, attribute: Attribute, more_marks: Sequence[str] = ()) -> None:
-        """`more_marks` are missing marks given for these records. They override even a label."""
+    def __init__(
+        self, attribute: Attribute, more_marks: Sequence[str] = (), keeps_unseen: bool = False
+    ) -> None:
+        """`more_marks` are missing marks given for these records. They override even a label.
+
+        With `keeps_unseen`, a label that the attribute lacks is stored as UNSEEN, not as missing.
+        """
         self.attribute, self._measure = attribute, attribute.measure
+        self.keeps_unseen = keeps_unseen and attribute.is_coded
         self._more_marks = MissingMarks(more_marks)
         self._marks = MissingMarks((*attribute.missing_marks, *more_marks))
         self._missing_values = (
@@ -243,7 +250,11 @@ class ValueConverter:
     def _takes(self, typed: Attribute) -> bool:
         """Whether a column of this type needs no conversion. For a time, a number means seconds."""
         are_seconds = typed.measure == "number" and self._measure == "time"
-        return not self._labels and (typed.measure == self._measure or are_seconds)
+        if self._labels or (
+            typed.measure == "number" and typed.unit not in (None, self.attribute.unit)
+        ):
+            return False
+        return typed.measure == self._measure or are_seconds
 
     def _from_cells(self, cells: Cells, origin: Origin) -> tuple[ParsedColumn, Unseen | None]:
         attribute, missing = self.attribute, self.attribute.missing
@@ -252,20 +263,21 @@ class ValueConverter:
             self._read(cell) if count else {None: missing}
             for cell, count in zip(cells.distinct, counts, strict=True)
         ]
-        parsed = collect_readings(cells, readings, origin, missing, attribute.dtype)
+        stored = [found or {None: UNSEEN} for found in readings] if self.keeps_unseen else readings
+        parsed = collect_readings(cells, stored, origin, missing, attribute.dtype)
         if all(readings):
             return parsed, None
         if not self._labels:
-            # A word can count as missing. A number or date that does not parse is a real value in
-            # an unknown notation, and ignoring it would give a wrong answer.
+            # A word can count as missing. A cell such as "<60" or "60 lb" says something about the
+            # value, and ignoring it would give a wrong answer.
             pairs = zip(readings, cells.texts, strict=True)
-            faulty = [not found and looks_like_scalar(text) for found, text in pairs]
+            faulty = [not found and not is_word(text) for found, text in pairs]
             if any(faulty):
-                fault = UNREADABLE_MESSAGES[self._measure]
+                fault = unreadable_message(self._measure, attribute.unit)
                 problem = f"{fault}; correct it, or write ? for a missing value"
                 raise origin.error(*cells.first_row(faulty), problem)
         rows = np.flatnonzero(cells.per_row([not found for found in readings], False))
-        return parsed, Unseen(attribute, rows, cells.codes[rows], cells.texts)
+        return parsed, Unseen(attribute, rows, cells.codes[rows], cells.texts, self.keeps_unseen)
 
     def _read(self, cell: Cell) -> Readings:
         """Return a cell's readings as stored values. An unseen cell has none."""
@@ -280,7 +292,8 @@ class ValueConverter:
             return NO_VALUE
         if self._bins.texts and isinstance(cell, str) and (at := self._bins.find(text)) is not None:
             return {None: self.attribute.bins[at][1]}
-        return parse_cell(cell, self._measure) or self._read_substitute(cell, text)
+        readings = parse_cell(cell, self._measure, self.attribute.unit)
+        return readings or self._read_substitute(cell, text)
 
     def _read_substitute(self, cell: Cell, text: str) -> Readings:
         """Read true and false as 1 and 0, and a number of seconds as a time."""
@@ -302,6 +315,7 @@ class Unseen(NamedTuple):
     rows: Array
     codes: Array  # For each of those rows, an index into `texts`.
     texts: Sequence[str]
+    are_kept: bool  # Whether they count as present where the tree asks only that.
 
     def cells(self) -> Iterator[tuple[int, str]]:
         return zip(
@@ -310,6 +324,10 @@ class Unseen(NamedTuple):
 
     def first(self) -> tuple[int, str]:
         return int(self.rows[0]), self.texts[self.codes[0]]
+
+    def note(self, text: str) -> str:
+        outcome = "it counts only as present" if self.are_kept else "it counts as missing"
+        return f"{self.problem(text)}, so {outcome}"
 
     def problem(self, text: str) -> str:
         name = quoted(self.attribute.name)
@@ -335,9 +353,11 @@ class UnseenCounter:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
+        self._are_missing = True
 
     def add(self, unseen: Unseen, lines: Array) -> None:
         row, text = unseen.first()
+        self._are_missing &= not unseen.are_kept
         self._counts[unseen.attribute.name] += len(unseen.rows)
         self._examples.setdefault(unseen.attribute.name, f"{quoted(text)} on line {lines[row]}")
 
@@ -347,7 +367,8 @@ class UnseenCounter:
                 f"{count:,} in {name}, such as {self._examples[name]}"
                 for name, count in self._counts.most_common(_MOST_COLUMNS_NAMED)
             )
-            warn(f"{counted(self._counts.total(), 'unseen value')} counted as missing: {where}")
+            outcome = " counted as missing" if self._are_missing else ""
+            warn(f"{counted(self._counts.total(), 'unseen value')}{outcome}: {where}")
 
 
 class TrueClasses:
