@@ -2,6 +2,7 @@
 
 `tree` holds the `Tree`, which `builder` makes from `splits` and `outcomes`. `rules` merges the
 conditions on a path and puts them into words, and `routing` sends weighted rows down a tree.
+`monotone` says which leaves of a monotone tree must be in order.
 """
 
 from treexml.tree.builder import ROOT, TreeBuilder
@@ -11,13 +12,15 @@ from treexml.tree.splits import (
     Bound,
     Condition,
     Interval,
+    Known,
+    KnownSplit,
     MissingRule,
     Split,
     Subset,
     SubsetSplit,
     ThresholdSplit,
 )
-from treexml.tree.tree import FORMAT_VERSION, NO_NODE, About, Tree
+from treexml.tree.tree import FORMAT_VERSION, NO_NODE, About, Direction, Tree
 
 __all__ = [
     "FORMAT_VERSION",
@@ -29,7 +32,10 @@ __all__ = [
     "Bound",
     "Classes",
     "Condition",
+    "Direction",
     "Interval",
+    "Known",
+    "KnownSplit",
     "MissingRule",
     "Number",
     "Outcome",

@@ -56,6 +56,8 @@ class TreeBuilder:
         self._answers: dict[int, _Numbers] = {}
         self._labels: dict[int, int] = {}
         self._deviations: dict[int, float] = {}
+        self._means: dict[int, float] = {}
+        self._fixed: set[int] = set()
         self._notes: dict[int, str] = {}
 
     def split(self, node: int, split: Split) -> range:
@@ -74,6 +76,8 @@ class TreeBuilder:
         answer: _Numbers | None = None,
         label: int | None = None,
         deviation: float | None = None,
+        mean: float | None = None,
+        fixed: bool = False,
     ) -> None:
         """Make a node a leaf. It needs `counts`, `answer` or `label`. A later call adds to it.
 
@@ -81,8 +85,10 @@ class TreeBuilder:
             counts: The training weight per class, or the one weight of a numeric target.
                 Without them the leaf weighs one row.
             answer: The probabilities, if they are not the counts over their sum; or the number.
-            label: The class, which must be one that the answer and the costs allow.
+            label: The class, which must be one that the answer and the costs allow, unless `fixed`.
             deviation: The standard deviation of a numeric target in this leaf.
+            mean: The mean of a numeric target in this leaf, if `answer` is another number.
+            fixed: Whether a person chose the `label`, or the number.
         """
         if counts is not None:
             self._counts[node] = counts
@@ -92,6 +98,10 @@ class TreeBuilder:
             self._labels[node] = label
         if deviation is not None:
             self._deviations[node] = deviation
+        if mean is not None:
+            self._means[node] = mean
+        if fixed:
+            self._fixed.add(node)
 
     def leaves(
         self,
@@ -99,12 +109,14 @@ class TreeBuilder:
         counts: Array,
         answers: Array | None = None,
         deviations: Mapping[int, float] | None = None,
+        means: Mapping[int, float] | None = None,
     ) -> None:
         """Like `leaf`, for many nodes at once. The arrays have one row per node."""
         self._counts.update(zip(nodes, counts, strict=True))
         if answers is not None:
             self._answers.update(zip(nodes, answers, strict=True))
         self._deviations.update(deviations or {})
+        self._means.update(means or {})
 
     def note(self, node: int, text: str) -> None:
         """Attach a person's remark to the branch that leads to a node."""
@@ -115,7 +127,7 @@ class TreeBuilder:
 
         Counts are rounded as a file stores them, and attributes that no split tests lose their
         values, which may be private. `verbatim` skips both steps, for a tree that is loaded from a
-        file.
+        file. A mean that equals its leaf's answer is dropped.
         """
         limits.COUNTS.check(self._n_nodes * self._outcome.n_outputs, self._source, 1)
         order, parents = self._document_order()
@@ -129,6 +141,7 @@ class TreeBuilder:
         uncounted = set(order) - self._splits.keys() - self._counts.keys()
         for node in uncounted:
             counts[node, self._uncounted_output(node, answers)] = 1
+        means = {node: mean for node, mean in self._means.items() if mean != answers[node, 0]}
         return Tree(
             attributes=self._attributes if verbatim else self._without_untested_values(),
             target=self._target,
@@ -140,6 +153,8 @@ class TreeBuilder:
             leaf_answers=answers[order],
             leaf_labels=renumber(self._labels),
             leaf_deviations=renumber(self._deviations),
+            leaf_means=renumber(means),
+            fixed=frozenset(renumber(dict.fromkeys(self._fixed))),
             uncounted=frozenset(renumber(dict.fromkeys(uncounted))),
             notes=renumber(self._notes),
             about=about or About(),

@@ -11,13 +11,14 @@ negligible but not zero: `partition` then shares equally, as Weka does.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from treexml.data.dataset import Array, Dataset
 from treexml.runtime.jit import inner_kernel, kernel
-from treexml.tree import NO_BRANCH, ROOT, Split, Tree
+from treexml.tree import NO_BRANCH, ROOT, Split, SubsetSplit, Tree
 
 _NEGLIGIBLE = 1e-6  # Weka takes a smaller share or weight for zero.
 
@@ -116,6 +117,30 @@ def node_statistics(tree: Tree, data: Dataset, targets: Array) -> Array:
         else:
             statistics[node] = weights.sum(), weights @ values, weights @ values**2
     return statistics
+
+
+def mark_absent_members(tree: Tree, data: Dataset) -> Tree:
+    """Return the tree, with the group members that no row of `data` holds at their split marked.
+
+    Rules and pictures call those "any other". Ordered labels keep their names, which show a range.
+    """
+    grouped = {
+        node: split
+        for node, split in tree.splits.items()
+        if isinstance(split, SubsetSplit)
+        and len(split.routes) > split.n_branches
+        and not tree.attributes[split.attribute].ordered
+    }
+    if not grouped:
+        return tree
+    columns = {index: data.array(index) for index in {s.attribute for s in grouped.values()}}
+    marked = {node: split.with_occurring(set()) for node, split in grouped.items()}
+    for node, rows in walk(tree, data, select_rows(data.weights, data.weights > 0)):
+        if split := grouped.get(node):
+            codes = columns[split.attribute][rows.indices]
+            occurring = np.flatnonzero(np.bincount(codes[codes >= 0]))
+            marked[node] = split.with_occurring(set(occurring.tolist()))
+    return replace(tree, splits={**tree.splits, **marked})
 
 
 class Partition(NamedTuple):

@@ -8,13 +8,13 @@ own `formatter` for thresholds, for example to round them.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from treexml.data.attribute import Attribute
-from treexml.data.notation import format_number
 from treexml.errors import counted, visible
 from treexml.tree.outcomes import Number
-from treexml.tree.splits import Condition, Interval, Subset
+from treexml.tree.splits import Condition, Interval, Known, Subset
 from treexml.tree.tree import Tree
 
 
@@ -59,7 +59,13 @@ def add_requirement(required: Requirements, condition: Condition, or_missing: bo
 
 
 def _after_branch(required: Requirements, tree: Tree, node: int) -> Requirements:
-    return add_requirement(required, tree.conditions[node], node in tree.defaults)
+    condition = tree.conditions[node]
+    if isinstance(condition, Known) and not condition.is_known:
+        # Earlier tests of the attribute may have passed on a share of the missing values.
+        tests = (n for n in tree.path(node) if tree.conditions[n].attribute == condition.attribute)
+        is_reached = all(tree.shares[test] for test in tests)
+        return required | {condition.attribute: Requirement(condition, is_reached)}
+    return add_requirement(required, condition, node in tree.defaults)
 
 
 def branch_condition(tree: Tree, node: int) -> Condition:
@@ -75,7 +81,9 @@ def branch_condition(tree: Tree, node: int) -> Condition:
         if tree.conditions[ancestor].attribute == condition.attribute:
             required = _after_branch(required, tree, ancestor)
     remaining = required[condition.attribute].condition
-    return condition if remaining.is_empty else remaining
+    if not isinstance(remaining, Subset) or remaining.is_empty:
+        return condition
+    return replace(remaining, unnamed=condition.unnamed.intersection(remaining.values))
 
 
 def dead_branches(tree: Tree) -> list[int]:
@@ -110,10 +118,18 @@ def format_comparison(
     if isinstance(condition, Interval):
         bound = condition.bounds[-1]
         return bound.sign, formatter(attribute, bound.threshold)
-    values = [visible(attribute.values[code]) for code in condition.values]
-    if len(values) == 1:
-        return "=", values[0]
-    return "in", "{" + ", ".join(values) + "}"
+    if isinstance(condition, Known):
+        return "is", "known" if condition.is_known else "missing"
+    members = format_members(tree, condition)
+    return ("=", members) if len(condition.values) == 1 else ("in", f"{{{members}}}")
+
+
+def format_members(tree: Tree, subset: Subset) -> str:
+    """List a group's values, as in ``TX, FL or any other`` if training saw only those two there."""
+    labels = tree.attributes[subset.attribute].values
+    named = [code for code in subset.values if code not in subset.unnamed] or subset.values
+    text = ", ".join(visible(labels[code]) for code in named)
+    return f"{text} or any other" if len(named) < len(subset.values) else text
 
 
 def format_condition(
@@ -131,7 +147,21 @@ def format_condition(
 def format_branch(tree: Tree, node: int, formatter: ThresholdFormatter = format_threshold) -> str:
     """Format the condition of the branch that leads to a node."""
     test = format_condition(tree, branch_condition(tree, node), formatter)
-    return f"{test} (or missing)" if node in tree.defaults else test
+    return test + _or_missing(tree, node)
+
+
+def format_edge(tree: Tree, node: int, formatter: ThresholdFormatter = format_threshold) -> str:
+    """Like `format_branch`, without the attribute's name: ``<= 75``, ``sunny`` or ``known``."""
+    condition = branch_condition(tree, node)
+    if isinstance(condition, Subset):
+        return format_members(tree, condition) + _or_missing(tree, node)
+    sign, operand = format_comparison(tree, condition, formatter)
+    return operand if isinstance(condition, Known) else f"{sign} {operand}{_or_missing(tree, node)}"
+
+
+def _or_missing(tree: Tree, node: int) -> str:
+    is_said = isinstance(tree.conditions[node], Known)
+    return " (or missing)" if node in tree.defaults and not is_said else ""
 
 
 def format_clauses(
@@ -170,8 +200,9 @@ def format_decision(tree: Tree, node: int) -> str:
 
 
 def format_prediction(tree: Tree, value: float) -> str:
-    """Format a predicted number, with no more decimals than the leaves' numbers have."""
-    return format_number(round(value, tree.decimals))
+    """Format a number of the target, in its unit, with no more decimals than the leaves have."""
+    target = replace(tree.attributes[tree.target], padding=0)
+    return format_threshold(target, round(value, tree.decimals))
 
 
 def format_size(tree: Tree) -> str:

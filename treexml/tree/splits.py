@@ -4,17 +4,19 @@ A `Split` belongs to an inner node, and has one `Condition` for each branch.
 
 A record is *unplaced* at a split if its value is missing, was not seen in training or, in a bare
 tree, has no branch. It then takes the split's `default` branch. If there is none, the tree's rule
-for missing values decides.
+for missing values decides. Only a `KnownSplit` has a place for every record.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Set
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from treexml.data.attribute import MISSING
 from treexml.data.dataset import Array
 
 NO_BRANCH = -1
@@ -69,8 +71,10 @@ class Interval:
     def is_empty(self) -> bool:
         return self.lowest > self.highest
 
-    def within(self, other: "Condition") -> "Interval":
+    def within(self, other: "Condition") -> "Condition":
         """Return the intersection with another condition on the same attribute."""
+        if isinstance(other, Known):
+            return other.within(self)
         assert isinstance(other, Interval)
         lower = other.lower if other.lowest > self.lowest else self.lower
         upper = other.upper if other.highest < self.highest else self.upper
@@ -83,19 +87,41 @@ class Subset:
 
     attribute: int
     values: tuple[int, ...]
+    unnamed: frozenset[int] = frozenset()  # Those of `values` that rules call "any other".
 
     @property
     def is_empty(self) -> bool:
         return not self.values
 
-    def within(self, other: "Condition") -> "Subset":
+    def within(self, other: "Condition") -> "Condition":
         """Return the intersection with another condition on the same attribute."""
+        if isinstance(other, Known):
+            return other.within(self)
         assert isinstance(other, Subset)
         allowed = set(other.values)
-        return Subset(self.attribute, tuple(value for value in self.values if value in allowed))
+        values = tuple(value for value in self.values if value in allowed)
+        # "Any other" would promise too much if either condition admits only the values it names.
+        unnamed = self.unnamed | other.unnamed if self.unnamed and other.unnamed else frozenset()
+        return Subset(self.attribute, values, unnamed.intersection(values))
 
 
-Condition = Interval | Subset
+@dataclass(frozen=True, slots=True)
+class Known:
+    """Every value of an attribute or, unless `is_known`, the lack of one."""
+
+    attribute: int
+    is_known: bool
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.is_known
+
+    def within(self, other: "Condition") -> "Condition":
+        """Return the intersection with another condition on the same attribute."""
+        return other if self.is_known else self
+
+
+Condition = Interval | Subset | Known
 
 
 @dataclass(frozen=True)
@@ -143,6 +169,8 @@ class SubsetSplit:
     attribute: int
     groups: tuple[tuple[int, ...], ...]
     default: int | None = None  # The branch that takes unplaced records.
+    # The members of one group that no training row here held. This affects only the wording.
+    absent: frozenset[int] = frozenset()
 
     @property
     def n_branches(self) -> int:
@@ -150,7 +178,20 @@ class SubsetSplit:
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
-        return tuple(Subset(self.attribute, group) for group in self.groups)
+        return tuple(
+            Subset(self.attribute, group, self.absent.intersection(group)) for group in self.groups
+        )
+
+    def with_occurring(self, occurring: Set[int]) -> "SubsetSplit":
+        """Return this split with `absent` set from the values that its training rows hold.
+
+        Only one branch can be that of "any other": the one with the most absent members, among
+        those with a member that occurs. Its absent members move to the end of its group.
+        """
+        mixed = (frozenset(g) - occurring for g in self.groups if not occurring.isdisjoint(g))
+        absent = max(mixed, key=len, default=frozenset())
+        groups = tuple(tuple(sorted(group, key=absent.__contains__)) for group in self.groups)
+        return replace(self, groups=groups, absent=absent)
 
     @cached_property
     def routes(self) -> dict[int, int]:
@@ -168,4 +209,33 @@ class SubsetSplit:
         return np.array(by_distinct, np.intp)[inverse]
 
 
-Split = ThresholdSplit | SubsetSplit
+@dataclass(frozen=True)
+class KnownSplit:
+    """A split on whether a value is there. Branch 0 takes every value, even an unseen label."""
+
+    attribute: int
+
+    @property
+    def n_branches(self) -> int:
+        return 2
+
+    @property
+    def default(self) -> int:
+        """The branch of missing values."""
+        return 1
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        return Known(self.attribute, True), Known(self.attribute, False)
+
+    def branch(self, value: float) -> int:
+        """Return the branch that a value takes. A number must be a float, and a code an int."""
+        return int(math.isnan(value) if isinstance(value, float) else value == MISSING)
+
+    def branches(self, values: Array) -> Array:
+        """Like `branch`, for an array of numbers or of codes."""
+        is_missing: Array = np.isnan(values) if values.dtype.kind == "f" else values == MISSING
+        return is_missing.astype(np.intp)
+
+
+Split = ThresholdSplit | SubsetSplit | KnownSplit

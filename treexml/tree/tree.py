@@ -3,9 +3,11 @@
 A tree is immutable. It is stored flat, as arrays and maps by node, so nothing needs recursion.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -17,8 +19,10 @@ from treexml.data.summary import ColumnSummary
 from treexml.tree.outcomes import Classes, Number, Outcome
 from treexml.tree.splits import Condition, MissingRule, Split, SubsetSplit
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 2  # That of a new model, unless it has something that needs a later one.
 NO_NODE = -1
+
+Direction = Literal["up", "down"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,9 @@ class About:
     schema_location: str | None = None
     version: int = FORMAT_VERSION
     bare: bool = False  # If so, the file has no header, and domains hold only the values in use.
+    # By attribute: the only way that the answer may move as the attribute's value rises.
+    monotone: Mapping[int, Direction] = field(default_factory=dict)
+    positive: int | None = None  # The class whose probability `monotone` speaks of.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +60,8 @@ class Tree:
     leaf_answers: Array  # Nodes x outputs. NaN where the answer follows from the counts.
     leaf_labels: Mapping[int, int]  # The class that a leaf states, which settles ties.
     leaf_deviations: Mapping[int, float]  # The standard deviation of a numeric target.
+    leaf_means: Mapping[int, float]  # The mean of a numeric target, where it is not the answer.
+    fixed: frozenset[int]  # Leaves whose class or number a person chose.
     uncounted: frozenset[int]  # Leaves that state no counts, and so weigh one row.
     notes: Mapping[int, str]  # By the node that the branch leads to.
     about: About
@@ -211,12 +220,11 @@ class Tree:
         states no answer, takes its parent's.
         """
         has_answer = ~np.isnan(self.leaf_answers[:, 0])
-        weighted = np.where(
-            has_answer[:, None], self.leaf_answers * self.weights[:, None], self.leaf_counts
-        )
+        weights, counts = self._scale * self.weights[:, None], self._scale * self.leaf_counts
+        weighted = np.where(has_answer[:, None], self.leaf_answers * weights, counts)
         reached = self.weights > 0
         answers = np.full(self.counts.shape, 1 / self.outcome.n_outputs)
-        answers[reached] = self.sums_below(weighted)[reached] / self.weights[reached, None]
+        answers[reached] = self.sums_below(weighted)[reached] / weights[reached]
         answers[has_answer] = self.leaf_answers[has_answer]
         follows_parent = ~reached & ~has_answer
         for level in self._levels:
@@ -225,20 +233,56 @@ class Tree:
         return _freeze(answers)
 
     @cached_property
+    def votes(self) -> Array:
+        """Nodes x outputs: like `answers`, but a fixed leaf is certain of its class.
+
+        Decisions come from these, so a fixed leaf also counts for a record that it only shares.
+        """
+        if not self.fixed or isinstance(self.outcome, Number):
+            return self.answers
+        votes, fixed = self.answers.copy(), list(self.fixed)
+        votes[fixed] = 0
+        votes[fixed, [self.leaf_labels[leaf] for leaf in fixed]] = 1
+        return self._average_leaves(votes)
+
+    @cached_property
+    def means(self) -> Array:
+        """By node: the observed mean of a numeric target. A node without rows has its answer."""
+        means = self.answers.copy()
+        means[list(self.leaf_means), 0] = list(self.leaf_means.values())
+        return self._average_leaves(means)[:, 0]
+
+    def _average_leaves(self, by_node: Array) -> Array:
+        """Give each inner node that has rows the weighted mean of its leaves' values, in place."""
+        is_leaf, weights = self.leaf_numbers > 0, self._scale * self.weights[:, None]
+        sums = self.sums_below(np.where(is_leaf[:, None], by_node * weights, 0))
+        averaged = ~is_leaf & (self.weights > 0)
+        by_node[averaged] = sums[averaged] / weights[averaged]
+        return _freeze(by_node)
+
+    @cached_property
+    def _scale(self) -> float:
+        """A factor for the weights that keeps weighted sums from overflowing.
+
+        It is a power of two, and so changes no digit of a mean.
+        """
+        return math.ldexp(1, -max(0, math.frexp(self.weights[0])[1]))
+
+    @cached_property
     def decisions(self) -> Array:
         """By node: the class index, or the number, for a record that ends at that node alone.
 
-        For a record that ends at several nodes, `outcome` decides from their blended answers.
+        For a record that ends at several nodes, `outcome` decides from their blended votes.
         """
-        decisions = self.outcome.decide(self.answers)
+        decisions = self.outcome.decide(self.votes)
         if isinstance(self.outcome, Classes):
             decisions[list(self.leaf_labels)] = list(self.leaf_labels.values())
         return _freeze(decisions)
 
     @cached_property
     def decimals(self) -> int:
-        """For a numeric target: the most decimal places that a leaf's number has."""
-        numbers = set(self.decisions[list(self.leaves)].tolist())
+        """For a numeric target: the most decimal places that a leaf's number or mean has."""
+        numbers = {*self.decisions[list(self.leaves)].tolist(), *self.leaf_means.values()}
         return max(len(format_number(number).partition(".")[2]) for number in numbers)
 
     def sums_below(self, by_leaf: Array) -> Array:
@@ -288,9 +332,8 @@ def _entropy_removed(tree: Tree) -> Array:
 
 def _variance_removed(tree: Tree) -> Array:
     """By node: the weighted sum of squared differences between its mean and its children's."""
-    numbers = tree.answers[:, 0]
-    steps = numbers[1:] - numbers[list(tree.parents[1:])]
-    steps /= np.abs(steps).max(initial=0) or 1  # Squares of very large numbers would overflow.
+    means = tree.means / (np.abs(tree.means).max() or 1)  # Very large numbers would overflow.
+    steps = means[1:] - means[list(tree.parents[1:])]
     return _sum_over_children(tree, tree.weights[1:] * steps**2)
 
 

@@ -1,0 +1,174 @@
+"""Which leaves of a monotone tree must be in order. The learner and `validate` share this rule.
+
+Two leaves must be in order if raising one monotone attribute, with all else equal, can move a
+record from one to the other. The record's other values may be missing or unseen. Where it is then
+shared among branches, every leaf that gets a share counts. That asks a little more than the blended
+answers need, so a tree does best to give each split a default branch. An inner node at which
+records stop counts as a leaf.
+
+To tell whether one record can reach two leaves, each attribute's values are divided into *cells*
+that no split tells apart. A set of cells is an int, with a bit for each.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.data.dataset import Array
+from treexml.tree.builder import ROOT
+from treexml.tree.splits import KnownSplit, Split, SubsetSplit, ThresholdSplit
+from treexml.tree.tree import Tree
+
+_MISSING, _UNSEEN = 0b01, 0b10
+_FIRST_VALUE = 2  # The bit of the lowest value. Higher values have higher bits.
+_ANY = -1  # Every bit is set.
+_VALUES = _ANY << _FIRST_VALUE
+_PROBABILITY_NOISE, _RELATIVE_NOISE = 1e-9, 1e-12
+
+_Region = dict[int, int]  # By attribute: the cells that a record may be in. By default, any.
+
+
+class OrderedPair(NamedTuple):
+    """Two leaves, of which `lesser` must not answer more than `greater`."""
+
+    lesser: int
+    greater: int
+    attribute: int  # The monotone attribute that moves a record between them.
+
+
+def ordered_pairs(
+    tree: Tree, is_settled: Callable[[int, int], bool] = lambda lesser, greater: False
+) -> Iterator[OrderedPair]:
+    """Yield the pairs of leaves that `tree.about.monotone` puts in order.
+
+    Only the tree's splits and shares matter, not its answers. If `is_settled` is true of two nodes,
+    the pairs below them are left out.
+    """
+    search = _Search(tree, is_settled)
+    waiting: list[tuple[int, _Region]] = [(ROOT, {})]
+    while waiting:
+        node, region = waiting.pop()
+        if node in tree.splits:
+            below = [step for step in search.steps(node, region) if step[0] != node]
+            waiting += reversed(below)
+            if (attribute := tree.splits[node].attribute) in tree.about.monotone:
+                for (low, _), (high, _) in permutations(below, 2):
+                    yield from search.pairs(low, high, attribute, region)
+
+
+def broken_pair(tree: Tree) -> OrderedPair | None:
+    """Return a pair of leaves whose answers or decisions are out of order, if there is one."""
+    for scores in _scores(tree):
+        least, most = scores.tolist(), scores.tolist()  # Of each node's subtree.
+        for node in reversed(range(1, len(tree))):
+            parent = tree.parents[node]
+            least[parent] = min(least[parent], least[node])
+            most[parent] = max(most[parent], most[node])
+        noise = _PROBABILITY_NOISE if tree.classes else _RELATIVE_NOISE * np.abs(scores).max()
+
+        def is_settled(lesser: int, greater: int) -> bool:
+            return bool(most[lesser] <= least[greater] + noise)  # noqa: B023  Used in this turn.
+
+        for pair in ordered_pairs(tree, is_settled):
+            if scores[pair.lesser] > scores[pair.greater] + noise:
+                return pair
+    return None
+
+
+def _scores(tree: Tree) -> list[Array]:
+    """Return what must be in order, by node: the answers and, for classes, the decisions."""
+    positive = tree.about.positive or 0
+    if not tree.classes:
+        return [tree.answers[:, 0]]
+    scores = [tree.answers[:, positive], (tree.decisions == positive).astype(float)]
+    if tree.fixed and ((tree.shares > 0) & (tree.shares < 1)).any():
+        scores.append(tree.votes[:, positive])  # These decide for a record that is shared.
+    return scores
+
+
+class _Search:
+    """Follows two records down a tree that are equal but for one attribute."""
+
+    def __init__(self, tree: Tree, is_settled: Callable[[int, int], bool]) -> None:
+        self._tree, self._is_settled = tree, is_settled
+        cuts: dict[int, set[float]] = {index: set() for index in tree.tested}
+        for split in tree.splits.values():
+            if isinstance(split, ThresholdSplit):
+                cuts[split.attribute].add(split.highest_low)
+        self._cuts = {index: sorted(found) for index, found in cuts.items()}
+        self._ways = {node: self._ways_on(node, split) for node, split in tree.splits.items()}
+
+    def _ways_on(self, node: int, split: Split) -> list[tuple[int, int]]:
+        """Return each child with the cells that reach it, and `node` itself if some stop there."""
+        tree, attribute = self._tree, self._tree.attributes[split.attribute]
+        cuts = self._cuts[split.attribute]
+        n_cells = len(attribute.values) if attribute.is_coded else len(cuts) + 1
+        values = ((1 << n_cells) - 1) << _FIRST_VALUE
+        every = values | _MISSING | (_UNSEEN if attribute.is_coded else 0)
+        if isinstance(split, KnownSplit):
+            placed = [every & ~_MISSING, _MISSING]
+        elif isinstance(split, SubsetSplit):
+            placed = [sum(1 << code for code in group) << _FIRST_VALUE for group in split.groups]
+        else:
+            low = ((1 << bisect_right(cuts, split.highest_low)) - 1) << _FIRST_VALUE
+            placed = [low, values & ~low]
+        unplaced = every - sum(placed)
+        ways = [
+            (child, cells | (unplaced if tree.shares[child] else 0))
+            for child, cells in zip(tree.children[node], placed, strict=True)
+        ]
+        return [*ways, (node, unplaced)] if tree.stops_at(node) else ways
+
+    def steps(self, node: int, region: _Region) -> list[tuple[int, _Region]]:
+        """Return where the records of a region go from an inner node, and the region of each."""
+        index = self._tree.splits[node].attribute
+        allowed = region.get(index, _ANY)
+        return [
+            (child, region | {index: cells & allowed})
+            for child, cells in self._ways[node]
+            if cells & allowed
+        ]
+
+    def pairs(self, low: int, high: int, index: int, region: _Region) -> Iterator[OrderedPair]:
+        """Yield the pairs that a record moves between as `index` rises and takes it to `high`.
+
+        `low` and `high` are siblings, and `region` is that of their parent.
+        """
+        tree, ways = self._tree, dict(self._ways[self._tree.parents[low]])
+        rises, values = tree.about.monotone[index] == "up", region.get(index, _ANY) & _VALUES
+        waiting = [(_Side(low, ways[low] & values), _Side(high, ways[high] & values), region)]
+        while waiting:
+            before, after, region = waiting.pop()
+            lowest = before.cells & -before.cells
+            if not lowest or lowest.bit_length() >= after.cells.bit_length():
+                continue
+            nodes = (before.node, after.node) if rises else (after.node, before.node)
+            if self._is_settled(*nodes):
+                continue
+            if self._goes_on(before):
+                waiting += [(s, after, r) for s, r in self._advance(before, index, region)]
+            elif self._goes_on(after):
+                waiting += [(before, s, r) for s, r in self._advance(after, index, region)]
+            else:
+                yield OrderedPair(*nodes, index)
+
+    def _goes_on(self, side: "_Side") -> bool:
+        return side.node in self._tree.splits and not side.has_stopped
+
+    def _advance(
+        self, side: "_Side", index: int, region: _Region
+    ) -> Iterator[tuple["_Side", _Region]]:
+        """Move one of the two records a level down. It has its own cells of attribute `index`."""
+        for node, narrowed in reversed(self.steps(side.node, region | {index: side.cells})):
+            yield _Side(node, narrowed[index], has_stopped=node == side.node), narrowed
+
+
+class _Side(NamedTuple):
+    """Where one of the two records is."""
+
+    node: int
+    cells: int  # Those of the monotone attribute that it may be in.
+    has_stopped: bool = False
