@@ -1,8 +1,8 @@
 """Giving each column its role: the target, a feature that a tree may test, or left out.
 
 `assign_roles` turns a `Dataset` as it was read into the `Training` that learners take. It decides
-whether the target holds classes or a number, and leaves out identifiers, which a tree would only
-memorise. The rules for a column of row weights are here too.
+whether the target holds classes or a number, and leaves out identifiers and the column of
+groups, which a tree would only memorise. The rules for row weights are here too.
 """
 
 import re
@@ -29,12 +29,14 @@ _MAX_SIMILAR_LABEL_WARNINGS = 5
 
 
 class ColumnSelection(NamedTuple):
-    """The user's choice of target, features and weight column."""
+    """The user's choice of target, features, weight column and group column."""
 
     target: str | int | None = None
     ignore: Sequence[str] = ()
     only: Sequence[str] = ()
     weight: str | None = None
+    group: str | bool | None = None  # A column's name; False for no groups; None to look for them.
+    by_time: str | None = None  # The column that orders the rows. It may be a feature too.
 
     def resolve(self, data: Dataset) -> tuple[int, set[int]]:
         """Return the index of the target and those of the unused columns, from the names alone."""
@@ -43,10 +45,26 @@ class ColumnSelection(NamedTuple):
         unused = data.indexes(self.ignore)
         if self.weight is not None:
             unused.add(data.index(self.weight))
+        if isinstance(self.group, str):
+            unused.add(data.index(self.group))
         target = _target_index(data, self.target, unused)
         if only := data.indexes(self.only):
             unused |= set(range(len(data.attributes))) - only - {target}
         return target, unused
+
+    def possible_groups(self, data: Dataset) -> list[int]:
+        """Return the columns that may hold the groups, from the names alone, likeliest first.
+
+        A reader must keep their cells even if they are unused, as it must those of `by_time`.
+        Ignoring the patients' numbers does not make their visits independent.
+        """
+        if isinstance(self.group, str):
+            return [data.index(self.group)]
+        if self.group is False:
+            return []
+        from treexml.data.groups import named_as_subjects
+
+        return named_as_subjects(data)
 
 
 class Training(NamedTuple):
@@ -61,10 +79,30 @@ class Training(NamedTuple):
     is_labelled: Array  # For each row as it was read: whether it has a target, and so is in `data`.
     ignored: tuple[str, ...] = ()  # The columns that the user has left out.
     warnings: tuple[str, ...] = ()  # For example, about columns left out automatically.
+    groups: Array | None = None  # For each row of `data`, a number that its group shares.
+    group_name: str = ""  # The column that the groups come from.
+    is_plain: bool = False  # Whether the user wants plain folds, whatever the data.
+    times: Dataset | None = None  # The `by_time` column alone, as it was read, for the same rows.
 
     def take(self, rows: Array) -> "Training":
         data = self.data.take(rows)
-        return self._replace(data=data, is_labelled=np.ones(len(data), bool))
+        return self._replace(
+            data=data,
+            is_labelled=np.ones(len(data), bool),
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times.take(rows),
+        )
+
+    def copies(self) -> Array | None:
+        """Return a number for each row that its copies share, or None if folds need not mind them.
+
+        They need not if there are few, if `groups` holds them together, or if the user says so.
+        """
+        if self.is_plain or self.groups is not None:
+            return None
+        from treexml.data.groups import find_copies
+
+        return find_copies(self.data, self.target)
 
     def report(self) -> list[str]:
         """Return lines that say what was read, and what will be predicted."""
@@ -76,6 +114,9 @@ class Training(NamedTuple):
         ]
         if self.ignored:
             lines.append(f"Left out: {listing(self.ignored)} (ignored)")
+        if self.groups is not None:
+            n_groups = counted(len(np.unique(self.groups)), "group")
+            lines.append(f"Groups: {self.group_name} ({n_groups}, each kept in one fold)")
         return lines
 
 
@@ -89,13 +130,18 @@ def assign_roles(data: Dataset, selection: ColumnSelection, task: Task | None = 
             0,
         )
     features = [i for i in range(len(data.attributes)) if i != target and i not in unused]
+    group, groups = _find_groups(data, selection, target, features)
+    features = [index for index in features if index != group]
     excluded = {
         i: reason for i in features if (reason := _exclusion_reason(data, i, len(features) == 1))
     }
     changes: dict[int, tuple[Attribute, Column]] = {target: _as_target(data, target, task)}
     changes |= {index: leave_out(data, index) for index in unused | excluded.keys()}
+    if group is not None:
+        changes[group] = leave_out(data, group)
     changes |= {index: _as_feature(data, index) for index in features if index not in excluded}
     warnings = list(_left_out_warnings(data, excluded))
+    times = None if selection.by_time is None else _one_column(data, selection.by_time)
     data = data.with_columns(changes)
     warnings += islice(_similar_label_warnings(data), _MAX_SIMILAR_LABEL_WARNINGS)
 
@@ -108,10 +154,38 @@ def assign_roles(data: Dataset, selection: ColumnSelection, task: Task | None = 
     if not labelled.all():
         rows = counted(int((~labelled).sum()), "row")
         warnings.append(f"left out {rows} without a value of the target {name}")
-        data = data.take(np.flatnonzero(labelled))
-    names = (data.attributes[index].name for index in sorted(unused))
+    names = (data.attributes[index].name for index in sorted(unused - {group}))
     ignored = tuple(name for name in names if name != selection.weight)
-    return Training(data, target, labelled, ignored, tuple(warnings))
+    training = Training(
+        data,
+        target,
+        labelled,
+        ignored,
+        tuple(warnings),
+        groups,
+        group_name="" if group is None else data.attributes[group].name,
+        is_plain=selection.group is False,
+        times=times,
+    )
+    if labelled.all():
+        return training
+    return training.take(np.flatnonzero(labelled))._replace(is_labelled=labelled)
+
+
+def _one_column(data: Dataset, name: str) -> Dataset:
+    index = data.index(name)
+    return replace(data, attributes=(data.attributes[index],), columns=(data.columns[index],))
+
+
+def _find_groups(
+    data: Dataset, selection: ColumnSelection, target: int, features: list[int]
+) -> tuple[int | None, Array | None]:
+    if not isinstance(selection.group, str):
+        return None, None
+    from treexml.data.groups import group_numbers
+
+    index = data.index(selection.group)
+    return index, group_numbers(data, index)
 
 
 def require_rows(data: Dataset) -> None:
@@ -147,7 +221,8 @@ def _target_index(data: Dataset, target: str | int | None, ignored: Collection[i
     if index is None:
         index = data.index(name)
     if index in ignored:
-        raise OptionError(f"{quoted(name)} is the target, so it cannot be ignored or be the weight")
+        problem = "so it cannot be ignored or be the weight or the group"
+        raise OptionError(f"{quoted(name)} is the target, {problem}")
     return index
 
 

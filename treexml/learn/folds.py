@@ -1,4 +1,4 @@
-"""Choosing the rows to hold out, exactly as Weka does for the same seed."""
+"""Choosing the rows to hold out: exactly as Weka does for the same seed, or in whole groups."""
 
 import math
 
@@ -27,6 +27,30 @@ def weka_holdout(n_rows: int, percent_held_out: float, seed: int) -> Array:
     is_held_out = np.zeros(n_rows, bool)
     is_held_out[_shuffle(n_rows, seed)[n_training:]] = True
     return is_held_out
+
+
+def grouped_folds(training: Training, groups: Array, n_folds: int, seed: int) -> Array:
+    """Return the fold of each row, such that rows with one number in `groups` share a fold.
+
+    The groups are spread evenly over the folds, overall and by the class of their first row.
+    """
+    _, first_rows, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    order = np.random.RandomState(seed).permutation(len(first_rows))
+    if training.data.attributes[training.target].is_coded:
+        classes = training.data.array(training.target)[first_rows]
+        order = order[np.argsort(classes[order], kind="stable")]
+    result: Array = deal_rows(order, n_folds)[group_of]
+    return result
+
+
+def grouped_holdout(groups: Array, percent_held_out: float, seed: int) -> Array:
+    """Return whether each row is held out: whole groups, with about that share of the rows."""
+    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.random.RandomState(seed).permutation(len(sizes))
+    middles = np.empty(len(sizes))  # By group: where its middle row stands in that order.
+    middles[order] = sizes[order].cumsum() - sizes[order] / 2
+    result: Array = middles[group_of] < len(groups) * percent_held_out / 100
+    return result
 
 
 def deal_rows(order: Array, n_folds: int) -> Array:

@@ -1,0 +1,189 @@
+"""Finding the rows that belong together: those of one subject, and copies of one row.
+
+A tree can recognise a held-out row by its relatives among the training rows, and then scores better
+than it will on new rows. So such rows get one group number, and every fold keeps a group whole.
+"""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from treexml.data.dataset import Array, Dataset, SparseColumn, are_whole
+
+# Subjects.
+
+_SUBJECT_NAME = re.compile(
+    r"(?i)(?:patient|subj(?:ect)?|participant|respondent|person|individual|customer|client|user"
+    r"|member|account|employee|student|pupil|household|family|animal|speaker|患者|用户|客户)"
+    r"[ _.-]?(?:id|key|no\.?|nr|num(?:ber)?|code|name|#|编号)?"
+)
+_ID_NAME = re.compile(r".*[a-z]I[dD]|(?i:(?:.*[ _.-])?(?:uu)?id|id[ _.-].*|.*编号)")
+_FEWEST_SUBJECTS = 15
+_MOST_ROWS_OF_A_SUBJECT = 50  # On average. A value with more rows is a category worth testing.
+# A target that never changes within a column's values is remarkable only if chance would have
+# changed it this often.
+_FEWEST_CHANGES = 10
+_FIRST_LOOK = 2_000  # This many rows rule out nearly every column, at little cost.
+
+
+def named_as_subjects(data: Dataset) -> list[int]:
+    """Return the columns that are named as subjects are, and then those named as identifiers."""
+    return [
+        index
+        for pattern in (_SUBJECT_NAME, _ID_NAME)
+        for index, attribute in enumerate(data.attributes)
+        if pattern.fullmatch(attribute.name)
+    ]
+
+
+def may_hold_subjects(data: Dataset, index: int) -> bool:
+    """Whether a column has many labels or whole numbers, with a few rows to each."""
+    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
+    if not attribute.is_coded and not (attribute.measure == "number" and are_whole(known)):
+        return False
+    n_values = len(np.unique(known))
+    return _FEWEST_SUBJECTS <= n_values < len(known) <= _MOST_ROWS_OF_A_SUBJECT * n_values
+
+
+def group_numbers(data: Dataset, index: int) -> Array:
+    """Number the rows by their value in a column. A row without one is a group of its own."""
+    groups = np.unique(data.array(index), return_inverse=True)[1]
+    return np.where(data.known(index), groups, len(data) + np.arange(len(data)))
+
+
+def find_unnamed_subjects(data: Dataset, target: int, columns: Iterable[int]) -> int | None:
+    """Return a column that may hold subjects, and within whose values the target never changes."""
+    first_rows = data.take(np.arange(_FIRST_LOOK)) if len(data) > _FIRST_LOOK else data
+    for index in sorted(columns, key=lambda index: not data.attributes[index].is_coded):
+        attribute = data.attributes[index]
+        has_few_labels = attribute.is_coded and len(attribute.values) < _FEWEST_SUBJECTS
+        if has_few_labels or isinstance(data.columns[index], SparseColumn):
+            continue
+        if not (attribute.is_coded or are_whole(np.nan_to_num(first_rows.array(index)))):
+            continue
+        if _count_changes(first_rows, index, target)[0] or not may_hold_subjects(data, index):
+            continue
+        within, between, n_repeats = _count_changes(data, index, target)
+        shares = np.unique(data.array(target), return_counts=True)[1] / len(data)
+        by_chance = n_repeats * (1 - shares @ shares)
+        # A number that the target follows in a few long runs is a cause, and not a subject.
+        is_cause = not attribute.is_coded and between < _FEWEST_CHANGES
+        if not within and not is_cause and by_chance >= _FEWEST_CHANGES:
+            return index
+    return None
+
+
+def _count_changes(data: Dataset, index: int, target: int) -> tuple[int, int, int]:
+    """Sort the rows by a column, and compare each with the next.
+
+    Return how often the target changes within a value, how often between two values, and how often
+    a value repeats.
+    """
+    rows = np.flatnonzero(data.known(index))
+    rows = rows[np.argsort(data.array(index)[rows])]
+    values, targets = data.array(index)[rows], data.array(target)[rows]
+    repeats, changes = values[1:] == values[:-1], targets[1:] != targets[:-1]
+    return int((changes & repeats).sum()), int((changes & ~repeats).sum()), int(repeats.sum())
+
+
+# Copies. A row's *pattern* is its values in the columns that a tree may test.
+
+_FEWEST_PATTERNS = 30  # Among fewer, rows coincide by nature.
+_LEAST_SHARE_COPIED = 0.05  # Of some class's rows. Fewer copies change no score.
+_FEWEST_COPIES = 10
+_MOST_BY_CHANCE = 0.05  # Rows are copies if chance explains less than this share of the repeats.
+_FEWEST_MULTIPLES = 20  # This many counts are not all multiples of one number by chance.
+_ROWS_OF_A_CATEGORY = 8  # On average. A label with fewer rows may be the name of a copied row.
+
+
+def find_copies(data: Dataset, target: int) -> Array | None:
+    """Return a group number for each row, which its copies share; or None if there are few copies.
+
+    Equal rows are not always copies: 2,201 people on the Titanic fall into 14 patterns. They are
+    copies if their values are too rare to meet by chance, or if a whole class has been repeated.
+    """
+    features = [i for i, a in enumerate(data.attributes) if i != target and a.is_testable]
+    if len(data) < _FEWEST_PATTERNS + _FEWEST_COPIES:
+        return None
+    patterns = np.unique(_hash_rows(data, features), return_inverse=True)[1]
+    n_patterns, is_coded = int(patterns.max()) + 1, data.attributes[target].is_coded
+    if not _FEWEST_PATTERNS <= n_patterns <= len(data) - _FEWEST_COPIES:
+        return None
+    classes = data.array(target) if is_coded else np.zeros(len(data), np.intp)
+    targets = np.unique(data.array(target), return_inverse=True)[1]
+    whole_rows = np.unique(patterns * len(data) + targets, return_inverse=True)[1]
+    if not _are_many_copies(whole_rows, classes) or _is_lookup_table(data, features, n_patterns):
+        return None
+    is_copied = _are_too_rare_to_coincide(data, features, patterns, whole_rows)
+    groups = np.where(is_copied[patterns], patterns, n_patterns + _repeats(whole_rows, classes))
+    return groups if _are_many_copies(groups, classes) else None
+
+
+def _hash_rows(data: Dataset, columns: list[int]) -> Array:
+    """Return uint64 [n_rows], equal for rows with equal values. A zero adds nothing to a hash."""
+    hashes = np.zeros(len(data), np.uint64)
+    factors = np.random.RandomState(0).randint(2**63, size=(len(columns), 2), dtype=np.uint64) | 1
+    for index, (first, second) in zip(columns, factors, strict=True):
+        column = data.columns[index]
+        values = column.values if isinstance(column, SparseColumn) else column
+        rows = column.rows if isinstance(column, SparseColumn) else slice(None)
+        bits = np.where(np.isnan(values), np.nan, values + np.float64(0)).view(np.uint64)
+        # Round numbers differ only in their high bits, which the shifts bring down.
+        mixed = (bits ^ bits >> np.uint64(32)) * first
+        hashes[rows] += (mixed ^ mixed >> np.uint64(32)) * second
+    return hashes
+
+
+def _are_many_copies(groups: Array, classes: Array) -> bool:
+    is_copy = np.ones(len(groups), bool)
+    is_copy[np.unique(groups, return_index=True)[1]] = False
+    least = np.maximum(_LEAST_SHARE_COPIED * np.bincount(classes), _FEWEST_COPIES)
+    return bool((np.bincount(classes, is_copy) >= least).any())
+
+
+def _is_lookup_table(data: Dataset, features: list[int], n_patterns: int) -> bool:
+    """Whether one column of categories decides all the others, as a product does its price."""
+    return len(data) >= _ROWS_OF_A_CATEGORY * n_patterns and any(
+        len(np.unique(data.array(index))) == n_patterns
+        for index in features
+        if data.attributes[index].is_coded
+    )
+
+
+def _are_too_rare_to_coincide(
+    data: Dataset, features: list[int], patterns: Array, whole_rows: Array
+) -> Array:
+    """Return, by pattern, whether its rows agree on the target and are too many for chance.
+
+    Chance takes the columns for independent. Where they are not, it seems to explain too little;
+    but rows that meet by nature often differ in the target, which copies never do.
+    """
+    _, first_rows, sizes = np.unique(patterns, return_index=True, return_counts=True)
+    expected = np.full(len(sizes), float(len(data)))
+    for index in features:
+        cells = data.array(index)[first_rows]
+        _, values, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        expected *= counts[values] / len(cells)
+    is_rare = expected < _MOST_BY_CHANCE * (sizes - 1)
+    agree = np.bincount(whole_rows)[whole_rows[first_rows]] == sizes
+    result: Array = is_rare & agree & ((is_rare & agree).sum() > (is_rare & ~agree).sum())
+    return result
+
+
+def _repeats(whole_rows: Array, classes: Array) -> Array:
+    """Return a number for each row. In a class that was given k times, k equal rows share one.
+
+    Such a class has every row a multiple of k times. If it has all of them equally often, they may
+    as well be the replicates of a designed experiment.
+    """
+    _, first_rows, sizes = np.unique(whole_rows, return_index=True, return_counts=True)
+    times = np.ones(len(sizes), np.intp)
+    for label in np.unique(classes):
+        of_class = classes[first_rows] == label
+        if of_class.sum() >= _FEWEST_MULTIPLES and np.ptp(sizes[of_class]):
+            times[of_class] = np.gcd.reduce(sizes[of_class])
+    places = np.argsort(np.argsort(whole_rows, kind="stable"))  # Equal rows get adjacent places.
+    starts = (sizes.cumsum() - sizes)[whole_rows]
+    result: Array = places - (places - starts) % times[whole_rows]
+    return result
