@@ -1,7 +1,8 @@
 """The fixed text of the exports, which lives in templates/ and is filled in by Jinja2.
 
 Only those files are ever compiled. Users' text is passed in as a value, so Jinja2's syntax in it
-means nothing. Nothing is escaped here: each export quotes its values for its own language.
+means nothing. The report's templates escape their values as HTML. Every other export quotes its
+values itself, for its own language.
 """
 
 import re
@@ -30,6 +31,7 @@ def _environment() -> "jinja2.Environment":
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(read),
         undefined=jinja2.StrictUndefined,
+        autoescape=lambda name: name is not None and name.startswith("report/"),
         # A line that holds only a {% tag %} leaves nothing in the output.
         trim_blocks=True,
         lstrip_blocks=True,
