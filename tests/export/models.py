@@ -2,6 +2,8 @@
 
 import treexml
 from tests.helpers import SAMPLES, load_text
+from treexml.data.attribute import Attribute
+from treexml.tree import ROOT, About, KnownSplit, SubsetSplit, ThresholdSplit, TreeBuilder
 
 HOSTILE = "</script></title><img src=x onerror=alert(1)><!--\"'"
 
@@ -51,3 +53,34 @@ def hostile():
         <attribute name="a" type="nominal"><value>{text}</value><value>b</value></attribute>
         <attribute name="{text}" type="nominal"><value>{text}</value></attribute></treexml-model>
         <a value="{text}" note="{text}">{text}</a><a value="b">{text}</a></root>""")
+
+
+def built(attributes, split, leaves, **about):
+    """A model of one split. The last attribute is the target, and `leaves` are the builder's."""
+    builder = TreeBuilder(attributes, len(attributes) - 1)
+    for node, leaf in zip(builder.split(ROOT, split), leaves, strict=True):
+        builder.leaf(node, **leaf)
+    return treexml.Model(builder.build(About(**about)))
+
+
+STATUS = Attribute("status", "nominal", ("good", "bad"))
+_TWO_LEAVES = [{"counts": (9, 1)}, {"counts": (2, 4)}]
+POLICY = built(
+    [Attribute("income", "numeric", unit="$"), STATUS],
+    ThresholdSplit(0, 1500),
+    [{"counts": (30, 10), "label": 1, "fixed": True}, {"counts": (55, 5)}],
+)
+TICK_BOX = built([Attribute("pet", "nominal", ("Dog",)), STATUS], KnownSplit(0), _TWO_LEAVES)
+STATES = built(
+    [Attribute("state", "nominal", ("TX", "FL", "NY", "OH")), STATUS],
+    SubsetSplit(0, ((0, 1, 2), (3,)), absent=frozenset({1, 2})),
+    _TWO_LEAVES,
+)
+RENTS = built(
+    [Attribute("area", "numeric"), Attribute("rent", "numeric", unit="€")],
+    ThresholdSplit(0, 50),
+    [
+        {"counts": (30,), "answer": (620,), "mean": 600, "deviation": 100},
+        {"counts": (10,), "answer": (1000,), "deviation": 200},
+    ],
+)

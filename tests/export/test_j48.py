@@ -3,6 +3,7 @@
 import pytest
 
 import treexml
+from tests.export.models import POLICY, TICK_BOX
 from tests.helpers import SAMPLES, read_text
 from tests.importers.helpers import live_weka, weka_sample
 from treexml.data.attribute import Attribute
@@ -56,6 +57,11 @@ def test_what_j48_cannot_hold_is_in_our_words():
     assert branches(SubsetSplit(1, ((0, 1), (2, 3))))[0] == "k in {p, q}: a (1.0)"
     strict = ThresholdSplit(0, 1, strict=True, default=1)
     assert branches(strict, None) == ["x < 1: a", "x >= 1 (or missing): a"]
+
+
+def test_a_known_split_is_in_our_words_and_a_fixed_answer_is_marked():
+    assert "pet is known: good (10.0/1.0)\npet is missing: bad" in TICK_BOX.export("j48")
+    assert "income <= 1500: bad (40.0/30.0) [fixed]\n" in POLICY.export("j48")
 
 
 def test_control_characters_are_spelt_out():

@@ -18,15 +18,24 @@ from tests.export.models import (
     EVERYTHING,
     LOANS,
     NESTED,
+    POLICY,
     PRICES,
     RARE,
+    RENTS,
+    STATES,
+    STATUS,
+    TICK_BOX,
     WEATHER,
+    built,
     numeric,
     two_classes,
 )
 from tests.helpers import load_text, succeed
+from treexml.data.attribute import Attribute
 from treexml.errors import visible
 from treexml.export.picture.cards import format_percent, shorten_number
+from treexml.export.picture.drawing import draw
+from treexml.tree import SubsetSplit
 
 # Each card's frame and each text, as a browser lays them out.
 MEASURE = """() => [...document.querySelectorAll("[data-node]")].map(node => {
@@ -72,16 +81,50 @@ def test_the_heading_names_the_target_and_explains_the_colours():
     ]
 
 
-def test_a_node_has_its_test_answer_rate_and_share_of_rows():
-    assert texts(node(RARE, 2)) == ["> 1472.9…", "bad = 0", "29% bad = 1", "9.1% of rows"]
-    assert texts(node(WEATHER, 1)) == ["sunny", "play = no", "60% no", "36% of rows", "humidity"]
-    assert texts(node(PRICES, 1)) == ["≤ 7", "19.5", "sd 6.35", "75% of rows"]
-    assert texts(node(EVERYTHING, 1))[:4] == ["< 5", "or missing", "bad = 0", "2.0% bad = 1"]
+@pytest.mark.parametrize(
+    ("model", "number", "words"),
+    [
+        (RARE, 2, "> 1472.9…|bad = 0|29% bad = 1|100 rows (9.1%)|leaf 2"),
+        (WEATHER, 0, "play = yes|36% no|14 rows|outlook"),
+        (WEATHER, 1, "sunny|play = no|60% no|5 rows (36%)|humidity"),
+        (PRICES, 1, "≤ 7|19.5|sd 6.35|30 rows (75%)|leaf 1"),
+        (EVERYTHING, 1, "< 5|or missing|bad = 0|1.1% bad = 1|predicted 2.0%|91 rows (81%)|leaf 1"),
+        (POLICY, 1, "≤ $1500|bad (fixed)|25% bad|40 rows (40%)|leaf 1"),
+        (TICK_BOX, 2, "missing|bad|67% bad|6 rows (38%)|leaf 2"),
+        (STATES, 1, "TX or any other|good|10% bad|10 rows (62%)|leaf 1"),
+        (RENTS, 0, "€700|40 rows|area"),
+        (RENTS, 1, "≤ 50|€620|mean €600|sd €100|30 rows (75%)|leaf 1"),
+    ],
+)
+def test_a_node_has_its_test_answer_observed_figure_rows_and_number(model, number, words):
+    assert texts(node(model, number)) == words.split("|")
+
+
+@pytest.mark.parametrize("form", ["svg", "dot"])
+def test_a_title_replaces_the_usual_one(form):
+    assert "Q3 &amp; Q4" in WEATHER.export(form, title="Q3 & Q4")
+
+
+def test_a_png_takes_a_title():
+    assert RARE.export("png", title="ab") != RARE.export("png", title="ba")
+
+
+def test_a_folded_node_hides_only_its_own_branches():
+    picture = parsed(draw(WEATHER.tree, None, folded={1}).svg())
+    assert picture.xpath("//@data-node") == ["0", "1", "4", "5", "6", "7"]
+    assert texts(picture).count("2 leaves below") == 1
+
+
+def test_a_long_group_is_cut_short():
+    letters = Attribute("k", "nominal", tuple("abcdefghijklmnopq"))
+    split = SubsetSplit(0, (tuple(range(16)), (16,)), default=0, absent=frozenset({14, 15}))
+    model = built([letters, STATUS], split, [{"label": 0}, {"label": 1}])
+    assert "k, l and 2 more or any other or missing" in " ".join(texts(node(model, 1)))
 
 
 def test_a_number_with_many_decimals_is_shown_short():
     model = numeric('<x le="1">19.933720930232557</x><x gt="1">45.09666666666667</x>')
-    assert texts(node(model, 1)) == ["≤ 1", "19.93"]
+    assert texts(node(model, 1)) == ["≤ 1", "19.93", "leaf 1"]
 
 
 def test_the_bar_is_divided_as_the_classes_are():
@@ -195,7 +238,7 @@ def test_dot_has_a_labelled_edge_for_each_branch():
 @pytest.mark.slow
 def test_graphviz_draws_the_same_words():
     drawn = texts(parsed(succeed(needs.program("dot"), "-Tsvg", input=RARE.export("dot"))))
-    assert {"Decision tree for bad", "x?", "> 1472.9…", "29% bad = 1", "9.1% of rows"} <= set(drawn)
+    assert {"Decision tree for bad", "x?", "> 1472.9…", "29% bad = 1", "leaf 2"} <= set(drawn)
 
 
 def _labelled(label):

@@ -4,17 +4,31 @@ import pytest
 
 import treexml
 from tests.export.cases import CASE_NAMES, CASES
-from tests.export.models import EVERYTHING, NESTED, PRICES, WEATHER, two_classes
+from tests.export.models import (
+    EVERYTHING,
+    NESTED,
+    POLICY,
+    PRICES,
+    RENTS,
+    STATES,
+    STATUS,
+    TICK_BOX,
+    WEATHER,
+    built,
+    two_classes,
+)
 from tests.helpers import SAMPLES, read_text
+from treexml.data.attribute import Attribute
+from treexml.tree import ThresholdSplit
 
 
 def test_the_outline_has_counts_and_importance():
     assert str(WEATHER).splitlines()[:5] == [
-        "play  (yes 9, no 5)",
-        "├─ outlook = sunny  (yes 2, no 3)",
-        "│  ├─ humidity <= 75: yes  (yes 2)",
-        "│  └─ humidity > 75: no  (no 3)",
-        "├─ outlook = overcast: yes  (yes 4)",
+        "play  (yes 9, no 5; 35.7% no)",
+        "├─ outlook = sunny  (yes 2, no 3; 60.0% no)",
+        "│  ├─ humidity <= 75: yes  (yes 2; 0.0% no)",
+        "│  └─ humidity > 75: no  (no 3; 100.0% no)",
+        "├─ outlook = overcast: yes  (yes 4; 0.0% no)",
     ]
     assert "26.2%" in str(WEATHER).splitlines()[-1]
 
@@ -35,11 +49,11 @@ def test_importance_equals_scikit_learns():
 
 def test_the_outline_shows_defaults_stops_probabilities_costs_and_notes():
     assert str(EVERYTHING).splitlines()[:10] == [
-        "bad  (0 108, 1 4)",
-        "├─ x < 5 (or missing): 0  (0 90, 1 1; probability 98.0%)  # Agreed in March",
-        "└─ x >= 5: 1  (0 18, 1 3)",
-        "   ├─ u in {p, q}: 1  (0 8, 1 2)",
-        "   └─ u = r: 1  (0 10, 1 1)",
+        "bad  (0 108, 1 4; 3.6% bad = 1)",
+        "├─ x < 5 (or missing): 0  (0 90, 1 1; 1.1% bad = 1, predicted 2.0%)  # Agreed in March",
+        "└─ x >= 5: 1  (0 18, 1 3; 14.3% bad = 1)",
+        "   ├─ u in {p, q}: 1  (0 8, 1 2; 20.0% bad = 1)",
+        "   └─ u = r: 1  (0 10, 1 1; 9.1% bad = 1)",
         "",
         "3 leaves, depth 2",
         "Answers have the least expected cost: overlooking bad = 1 costs 10.",
@@ -82,7 +96,7 @@ def test_rules_give_support_and_confidence():
 
 def test_rules_tell_a_stated_probability_and_a_choice_by_cost():
     assert EVERYTHING.export("rules").splitlines()[:2] == [
-        "IF x < 5 (or missing) THEN bad = 0  (support 91, probability 98.0%)",
+        "IF x < 5 (or missing) THEN bad = 0  (support 91, confidence 98.9%, probability 98.0%)",
         "IF x >= 5 AND u in {p, q} THEN bad = 1  (support 10, confidence 20.0%, chosen by cost)",
     ]
 
@@ -101,3 +115,60 @@ def test_every_node_has_one_line_and_every_leaf_one_rule(name):
     model = CASES[name]().model
     assert str(model).splitlines().index("") == len(model.tree)
     assert len(model.export("rules").splitlines()) == model.n_leaves
+
+
+@pytest.mark.parametrize(
+    ("model", "line", "rule"),
+    [
+        (
+            POLICY,
+            "income <= $1500: bad (fixed)  (good 30, bad 10; 25.0% bad)",
+            "IF income <= $1500 THEN status = bad  (support 40, confidence 25.0%, fixed)",
+        ),
+        (
+            TICK_BOX,
+            "pet is known: good  (good 9, bad 1; 10.0% bad)",
+            "IF pet is known THEN status = good  (support 10, confidence 90.0%)",
+        ),
+        (
+            STATES,
+            "state in {TX or any other}: good  (good 9, bad 1; 10.0% bad)",
+            "IF state in {TX or any other} THEN status = good  (support 10, confidence 90.0%)",
+        ),
+        (
+            RENTS,
+            "area <= 50: €620  (30 rows; mean €600, sd €100)",
+            "IF area <= 50 THEN rent = €620  (support 30, mean €600, sd €100)",
+        ),
+    ],
+    ids=["fixed", "known", "group", "mean"],
+)
+def test_a_leaf_is_worded_with_its_unit_its_marks_and_what_was_observed(model, line, rule):
+    assert str(model).splitlines()[1] == f"├─ {line}"
+    assert model.export("rules").splitlines()[0] == rule
+
+
+def test_an_inner_node_has_the_observed_mean_and_sd_is_explained():
+    assert str(RENTS).startswith("rent  (40 rows; mean €700)\n")
+    assert "sd is the standard deviation" in str(RENTS)
+
+
+def test_the_rate_is_that_of_the_positive_class_if_there_is_one():
+    leaves = [{"counts": (9, 1)}, {"counts": (3, 1)}]
+    model = built([Attribute("x", "numeric"), STATUS], ThresholdSplit(0, 1), leaves, positive=0)
+    assert [line.split("; ")[1] for line in str(model).splitlines()[1:3]] == [
+        "90.0% good)",
+        "75.0% good)",
+    ]
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_largest_numbers_can_be_shown_in_every_form():
+    model = built(
+        [Attribute("x", "numeric"), Attribute("y", "numeric")],
+        ThresholdSplit(0, 1),
+        [{"counts": [5], "answer": [-1e308]}, {"counts": [7], "answer": [1.7e308]}],
+    )
+    assert "x <= 1: -1e+308  (5 rows)" in str(model)
+    for form in ("rules", "svg", "dot", "html", "json"):
+        assert "-1e+308" in model.export(form)

@@ -1,4 +1,4 @@
-"""Exports: a `Tree` as text, a picture, a web page, SQL, source code, XSLT or PMML.
+"""Exports: a `Tree` as text, a picture, a web page, JSON, SQL, source code, XSLT or PMML.
 
 Each form has one module or small package, which is imported only when that form is asked for.
 `captions` has the wording that the forms for people share, `parsing` has the input rules that the
@@ -22,10 +22,11 @@ class _Exporter(NamedTuple):
 _EXPORTERS = {
     "rules": _Exporter("rules:render", (".txt", ".rules")),
     "j48": _Exporter("j48:render", (".j48",)),
-    "dot": _Exporter("dot:render", (".dot", ".gv"), ("max_depth",)),
-    "svg": _Exporter("picture:render_svg", (".svg",), ("max_depth",)),
-    "png": _Exporter("picture:render_png", (".png",), ("max_depth",)),
-    "html": _Exporter("html:render", (".html", ".htm")),
+    "dot": _Exporter("dot:render", (".dot", ".gv"), ("max_depth", "title")),
+    "svg": _Exporter("picture:render_svg", (".svg",), ("max_depth", "title")),
+    "png": _Exporter("picture:render_png", (".png",), ("max_depth", "title")),
+    "html": _Exporter("html:render", (".html", ".htm"), ("title",)),
+    "json": _Exporter("json:render", (".json",)),
     "sql": _Exporter("sql:render", (".sql",), ("dialect", "table", "leaf")),
     "python": _Exporter("code:render_python", (".py",)),
     "javascript": _Exporter("code:render_javascript", (".js", ".mjs")),

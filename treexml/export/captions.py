@@ -1,14 +1,20 @@
-"""Wording about a node or a whole tree, shared by the outline, rules, pictures and web page."""
+"""Wording about a node or a whole tree, shared by the outline, rules, pictures and web page.
+
+A rate or mean that is shown is the one observed in the training rows. What the tree predicts can
+differ from it, through shrinkage or a person's choice, and is then shown beside it.
+"""
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 
-from treexml.data.notation import format_number
+from treexml.data.dataset import Array
 from treexml.errors import counted, visible
 from treexml.text_table import format_weight
 from treexml.tree import Classes, MissingRule, Tree, rules
+
+SD_MEANING = "sd is the standard deviation: how far a leaf's rows typically lie from their mean."
 
 _MOST_COSTS = 6  # Further costs are summed up as "and so on".
 # Class labels that mean little without the target's name.
@@ -35,9 +41,62 @@ def states_answer(tree: Tree, node: int) -> bool:
     return not math.isnan(tree.leaf_answers[node, 0])
 
 
-def probability(tree: Tree, node: int) -> float:
-    """Return the probability of the class that a node predicts."""
-    return float(tree.answers[node, tree.decisions[node]])
+def has_rows(tree: Tree, node: int) -> bool:
+    """Whether the file counts some training rows at a node."""
+    return is_counted(tree, node) and bool(tree.weights[node])
+
+
+def observed(tree: Tree, node: int) -> Array:
+    """Return the class rates, or the mean, of a node's rows. Without rows, return its answer."""
+    if not tree.classes:
+        return tree.means[node : node + 1]
+    figures: Array = (
+        tree.counts[node] / tree.weights[node] if has_rows(tree, node) else tree.answers[node]
+    )
+    return figures
+
+
+def shown_class(tree: Tree) -> int | None:
+    """Of two classes, return the one whose rate is shown: the positive one, or else the rarer."""
+    if len(tree.classes) != 2:
+        return None
+    if tree.about.positive is not None:
+        return tree.about.positive
+    first, second = observed(tree, 0)
+    return 0 if first < second else 1
+
+
+def rated_class(tree: Tree, node: int) -> int:
+    """Return the class whose rate a node shows: the `shown_class`, or else the node's answer."""
+    index = shown_class(tree)
+    return int(tree.decisions[node]) if index is None else index
+
+
+def rate(tree: Tree, node: int, format_rate: Callable[[float], str]) -> list[str]:
+    """Describe the rate of the `rated_class`, as in ``29% bad``.
+
+    A second phrase gives a leaf's predicted probability, if that differs.
+    """
+    index = rated_class(tree, node)
+    label = visible(tree.classes[index])
+    if not label[0].isalpha():  # A label such as 1 would run into the percentage before it.
+        label = class_name(tree, index)
+    seen, predicted = map(format_rate, (observed(tree, node)[index], tree.answers[node, index]))
+    if not states_answer(tree, node):
+        return [f"{seen} {label}"] if has_rows(tree, node) else []
+    if not has_rows(tree, node):
+        return [f"predicted {predicted} {label}"]
+    return [f"{seen} {label}", *([f"predicted {predicted}"] if predicted != seen else [])]
+
+
+def mean(tree: Tree, node: int) -> str:
+    return f"mean {rules.format_prediction(tree, float(tree.means[node]))}"
+
+
+def mean_if_different(tree: Tree, node: int) -> str:
+    """Describe the mean of a node's rows, or return "" if it reads the same as the answer."""
+    text = mean(tree, node)
+    return "" if text == f"mean {rules.format_decision(tree, node)}" else text
 
 
 def rows(weight: float) -> str:
@@ -61,7 +120,7 @@ def deviation(tree: Tree, node: int) -> str:
     """Describe a numeric leaf's standard deviation, or return "" if it has none."""
     if node not in tree.leaf_deviations:
         return ""
-    return f"sd {format_number(tree.leaf_deviations[node])}"
+    return f"sd {rules.format_threshold(tree.attributes[tree.target], tree.leaf_deviations[node])}"
 
 
 def size(tree: Tree) -> str:
@@ -72,7 +131,7 @@ def size(tree: Tree) -> str:
 
 
 def policies(tree: Tree) -> list[str]:
-    """Return sentences on what the branches do not show: costs, and stops at missing values."""
+    """Return sentences on what the branches do not show: costs, fixed answers, and stops."""
     sentences = []
     if isinstance(tree.outcome, Classes) and tree.outcome.costs is not None:
         costs = list(islice(_unusual_costs(tree, tree.outcome.costs.tolist()), _MOST_COSTS + 1))
@@ -80,6 +139,8 @@ def policies(tree: Tree) -> list[str]:
             costs[-1] = "and so on"
         if costs:
             sentences.append(f"Answers have the least expected cost: {', '.join(costs)}.")
+    if tree.fixed:
+        sentences.append("An answer that is marked fixed was chosen by a person.")
     if tree.missing is MissingRule.STOP:
         sentences.append("A record stops where a missing value has no branch to take.")
     return sentences
@@ -100,12 +161,18 @@ def _unusual_costs(tree: Tree, matrix: list[list[float]]) -> Iterator[str]:
             yield f"overlooking {name} costs {errors.pop():g}"
 
 
-def visible_nodes(tree: Tree, max_depth: int | None) -> Iterator[tuple[int, int]]:
-    """Yield each node down to `max_depth`, with the number of leaves cut off below it."""
-    n_leaves = tree.n_leaves_below.tolist()
+def visible_nodes(
+    tree: Tree, max_depth: int | None, folded: Collection[int] = ()
+) -> Iterator[tuple[int, int]]:
+    """Yield each node down to `max_depth` or a `folded` node, with the leaves hidden below it."""
+    n_leaves, unfolded = tree.n_leaves_below.tolist(), set()
     for node, depth in enumerate(tree.depths):
-        if max_depth is None or depth <= max_depth:
-            yield node, n_leaves[node] if depth == max_depth and tree.children[node] else 0
+        if node and tree.parents[node] not in unfolded:
+            continue
+        is_cut = node in tree.splits and (depth == max_depth or node in folded)
+        if not is_cut:
+            unfolded.add(node)
+        yield node, n_leaves[node] if is_cut else 0
 
 
 def hidden_leaves(hidden: int) -> str:

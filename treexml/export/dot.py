@@ -11,16 +11,16 @@ _MOST_TOP_DOWN = 31  # A tree with more nodes runs left to right, so that it is 
 _LONGEST_LINE, _LONGEST_TITLE, _MOST_LINES = 36, 80, 40
 
 
-def render(tree: Tree, max_depth: int | None = None) -> str:
+def render(tree: Tree, max_depth: int | None = None, title: str | None = None) -> str:
     cards = make_cards(tree, max_depth)
     direction = "TB" if len(cards) <= _MOST_TOP_DOWN else "LR"
-    title = _quote_label(
-        drawing.title(tree), drawing.subtitle(tree, max_depth), width=_LONGEST_TITLE
+    heading = _quote_label(
+        drawing.format_title(tree, title), drawing.subtitle(tree, max_depth), width=_LONGEST_TITLE
     )
     lines = [
         "digraph tree {",
         f"  graph [rankdir={direction}, ordering=out, nodesep=0.15, ranksep=0.3,",
-        f"    fontname=Helvetica, labelloc=t, label={title}];",
+        f"    fontname=Helvetica, labelloc=t, label={heading}];",
         f'  node [shape=box, style="rounded,filled", color="{LINE}",',
         "    fontname=Helvetica, fontsize=11, height=0.3];",
         f'  edge [color="{LINE}", arrowsize=0.6, fontname=Helvetica, fontsize=10];',
@@ -37,7 +37,7 @@ def _node_attributes(card: Card) -> str:
     is_end = card.is_leaf or card.is_cut
     question = f"{card.question}?" if card.question and not is_end else card.question
     attributes = [
-        f"label={_quote_label(card.answer, card.detail, card.rows, question)}",
+        f"label={_quote_label(card.answer, *card.details, card.rows, question)}",
         f'fillcolor="{card.fill}"',
         f"tooltip={_quote_label(*card.tooltip.splitlines())}",
     ]

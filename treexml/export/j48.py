@@ -1,6 +1,7 @@
 """The J48 export: the tree as Weka 3.9 prints it.
 
-A test that J48 cannot make, such as a group of values, is written as in our own outline.
+A test that J48 cannot make, such as a group of values, is written as in our own outline, and a
+fixed answer is followed by ``[fixed]``.
 """
 
 import math
@@ -8,7 +9,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 
 from treexml.data.notation import format_number
 from treexml.errors import TreeXMLError, printable
-from treexml.tree import Interval, Number, SubsetSplit, Tree, rules
+from treexml.tree import Interval, Known, Number, SubsetSplit, Tree, rules
 
 _THRESHOLD_PLACES = 6
 _LEAST_ERRORS = 1e-6  # A leaf with no more errors than this is printed as pure.
@@ -35,9 +36,9 @@ def render(tree: Tree) -> str:
 
 def _format_test(tree: Tree, node: int, is_binary: bool) -> str:
     """Format the test on the branch to a node. `is_binary` stands for J48's option -B."""
-    if node in tree.defaults:
-        return rules.format_branch(tree, node)
     condition = tree.conditions[node]
+    if node in tree.defaults or isinstance(condition, Known):
+        return rules.format_branch(tree, node)
     attribute = tree.attributes[condition.attribute]
     if isinstance(condition, Interval):
         [(sign, threshold)] = condition.bounds
@@ -61,12 +62,11 @@ def _format_leaf(tree: Tree, node: int) -> str:
     """Format a leaf's class, weight and errors, as in ``: yes (14.0/5.0)``."""
     label = tree.decisions[node]
     text = f": {printable(tree.classes[label])}"
-    if node in tree.uncounted:
-        return text
-    errors = tree.weights[node] - tree.counts[node, label]
-    if errors > _LEAST_ERRORS:
-        return f"{text} ({_format_weight(tree.weights[node])}/{_format_weight(errors)})"
-    return f"{text} ({_format_weight(tree.weights[node])})"
+    if node not in tree.uncounted:
+        errors = tree.weights[node] - tree.counts[node, label]
+        weights = [tree.weights[node], *([errors] if errors > _LEAST_ERRORS else [])]
+        text += f" ({'/'.join(map(_format_weight, weights))})"
+    return f"{text} [fixed]" if node in tree.fixed else text
 
 
 def _format_weight(weight: float) -> str:

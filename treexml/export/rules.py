@@ -27,16 +27,34 @@ def _format_rule(tree: Tree, node: int, required: Requirements) -> str:
 
 
 def _evidence(tree: Tree, node: int) -> str:
-    """Describe what backs a rule: its support, and its confidence or standard deviation."""
-    is_counted, is_stated = captions.is_counted(tree, node), captions.states_answer(tree, node)
-    if is_counted and not is_stated and not tree.weights[node]:
-        return "support 0; the answer of the branch above"
-    parts = [f"support {format_weight(tree.weights[node])}"] if is_counted else []
-    if not tree.classes:
-        parts.append(captions.deviation(tree, node))
-    elif is_counted or is_stated:
-        measure = "probability" if is_stated else "confidence"
-        parts.append(f"{measure} {captions.probability(tree, node):.1%}")
-        if captions.probability(tree, node) < tree.answers[node].max() - TIE:
-            parts.append("chosen by cost")
+    """Describe what backs a rule: its support and figures, and whose choice its answer was."""
+    parts = []
+    if captions.is_counted(tree, node):
+        parts.append(f"support {format_weight(tree.weights[node])}")
+        if not (tree.weights[node] or captions.states_answer(tree, node) or node in tree.fixed):
+            return "support 0; the answer of the branch above"
+    if tree.classes:
+        parts += _class_figures(tree, node)
+    else:
+        parts += [captions.mean_if_different(tree, node), captions.deviation(tree, node)]
+    if node in tree.fixed:
+        parts.append("fixed")
+    elif tree.classes and _is_chosen_by_cost(tree, node):
+        parts.append("chosen by cost")
     return ", ".join(filter(None, parts))
+
+
+def _class_figures(tree: Tree, node: int) -> list[str]:
+    """Describe the observed rate of the rule's class, and its probability if that differs."""
+    index = tree.decisions[node]
+    confidence = f"{captions.observed(tree, node)[index]:.1%}"
+    probability = f"{tree.answers[node, index]:.1%}"
+    figures = [f"confidence {confidence}"] if captions.has_rows(tree, node) else []
+    if captions.states_answer(tree, node) and (not figures or probability != confidence):
+        figures.append(f"probability {probability}")
+    return figures
+
+
+def _is_chosen_by_cost(tree: Tree, node: int) -> bool:
+    votes = tree.votes[node]
+    return bool(votes[tree.decisions[node]] < votes.max() - TIE)

@@ -21,6 +21,8 @@ def outline(tree: Tree, max_depth: int | None = None) -> str:
             prefix = indents[parent] + ("└─ " if is_last else "├─ ")
         lines.append(prefix + _node_line(tree, node, hidden))
     lines += ["", rules.format_size(tree), *captions.policies(tree)]
+    if tree.leaf_deviations:
+        lines.append(captions.SD_MEANING)
     if tree.about.note:
         lines.append(_format_note(tree.about.note))
     if tree.tested and not tree.bare:
@@ -37,6 +39,8 @@ def _node_line(tree: Tree, node: int, hidden: int) -> str:
     is_end = bool(hidden) or node not in tree.splits
     if is_end or tree.stops_at(node):
         line += f": {rules.format_decision(tree, node)}"
+    if node in tree.fixed:
+        line += " (fixed)"
     if statistics := _statistics(tree, node, is_end):
         line += f"  ({statistics})"
     if hidden:
@@ -47,16 +51,16 @@ def _node_line(tree: Tree, node: int, hidden: int) -> str:
 
 
 def _statistics(tree: Tree, node: int, is_end: bool) -> str:
-    """Describe a node's counts, with its stated probability, standard deviation or mean."""
-    counts, more = captions.counts(tree, node), ""
+    """Describe a node's counts, with its rate, or its mean and standard deviation."""
+    figures = []
     if tree.classes:
-        if captions.states_answer(tree, node):
-            more = f"probability {captions.probability(tree, node):.1%}"
-    elif is_end:
-        more = captions.deviation(tree, node)
-    elif tree.has_counts and not tree.stops_at(node):
-        more = f"mean {rules.format_decision(tree, node)}"
-    return "; ".join(filter(None, (counts, more)))
+        if len(tree.classes) == 2 or captions.states_answer(tree, node):
+            figures = captions.rate(tree, node, "{:.1%}".format)
+    elif is_end or tree.stops_at(node):
+        figures = [captions.mean_if_different(tree, node), captions.deviation(tree, node)]
+    elif tree.has_counts:
+        figures = [captions.mean(tree, node)]
+    return "; ".join(filter(None, (captions.counts(tree, node), ", ".join(filter(None, figures)))))
 
 
 def _format_note(note: str) -> str:

@@ -15,23 +15,25 @@ _MOST_NODES_IN_PNG = 1000  # More nodes than this never fit the largest PNG.
 _MOST_NODES_IN_NOTEBOOK = 40
 
 
-def render_svg(tree: Tree, max_depth: int | None = None) -> str:
+def render_svg(tree: Tree, max_depth: int | None = None, title: str | None = None) -> str:
     """Draw the tree, or its nodes down to `max_depth`, as an SVG document."""
-    return draw(tree, max_depth).svg() + "\n"
+    return draw(tree, max_depth, title).svg() + "\n"
 
 
-def render_png(tree: Tree, max_depth: int | None = None) -> bytes:
+def render_png(tree: Tree, max_depth: int | None = None, title: str | None = None) -> bytes:
     """Draw the picture as a PNG, leaving out with a warning the levels that do not fit."""
     wanted = tree.depth if max_depth is None else min(max_depth, tree.depth)
     depths = range(1, min(wanted, _depth_within(tree, _MOST_NODES_IN_PNG)) + 1)
     # Search for the greatest depth whose picture fits.
-    depth = bisect_left(depths, True, key=lambda depth: not canvas.fits_png(draw(tree, depth)))
+    depth = bisect_left(
+        depths, True, key=lambda depth: not canvas.fits_png(draw(tree, depth, title))
+    )
     if depth < wanted:
         warn(
             f"the tree is too large for a PNG, which shows it to depth {depth} of {tree.depth};"
             " SVG and HTML hold all of it"
         )
-    return canvas.rasterise(render_svg(tree, depth))
+    return canvas.rasterise(render_svg(tree, depth, title))
 
 
 def notebook_html(tree: Tree) -> str:

@@ -7,7 +7,9 @@ thresholds.
 import colorsys
 import math
 import re
+import sys
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, takewhile
@@ -25,6 +27,7 @@ from treexml.tree.rules import branch_condition
 _KEPT_DIGITS = 4  # The significant digits that are always kept.
 _LEAST_CUT = 3  # Cutting fewer digits than this is not worth an ellipsis.
 _LONGEST_FIXED_POINT = 24  # A longer number is mostly zeros, and gets an exponent.
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")  # A threshold without its unit.
 
 # The first six colours are Okabe and Ito's, which colour-blind people can tell apart.
 BLUE, ORANGE = "#0072b2", "#e69f00"
@@ -39,6 +42,7 @@ _SPAN_DIGITS = 4  # The significant digits to which the range of a scale is show
 _SIGNS = {"<=": "≤", ">=": "≥"}
 _MOST_VALUES = 12  # The most values of a group that its branch lists.
 _THINNEST, _THICKEST = 1, 6  # The line of a branch with none of the rows, and with all of them.
+_WHOLE_ROWS_FROM = 10  # From this many rows on, a card leaves out fractions of a row.
 
 
 @dataclass(frozen=True)
@@ -52,24 +56,30 @@ class ColourScale:
     def position(self, value: float) -> float:
         """Map a value to the range -1 to 1. A square root keeps small rates apart."""
         if value > self.middle:
-            return math.sqrt((value - self.middle) / (self.highest - self.middle))
+            return math.sqrt(_fraction(value, self.middle, self.highest))
         if value < self.middle:
-            return -math.sqrt((self.middle - value) / (self.middle - self.lowest))
+            return -math.sqrt(_fraction(value, self.middle, self.lowest))
         return 0
 
-    def format(self, number: float, most_decimals: int) -> str:
-        """Format a number with only as many decimals as the range of the scale calls for."""
-        size = self.highest - self.lowest or abs(number) or 1
-        decimals = max(0, _SPAN_DIGITS - 1 - math.floor(math.log10(size)))
-        return format_number(round(float(number), min(decimals, most_decimals)))
+    def decimals(self, number: float) -> int:
+        """Return how many of a number's decimals the range of the scale calls for."""
+        size = min(self.highest - self.lowest, sys.float_info.max) or abs(number) or 1
+        return max(0, _SPAN_DIGITS - 1 - math.floor(math.log10(size)))
+
+
+def _fraction(value: float, start: float, end: float) -> float:
+    """Return how far a value lies from `start` to `end`, or 1 if those are the same."""
+    # Halves, because the difference of two very large numbers can overflow.
+    length = end / 2 - start / 2
+    return (value / 2 - start / 2) / length if length else 1
 
 
 class Colours:
     """The colour of each class, and the fill of each node.
 
-    A numeric target, or the rate of the rarer of two classes, is shaded on a `ColourScale`. With
-    more classes, a node has the colour of its predicted class, which is stronger the likelier that
-    class is.
+    A numeric target, or the rate of one of two classes, is shaded on a `ColourScale`. With
+    more classes, a node has the colour of its predicted class, which is stronger the more of
+    its rows have that class.
     """
 
     def __init__(self, tree: Tree) -> None:
@@ -77,18 +87,22 @@ class Colours:
 
     @cached_property
     def output(self) -> int | None:
-        """The column of `Tree.answers` that is shaded on the scale, or None."""
-        tree = self._tree
-        if not tree.classes:
-            return 0
-        if len(tree.classes) == 2:
-            return 0 if tree.answers[0, 0] < tree.answers[0, 1] else 1
-        return None
+        """The class that is shaded on the scale, 0 for a number, or None."""
+        return captions.shown_class(self._tree) if self._tree.classes else 0
 
     @cached_property
     def scale(self) -> ColourScale:
-        values = self._tree.answers[:, self.output]
-        return ColourScale(float(values.min()), float(values[0]), float(values.max()))
+        values = [self.value(node) for node in range(len(self._tree))]
+        return ColourScale(min(values), values[0], max(values))
+
+    def value(self, node: int) -> float:
+        """Return the rate or mean that is shaded on the scale."""
+        return float(captions.observed(self._tree, node)[self.output])
+
+    def format_number(self, number: float) -> str:
+        """Format a value of a numeric target, with no more decimals than the scale calls for."""
+        rounded = round(float(number), self.scale.decimals(number))
+        return rules.format_prediction(self._tree, rounded)
 
     @cached_property
     def classes(self) -> list[str]:
@@ -96,10 +110,10 @@ class Colours:
         return colours[::-1] if self.output == 0 else colours
 
     def fill(self, node: int) -> str:
-        tree = self._tree
         if self.output is not None:
-            return shade(self.scale.position(tree.answers[node, self.output]))
-        return tint(self.classes[tree.decisions[node]], captions.probability(tree, node))
+            return shade(self.scale.position(self.value(node)))
+        decision = self._tree.decisions[node]
+        return tint(self.classes[decision], captions.observed(self._tree, node)[decision])
 
 
 def shade(position: float) -> str:
@@ -143,9 +157,10 @@ def threshold_formatter(tree: Tree) -> rules.ThresholdFormatter:
 
     def format_threshold(attribute: Attribute, value: float) -> str:
         usual = rules.format_threshold(attribute, value)
-        if usual != format_number(value):  # A date or a time.
+        if attribute.measure != "number":
             return usual
-        return shorten_number(value, shared[attribute.name, value] + 1)
+        least_length = shared[attribute.name, value] + 1
+        return _DECIMAL.sub(lambda match: shorten_number(float(match[0]), least_length), usual, 1)
 
     return format_threshold
 
@@ -182,24 +197,24 @@ class Card(NamedTuple):
 
     branch: str  # The values that lead here.
     answer: str
-    detail: str  # A rate, a probability or a standard deviation.
+    details: list[str]  # A rate and a probability, or a mean and a standard deviation.
     bar: list[tuple[str, float]]  # Colours, each with its share of the bar's length.
     rows: str
-    question: str  # The attribute that is tested next, or how many leaves are hidden.
+    question: str  # The attribute that is tested next, the leaf's number, or the hidden leaves.
     tooltip: str  # The test in full, and the counts.
     fill: str
     thickness: float  # The width of the branch's line, which grows with its share of the rows.
     is_leaf: bool
-    is_cut: bool  # Whether `max_depth` hides the nodes below it.
+    is_cut: bool  # Whether the nodes below it are hidden.
 
 
-def make_cards(tree: Tree, max_depth: int | None) -> dict[int, Card]:
-    """Return the card of each node down to `max_depth`, in document order."""
+def make_cards(tree: Tree, max_depth: int | None, folded: Collection[int] = ()) -> dict[int, Card]:
+    """Return the card of each of the `captions.visible_nodes`, in document order."""
     colours, format_threshold = Colours(tree), threshold_formatter(tree)
     by_node = {}
-    for node, hidden in captions.visible_nodes(tree, max_depth):
+    for node, hidden in captions.visible_nodes(tree, max_depth, folded):
         is_leaf, is_counted = node not in tree.splits, captions.is_counted(tree, node)
-        question = captions.hidden_leaves(hidden) if hidden else _tested_name(tree, node)
+        question = _question(tree, node, hidden)
         # Without counts, an inner node's answer is just a vote of its leaves.
         has_answer = is_leaf or is_counted or bool(hidden) or tree.stops_at(node)
         has_statistics = is_counted or captions.states_answer(tree, node)
@@ -207,7 +222,7 @@ def make_cards(tree: Tree, max_depth: int | None) -> dict[int, Card]:
         by_node[node] = Card(
             branch=_branch_label(tree, node, format_threshold) if node else "",
             answer=_answer(tree, node, colours) if has_answer else question,
-            detail=_detail(tree, node, colours) if has_statistics else "",
+            details=_details(tree, node, colours),
             bar=_bar(tree, node, colours) if has_statistics else [],
             rows=_rows(tree, node, share) if is_counted else "",
             question=question if has_answer else "",
@@ -228,22 +243,30 @@ def format_percent(fraction: float) -> str:
     return f"{fraction:.1%}" if 0 < rest < 0.0995 else f"{fraction:.0%}"
 
 
-def _tested_name(tree: Tree, node: int) -> str:
-    split = tree.splits.get(node)
-    return visible(tree.attributes[split.attribute].name) if split else ""
+def _question(tree: Tree, node: int, hidden: int) -> str:
+    if hidden:
+        return captions.hidden_leaves(hidden)
+    if node not in tree.splits:
+        return f"leaf {tree.leaf_numbers[node]}"
+    return visible(tree.attributes[tree.splits[node].attribute].name)
 
 
 def _branch_label(tree: Tree, node: int, format_threshold: rules.ThresholdFormatter) -> str:
+    """Word a branch without its attribute. A long group is cut short, and a sign is typeset."""
     condition = branch_condition(tree, node)
-    if isinstance(condition, Subset):
-        domain = tree.attributes[condition.attribute].values
-        test = ", ".join(visible(domain[code]) for code in condition.values[:_MOST_VALUES])
-        if len(condition.values) > _MOST_VALUES:
-            test += f" and {len(condition.values) - _MOST_VALUES:,} more"
-    else:
-        sign, threshold = rules.format_comparison(tree, condition, format_threshold)
-        test = f"{_SIGNS.get(sign, sign)}\xa0{threshold}"
-    return f"{test}\nor missing" if node in tree.defaults else test
+    label = rules.format_edge(tree, node, format_threshold)
+    if isinstance(condition, Interval):
+        sign, _, rest = label.partition(" ")
+        label = f"{_SIGNS.get(sign, sign)}\xa0{rest}"
+    elif isinstance(condition, Subset):
+        named = tuple(code for code in condition.values if code not in condition.unnamed)
+        if len(named) > _MOST_VALUES:
+            listed, first = (
+                rules.format_members(tree, Subset(condition.attribute, codes))
+                for codes in (named, named[:_MOST_VALUES])
+            )
+            label = f"{first} and {len(named) - _MOST_VALUES:,} more{label.removeprefix(listed)}"
+    return re.sub(r" \(or missing\)$", "\nor missing", label) if node in tree.defaults else label
 
 
 def _tooltip(tree: Tree, node: int) -> str:
@@ -253,33 +276,38 @@ def _tooltip(tree: Tree, node: int) -> str:
 
 def _answer(tree: Tree, node: int, colours: Colours) -> str:
     if not tree.classes:
-        return colours.scale.format(tree.decisions[node], tree.decimals)
-    return captions.class_name(tree, tree.decisions[node])
+        is_leaf = node not in tree.splits
+        answer = colours.format_number(tree.decisions[node] if is_leaf else tree.means[node])
+    else:
+        answer = captions.class_name(tree, tree.decisions[node])
+    return f"{answer} (fixed)" if node in tree.fixed else answer
 
 
-def _detail(tree: Tree, node: int, colours: Colours) -> str:
-    """Describe the shaded class's rate, the predicted class's probability, or the deviation."""
-    if not tree.classes:
-        deviation = tree.leaf_deviations.get(node)
-        return "" if deviation is None else f"sd {colours.scale.format(deviation, tree.decimals)}"
-    if colours.output is None:
-        return f"{format_percent(captions.probability(tree, node))} likely"
-    label = visible(tree.classes[colours.output])
-    if not label[0].isalpha():  # A label such as 1 would run into the percentage before it.
-        label = captions.class_name(tree, colours.output)
-    return f"{format_percent(tree.answers[node, colours.output])} {label}"
+def _details(tree: Tree, node: int, colours: Colours) -> list[str]:
+    """Describe a class's rate, or a leaf's mean if it is not the answer, and its deviation."""
+    if tree.classes:
+        return captions.rate(tree, node, format_percent)
+    details = []
+    mean = colours.format_number(tree.means[node])
+    if node not in tree.splits and mean != colours.format_number(tree.decisions[node]):
+        details.append(f"mean {mean}")
+    if node in tree.leaf_deviations:
+        details.append(f"sd {colours.format_number(tree.leaf_deviations[node])}")
+    return details
 
 
 def _bar(tree: Tree, node: int, colours: Colours) -> list[tuple[str, float]]:
-    """Return the classes' probabilities, or where a number lies between the lowest and highest."""
-    answer = tree.answers[node].tolist()
+    """Return the classes' rates, or where the mean lies between the lowest and the highest."""
     if tree.classes:
-        return [(colour, p) for colour, p in zip(colours.classes, answer, strict=True) if p]
-    scale = colours.scale
-    span = scale.highest - scale.lowest
-    colour = ORANGE if answer[0] > scale.middle else BLUE
-    return [(colour, (answer[0] - scale.lowest) / span if span else 1)]
+        rates = zip(colours.classes, captions.observed(tree, node).tolist(), strict=True)
+        return [(colour, rate) for colour, rate in rates if rate]
+    scale, mean = colours.scale, colours.value(node)
+    return [(ORANGE if mean > scale.middle else BLUE, _fraction(mean, scale.lowest, scale.highest))]
 
 
 def _rows(tree: Tree, node: int, share: float) -> str:
-    return f"{format_percent(share)} of rows" if tree.weights[node] else "no rows"
+    weight = tree.weights[node]
+    if not weight:
+        return "no rows"
+    rows = captions.rows(round(weight) if weight >= _WHOLE_ROWS_FROM else weight)
+    return f"{rows} ({format_percent(share)})" if node else rows

@@ -1,10 +1,12 @@
 """Draws the whole picture: the heading and legend, and the cards joined by their branches.
 
-Each node becomes three boxes of markup, which are then placed as a tidy tree.
+Each node becomes three boxes of markup, which are then placed as a tidy tree. They stand in one
+``<g data-node="N">``, where N is the node's index in the `Tree`, so that a page can select a node.
+The card's frame has the attribute ``data-card``, and the line from its parent has ``data-branch``.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from treexml.errors import counted, visible
@@ -15,7 +17,6 @@ from treexml.export.picture.canvas import (
     FAINT,
     INK,
     LINE,
-    MUTED,
     PAPER,
     SMALL,
     TITLE,
@@ -28,7 +29,6 @@ from treexml.tree import Tree
 
 # The cards. All sizes in this module are in SVG units.
 _ANSWER, _DETAIL, _QUESTION = Font(14, bold=True), Font(12), Font(14, bold=True)
-_HIDDEN = Font(12, MUTED)
 _TEXT_ROOM, _MOST_LINES = 170, 6
 _PADDING, _NARROWEST_CARD = 7, 84
 _BAR_HEIGHT, _BAR_MARGIN = 7, 3
@@ -68,30 +68,33 @@ class _NodeBoxes(NamedTuple):
     question: _Box
 
 
-def draw(tree: Tree, max_depth: int | None) -> Picture:
-    """Draw the heading and, below it, the nodes down to `max_depth` with their branches."""
-    by_node = make_cards(tree, max_depth)
+def draw(
+    tree: Tree, max_depth: int | None, title: str | None = None, folded: Collection[int] = ()
+) -> Picture:
+    """Draw the heading and the tree, without what lies below `max_depth` or a `folded` node."""
+    by_node, title = make_cards(tree, max_depth, folded), format_title(tree, title)
     boxes = _draw_boxes(by_node)
     layout = _choose_layout(tree, boxes)
     body_width, body_height = layout.point(layout.length, layout.breadth)
     room = min(max(body_width, _NARROWEST_HEADING), _WIDEST_HEADING)
-    head = _draw_heading(tree, by_node, max_depth, room)
+    head = _draw_heading(tree, by_node, title, max_depth, room)
     width, top = max(head.width, body_width), head.height + 2 * _MARGIN
     body = "\n".join(_draw_node(node, card, layout) for node, card in by_node.items())
     content = canvas.translate(_MARGIN, _MARGIN, head.content)
     content += canvas.translate(_MARGIN + (width - body_width) / 2, top, f"\n{body}\n")
-    return Picture(title(tree), width + 2 * _MARGIN, top + body_height + _MARGIN, content)
+    return Picture(title, width + 2 * _MARGIN, top + body_height + _MARGIN, content)
 
 
 def _draw_node(node: int, card: Card, layout: "_TreeLayout") -> str:
     markup = canvas.tooltip(card.tooltip)
     if node:
-        markup += canvas.line(layout.branch(node), LINE, card.thickness)
+        markup += canvas.line(layout.branch(node), LINE, card.thickness, data_branch="")
     return canvas.element("g", markup + layout.place_boxes(node), data_node=node)
 
 
-def title(tree: Tree) -> str:
-    return f"Decision tree for {captions.target(tree)}"
+def format_title(tree: Tree, title: str | None) -> str:
+    """Return the user's title, or else one that names the target."""
+    return visible(title) if title else f"Decision tree for {captions.target(tree)}"
 
 
 def subtitle(tree: Tree, max_depth: int | None) -> str:
@@ -101,15 +104,18 @@ def subtitle(tree: Tree, max_depth: int | None) -> str:
         size = f"{relation}: {size}"
     if max_depth is not None and max_depth < tree.depth:
         size += f"; drawn to depth {max_depth}"
-    return " ".join([f"{size}.", *captions.policies(tree)])
+    sentences = [f"{size}.", *captions.policies(tree)]
+    if tree.leaf_deviations:
+        sentences.append(captions.SD_MEANING)
+    return " ".join(sentences)
 
 
 def _draw_heading(
-    tree: Tree, cards: Mapping[int, Card], max_depth: int | None, width: float
+    tree: Tree, cards: Mapping[int, Card], title: str, max_depth: int | None, width: float
 ) -> _Box:
     """Draw the title, the subtitle and the legend, all wrapped at `width`."""
     markup, top = "", 0.0
-    for text, font in ((title(tree), TITLE), (subtitle(tree, max_depth), SMALL)):
+    for text, font in ((title, TITLE), (subtitle(tree, max_depth), SMALL)):
         for line in font.wrap(text, width, most_lines=4):
             markup += canvas.text(0, top + font.line_height / 2, line, font)
             top += font.line_height + 2
@@ -142,15 +148,19 @@ def _class_entries(tree: Tree, colours: Colours) -> list[_Box]:
 def _shading_entries(tree: Tree, colours: Colours) -> list[_Box]:
     """Draw the legend entry that explains the fill of the cards, if their fills differ."""
     if colours.output is None:
-        return [_draw_words("The stronger the colour, the likelier.", SMALL)]
+        return [
+            _draw_words(
+                "The stronger the colour, the larger the answer's share of the rows.", SMALL
+            )
+        ]
     scale = colours.scale
     values = scale.lowest, scale.middle, scale.highest
     if tree.classes:
         meaning = f"Rate of {captions.class_name(tree, colours.output)}"
         lowest, middle, highest = map(format_percent, values)
     else:
-        meaning = f"Predicted {captions.target(tree)}"
-        lowest, middle, highest = (scale.format(value, tree.decimals) for value in values)
+        meaning = f"Mean {captions.target(tree)}"
+        lowest, middle, highest = (colours.format_number(value) for value in values)
     if lowest == highest:
         return []
     [meaning] = SMALL.wrap(meaning, _LONGEST_NAME, most_lines=1)
@@ -187,7 +197,7 @@ def _join_in_row(*boxes: _Box) -> _Box:
 def _draw_boxes(cards: Mapping[int, Card]) -> dict[int, _NodeBoxes]:
     """Draw each node's boxes. All cards are equally wide, so that their bars can be compared."""
     heads = {
-        node: _wrap_text(card.answer, _ANSWER) + _wrap_text(card.detail, _DETAIL)
+        node: _wrap_text(card.answer, _ANSWER) + _wrap_text("\n".join(card.details), _DETAIL)
         for node, card in cards.items()
     }
     widest = max(
@@ -198,7 +208,7 @@ def _draw_boxes(cards: Mapping[int, Card]) -> dict[int, _NodeBoxes]:
         node: _NodeBoxes(
             _draw_caption(card.branch, BODY),
             _draw_card(card, heads[node], width),
-            _draw_caption(card.question, _HIDDEN if card.is_cut else _QUESTION),
+            _draw_caption(card.question, SMALL if card.is_cut or card.is_leaf else _QUESTION),
         )
         for node, card in cards.items()
     }
@@ -243,7 +253,7 @@ def _draw_card(card: Card, head: _TextLines, width: float) -> _Box:
         border = {"stroke": INK, "stroke_width": 1.3}
     if card.is_cut:
         border["stroke_dasharray"] = "4 3"
-    frame = canvas.box(0, 0, width, height, card.fill, rx=7, **border)
+    frame = canvas.box(0, 0, width, height, card.fill, rx=7, data_card="", **border)
     return _Box(width, height, frame + markup + foot)
 
 
