@@ -41,8 +41,25 @@ def compile_kernel(
     result = dispatcher.overloads[signature]
     # Leave out the callees' environments. Only code that handles Python objects needs one, and
     # loading one imports its module.
-    *needed, _environments = result._reduce()
-    return _entry_point(result), pickle.dumps((_platform(), dumps((*needed, ()))))
+    (name, kind, (object_code, _bitcode)), *needed, _environments = result._reduce()
+    library = name, kind, (object_code, _bitcode_naming(result.fndesc.llvm_cpython_wrapper_name))
+    return _entry_point(result), pickle.dumps((_platform(), dumps((library, *needed, ()))))
+
+
+def _bitcode_naming(function: str) -> bytes:
+    """Return LLVM bitcode that defines only an empty function of this name.
+
+    Numba stores bitcode beside the object code, so that other kernels can inline it. Nothing
+    inlines a cached kernel, and parsing its real bitcode takes a quarter of the time to load. But
+    Numba looks up only functions that the bitcode defines.
+    """
+    from llvmlite import binding, ir
+
+    module = ir.Module()
+    stub = ir.Function(module, ir.FunctionType(ir.VoidType(), ()), function)
+    ir.IRBuilder(stub.append_basic_block()).ret_void()
+    bitcode: bytes = binding.parse_assembly(str(module)).as_bitcode()
+    return bitcode
 
 
 def load_kernel(content: bytes) -> Kernel:
