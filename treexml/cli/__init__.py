@@ -101,6 +101,8 @@ def run(arguments: list[str] | None = None) -> None:
 
 def main() -> None:
     """Set up the process's streams, signals and garbage collector, and run the command."""
+    # NumPy's BLAS starts threads as it is imported, and they spin. No command needs them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _prepare_streams()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _exit_on_signal)
