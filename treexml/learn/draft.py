@@ -18,7 +18,7 @@ from treexml.learn.engine.arrays import EQUAL
 from treexml.learn.engine.nodes import NO_ROUTE, Nodes, generations
 from treexml.learn.engine.table import Table
 from treexml.learn.losses import Loss, safe_divide
-from treexml.tree import NO_BRANCH, ROOT, Split, SubsetSplit, ThresholdSplit
+from treexml.tree import NO_BRANCH, ROOT, KnownSplit, Split, SubsetSplit, ThresholdSplit
 
 _TIE = 1e-9  # Losses that differ by less than this fraction of the root's differ only by rounding.
 _RATE_DECIMALS = 6  # Rates and weights are rounded to these before they are compared.
@@ -72,7 +72,10 @@ def make_draft(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
     for node, feature, threshold, start, missing_branch, first_child, n_children in rows:
         size = n_values[feature]
         route = b"" if start == NO_ROUTE else nodes.routes[start : start + size].tobytes()
-        split = decode(attributes[feature], size, threshold, route, missing_branch)
+        if table.features.asks_known[feature]:
+            split: Split = KnownSplit(attributes[feature])
+        else:
+            split = decode(attributes[feature], size, threshold, route, missing_branch)
         inner_nodes[node] = InnerNode(split, range(first_child, first_child + n_children))
     return Draft(inner_nodes, nodes.statistics)
 
@@ -225,11 +228,11 @@ class BestSubtrees:
                 )
                 losses[0] = as_leaf[node]
                 least[node] = losses
-        self._least = least[ROOT]
+        self.least_losses = least[ROOT]  # At index n - 1: the least loss with n leaves.
 
     def at_most(self, n_leaves: int) -> Draft:
         """Return the best subtree of at most `n_leaves` leaves, and the smallest one on a tie."""
-        least = self._least[:n_leaves]
+        least = self.least_losses[:n_leaves]
         inner_nodes, waiting = {}, [(ROOT, 1 + int(np.argmax(least <= least.min() + self._tie)))]
         while waiting:
             node, size = waiting.pop()

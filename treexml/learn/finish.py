@@ -4,21 +4,25 @@ Answers are rounded here, once, so that the file is readable and equals the mode
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
-from treexml.data.dataset import Array
+from treexml.data.dataset import Array, Dataset
 from treexml.data.roles import Training
 from treexml.learn.draft import Draft
-from treexml.learn.engine.targets import NumberTarget, Target
+from treexml.learn.engine.targets import SUM, NumberTarget, Target, make_target
 from treexml.learn.losses import Moments, safe_divide, shrink_answers
 from treexml.tree import NO_NODE, ROOT, About, Tree, TreeBuilder
 from treexml.tree.builder import round_counts
+from treexml.tree.routing import node_statistics
 
 _LEAST_DECIMALS, _MOST_DECIMALS = 3, 12
 _RARE_DIGITS = 2  # Significant digits to show of the rarest class's rate.
 _SPREAD_DIGITS = 3  # Significant digits to show of a leaf's standard deviation.
+_ERROR_DIGITS = 2  # The same for the standard error of its mean, if that asks for more decimals.
+_MOST_ERRORS = 3  # A leaf's number stays within this many standard errors of its rows' mean.
 _NOISE_DECIMALS = 6  # Rounding to these first hides the order in which sums were added.
 _SPREAD_NOISE = 1e-6  # A deviation below this fraction of the mean is rounding error.
 _NEGLIGIBLE_SHRINKAGE = 1e-4  # As a fraction of the target's standard deviation.
@@ -43,7 +47,7 @@ def finish(
             nodes += inner.children
             parents += [place] * len(inner.children)
     add_leaves(builder, np.array(parents), draft.statistics[nodes], target, settings, costs)
-    return builder.build(About(data.relation, settings))
+    return with_observed_means(builder.build(About(data.relation, settings)), data)
 
 
 def add_leaves(
@@ -61,16 +65,20 @@ def add_leaves(
     leaves = np.flatnonzero(np.bincount(parents[1:], minlength=len(parents)) == 0)
     moments, shrinkage = Moments.of(target, statistics), float(settings.get("shrinkage", 0))
     if isinstance(target, NumberTarget):
-        exact = shrink_answers(parents, moments, shrinkage)[leaves, 0]
-        leaf_moments = Moments.of(target, statistics[leaves])
-        numbers, deviations = _round_numbers(target, leaf_moments, exact)
-        by_leaf = zip(leaves.tolist(), deviations, strict=True)
-        reached_deviations = dict(compress(by_leaf, leaf_moments.weights.tolist()))
+        shrunk = shrink_answers(parents, moments, shrinkage)[leaves, 0]
+        moments = Moments.of(target, statistics[leaves])
+        exact = _stay_near_rows(moments, shrunk)
+        numbers, means, deviations = _round_numbers(target, moments, exact)
+
+        def where_reached(by_leaf: list[float]) -> dict[int, float]:
+            return dict(compress(zip(leaves.tolist(), by_leaf, strict=True), moments.weights))
+
         builder.leaves(
             leaves.tolist(),
-            leaf_moments.weights[:, None],
+            moments.weights[:, None],
             np.array(numbers)[:, None],
-            reached_deviations,
+            where_reached(deviations),
+            where_reached(means),
         )
         return
     answers = None
@@ -80,6 +88,43 @@ def add_leaves(
     elif settings.get("laplace") == "true":
         answers = _laplace(parents, round_counts(statistics))[leaves]
     builder.leaves(leaves.tolist(), statistics[leaves], answers)
+
+
+def with_observed_means(tree: Tree, data: Dataset) -> Tree:
+    """Count wild values in full in their leaves' means and deviations, but not in the answers."""
+    if tree.classes:
+        return tree
+    from treexml.data.outliers import find_wild_rows
+
+    if not len(wild := find_wild_rows(data, tree.target)):
+        return tree
+    target = make_target(data.array(tree.target), data.weights, 0)
+    assert isinstance(target, NumberTarget)
+    is_wild = np.isin(np.arange(len(data)), wild).astype(float)
+    has_wild = node_statistics(tree, data, is_wild)[:, SUM] > 0
+    leaves = [leaf for leaf in tree.leaves if has_wild[leaf]]
+    moments = Moments.of(target, node_statistics(tree, data, target.values)[leaves])
+    _, means, deviations = _round_numbers(target, moments, moments.means[:, 0])
+    return replace(
+        tree,
+        leaf_means={**tree.leaf_means, **dict(zip(leaves, means, strict=True))},
+        leaf_deviations={**tree.leaf_deviations, **dict(zip(leaves, deviations, strict=True))},
+    )
+
+
+def _stay_near_rows(moments: Moments, shrunk: Array) -> Array:
+    """Limit the shrinkage of the leaves' numbers, to keep each near its rows and the total true.
+
+    On a skewed target, small leaves of high values lose more by shrinkage than the others gain.
+    The leaves that moved in the direction of that error each move the same part of the way back.
+    """
+    limits = _MOST_ERRORS * np.sqrt(safe_divide(moments.squared_errors, moments.weights**2))
+    means = moments.means[:, 0]
+    steps = np.clip(shrunk - means, -limits, limits)
+    if error := moments.weights @ steps:
+        to_blame = steps * error > 0
+        steps[to_blame] *= 1 - error / (moments.weights[to_blame] @ steps[to_blame])
+    return np.where(moments.weights > 0, means + steps, shrunk)
 
 
 def _laplace(parents: Array, counts: Array) -> Array:
@@ -113,27 +158,34 @@ def _round_probabilities(answers: Array, root_counts: Array, costs: Array | None
 
 def _round_numbers(
     target: NumberTarget, moments: Moments, answers: Array
-) -> tuple[list[float], list[float]]:
-    """Return each leaf's number and standard deviation, in the target's unit.
+) -> tuple[list[float], list[float], list[float]]:
+    """Return each leaf's number, mean and standard deviation, in the target's unit.
 
-    Both get the decimals that show how far the leaf's rows lie from its number. If all its rows
-    have that number, it keeps every digit that the arithmetic has left intact.
+    They get the decimals that show how far the leaf's rows lie from its number, and how well they
+    fix their mean. If all its rows have that number, it keeps every digit that the arithmetic has
+    left intact.
     """
     means = np.where(moments.weights > 0, moments.means[:, 0], answers)
     deviations = np.sqrt(safe_divide(moments.squared_errors, moments.weights))
     deviations[deviations <= _SPREAD_NOISE * np.abs(means)] = 0
     spreads = np.hypot(deviations, answers - means)
     is_exact = (deviations == 0) & (spreads <= _NEGLIGIBLE_SHRINKAGE)
+    spreads = np.where(is_exact, 0, target.scale * spreads)
+    errors = spreads / np.sqrt(np.maximum(moments.weights, 1))
     offsets = target.scale * np.where(is_exact, means, answers)
     numbers = target.centre + offsets
     decimals = np.minimum.reduce(
         [
-            _decimals(np.where(is_exact, 0, target.scale * spreads), _SPREAD_DIGITS),
+            np.maximum(_decimals(spreads, _SPREAD_DIGITS), _decimals(errors, _ERROR_DIGITS)),
             _decimals(offsets, _SUM_DIGITS),
             _decimals(np.maximum(np.abs(numbers), abs(target.centre)), _FLOAT_DIGITS),
         ]
     ).tolist()
-    return _round_each(numbers, decimals), _round_each(target.scale * deviations, decimals)
+    return (
+        _round_each(numbers, decimals),
+        _round_each(target.centre + target.scale * means, decimals),
+        _round_each(target.scale * deviations, decimals),
+    )
 
 
 def _decimals(numbers: Array, digits: int) -> Array:

@@ -7,6 +7,7 @@ docs/performance.md gives the accuracy on data that played no part in choosing t
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -53,18 +54,46 @@ _PENALTY_DOUBT, _SHRINKAGE_DOUBT = 25.0, 3.0
 
 def fit_compact(grower: Grower) -> tuple[Nodes, Tuning]:
     """Grow and prune a tree. Return it with the loss, penalty and shrinkage that were chosen."""
-    table, costs = grower.table, grower.costs
-    n_rows, n_folds = len(table.weights), 0
-    if grower.settings.prune and n_rows >= _LEAST_ROWS_FOR_FOLDS:
-        n_folds = min(_FOLDS, math.ceil(_ENOUGH_HELD_OUT * _FOLDS / n_rows))
-    nodes = grower.grow(grower.root, n_trees=1 + n_folds, is_last=not n_folds)
-    loss = _make_loss(table, nodes, costs)
+    n_folds = _count_folds(grower)
+    grown = grower.grow(grower.root, n_trees=1 + n_folds, is_last=not n_folds)
+    tuning = tune(grower, grown)
+    return prune(grown, tuning), tuning
+
+
+def tune(grower: Grower, grown: Nodes | None = None) -> Tuning:
+    """Choose the loss, the penalty and the shrinkage.
+
+    `grown` is the unpruned tree of all rows. Without it, that of the first fold serves instead.
+    """
+    table, costs, n_folds = grower.table, grower.costs, _count_folds(grower)
+    copies = grower.training.copies() if n_folds else None
+    folds = _grow_folds(grower, grower.training.groups if copies is None else copies, n_folds)
+    if grown is None and n_folds:
+        first = next(folds)
+        grown, folds = first.nodes, chain([first], folds)
+    elif grown is None:
+        grown = grower.grow(grower.root)
+    loss = _make_loss(table, grown, costs)
     if not grower.settings.prune:
-        return nodes, Tuning(loss, penalty=0.0, shrinkage=0.0)
-    tuning = _first_guess(table, nodes, loss, costs, are_counts=not n_folds)
-    if n_folds and nodes.n_children[ROOT]:
-        tuning = _cross_validate(tuning, table, _grow_folds(grower, n_folds))
-    return _PruningPath(nodes, loss, np.array([tuning.penalty])).largest, tuning
+        return Tuning(loss, penalty=0.0, shrinkage=0.0)
+    guess = _first_guess(table, grown, loss, costs, copies, are_counts=not n_folds)
+    return _cross_validate(guess, table, folds) if n_folds and grown.n_children[ROOT] else guess
+
+
+def prune(nodes: Nodes, tuning: Tuning) -> Nodes:
+    """Return the subtree with the least loss + penalty x leaves, or all of it without a penalty."""
+    if not tuning.penalty:
+        return nodes
+    return _PruningPath(nodes, tuning.loss, np.array([tuning.penalty])).largest
+
+
+def _count_folds(grower: Grower) -> int:
+    """Return how many of the folds are to be used, which may be none."""
+    n_rows, groups = len(grower.table.weights), grower.training.groups
+    has_few_groups = groups is not None and len(np.unique(groups)) < _FOLDS
+    if not grower.settings.prune or n_rows < _LEAST_ROWS_FOR_FOLDS or has_few_groups:
+        return 0
+    return min(_FOLDS, math.ceil(_ENOUGH_HELD_OUT * _FOLDS / n_rows))
 
 
 class _PruningPath:
@@ -130,17 +159,24 @@ def _class_loss(counts: Array, costs: Costs | None) -> ClassLoss:
 
 
 def _first_guess(
-    table: Table, nodes: Nodes, loss: Loss, costs: Costs | None, are_counts: bool
+    table: Table,
+    nodes: Nodes,
+    loss: Loss,
+    costs: Costs | None,
+    copies: Array | None,
+    are_counts: bool,
 ) -> Tuning:
     """Guess the penalty and the shrinkage from the number of rows.
 
     If the weights `are_counts`, a weight of w stands for w rows. Otherwise only their ratios
-    matter.
+    matter. Copies tell no more than one row does, so they count by Kish's effective sample size.
     """
     weights = table.weights
     if costs is not None:
         weights = weights / costs.class_weights[table.target.values]
     row_weight = 1.0 if are_counts else float(weights.mean())
+    if copies is not None:
+        row_weight *= float(np.bincount(copies)[copies].mean())
     n = max(float(weights.sum()) / row_weight, math.e)
     penalty = _PENALTY_PER_LOG_N * math.log(n) * row_weight
     shrinkage = _SHRINKAGE_PER_ROOT_N * math.sqrt(n) * row_weight
@@ -170,8 +206,8 @@ class _Fold(NamedTuple):
     held_out: Array  # float64 [n_nodes, n_statistics]: of those rows.
 
 
-def _grow_folds(grower: Grower, n_folds: int) -> Iterator[_Fold]:
-    table, fold_of = grower.table, _assign_folds(grower.table)
+def _grow_folds(grower: Grower, groups: Array | None, n_folds: int) -> Iterator[_Fold]:
+    table, fold_of = grower.table, _assign_folds(grower.table, groups)
     for fold in range(n_folds):
         training = GrowingNode(select_rows(table.weights, fold_of != fold))
         nodes = grower.grow(training, n_trees=1 + n_folds)
@@ -180,8 +216,11 @@ def _grow_folds(grower: Grower, n_folds: int) -> Iterator[_Fold]:
         yield _Fold(nodes, count_rows(table, nodes, held_out, node_weights, n_trees=1 + n_folds))
 
 
-def _assign_folds(table: Table) -> Array:
-    """Return each row's fold. Folds are stratified, and depend on the rows' contents, not order."""
+def _assign_folds(table: Table, groups: Array | None) -> Array:
+    """Return each row's fold, which the rows of a group share.
+
+    Folds are stratified, and depend on the rows' contents, not on their order.
+    """
     indexed, is_indexed = table.indexed, table.features.is_indexed
     factors = np.random.RandomState(0).randint(2**62, size=len(is_indexed), dtype=np.int64)
     hashes = np.einsum("rf,f->r", table.binned.by_row, factors[~is_indexed])
@@ -189,7 +228,12 @@ def _assign_folds(table: Table) -> Array:
         codes, rows = indexed.codes.at(column), indexed.sparse_rows.at(column)
         offsets = (codes - max(0, indexed.zero_codes[column])) * factor
         hashes[slice(None) if len(codes) == len(hashes) else rows] += offsets
-    return deal_rows(np.lexsort((table.weights, hashes, table.target.values)), _FOLDS)
+    order = np.lexsort((table.weights, hashes, table.target.values))
+    if groups is None:
+        return deal_rows(order, _FOLDS)
+    numbers, first_places = np.unique(groups[order], return_index=True)
+    result: Array = deal_rows(first_places.argsort(), _FOLDS)[np.searchsorted(numbers, groups)]
+    return result
 
 
 def _cross_validate(guess: Tuning, table: Table, folds: Iterable[_Fold]) -> Tuning:

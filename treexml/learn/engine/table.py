@@ -7,21 +7,26 @@ A missing value has a negative code. Each feature is stored in one of two ways:
 - A binned feature is nominal and has few values. A node keeps a histogram with a bin per value.
 - Any other feature is indexed. A node keeps a sorted index of its cells, which is sorted only once,
   at the root. Zeros (or the first nominal value) have no entry, so sparse data stays sparse.
+
+An attribute whose blanks mean something gets a second feature, whose two values are "known" and
+"missing". To the kernels that is a nominal feature like any other.
 """
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from treexml import limits
-from treexml.data.attribute import MISSING
+from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Dataset, SparseColumn
 from treexml.data.roles import Training
 from treexml.learn.engine.arrays import Ragged, last_at_most, make_ragged
-from treexml.learn.engine.targets import Target, make_target
+from treexml.learn.engine.targets import ClassTarget, Target, target_to_learn
 from treexml.runtime import jobs
 from treexml.runtime.jit import inner_kernel
 from treexml.tree.routing import Rows
@@ -38,6 +43,10 @@ _ROWS_IN_CACHE = 2**12  # Codes are transposed in blocks that fit the processor'
 _ENTRIES_IN_CACHE = 2**17  # Entries are filtered in such blocks too.
 _NO_ROWS, _NO_LEVELS = np.empty(0, np.int32), np.empty(0)
 
+# It is ordered, so that a split of it always has "known" as its first branch.
+_KNOWN_OR_MISSING = Attribute("", "nominal", ("known", "missing"), ordered=True)
+_TELLING_DEVIATIONS = 4  # A chi-squared figure seldom lies this far above its mean by chance.
+
 
 class Features(NamedTuple):
     n_values: Array  # int64 [n_features]: 0 for a number.
@@ -45,6 +54,7 @@ class Features(NamedTuple):
     has_missing: Array  # bool [n_features]
     is_indexed: Array  # bool [n_features]
     column: Array  # int64 [n_features]: its position among the binned or the indexed features.
+    asks_known: Array  # bool [n_features]: whether it says only if its attribute has a value.
 
 
 class BinnedFeatures(NamedTuple):
@@ -168,16 +178,71 @@ def _rank_block(block: list[_NumericColumn]) -> dict[int, CodedColumn]:
 
 
 def features_of(training: Training) -> list[int]:
-    """Return the attribute that each feature stands for."""
+    """Return the attribute that each feature stands for, but for those of `known_features`."""
     attributes = enumerate(training.data.attributes)
     return [i for i, a in attributes if i != training.target and a.is_testable]
 
 
-def make_table(training: Training) -> Table:
-    data, indices = training.data, features_of(training)
-    weights = data.weights.astype(np.float64)
-    n_classes = len(data.attributes[training.target].values)
-    target = make_target(data.array(training.target), weights, n_classes)
+def known_features(training: Training, is_compact: bool) -> list[int]:
+    """Return the attributes of which a tree may ask whether their value is there.
+
+    Every learner may ask it of a table's tick boxes, which hold one value or none. Compact may also
+    ask it where the blanks tell something about the target. Blanks that fall at random are left to
+    the ordinary splits, which keeps a large fit quick and its model in format 2.
+    """
+    data = training.data
+    if not is_compact:
+        return []
+    blanks = {i: rows for i in features_of(training) if len(rows := _blank_rows(data, i))}
+    blanks = {index: rows for index, rows in blanks.items() if len(rows) < len(data)}
+    chosen = {index for index in blanks if _has_one_value(data, index)}
+    if is_compact and blanks:
+        chosen.update(_telling_blanks(training, blanks))
+    return sorted(chosen)
+
+
+def _blank_rows(data: Dataset, index: int) -> Array:
+    column = data.columns[index]
+    if not isinstance(column, SparseColumn):
+        return np.flatnonzero(~data.known(index))
+    is_coded = data.attributes[index].is_coded
+    rows: Array = column.rows[column.values == MISSING if is_coded else np.isnan(column.values)]
+    return rows
+
+
+def _has_one_value(data: Dataset, index: int) -> bool:
+    if data.attributes[index].is_coded:
+        return len(data.attributes[index].values) == 1
+    return bool(np.nanmin(data.array(index)) == np.nanmax(data.array(index)))
+
+
+def _telling_blanks(training: Training, blanks: dict[int, Array]) -> Iterator[int]:
+    """Yield the attributes whose blank rows differ from the others, by a chi-squared test."""
+    weights, target = training.data.weights, target_to_learn(training.data, training.target)
+    weight = weights.sum()
+    if isinstance(target, ClassTarget):
+        shares = np.bincount(target.values, weights) / weight
+        freedom = np.count_nonzero(shares) - 1
+    else:
+        mean, freedom = np.average(target.values, weights=weights), 1
+    # The more columns are tried, the larger the best figure that chance gives.
+    by_chance = freedom + _TELLING_DEVIATIONS * math.sqrt(2 * freedom) + 2 * math.log(len(blanks))
+    for index, rows in blanks.items():
+        values, blank_weight = target.values[rows], weights[rows].sum()
+        if isinstance(target, ClassTarget):
+            offsets = np.bincount(values, weights[rows], len(shares)) - blank_weight * shares
+            square = (offsets[shares > 0] ** 2 / shares[shares > 0]).sum()
+        else:
+            square = (weights[rows] @ (values - mean)) ** 2  # The target's variance is 1.
+        if square > by_chance * blank_weight * (1 - blank_weight / weight):
+            yield index
+
+
+def make_table(training: Training, known: Sequence[int] = ()) -> Table:
+    """Lay out the features of `features_of`, and after them one for each attribute in `known`."""
+    data, indices = _with_known_columns(training.data, known), features_of(training)
+    indices += range(len(training.data.attributes), len(data.attributes))
+    weights, target = data.weights.astype(np.float64), target_to_learn(data, training.target)
     n_values = np.array([len(data.attributes[i].values) for i in indices], np.int64)
     is_sparse = np.array([isinstance(data.columns[i], SparseColumn) for i in indices], bool)
     is_indexed = (n_values == 0) | (n_values > MOST_BINNED_VALUES) | is_sparse
@@ -194,8 +259,16 @@ def make_table(training: Training) -> Table:
         has_missing=has_missing,
         is_indexed=is_indexed,
         column=np.where(is_indexed, np.cumsum(is_indexed), np.cumsum(~is_indexed)) - 1,
+        asks_known=np.array(indices, np.int64) >= len(training.data.attributes),
     )
     return Table(target, weights, features, binned, _lay_out_indexed(coded, len(data)))
+
+
+def _with_known_columns(data: Dataset, known: Sequence[int]) -> Dataset:
+    """Append a column for each attribute in `known`. Its codes are a `KnownSplit`'s branches."""
+    columns = [(~data.known(index)).view(np.int8) for index in known]
+    attributes = data.attributes + (_KNOWN_OR_MISSING,) * len(known)
+    return replace(data, attributes=attributes, columns=(*data.columns, *columns))
 
 
 def _lay_out_binned(data: Dataset, indices: list[int], n_values: Array) -> BinnedFeatures:

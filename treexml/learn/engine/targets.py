@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml.data.dataset import Array
+from treexml.data.dataset import Array, Dataset
 from treexml.learn.engine.arrays import EQUAL, total
 from treexml.runtime.jit import inner_kernel
 from treexml.tree.routing import Rows
@@ -63,6 +63,15 @@ class NumberTarget(NamedTuple):
 
 
 Target = ClassTarget | NumberTarget
+
+
+def target_to_learn(data: Dataset, index: int) -> Target:
+    """Return the target for a column. No wild number pulls harder than the usual ones can."""
+    if n_classes := len(data.attributes[index].values):
+        return make_target(data.array(index), data.weights, n_classes)
+    from treexml.data.outliers import limit_wild_values
+
+    return make_target(limit_wild_values(data, index), data.weights, 0)
 
 
 def make_target(values: Array, weights: Array, n_classes: int) -> Target:

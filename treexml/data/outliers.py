@@ -1,0 +1,60 @@
+"""Wild values of a numeric target, such as a price with two zeros too many.
+
+Squared error lets one such row decide a whole tree, so the learner takes it for the nearest of the
+other values. The long tail of a skewed target must be left alone, or totals would come out too low.
+What tells the two apart is the gap: a tail thins out step by step, and a slip lies far beyond it.
+"""
+
+import numpy as np
+
+from treexml.data.dataset import Array, Dataset
+
+_FEWEST_ROWS = 20  # Fewer rows do not show what is usual.
+_MOST_WILD, _MOST_WILD_SHARE = 3, 0.01  # Whichever allows more rows.
+_GAP = 4  # A wild value is over this many times as far from the median as any other value,
+_DEVIATIONS = 10  # and over this many of the others' standard deviations.
+
+
+def find_wild_rows(data: Dataset, target: int) -> Array:
+    """Return the rows whose target is wild, in ascending order. Usually there are none."""
+    rows = np.flatnonzero(data.weights)
+    if len(rows) < _FEWEST_ROWS:
+        return rows[:0]
+    numbers = data.array(target)[rows]
+    distances = np.abs(numbers - np.median(numbers))
+    most = max(_MOST_WILD, int(_MOST_WILD_SHARE * len(rows)))
+    farthest = np.sort(np.partition(distances, -most - 1)[-most - 1 :])
+    for usual in farthest[:-1][farthest[1:] > _GAP * farthest[:-1]]:
+        is_wild = distances > usual
+        spread = numbers[~is_wild].std()
+        is_far = spread > 0 and distances[is_wild].min() > _DEVIATIONS * spread
+        if is_far and not _are_a_kind(data, target, rows[is_wild]):
+            return rows[is_wild]
+    return rows[:0]
+
+
+def _are_a_kind(data: Dataset, target: int, rows: Array) -> bool:
+    """Whether several rows are most of those with some label, or in some range of a number.
+
+    A tree can then give them a leaf of their own, where their values are right.
+    """
+    if data.weights[rows].sum() < 2 * np.median(data.weights):
+        return False
+    for index, attribute in enumerate(data.attributes):
+        if index != target and attribute.is_testable:
+            column = data.array(index)
+            low, high = column[rows].min(), column[rows].max()
+            n_alike = np.count_nonzero((low <= column) & (column <= high))
+            if 0 < n_alike < 2 * len(rows):
+                return True
+    return False
+
+
+def limit_wild_values(data: Dataset, target: int) -> Array:
+    """Return the target's numbers, with the wild ones pulled in to the range of the others."""
+    numbers = data.array(target)
+    if not len(wild := find_wild_rows(data, target)):
+        return numbers
+    others = np.delete(numbers, wild)
+    result: Array = numbers.clip(others.min(), others.max())
+    return result
