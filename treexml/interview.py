@@ -68,7 +68,10 @@ class Interview:
 
 def _format_answer(tree: Tree, finished: Walk) -> str:
     decision = finished.decision(tree)
-    if not tree.classes:
-        return rules.format_prediction(tree, decision)
-    probability = finished.blend(tree)[decision]
-    return f"{visible(tree.classes[decision])} (probability {probability:.1%})"
+    remarks = ["a fixed answer"] if finished.end in tree.fixed else []
+    if tree.classes:
+        answer = visible(tree.classes[decision])
+        remarks.append(f"probability {finished.blend(tree)[decision]:.1%}")
+    else:
+        answer = rules.format_prediction(tree, decision)
+    return f"{answer} ({'; '.join(remarks)})" if remarks else answer

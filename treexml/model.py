@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treexml.data.attribute import Attribute
+from treexml.data.dataset import Dataset
 from treexml.document.load import Document, load_document
 from treexml.document.write import serialise
 from treexml.errors import OptionError, quoted
@@ -28,7 +29,8 @@ from treexml.predict.predictions import (
 )
 from treexml.predict.walk import Answers, Walk, walk
 from treexml.runtime.files import PathLike, open_replacement
-from treexml.tree import Tree, rules
+from treexml.tree import Tree
+from treexml.tree.rules import format_size
 from treexml.tree.outcomes import python_labels
 
 if TYPE_CHECKING:
@@ -99,7 +101,7 @@ class Model:
         return importance(self.tree)
 
     def __repr__(self) -> str:
-        return f"<Model of {self.target!r}: {rules.format_size(self.tree)}>"
+        return f"<Model of {self.target!r}: {format_size(self.tree)}>"
 
     def __str__(self) -> str:
         return self.outline()
@@ -147,6 +149,12 @@ class Model:
         from treexml import export
 
         return export.render(self.tree, to, options)
+
+    def rules(self) -> Dataset:
+        """Return a row for each leaf, with its rule, answer and rows. `treexml.write` saves it."""
+        from treexml.export.leaf_table import leaf_table
+
+        return leaf_table(self.tree)
 
     def predict(
         self,
@@ -313,6 +321,7 @@ class Model:
             by_xpath = engine == "xpath" or (engine == "auto" and is_small)
             predictor = self._xpath_predictor if by_xpath else self._batch_predictor
             answers = predictor.answers(records.data)
-            yield Predictions(
-                self.tree, records, answers, lambda node: self._ensure_document().locate(node)
-            )
+            yield Predictions(self.tree, records, answers, self._locate)
+
+    def _locate(self, node: int, max_operators: int) -> str:
+        return self._ensure_document().locate(node, max_operators)

@@ -67,7 +67,7 @@ FAULTS = {
     "Too few or too many counts": Edit('"2 0"', '"2"', 10, "give one per class (yes, no)"),
     "Broken header": Edit('type="numeric"', 'type="real"', 5, "has the type 'real'"),
     "Undeclared target": Edit('target="play"', 'target="plya"', 3, "did you mean 'play'"),
-    "Later format version": Edit('version="2" ', 'version="3" ', 3, "upgrade treexml"),
+    "Later format version": Edit('version="2" ', 'version="4" ', 3, "upgrade treexml"),
     "Label outside its domain": Edit(">no</windy>", ">nope</windy>", 15, "not a class of 'play'"),
     "Leaf without a label": Edit(">no</windy>", "/>", 15, "neither a label nor branches"),
     "Label beside branches": Edit('"rainy">', '"rainy">yes', 14, "stands beside branches"),
@@ -80,13 +80,13 @@ FAULTS = {
         OVERCAST, OVERCAST + CALM, 14, "siblings must test one attribute"
     ),
     "Thresholds that do not pair": Edit('gt="75"', 'gt="80"', 10, "do not pair"),
-    "Label that its counts contradict": Edit('"4 0">yes', '"4 0">no', 13, 'write p="0 1"'),
+    "Label that its counts contradict": Edit('"4 0">yes', '"4 0">no', 13, 'write fixed="true"'),
     "Label that its `p` contradicts": Edit('"4 0"', '"4 0" p="0.4 0.6"', 13, "its p gives 'no'"),
     "Label of an empty leaf unlike its parent's": Edit(
         '"0 2">no', '"0 0">no', 15, "its parent gives 'yes'"
     ),
     "Probabilities that do not add up": Edit('"4 0"', '"4 0" p="0.8 0.1"', 13, "adds up to 0.9"),
-    "Counts on some leaves only": Edit(' counts="4 0">yes', ">no", 13, 'add p="0 1"'),
+    "Counts on some leaves only": Edit(' counts="4 0">yes', ">no", 13, 'write fixed="true"'),
     "Signs that do not pair": Edit('gt="75"', 'ge="75"', 10, 'needs one sibling, gt="75"'),
     "Two default branches": Edit(
         OVERCAST + '  <outlook value="rainy"',

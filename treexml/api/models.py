@@ -175,6 +175,7 @@ def schema(
         version: "1.0", or "1.1" to add assertions.
     """
     attributes: Sequence[Attribute]
+    tested = source.tree.tested if isinstance(source, Model) else ()
     if isinstance(source, Model):
         if target is not None or ignore or only or task:
             raise OptionError("a model has its own target and columns; choose them only for data")
@@ -185,7 +186,7 @@ def schema(
     features = [
         attribute
         for position, attribute in enumerate(attributes)
-        if position != index and attribute.is_testable
+        if position != index and (attribute.is_testable or position in tested)
     ]
     return schema_bytes(build_schema(features, attributes[index], version, partial))
 

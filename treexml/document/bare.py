@@ -79,15 +79,21 @@ def _normalise_escapes(element: Element, is_top: bool) -> None:
     if (value := element.get("value")) is not None:
         element.set("value", escape_value(unescape(value)))
     if (members := element.get("in")) is not None:
-        element.set("in", " ".join(escape_member(unescape(m)) for m in members.split()))
+        element.set("in", re.sub(r"\S+", lambda m: escape_member(unescape(m[0])), members))
     if not len(element) and (label := direct_text(element)):
         element.text = escape_label(unescape(label))
 
 
 def _infer_attribute(name: str, branches: list[Element]) -> Attribute:
-    """Infer an attribute's kind from its first branch, and its values from all of them."""
+    """Infer an attribute's kind from its first test of a value, and its values from all tests.
+
+    One that is only asked whether it is known is nominal, so that any text counts as a value.
+    """
+    line = line_of(branches[0])
+    if not (branches := [branch for branch in branches if "known" not in branch.attrib]):
+        return Attribute(name, "nominal", line=line)
     bins = _convert_thresholds(branches)
-    attribute = Attribute(name, _infer_kind(branches[0]), bins=bins, line=line_of(branches[0]))
+    attribute = Attribute(name, _infer_kind(branches[0]), bins=bins, line=line)
     if attribute.kind != "nominal":
         return attribute
     texts = (text for e in branches for text in (e.get("value"), *e.get("in", "").split()))

@@ -16,6 +16,7 @@ from treexml.data.labels import TextMatcher
 from treexml.document.header import Header
 from treexml.document.parse import Element, FaultLog, direct_text, line_of
 from treexml.document.syntax import (
+    ABSENT_GAP,
     HEADER_TAG,
     LEAF_KEYS,
     NOMINAL_KEYS,
@@ -32,7 +33,7 @@ from treexml.document.syntax import (
     unescape,
 )
 from treexml.errors import listing, quoted
-from treexml.tree import NO_NODE, Split, SubsetSplit, ThresholdSplit
+from treexml.tree import NO_NODE, KnownSplit, Split, SubsetSplit, ThresholdSplit
 
 _NON_SPLIT_KEYS = (*LEAF_KEYS, "note")
 _THRESHOLD_KEYS = tuple(SIGN_BY_KEY)
@@ -132,17 +133,19 @@ def _check_inner(element: Element, log: FaultLog) -> None:
 
 class _ParsedSplit(NamedTuple):
     split: Split
-    is_reversed: bool  # Whether the file has a threshold's high side first.
+    is_reversed: bool  # Whether the file has a threshold's high side, or known="false", first.
 
 
 class _BranchTest(NamedTuple):
-    """The test of one branch: value codes for a nominal attribute, or else a threshold."""
+    """The test of one branch: value codes, a threshold, or whether the value is known."""
 
     element: Element
     attribute: int
     key: str
     values: tuple[int, ...] = ()
     threshold: float = 0.0
+    is_known: bool = False
+    absent: tuple[int, ...] = ()  # Those of `values` that follow an `ABSENT_GAP`.
 
 
 class _SplitReader:
@@ -182,7 +185,7 @@ class _SplitReader:
         attribute = self._attributes[index]
         present_keys = element.keys()
         keys = [key for key in TEST_KEYS if key in present_keys]
-        allowed = NOMINAL_KEYS if attribute.kind == "nominal" else _THRESHOLD_KEYS
+        allowed = (*(NOMINAL_KEYS if attribute.kind == "nominal" else _THRESHOLD_KEYS), "known")
         if not _BRANCH_KEYS.issuperset(present_keys):
             self._log.check_xml_attributes(element, dict.fromkeys([*allowed, *_EXTRA_KEYS, *keys]))
         if len(keys) != 1 or keys[0] not in allowed:
@@ -194,6 +197,8 @@ class _SplitReader:
                 f" one {needs}",
             )
             return None
+        if keys[0] == "known":
+            return self._read_known(element, index)
         if attribute.kind == "nominal":
             return self._read_values(element, index, keys[0])
         return self._read_threshold(element, index, keys[0])
@@ -229,9 +234,21 @@ class _SplitReader:
             return None
         found = (self._domains.code(element, index, key, member) for member in members)
         codes = tuple(code for code in found if code is not None)
-        return (
-            _BranchTest(element, index, key, values=codes) if len(codes) == len(members) else None
-        )
+        if len(codes) < len(members):
+            return None
+        # Any other spacing is a person's layout, and means nothing.
+        occurring, _, absent = (part.split(" ") for part in text.partition(ABSENT_GAP))
+        is_marked = key == "in" and occurring + absent == members
+        absent_codes = codes[len(occurring) :] if is_marked else ()
+        return _BranchTest(element, index, key, values=codes, absent=absent_codes)
+
+    def _read_known(self, element: Element, index: int) -> _BranchTest | None:
+        if element.get("missing") == "true":
+            self._log.add(element, 'known="false" takes the missing values here; delete missing=')
+        is_known = self._log.read_flag(element, "known")
+        if not is_known and element.get("known") != "false":
+            return None
+        return _BranchTest(element, index, "known", is_known=is_known)
 
     def _read_threshold(self, element: Element, index: int, key: str) -> _BranchTest | None:
         attribute, text = self._attributes[index], element.get(key, "")
@@ -244,13 +261,7 @@ class _SplitReader:
 
     def _read_default(self, elements: list[Element]) -> int | None:
         """Return the position of the branch that takes missing values, if there is one."""
-        defaults = []
-        for position, element in enumerate(elements):
-            text = element.get("missing", "false")
-            if text == "true":
-                defaults.append(position)
-            elif text != "false":
-                self._log.add(element, f"missing={quoted(text)} must be true or false")
+        defaults = [i for i, e in enumerate(elements) if self._log.read_flag(e, "missing")]
         for position in defaults[1:]:
             first = line_of(elements[defaults[0]])
             message = f"the branch on line {first} already takes the missing values; keep one"
@@ -274,11 +285,40 @@ class _SplitReader:
                     f"this branch tests {quoted(self._attributes[test.attribute].name)}, but its"
                     f" siblings test {quoted(attribute.name)}; siblings must test one attribute",
                 )
+        if any(test.key == "known" for test in matching):
+            self._check_known_pair(attribute, matching, all_valid)
+            return
         self._check_duplicates(attribute, matching)
         if attribute.kind != "nominal":
             self._check_pair(attribute, matching, all_valid)
         elif all_valid and not self._domains.header.about.bare:
             self._check_coverage(attribute, matching)
+
+    def _check_known_pair(
+        self, attribute: Attribute, tests: list[_BranchTest], all_valid: bool
+    ) -> None:
+        """Check that the branches are known="true" and known="false", and no others."""
+        name, asking = quoted(attribute.name), [test for test in tests if test.key == "known"]
+        if len(asking) < len(tests):
+            self._log.add(
+                asking[0].element,
+                f'known= cannot stand beside other tests of {name}; put those inside known="true",'
+                ' with known="false" as its only sibling',
+            )
+            return
+        for is_known, key in ((True, 'known="true"'), (False, 'known="false"')):
+            found = [test.element for test in tests if test.is_known == is_known]
+            if not found and all_valid:
+                self._log.add(tests[0].element, f"{name} has no branch for {key} here; add it")
+            for duplicate in found[1:]:
+                self._log_duplicate(attribute, key, found[0], duplicate)
+
+    def _log_duplicate(self, attribute: Attribute, what: str, first: Element, at: Element) -> None:
+        self._log.add(
+            at,
+            f"{quoted(attribute.name)} has a second branch for {what} (the first is on line"
+            f" {line_of(first)}); delete the duplicate",
+        )
 
     def _check_duplicates(self, attribute: Attribute, tests: list[_BranchTest]) -> None:
         taken: dict[int | str, Element] = {}
@@ -286,11 +326,7 @@ class _SplitReader:
             for key in test.values or [test.key]:
                 if key in taken:
                     what = quoted(attribute.values[key]) if isinstance(key, int) else f"{key}="
-                    self._log.add(
-                        test.element,
-                        f"{quoted(attribute.name)} has a second branch for {what} (the first is on"
-                        f" line {line_of(taken[key])}); delete the duplicate",
-                    )
+                    self._log_duplicate(attribute, what, taken[key], test.element)
                 taken.setdefault(key, test.element)
 
     def _check_coverage(self, attribute: Attribute, tests: list[_BranchTest]) -> None:
@@ -329,9 +365,15 @@ class _SplitReader:
 
 def _make_split(tests: list[_BranchTest], default: int | None) -> _ParsedSplit:
     first = tests[0]
+    if first.key == "known":
+        return _ParsedSplit(KnownSplit(first.attribute), is_reversed=not first.is_known)
     if first.key in NOMINAL_KEYS:
         groups = tuple(test.values for test in tests)
-        return _ParsedSplit(SubsetSplit(first.attribute, groups, default), is_reversed=False)
+        marked = [test.absent for test in tests if test.absent]
+        absent = frozenset(marked[0] if len(marked) == 1 else ())
+        return _ParsedSplit(
+            SubsetSplit(first.attribute, groups, default, absent), is_reversed=False
+        )
     is_reversed = first.key in ("gt", "ge")
     if is_reversed and default is not None:
         default = 1 - default

@@ -7,18 +7,22 @@ Every reader here logs its faults and carries on with a best guess, so that late
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, cast, get_args
 
 from lxml import etree
 
 from treexml import limits
-from treexml.data.attribute import Attribute, Kind, LabelType, Notation, Unit
+from treexml.data.attribute import Attribute, Kind, LabelType, Notation
 from treexml.data.dataset import Array
+from treexml.data.notation import SECONDS
 from treexml.data.summary import N_QUANTILES, ColumnSummary
 from treexml.document.parse import Element, FaultLog, line_of
 from treexml.document.syntax import (
+    FLAGS,
     HEADER_TAG,
+    LATEST_VERSION,
     WEIGHT,
     escape_label,
     escape_member,
@@ -30,10 +34,11 @@ from treexml.document.syntax import (
     unescape,
 )
 from treexml.errors import counted, listing, quoted, suggestion
-from treexml.tree import FORMAT_VERSION, About, MissingRule
+from treexml.tree import About, Direction, MissingRule
 from treexml.tree.outcomes import default_costs, drop_invalid_label_type
 
 _HEADER_KEYS = ("version", "relation", "target", "missing", "note")  # Any other is a setting.
+_MONOTONE_SINCE = 3  # In earlier formats, positive= is a setting like any other.
 # For the settings that the XSD constrains: a pattern, and its description for messages.
 _SETTING_FORMS = {
     "min-leaf": (WEIGHT, "a number"),
@@ -61,27 +66,31 @@ class Header:
 
 def read_header(header: Element, version: int, log: FaultLog) -> Header:
     log.check_children(header, "attribute", "cost")
-    attributes, summaries = _read_attributes(header, log)
+    attributes, summaries, monotone = _read_attributes(header, log)
     target = _read_target(header, attributes, log)
     about = About(
         relation=unescape(header.get("relation", "")),
-        settings=_read_settings(header, log),
+        settings=_read_settings(header, version, log),
         note=unescape(header.get("note", "")),
         summaries=summaries,
         version=version,
+        monotone=monotone,
     )
+    if target is not None and version >= _MONOTONE_SINCE:
+        about = replace(about, positive=_read_positive(header, attributes[target], log))
+        _check_monotone_target(header, attributes, target, about, log)
     costs = None if target is None else _read_costs(header, attributes[target], log)
     return Header(attributes, target, costs, _read_missing_rule(header, log), about)
 
 
 def _read_attributes(
     header: Element, log: FaultLog
-) -> tuple[tuple[Attribute, ...], dict[int, ColumnSummary]]:
-    """Return the declared attributes, and their training summaries by index."""
+) -> tuple[tuple[Attribute, ...], dict[int, ColumnSummary], dict[int, Direction]]:
+    """Return the declared attributes and, by index, their summaries and monotone directions."""
     elements = header.findall("attribute")
     limits.ATTRIBUTES.check(len(elements), log.file, line_of(header))
     attributes: dict[str, Attribute] = {}
-    summaries = {}
+    summaries, monotone = {}, {}
     for element in elements:
         if not (attribute := _read_declaration(element, log)):
             continue
@@ -91,8 +100,10 @@ def _read_attributes(
             continue
         if summary := _read_summary(element, attribute, log):
             summaries[len(attributes)] = summary
+        if direction := _read_direction(element, attribute, log):
+            monotone[len(attributes)] = direction
         attributes[attribute.name] = attribute
-    return tuple(attributes.values()), summaries
+    return tuple(attributes.values()), summaries, monotone
 
 
 def _read_target(header: Element, attributes: tuple[Attribute, ...], log: FaultLog) -> int | None:
@@ -113,10 +124,38 @@ def _read_target(header: Element, attributes: tuple[Attribute, ...], log: FaultL
     return names.index(name)
 
 
-def _read_settings(header: Element, log: FaultLog) -> dict[str, str]:
+def _read_positive(header: Element, target: Attribute, log: FaultLog) -> int | None:
+    if (escaped := header.get("positive")) is None:
+        return None
+    if (label := unescape(escaped)) in target.values:
+        return target.values.index(label)
+    advice = f"use one of {listing(target.values)}" if target.values else "delete it"
+    log.add(header, f"positive={quoted(label)} is not a class of {quoted(target.name)}; {advice}")
+    return None
+
+
+def _check_monotone_target(
+    header: Element, attributes: tuple[Attribute, ...], target: int, about: About, log: FaultLog
+) -> None:
+    """Check that the header says what its monotone attributes move: a number, or a class's rate."""
+    if not about.monotone:
+        return
+    classes, line = attributes[target].values, attributes[min(about.monotone)].line
+    if target in about.monotone:
+        log.add(attributes[target].line, "the target cannot be monotone; delete monotone=")
+    elif len(classes) > 2:
+        log.add(line, f"monotone= needs two classes or a number, not {len(classes)}; delete it")
+    elif classes and header.get("positive") is None:
+        message = 'monotone= speaks of one class; name it here with positive="..."'
+        log.add(header, f"{message} ({listing(classes)})")
+
+
+def _read_settings(header: Element, version: int, log: FaultLog) -> dict[str, str]:
     keys = [key for key in map(str, header.keys()) if not key.startswith("{")]
     log.check_xml_attributes(header, keys)
     settings = {key: header.get(key, "") for key in keys if key not in _HEADER_KEYS}
+    if version >= _MONOTONE_SINCE:
+        settings.pop("positive", None)
     for key, (pattern, form) in _SETTING_FORMS.items():
         if key in settings and not re.fullmatch(pattern, settings[key]):
             log.add(header, f"the setting {key} must be {form}, not {quoted(settings[key])}")
@@ -163,20 +202,26 @@ def _read_costs(header: Element, target: Attribute, log: FaultLog) -> Array | No
 # For each key with fixed choices: the field of `Attribute` that it sets, and its value by text.
 _CHOICES: dict[str, tuple[str, dict[str, Any]]] = {
     "notation": ("notation", {notation: notation for notation in get_args(Notation)}),
-    "unit": ("unit", {unit: unit for unit in get_args(Unit)}),
-    "ordered": ("ordered", {"true": True, "false": False}),
+    "ordered": ("ordered", FLAGS),
     "labels": ("label_type", {kind: kind for kind in get_args(LabelType)}),
 }
 _SUMMARY_KEYS = ("quantiles", "frequencies", "unknown")
-_DECLARATION_KEYS = ("name", "type", *_CHOICES, "missing-marks", *_SUMMARY_KEYS)
+_DECLARATION_KEYS = ("name", "type", *_CHOICES, "unit", "monotone", "missing-marks", *_SUMMARY_KEYS)
 
 
-def write_declaration(attribute: Attribute, summary: ColumnSummary | None) -> Element:
-    """Make the ``<attribute>`` element that `_read_declaration` and `_read_summary` read."""
+def write_declaration(
+    attribute: Attribute, summary: ColumnSummary | None, direction: Direction | None
+) -> Element:
+    """Make the ``<attribute>`` element that `_read_attributes` reads."""
     element = etree.Element("attribute", name=escape_value(attribute.name), type=attribute.kind)
-    for key, (field_name, _) in _CHOICES.items():
-        if choice := getattr(attribute, field_name):
-            element.set(key, "true" if choice is True else choice)
+    keys = {
+        "notation": attribute.notation,
+        "unit": attribute.unit and escape_value(attribute.unit),
+        "ordered": "true" if attribute.ordered else None,
+        "labels": attribute.label_type,
+        "monotone": direction,
+    }
+    element.attrib.update({key: text for key, text in keys.items() if text})
     if attribute.missing_marks:
         element.set("missing-marks", " ".join(map(escape_member, attribute.missing_marks)))
     if summary:
@@ -200,7 +245,8 @@ def _read_declaration(element: Element, log: FaultLog) -> Attribute | None:
     values = _read_values(element, name, log)
     kind = _read_kind(element, name, bool(values), log)
     marks = tuple(map(unescape, element.get("missing-marks", "").split()))
-    attribute = Attribute(name, kind, values, missing_marks=marks, line=line_of(element))
+    unit = _read_unit(element, name, kind, log)
+    attribute = Attribute(name, kind, values, unit=unit, missing_marks=marks, line=line_of(element))
     for key, (field_name, choices) in _CHOICES.items():
         if (text := element.get(key)) in choices:
             attribute = replace(attribute, **{field_name: choices[str(text)]})
@@ -210,6 +256,32 @@ def _read_declaration(element: Element, log: FaultLog) -> Attribute | None:
         message = f"not every value of {quoted(name)} is {attribute.label_type}; delete labels="
         log.add(element, message)
     return attribute
+
+
+def _read_unit(element: Element, name: str, kind: Kind, log: FaultLog) -> str | None:
+    if (escaped := element.get("unit")) is None:
+        return None
+    if not (unit := unescape(escaped)) or unit != unit.strip():
+        log.add(element, f"unit={quoted(unit)} must be a sign or word, such as $ or km")
+    elif kind != "numeric" and unit != SECONDS:  # Format 2 allowed that one anywhere.
+        log.add(element, f"{quoted(name)} is {kind}, and only numbers have a unit; delete unit=")
+    return unit
+
+
+def _read_direction(element: Element, attribute: Attribute, log: FaultLog) -> Direction | None:
+    if (text := element.get("monotone")) is None:
+        return None
+    if text not in get_args(Direction):
+        log.add(element, f"monotone={quoted(text)} must be up or down")
+    elif attribute.is_coded and not attribute.ordered:
+        log.add(
+            element,
+            f"{quoted(attribute.name)} has no order, so it cannot be monotone; list its values from"
+            ' least to most and add ordered="true", or delete monotone=',
+        )
+    else:
+        return cast(Direction, text)
+    return None
 
 
 def _read_values(element: Element, name: str, log: FaultLog) -> tuple[str, ...]:
@@ -277,37 +349,56 @@ _FORMAT_1_KEYS = {
     | {"algorithm", "min-leaf", "max-depth", "confidence", "prune"},
     "attribute": {"name", "type"},
 }
-_FORMAT_2_BRANCH_KEYS = ("lt", "ge", "missing", "p", "sd", "note")
-_NEEDS_FORMAT_2 = 'needs format 2; write version="2" in the header'
+# The keys of branches and leaves that each version added.
+_BRANCH_KEYS_SINCE = {2: ("lt", "ge", "missing", "p", "sd", "note"), 3: ("known", "fixed", "mean")}
 
 
 def read_version(header: Element, log: FaultLog) -> int | None:
     """Return the file's format version, or None if it is too new to be read."""
     version = header.get("version", "")
-    if version in map(str, range(1, FORMAT_VERSION + 1)):
+    if version in map(str, range(1, LATEST_VERSION + 1)):
         return int(version)
-    if re.fullmatch(r"[1-9][0-9]*(\.[0-9]+)?", version) and float(version) > FORMAT_VERSION:
+    if re.fullmatch(r"[1-9][0-9]*(\.[0-9]+)?", version) and float(version) > LATEST_VERSION:
         log.add(
             header,
             f"this model is in format version {version}, and this treexml reads up to version"
-            f" {FORMAT_VERSION}; upgrade treexml",
+            f" {LATEST_VERSION}; upgrade treexml",
         )
         return None
-    log.add(header, f'the header must give the format version; write version="{FORMAT_VERSION}"')
-    return FORMAT_VERSION
+    log.add(header, f'the header must give the format version; write version="{LATEST_VERSION}"')
+    return LATEST_VERSION
 
 
-def check_format_1(root: Element, element: Element, header: Header, log: FaultLog) -> None:
-    """Log everything that format 2 added, for a file that claims to be format 1."""
-    for checked in (element, *element.iterchildren("attribute")):
-        for key in map(str, checked.keys()):
-            if key not in _FORMAT_1_KEYS[checked.tag] and not key.startswith("{"):
-                log.add(checked, f"{key}= {_NEEDS_FORMAT_2}")
-    for cost in element.iterchildren("cost"):
-        log.add(cost, f"a cost {_NEEDS_FORMAT_2}")
-    if header.predicts_number:
-        log.add(element, f"a numeric target {_NEEDS_FORMAT_2}")
-    has_newer_key = " or ".join(f"@{key}" for key in _FORMAT_2_BRANCH_KEYS)
-    for branch in cast(list[Element], root.xpath(f"descendant-or-self::*[{has_newer_key}]")):
-        key = next(key for key in _FORMAT_2_BRANCH_KEYS if key in branch.attrib)
-        log.add(branch, f"{key}= {_NEEDS_FORMAT_2}")
+def check_version(root: Element, element: Element, header: Header, log: FaultLog) -> None:
+    """Log everything that was added in a later format than the one that the file claims."""
+    additions = list(_additions(root, element, header))
+    needed = max((since for _, _, since in additions), default=0)
+    for where, what, since in additions:
+        log.add(where, f'{what} needs format {since}; write version="{needed}" in the header')
+
+
+def _additions(
+    root: Element, element: Element, header: Header
+) -> Iterator[tuple[Element, str, int]]:
+    """Yield the place, name and first version of each thing that is newer than its file."""
+    version, declarations = header.about.version, element.findall("attribute")
+    if version < 2:
+        for checked in (element, *declarations):
+            for key in map(str, checked.keys()):
+                if key not in (*_FORMAT_1_KEYS[checked.tag], "monotone") and key[0] != "{":
+                    yield checked, f"{key}=", 2
+        for cost in element.iterchildren("cost"):
+            yield cost, "a cost", 2
+        if header.predicts_number:
+            yield element, "a numeric target", 2
+    if version < 3:
+        for declaration in declarations:
+            if "monotone" in declaration.attrib:
+                yield declaration, "monotone=", 3
+            if declaration.get("unit", SECONDS) != SECONDS:
+                yield declaration, "this unit", 3
+    for since, keys in _BRANCH_KEYS_SINCE.items():
+        for key in keys if version < since else ():
+            for branch in cast(list[Element], root.xpath(f"descendant-or-self::*/@{key}/..")):
+                if branch is not element:
+                    yield branch, f"{key}=", since

@@ -8,7 +8,9 @@ from treexml.document.branches import DomainLookup, Outline
 from treexml.document.header import Header
 from treexml.document.parse import Element, FaultLog, direct_text
 from treexml.document.syntax import (
+    LATEST_VERSION,
     LEAF_KEYS,
+    MEASURED_KEYS,
     SUM_TOLERANCE,
     WEIGHTS,
     expected_form,
@@ -26,6 +28,8 @@ class LeafFields(NamedTuple):
     answer: list[float] | None = None
     label: int | None = None
     deviation: float | None = None
+    mean: float | None = None
+    fixed: bool = False
 
 
 class LeafReader:
@@ -37,24 +41,26 @@ class LeafReader:
         self._cache: dict[tuple[str | None, ...], LeafFields] = {}  # Leaves often repeat.
 
     def read(self, element: Element) -> LeafFields:
-        stated = element.get("counts"), element.get("p"), element.get("sd"), direct_text(element)
+        stated = *map(element.get, LEAF_KEYS), direct_text(element)
         if stated in self._cache:
             return self._cache[stated]
-        n_faults, leaf = len(self._log), self._read(element)
+        n_faults = len(self._log)
+        leaf = self._read(element)._replace(fixed=self._log.read_flag(element, "fixed"))
         if len(self._log) == n_faults:
             self._cache[stated] = leaf
         return leaf
 
     def _read(self, element: Element) -> LeafFields:
         if self._header.about.bare:
-            for key in LEAF_KEYS:
+            for key in MEASURED_KEYS:
                 self._forbid_key(
                     element, key, "needs a header to say what it means; restore that, or"
                 )
             return LeafFields(label=self.read_label(element))
         if self._target.kind == "numeric":
             return self._read_numeric_leaf(element)
-        self._forbid_key(element, "sd", "suits a numeric target only;")
+        for key in ("sd", "mean"):
+            self._forbid_key(element, key, "suits a numeric target only;")
         return LeafFields(
             self._read_per_class(element, "counts"),
             self._read_probabilities(element),
@@ -105,11 +111,16 @@ class LeafReader:
             has = f"the text {quoted(text)}" if text else "neither a number nor branches"
             form = expected_form(self._target)
             self._log.add(element, f"this branch has {has}; give it {form}")
-        deviation = self._read_weight(element, "sd")
+        deviation, mean = self._read_weight(element, "sd"), None
+        if "mean" in element.attrib:
+            mean = parse_scalar(self._target, element.get("mean", ""))
+            if mean is None:
+                self._log_key(element, "mean", f"must be {expected_form(self._target)}")
         return LeafFields(
             counts=self._read_weight(element, "counts"),
             answer=None if number is None else [number],
             deviation=deviation[0] if deviation else None,
+            mean=mean,
         )
 
     def _read_weight(self, element: Element, key: str) -> list[float] | None:
@@ -128,17 +139,17 @@ def check_leaves(
     outcome = Classes(header.attributes[header.target].values, header.costs)
     _check_labels(outline, leaves, outcome, header.about.version, log)
     if header.about.version > 1 and not header.about.bare:
-        _check_all_or_none_counted(outline, leaves, outcome, log)
+        _check_all_or_none_counted(outline, leaves, header.about.version, log)
 
 
 def _check_labels(
     outline: Outline, leaves: dict[int, LeafFields], outcome: Classes, version: int, log: FaultLog
 ) -> None:
-    """Check that each leaf's label is a best class by its ``p``, or else by its counts."""
+    """Check that each leaf's label is a best class by its ``p`` or counts, unless it is fixed."""
     nodes, labels, vectors = [], [], []
     for node, leaf in leaves.items():
         vector = leaf.counts if outline.elements[node].get("p") is None else leaf.answer
-        if leaf.label is not None and vector and any(vector):
+        if leaf.label is not None and not leaf.fixed and vector and any(vector):
             nodes.append(node)
             labels.append(leaf.label)
             vectors.append(vector)
@@ -155,7 +166,7 @@ def _check_labels(
 
 
 def _check_all_or_none_counted(
-    outline: Outline, leaves: dict[int, LeafFields], outcome: Classes, log: FaultLog
+    outline: Outline, leaves: dict[int, LeafFields], version: int, log: FaultLog
 ) -> None:
     """Check that either all leaves have counts, or none.
 
@@ -170,8 +181,8 @@ def _check_all_or_none_counted(
             "this leaf has no counts, but others have, and they weigh the branches for records with"
             " missing values; restore its counts"
         )
-        if (label := leaves[node].label) is not None:
-            message += f", and to override its answer add {_override_text(outcome, label)}"
+        if not leaves[node].fixed:
+            message += f", and to override its answer {_override_advice(version)}"
         log.add(outline.elements[node], message)
 
 
@@ -188,7 +199,7 @@ def check_empty_leaves(tree: Tree, outline: Outline, log: FaultLog) -> None:
     empty = [node for node in np.flatnonzero(tree.weights == 0).tolist() if node not in tree.splits]
     for node, allowed in zip(empty, tree.outcome.allowed(tree.answers[empty]), strict=True):
         label, reason = tree.leaf_labels[node], "with counts of 0 its parent gives"
-        if not allowed[label]:
+        if not allowed[label] and node not in tree.fixed:
             best = allowed.argmax()
             message = _contradiction_message(tree.outcome, label, reason, best, tree.about.version)
             log.add(outline.elements[node], message)
@@ -198,15 +209,12 @@ def _contradiction_message(
     outcome: Classes, label: int, reason: str, best: int, version: int
 ) -> str:
     at_costs = "" if outcome.costs is None else " at the header's costs"
-    upgrade = ', and version="2" in the header' if version == 1 else ""
     return (
         f"this leaf is labelled {quoted(outcome.labels[label])}, but {reason}"
-        f" {quoted(outcome.labels[best])}{at_costs}; to override that, write"
-        f" {_override_text(outcome, label)} on it{upgrade}"
+        f" {quoted(outcome.labels[best])}{at_costs}; to override that, {_override_advice(version)}"
     )
 
 
-def _override_text(outcome: Classes, label: int) -> str:
-    """Return the ``p="..."`` that gives all probability to one class."""
-    probabilities = ["1" if code == label else "0" for code in range(outcome.n_outputs)]
-    return f'p="{" ".join(probabilities)}"'
+def _override_advice(version: int) -> str:
+    upgrade = f', and version="{LATEST_VERSION}" in the header' if version < LATEST_VERSION else ""
+    return f'write fixed="true" on it{upgrade}'

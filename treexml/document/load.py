@@ -4,6 +4,7 @@ The loader's own checks come first, because their messages use the data's words.
 them is then checked against its generated XSD.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,14 +13,15 @@ from lxml import etree
 
 from treexml import limits
 from treexml.document.branches import DomainLookup, Outline, read_outline
-from treexml.document.header import Header, check_format_1, read_header, read_version
+from treexml.document.header import Header, check_version, read_header, read_version
 from treexml.document.leaves import LeafReader, check_empty_leaves, check_leaves
-from treexml.document.parse import Element, FaultLog, parse
+from treexml.document.parse import Element, FaultLog, line_of, parse
 from treexml.document.syntax import (
     HEADER_TAG,
     LEAF_KEYS,
     ROOT_TAG,
     SCHEMA_LOCATION,
+    count_operators,
     unescape,
     xpath_step,
 )
@@ -43,12 +45,36 @@ class Document:
     def nodes(self) -> dict[Element, int]:
         return {element: node for node, element in enumerate(self.elements)}
 
-    def locate(self, node: int) -> str:
-        """Return the XPath that selects a node in the file."""
-        elements = (self.elements[on_path] for on_path in [ROOT, *self.tree.path(node)])
-        return "".join(
-            self.original_steps.get(element) or xpath_step(element) for element in elements
-        )
+    def locate(self, node: int, max_operators: int | None = None) -> str:
+        """Return the XPath that selects a node in the file, with a step for each test on the way.
+
+        To stay within `max_operators`, the first steps give way to one that selects by position.
+        """
+        elements = [self.elements[on_path] for on_path in [ROOT, *self.tree.path(node)]]
+        steps = list(map(self._step, elements))
+        if max_operators is None or count_operators("".join(steps)) <= max_operators:
+            return "".join(steps)
+        path = self._jumps[elements.pop()]
+        for first in reversed(range(len(elements))):
+            longer = self._jumps[elements[first]] + "".join(steps[first + 1 :])
+            if count_operators(longer) > max_operators:
+                break
+            path = longer
+        return path
+
+    def _step(self, element: Element) -> str:
+        return self.original_steps.get(element) or xpath_step(element)
+
+    @cached_property
+    def _jumps(self) -> dict[Element, str]:
+        """For each element, an XPath that finds it by its position among those of its name."""
+        jumps, seen = {}, Counter[str]()
+        for element in self.elements[ROOT].getroottree().iter():
+            step = self.original_steps.get(element, element.tag)
+            tag = step.partition("[")[0].rpartition("/")[2]
+            seen[tag] += 1
+            jumps[element] = f"/descendant::{tag}[{seen[tag]}]"
+        return jumps
 
 
 def load_document(
@@ -100,8 +126,7 @@ def _check_and_read_header(root: Element, element: Element, log: FaultLog) -> He
         log.add(element, f"the header must be the first element in <{ROOT_TAG}>; move it up")
     log.check_xml_attributes(root, LEAF_KEYS)
     header = read_header(element, version, log)
-    if version == 1:
-        check_format_1(root, element, header, log)
+    check_version(root, element, header, log)
     return header
 
 
@@ -125,15 +150,28 @@ def _build_tree(outline: Outline, domains: DomainLookup) -> Tree | None:
     for node, parent in enumerate(outline.parents):
         built = next(unfilled[parent])
         if node in leaves:
-            counts, answer, label, deviation = leaves[node]
-            builder.leaf(built, counts=counts, answer=answer, label=label, deviation=deviation)
+            builder.leaf(built, **leaves[node]._asdict())
         else:
             unfilled[node] = iter(builder.split(built, outline.splits[node]))
         if note := outline.elements[node].get("note"):
             builder.note(built, unescape(note))
     tree = builder.build(header.about, verbatim=True)
     check_empty_leaves(tree, outline, log)
+    if tree.about.monotone and not log:
+        _check_monotone(tree, outline, log)
     return tree
+
+
+def _check_monotone(tree: Tree, outline: Outline, log: FaultLog) -> None:
+    from treexml.tree.monotone import broken_pair, describe_broken_pair
+
+    if pair := broken_pair(tree):
+        other_line = line_of(outline.elements[pair.greater])
+        log.add(
+            outline.elements[pair.lesser],
+            f"{describe_broken_pair(tree, pair)}; correct the answer here or on line {other_line},"
+            " or delete monotone= in the header",
+        )
 
 
 def _check_against_data(root: Element, branches: list[Element], domains: DomainLookup) -> None:

@@ -4,14 +4,15 @@ The later stages collect what is wrong in a `FaultLog`, so that the user sees ev
 """
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from typing import IO, Any, cast
 
 from treexml import limits
-from treexml.document.syntax import SCHEMA_LOCATION
+from treexml.document.syntax import FLAGS, SCHEMA_LOCATION
 from treexml.errors import Fault, ModelError, TreeXMLError, listing, quoted, suggestion
 from treexml.runtime import safe_xml
-from treexml.runtime.files import PathLike, name_of
+from treexml.runtime.files import PathLike, name_of, note_input
 from treexml.runtime.safe_xml import Element, line_of
 
 __all__ = [
@@ -27,12 +28,16 @@ __all__ = [
 
 XmlSource = PathLike | IO[Any] | bytes
 
+_XML_TEXT = re.compile(r"\ufeff?\s*<.*>", re.DOTALL)
+_TEXT_NAME = "<text>"
 _READ_SIZE = 2**20
 _MAX_SUGGESTIONS = 100  # Each one searches a whole domain, so later faults get none.
 
 
 def source_name(source: XmlSource) -> str:
     """Return the name by which messages call a source."""
+    if isinstance(source, str) and _XML_TEXT.match(source) and not os.path.exists(source):
+        return _TEXT_NAME
     return "<bytes>" if isinstance(source, bytes) else name_of(source)
 
 
@@ -42,10 +47,15 @@ def read_bytes(source: XmlSource) -> tuple[bytes, str]:
     if isinstance(source, bytes):
         limits.MODEL_BYTES.check(len(source), name, 1)
         return source, name
+    if name == _TEXT_NAME:
+        raise TreeXMLError(
+            "this is XML text, and a str is taken for a path; pass bytes, as in text.encode()"
+        )
     is_path = isinstance(source, str | os.PathLike)
     try:
         if not is_path:
             return _read_within_limit(cast(IO[Any], source), name), name
+        note_input(name)
         with open(name, "rb") as file:
             limits.MODEL_BYTES.check(os.fstat(file.fileno()).st_size, name, 1)
             return _read_within_limit(file, name), name
@@ -101,6 +111,12 @@ class FaultLog:
             if key not in allowed and key != SCHEMA_LOCATION:
                 message = f"<{element.tag}> takes no XML attribute {quoted(key)}"
                 self.add(element, f"{message} (it takes: {listing(allowed)}); delete it")
+
+    def read_flag(self, element: Element, key: str) -> bool:
+        """Return a key that is true or, by default, false. Any other text is a fault."""
+        if (text := element.get(key, "false")) not in FLAGS:
+            self.add(element, f"{key}={quoted(text)} must be true or false")
+        return FLAGS.get(text, False)
 
     def check_children(self, parent: Element, *tags: str) -> list[Element]:
         """Return the children with one of these tags. Any other child, or any text, is a fault."""

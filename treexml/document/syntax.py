@@ -20,14 +20,19 @@ from treexml.tree.splits import Bound, Sign
 
 ROOT_TAG = "root"
 HEADER_TAG = "treexml-model"
+LATEST_VERSION = 3
 
 # The keys that state a branch's test.
 SIGN_BY_KEY: dict[str, Sign] = {"le": "<=", "gt": ">", "lt": "<", "ge": ">="}
 OPPOSITE_KEYS = {"le": "gt", "gt": "le", "lt": "ge", "ge": "lt"}
 KEY_BY_SIGN = {sign: key for key, sign in SIGN_BY_KEY.items()}
 NOMINAL_KEYS = ("value", "in")
-TEST_KEYS = (*NOMINAL_KEYS, *SIGN_BY_KEY)
-LEAF_KEYS = ("counts", "p", "sd")
+TEST_KEYS = (*NOMINAL_KEYS, *SIGN_BY_KEY, "known")
+MEASURED_KEYS = ("counts", "p", "sd", "mean")  # What a leaf says about its training rows.
+LEAF_KEYS = (*MEASURED_KEYS, "fixed")
+FLAGS = {"true": True, "false": False}
+# In a group, this wider gap stands before the members that no training row at that split held.
+ABSENT_GAP = "  "
 SCHEMA_LOCATION = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
 
 WEIGHT = r"[0-9]+(\.[0-9]+)?"
@@ -81,6 +86,11 @@ def xpath_step(element: Element) -> str:
         if (text := element.get(key)) is not None:
             return f"/{element.tag}[@{key}={_xpath_literal(text)}]"
     return f"/{element.tag}"
+
+
+def count_operators(path: str) -> int:
+    """Count the operators in one of our XPaths as Java does, which limits their number."""
+    return len(re.findall(r"::|[/\[@=(,|]", re.sub(r"'[^']*'|\"[^\"]*\"", "", path)))
 
 
 def _xpath_literal(text: str) -> str:

@@ -10,10 +10,11 @@ from functools import cache
 import numpy as np
 from lxml import etree
 
-from treexml.data.notation import format_number
+from treexml.data.notation import SECONDS, format_number
 from treexml.document.header import write_declaration
 from treexml.document.parse import Element
 from treexml.document.syntax import (
+    ABSENT_GAP,
     HEADER_TAG,
     KEY_BY_SIGN,
     ROOT_TAG,
@@ -27,7 +28,18 @@ from treexml.document.syntax import (
     parse_comparison,
 )
 from treexml.errors import OptionError, option
-from treexml.tree import Classes, Condition, Interval, MissingRule, Number, Split, SubsetSplit, Tree
+from treexml.tree import (
+    Classes,
+    Condition,
+    Interval,
+    Known,
+    KnownSplit,
+    MissingRule,
+    Number,
+    Split,
+    SubsetSplit,
+    Tree,
+)
 from treexml.tree.outcomes import default_costs
 
 DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -36,7 +48,8 @@ DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
 def serialise(tree: Tree, plain: bool = False) -> bytes:
     """Return the XML of a tree.
 
-    `plain` gives the bare form, which has no header and nothing on a leaf but its label.
+    `plain` gives the bare form, which has no header and nothing on a leaf but its label, and
+    whether it is fixed.
     """
     plain = plain or tree.bare
     if plain and isinstance(tree.outcome, Number):
@@ -46,6 +59,8 @@ def serialise(tree: Tree, plain: bool = False) -> bytes:
         )
     tags, texts = _BranchTags(tree, plain).by_node, _leaf_texts(tree)
     leaf_keys = {} if plain else _leaf_keys(tree)
+    for leaf in tree.fixed:
+        leaf_keys[leaf] = leaf_keys.get(leaf, "") + ' fixed="true"'
     lines = [f"{_root_tag(tree)}{leaf_keys.get(0, '')}>", *([] if plain else _header_lines(tree))]
     for node, is_entering in tree.walk():
         is_inner = node in tree.splits
@@ -66,7 +81,7 @@ class _BranchTags:
     """Formats the start tag, without its closing bracket, and the end tag of every branch."""
 
     def __init__(self, tree: Tree, bare: bool) -> None:
-        self._tree = tree
+        self._tree, self._bare = tree, bare
         self._threshold_lookalikes = _threshold_lookalikes(tree) if bare else set()
         split_tags = cache(self._split_tags)
         self.by_node = {
@@ -81,23 +96,29 @@ class _BranchTags:
     def _split_tags(self, split: Split) -> list[tuple[str, str]]:
         name = escape_name(self._tree.attributes[split.attribute].name)
         fields = [self._format_test(condition) for condition in split.conditions]
-        if split.default is not None:
+        if split.default is not None and not isinstance(split, KnownSplit):
             fields[split.default] += _format_key("missing", "true")
         return [(f"<{name}{keys}", f"</{name}>") for keys in fields]
 
     def _format_test(self, condition: Condition) -> str:
         attribute = self._tree.attributes[condition.attribute]
+        if isinstance(condition, Known):
+            return _format_key("known", "true" if condition.is_known else "false")
         if isinstance(condition, Interval):
             (bound,) = condition.bounds
-            for text, _ in attribute.bins:
+            for text, _ in attribute.bins if self._bare else ():  # A header cannot declare bins.
                 if parse_comparison(text) == bound:
                     return _format_key("value", text)
             threshold = format_scalar(attribute, bound.threshold)  # Needs no escapes.
             return f' {KEY_BY_SIGN[bound.sign]}="{threshold}"'
-        values = [attribute.values[code] for code in condition.values]
-        if len(values) > 1 or condition.attribute in self._threshold_lookalikes:
-            return _format_key("in", " ".join(map(escape_member, values)))
-        return _format_key("value", escape_value(values[0]))
+        if len(condition.values) == 1 and condition.attribute not in self._threshold_lookalikes:
+            return _format_key("value", escape_value(attribute.values[condition.values[0]]))
+        occurring: list[str] = []
+        absent: list[str] = []
+        for code in condition.values:
+            members = absent if code in condition.unnamed else occurring
+            members.append(escape_member(attribute.values[code]))
+        return _format_key("in", ABSENT_GAP.join(" ".join(m) for m in (occurring, absent) if m))
 
 
 def _threshold_lookalikes(tree: Tree) -> set[int]:
@@ -122,7 +143,7 @@ def _leaf_texts(tree: Tree) -> dict[int, str]:
 
 
 def _leaf_keys(tree: Tree) -> dict[int, str]:
-    """Format the ``counts``, ``p`` and ``sd`` of each leaf, where it has them."""
+    """Format the ``counts``, ``p``, ``sd`` and ``mean`` of each leaf, where it has them."""
     leaf_keys = dict.fromkeys(tree.leaves, "")
     number = cache(format_number)
     counted = [leaf for leaf in tree.leaves if leaf not in tree.uncounted]
@@ -133,6 +154,8 @@ def _leaf_keys(tree: Tree) -> dict[int, str]:
             leaf_keys[leaf] += f' p="{" ".join(map(number, tree.leaf_answers[leaf].tolist()))}"'
     for leaf, deviation in tree.leaf_deviations.items():
         leaf_keys[leaf] += f' sd="{number(deviation)}"'
+    for leaf, mean in tree.leaf_means.items():
+        leaf_keys[leaf] += f' mean="{number(mean)}"'
     return leaf_keys
 
 
@@ -145,19 +168,37 @@ def _root_tag(tree: Tree) -> str:
 
 def _header_lines(tree: Tree) -> list[str]:
     about = tree.about
-    fields = {"version": str(about.version)}
+    fields = {"version": str(_version(tree))}
     if about.relation:
         fields["relation"] = about.relation
     fields["target"] = tree.attributes[tree.target].name
     if tree.missing is not MissingRule.SPREAD:
         fields["missing"] = tree.missing
     fields |= about.settings
+    if about.positive is not None:
+        fields["positive"] = tree.classes[about.positive]
     if about.note:
         fields["note"] = about.note
     header = etree.Element(HEADER_TAG, {key: escape_value(text) for key, text in fields.items()})
-    declared = [write_declaration(a, about.summaries.get(i)) for i, a in enumerate(tree.attributes)]
+    declared = [
+        write_declaration(a, about.summaries.get(i), about.monotone.get(i))
+        for i, a in enumerate(tree.attributes)
+    ]
     inner = (etree.tostring(e, encoding="unicode") for e in [*declared, *_cost_elements(tree)])
     return [f"  {_open_tag(header)}>", *(f"    {line}" for line in inner), f"  </{HEADER_TAG}>"]
+
+
+def _version(tree: Tree) -> int:
+    """Return the tree's own format version, unless it has something that needs format 3."""
+    needs_format_3 = (
+        tree.fixed
+        or tree.leaf_means
+        or tree.about.monotone
+        or tree.about.positive is not None
+        or any(attribute.unit not in (None, SECONDS) for attribute in tree.attributes)
+        or tree.tested_for_presence
+    )
+    return max(tree.about.version, 3) if needs_format_3 else tree.about.version
 
 
 def _cost_elements(tree: Tree) -> list[Element]:

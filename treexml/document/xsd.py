@@ -16,6 +16,7 @@ from treexml.data.attribute import Attribute
 from treexml.document.parse import Element, XmlSource, line_of, parse, read_bytes
 from treexml.document.syntax import (
     HEADER_TAG,
+    LEAF_KEYS,
     NOMINAL_KEYS,
     ROOT_TAG,
     SIGN_BY_KEY,
@@ -98,6 +99,8 @@ def _add_node_type(schema: Element, name: str, target: Attribute, min_branches: 
         _add(node, "attribute", name="p", type="counts")
     else:
         _add(node, "attribute", name="sd", type="weight")
+        _add(node, "attribute", name="mean", type="decimal")
+    _add(node, "attribute", name="fixed", type="flag")
     return node
 
 
@@ -107,21 +110,24 @@ def _declare_feature(schema: Element, feature: Attribute) -> None:
     element = _add(schema, "element", name=name)
     content = _add(_add(element, "complexType", mixed="true"), "complexContent")
     tests = _add(content, "extension", base="branch")
-    if feature.kind == "nominal":
+    _add(tests, "attribute", name="known", type="flag")
+    keys = ["known"]
+    if feature.values:
+        keys += NOMINAL_KEYS
         _add_enumeration(_add(tests, "attribute", name="value"), map(escape_value, feature.values))
         group = _add(_add(_add(tests, "attribute", name="in"), "simpleType"), "restriction")
         _add_enumeration(
             _add(_add(group, "simpleType"), "list"), map(escape_member, feature.values)
         )
         _add(group, "minLength", value="1")
-    else:
+    elif not feature.is_coded:
+        keys += SIGN_BY_KEY
         for key in SIGN_BY_KEY:
             kind = "instant" if feature.kind == "date" else "decimal"
             _add(tests, "attribute", name=key, type=kind)
-    keys = "|".join(
-        f"@{key}" for key in (NOMINAL_KEYS if feature.kind == "nominal" else SIGN_BY_KEY)
+    _add_constraint(
+        element, "key", f"{name}.has-one-test", ".", "|".join(f"@{key}" for key in keys)
     )
-    _add_constraint(element, "key", f"{name}.has-one-test", ".", keys)
     _constrain_children(element, name, barred=f"{ROOT_TAG}|{HEADER_TAG}")
 
 
@@ -135,7 +141,8 @@ def _constrain_children(element: Element, name: str, barred: str) -> None:
     # The wildcards admit every global element. To keep the `barred` ones out, require them to have
     # an XML attribute that does not exist.
     _add_constraint(element, "key", f"{name}.holds-only-branches", barred, "@never")
-    for key, field in (("value", "@value|@in"), ("low", "@le|@lt"), ("high", "@gt|@ge")):
+    fields = {"value": "@value|@in", "low": "@le|@lt", "high": "@gt|@ge", "known": "@known"}
+    for key, field in fields.items():
         _add_constraint(element, "unique", f"{name}.each-{key}-once", "*", field)
 
 
@@ -149,6 +156,8 @@ def _add_constraint(element: Element, kind: str, name: str, selector: str, field
 
 _BRANCHES = f"*[not(self::{HEADER_TAG})]"
 _LABEL = "normalize-space(string-join(text(), ''))"
+_HAS_LEAF_KEY = " or ".join(f"@{key}" for key in LEAF_KEYS)
+_IS_FIXED = "string(@fixed) eq 'true'"
 _LEAVES = f"descendant::*[{' or '.join(f'@{key}' for key in TEST_KEYS)}][not(*)]"
 
 
@@ -166,10 +175,13 @@ def _node_assertions(features: Sequence[Attribute], target: Attribute, partial: 
         # Siblings test one attribute.
         f"every $branch in {_BRANCHES} satisfies name($branch) eq {first}",
         # A node has either branches or an answer.
-        f"if ({_BRANCHES}) then {_LABEL} eq '' and not(@counts or @p or @sd) else {is_answer}",
+        f"if ({_BRANCHES}) then {_LABEL} eq '' and not({_HAS_LEAF_KEY}) else {is_answer}",
         # Thresholds come in matching pairs.
         f"empty(*[@le or @gt or @lt or @ge])"
         f" or (count({_BRANCHES}) eq 2 and (*/@le = */@gt or */@lt = */@ge))",
+        # So do the tests of whether a value is known, which leave no missing value over.
+        f"empty({_BRANCHES}[@known]) or (count({_BRANCHES}) eq 2"
+        f" and count({_BRANCHES}[@known]) eq 2 and empty({_BRANCHES}[string(@missing) eq 'true']))",
         # No value has two branches.
         f"count({members}) eq count(distinct-values({members}))",
         # At most one branch takes missing values.
@@ -188,7 +200,7 @@ def _node_assertions(features: Sequence[Attribute], target: Attribute, partial: 
 def _root_assertions(target: Attribute) -> list[str]:
     """Return the assertions that need the header, or the whole tree.
 
-    Labels that depend on costs are not checked here, only by ``treexml validate``.
+    Labels that depend on costs, and monotone order, are checked only by ``treexml validate``.
     """
     tests = [
         # The header comes first.
@@ -207,13 +219,13 @@ def _root_assertions(target: Attribute) -> list[str]:
     )
     return [
         *tests,
-        # A leaf's label is its most probable class.
+        # A leaf's label is its most probable class, unless it is fixed.
         f"exists({HEADER_TAG}/cost) or (every $leaf in descendant-or-self::*[@counts or @p]"
-        f" satisfies {_label_is_best(leaf_weight, target)})",
+        f"[not({_IS_FIXED})] satisfies {_label_is_best(leaf_weight, target)})",
         # A leaf that no row reached has its parent's label.
         f"exists(({HEADER_TAG}/cost, .//@p))"
         f" or (every $leaf in {_LEAVES}[@counts][sum({counts}) eq 0]"
-        f" satisfies {_label_is_best(parent_weight, target)})",
+        f"[not({_IS_FIXED})] satisfies {_label_is_best(parent_weight, target)})",
     ]
 
 

@@ -16,7 +16,7 @@ from treexml import limits
 from treexml.data.dataset import Array, Dataset
 from treexml.predict.walk import Answers
 from treexml.runtime import jobs
-from treexml.tree import NO_NODE, ROOT, ThresholdSplit, Tree
+from treexml.tree import NO_NODE, ROOT, KnownSplit, SubsetSplit, ThresholdSplit, Tree
 
 _BYTES_PER_CHUNK = 2**25
 # Chunks are large, because with short array operations the threads mostly wait for each other.
@@ -49,9 +49,9 @@ class _ChunkValues(NamedTuple):
 class _Transitions:
     """A tree's splits as one table. Each node has a run of entries, which hold the next node.
 
-    The entries of a threshold split are: missing, low, high. Those of a nominal split are: missing,
-    then one per value. A record stays where it is if it is at a leaf, or has no single branch to
-    take.
+    The entries for a number are: missing, low, high. Those for a code are: unseen, missing, then
+    one per value. A node's offset is that of "missing". A record stays where it is if it is at a
+    leaf, or has no single branch to take.
     """
 
     def __init__(self, tree: Tree) -> None:
@@ -74,20 +74,27 @@ class _Transitions:
         for node, split in tree.splits.items():
             children = tree.children[node]
             unplaced = node if split.default is None else children[split.default]
-            self._offsets[node] = len(next_nodes)
-            if isinstance(split, ThresholdSplit):
+            attribute = tree.attributes[split.attribute]
+            if not attribute.is_coded:
+                self._offsets[node] = len(next_nodes)
                 self._number_rows[node] = rows[split.attribute]
-                self._thresholds[node] = split.highest_low
+                # For a known split, every number is low.
+                self._thresholds[node] = (
+                    split.highest_low if isinstance(split, ThresholdSplit) else np.inf
+                )
                 next_nodes += [unplaced, *children]
                 continue
+            self._offsets[node] = len(next_nodes) + 1
             self._code_rows[node] = rows[split.attribute]
-            by_value = [unplaced] * len(tree.attributes[split.attribute].values)
-            for value, branch in split.routes.items():
-                by_value[value] = children[branch]
-            next_nodes += [unplaced, *by_value]
+            unseen = children[0] if isinstance(split, KnownSplit) else unplaced
+            by_value = [unseen] * len(attribute.values)
+            if isinstance(split, SubsetSplit):
+                for value, branch in split.routes.items():
+                    by_value[value] = children[branch]
+            next_nodes += [unseen, unplaced, *by_value]
             limits.COUNTS.check(len(next_nodes))
         self._next_nodes = np.array(next_nodes, np.intp)
-        if self._nominal:  # Codes start at -1, which is that of a missing value and of the filler.
+        if self._nominal:  # The code of a missing value, and of the filler, is -1.
             self._offsets += 1
 
     def load_chunk(self, data: Dataset, start: int, stop: int) -> _ChunkValues:
@@ -170,17 +177,21 @@ class BatchPredictor:
         return [range(start, stop) for start, stop in pairwise(bounds)]
 
     def _answers(self, data: Dataset, chunk: range) -> Answers:
-        ends = np.full(len(chunk), NO_NODE)
-        sums = np.zeros((self._tree.outcome.n_outputs, len(chunk)))
+        tree, ends = self._tree, np.full(len(chunk), NO_NODE)
+        # The answers come first and the votes last. Without fixed leaves they are the same rows.
+        averaged = [*tree.answers.T, *(() if tree.votes is tree.answers else tree.votes.T)]
+        sums = np.zeros((len(averaged), len(chunk)))
         for pieces in self._arrivals(data, chunk):
             is_undivided = pieces.fractions == 1
             if is_undivided.all():
                 ends[pieces.records] = pieces.nodes
                 continue
             ends[pieces.records[is_undivided]] = pieces.nodes[is_undivided]
-            for output_sums, by_node in zip(sums, self._tree.answers.T, strict=True):
+            for output_sums, by_node in zip(sums, averaged, strict=True):
                 np.add.at(output_sums, pieces.records, pieces.fractions * by_node[pieces.nodes])
-        return Answers(ends, sums.T[ends == NO_NODE])
+        shared, n_outputs = sums.T[ends == NO_NODE], tree.outcome.n_outputs
+        blends = np.ascontiguousarray(shared[:, :n_outputs])
+        return Answers(ends, blends, tree.outcome.decide(shared[:, -n_outputs:]))
 
     def _arrivals(self, data: Dataset, chunk: range) -> Iterator[Pieces]:
         """Like `arrivals`, for one chunk, with the records numbered from its start."""

@@ -4,23 +4,25 @@ Beside the labels, it explains each answer as an XPath into the model file, and 
 module also warns if the records' numbers are unlike those of training, as after a change of unit.
 """
 
-import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property, partial
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
-from treexml.errors import OptionError, counted, phrased, quoted, visible, warn
+from treexml.errors import OptionError, phrased, quoted, warn
 from treexml.formats.records import Records
-from treexml.predict.walk import Answers, Walk, iter_records, walk
-from treexml.tree import NO_NODE, ROOT, Tree
+from treexml.predict.walk import Answers
+from treexml.tree import NO_NODE, Tree
 from treexml.tree.outcomes import python_labels
-from treexml.tree.rules import format_rule, format_threshold
+from treexml.tree.rules import format_threshold
+
+if TYPE_CHECKING:
+    from treexml.predict.explain import Explainer
 
 PROBABILITY_DECIMALS = 10  # In a table of predictions.
 
@@ -35,6 +37,10 @@ class Explanation(NamedTuple):
     leaf: int | None  # Counted from 1, in the file's order. None unless it ends at just one leaf.
     reason: str  # The leaf's rule in words, and any missing value that mattered.
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields by name, ready for `json.dumps`."""
+        return self._asdict() | {"probabilities": dict(self.probabilities)}
+
 
 class Predictions:
     """The answers for one batch of records. Each member has an item per record.
@@ -43,7 +49,7 @@ class Predictions:
     """
 
     def __init__(
-        self, tree: Tree, records: Records, answers: Answers, locate: Callable[[int], str]
+        self, tree: Tree, records: Records, answers: Answers, locate: Callable[[int, int], str]
     ) -> None:
         self.records, self.answers = records, answers
         self._tree, self._locate = tree, locate
@@ -96,19 +102,16 @@ class Predictions:
     @property
     def heaviest_leaves(self) -> Array:
         """Like `leaves`, but a record that ends at several gets the one with its largest share."""
-        nodes = [max(record_walk.ends, key=lambda end: end[1])[0] for record_walk in self._walks()]
-        numbers: Array = self._tree.leaf_numbers[nodes]
+        numbers: Array = self._tree.leaf_numbers[self._explainer.heaviest_ends()]
         return numbers
 
     @cached_property
     def paths(self) -> list[str]:
-        locate = cache(self._locate)
-        return [_format_path(record_walk, locate) for record_walk in self._walks()]
+        return self._explainer.paths(self._locate)
 
     @cached_property
     def reasons(self) -> list[str]:
-        rule = cache(partial(format_rule, self._tree))
-        return [_format_reason(self._tree, record_walk, rule) for record_walk in self._walks()]
+        return self._explainer.reasons()
 
     @cached_property
     def notes(self) -> list[str]:
@@ -122,15 +125,11 @@ class Predictions:
         columns = (self.labels, by_class, self.paths, self.notes, leaves, self.reasons)
         return list(map(Explanation, *columns))
 
-    def _walks(self) -> Iterator[Walk]:
-        """Yield each record's walk. Only those that may be unplaced somewhere are walked again."""
-        tree, data = self._tree, self.records.data
-        is_complete = np.full(len(data), not tree.has_gaps)
-        for index in tree.tested:
-            is_complete &= data.known(index)
-        others = iter_records(tree, data, np.flatnonzero(~is_complete))
-        for end, complete in zip(self.answers.ends.tolist(), is_complete.tolist(), strict=True):
-            yield Walk([(end, 1.0)], []) if complete else walk(tree, next(others))
+    @cached_property
+    def _explainer(self) -> "Explainer":
+        from treexml.predict.explain import Explainer
+
+        return Explainer(self._tree, self.records.data, self.answers.ends)
 
 
 def require_classes(tree: Tree, wanted: str) -> None:
@@ -138,54 +137,6 @@ def require_classes(tree: Tree, wanted: str) -> None:
     if not tree.classes:
         target = quoted(tree.attributes[tree.target].name)
         raise OptionError(f"{wanted} need classes, and this tree predicts the number {target}")
-
-
-# Explaining an answer.
-
-_MAX_PATHS = 20
-_MAX_RULES = 3
-
-
-def _format_path(walk: Walk, locate: Callable[[int], str]) -> str:
-    """Return one XPath that selects the nodes where a record ends.
-
-    If there are several, each carries its weight in a predicate that is always true. Another such
-    predicate says how many lighter leaves were left out.
-    """
-    if len(walk.ends) == 1:
-        return locate(walk.end)
-    shown = sorted(_heaviest_ends(walk, _MAX_PATHS))
-    union = " | ".join(f"{locate(node)}['weight {fraction:.6g}']" for node, fraction in shown)
-    if n_left_out := len(walk.ends) - len(shown):
-        rest = 1 - sum(fraction for _, fraction in shown)
-        union += f"['left out: {counted(n_left_out, 'lighter leaf', 'lighter leaves')}"
-        union += f" with {rest:.1%} of the record']"
-    return union
-
-
-def _format_reason(tree: Tree, walk: Walk, rule: Callable[[int], str]) -> str:
-    """Describe the rule that gave the answer, and any missing value that mattered."""
-    if not walk.unplaced:
-        return rule(walk.end)
-    names = [visible(tree.attributes[index].name) for index in walk.unplaced]
-    missing = f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} missing"
-    if walk.end == ROOT:
-        return f"{missing}, so the record stops at the root"
-    if walk.end in tree.splits:
-        return f"{missing}, so the record stops at: {rule(walk.end)}"
-    if len(walk.ends) == 1:
-        return f"{missing}, so the record follows: {rule(walk.end)}"
-    shown = _heaviest_ends(walk, _MAX_RULES)
-    rules = [
-        f"{fraction:.0%} leaf {tree.leaf_numbers[node]} ({rule(node)})" for node, fraction in shown
-    ]
-    if n_left_out := len(walk.ends) - len(shown):
-        rules.append(f"and {n_left_out:,} more")
-    return f"{missing}, so {len(walk.ends):,} leaves share the record: {'; '.join(rules)}"
-
-
-def _heaviest_ends(walk: Walk, most: int) -> list[tuple[int, float]]:
-    return heapq.nlargest(most, walk.ends, key=lambda end: end[1])
 
 
 # Warning of values outside the training range.

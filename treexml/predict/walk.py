@@ -18,7 +18,6 @@ class Walk(NamedTuple):
     """Where one record ends up."""
 
     ends: list[tuple[int, float]]  # Nodes in document order, each with its share of the record.
-    unplaced: list[int]  # The attributes for which some split on the way had no branch.
 
     @property
     def end(self) -> int:
@@ -27,21 +26,23 @@ class Walk(NamedTuple):
 
     def blend(self, tree: Tree) -> Array:
         """Return the weighted mean of the answers of the nodes where the record ends."""
-        nodes, fractions = zip(*self.ends, strict=True)
-        blended: Array = np.dot(fractions, tree.answers[list(nodes)])
-        return blended
+        return self._average(tree.answers)
 
     def decision(self, tree: Tree) -> Any:
         """Return the record's class index, or its number."""
         if self.end == NO_NODE:
-            return tree.outcome.decide(self.blend(tree)[None]).item()
+            return tree.outcome.decide(self._average(tree.votes)[None]).item()
         return tree.decisions[self.end].item()
+
+    def _average(self, by_node: Array) -> Array:
+        nodes, fractions = zip(*self.ends, strict=True)
+        average: Array = np.dot(fractions, by_node[list(nodes)])
+        return average
 
 
 def walk(tree: Tree, record: Record, choose: Chooser | None = None) -> Walk:
     """Send a record down the tree. `choose`, if given, picks the branch at each split."""
     ends = []
-    unplaced: dict[int, None] = {}
     stack = [(ROOT, 1.0)]
     while stack:
         node, fraction = stack.pop()
@@ -56,22 +57,20 @@ def walk(tree: Tree, record: Record, choose: Chooser | None = None) -> Walk:
         if child is not None:
             stack.append((child, fraction))
             continue
-        unplaced[split.attribute] = None
         if tree.stops_at(node):
             ends.append((node, fraction))
         for child in reversed(children):
             if share := float(tree.shares[child]):
                 stack.append((child, fraction * share))
-    return Walk(ends, list(unplaced))
+    return Walk(ends)
 
 
-def iter_records(tree: Tree, data: Dataset, rows: Array) -> Iterator[Record]:
-    """Yield the given rows, which must ascend, as records."""
-    for start in range(0, len(rows), _ROWS_PER_CHUNK):
-        chunk = rows[start : start + _ROWS_PER_CHUNK]
-        first, stop = int(chunk[0]), int(chunk[-1]) + 1
-        columns = {i: data.array(i, first, stop)[chunk - first].tolist() for i in tree.tested}
-        for position in range(len(chunk)):
+def iter_records(tree: Tree, data: Dataset) -> Iterator[Record]:
+    """Yield each row as a record."""
+    for start in range(0, len(data), _ROWS_PER_CHUNK):
+        stop = min(start + _ROWS_PER_CHUNK, len(data))
+        columns = {index: data.array(index, start, stop).tolist() for index in tree.tested}
+        for position in range(stop - start):
             yield {index: column[position] for index, column in columns.items()}
 
 
@@ -84,6 +83,7 @@ class Answers(NamedTuple):
 
     ends: Array  # By record: its node, or NO_NODE if it is shared among several.
     blends: Array  # Shared records x outputs, in the records' order.
+    shared_decisions: Array  # For the same records. They follow the votes, which `blends` may not.
 
     @classmethod
     def concatenate(cls, batches: Sequence["Answers"]) -> "Answers":
@@ -92,7 +92,9 @@ class Answers(NamedTuple):
     def between(self, start: int, stop: int) -> "Answers":
         """Return the answers for a range of the records."""
         first, last = (np.count_nonzero(self.ends[:end] == NO_NODE) for end in (start, stop))
-        return Answers(self.ends[start:stop], self.blends[first:last])
+        return Answers(
+            self.ends[start:stop], self.blends[first:last], self.shared_decisions[first:last]
+        )
 
     def vectors(self, tree: Tree) -> Array:
         """Return records x outputs: the probabilities, or the number, of each record."""
@@ -100,7 +102,7 @@ class Answers(NamedTuple):
 
     def decisions(self, tree: Tree) -> Array:
         """Return the class index, or the number, of each record."""
-        return self._by_record(tree.decisions, tree.outcome.decide(self.blends))
+        return self._by_record(tree.decisions, self.shared_decisions)
 
     def _by_record(self, by_node: Array, blended: Array) -> Array:
         values = by_node.take(self.ends, axis=0)
@@ -110,9 +112,14 @@ class Answers(NamedTuple):
 
 
 def collect_answers(tree: Tree, walks: Iterable[Walk]) -> Answers:
-    ends, blends = [], []
+    ends, blends, decisions = [], [], []
     for record_walk in walks:
         ends.append(record_walk.end)
         if record_walk.end == NO_NODE:
             blends.append(record_walk.blend(tree))
-    return Answers(np.array(ends, np.intp), np.reshape(blends, (-1, tree.outcome.n_outputs)))
+            decisions.append(record_walk.decision(tree))
+    return Answers(
+        np.array(ends, np.intp),
+        np.reshape(blends, (-1, tree.outcome.n_outputs)),
+        np.array(decisions, tree.decisions.dtype),
+    )

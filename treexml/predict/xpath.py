@@ -6,16 +6,15 @@ At each node, one XPath query selects the child element whose test the record's 
 from functools import cache
 from typing import Any, cast
 
-import numpy as np
 from lxml import etree
 
-from treexml.data.attribute import MISSING
 from treexml.data.dataset import Dataset
 from treexml.data.notation import parse_date
 from treexml.document.load import Document
 from treexml.document.parse import Element
 from treexml.document.syntax import HEADER_TAG, SIGN_BY_KEY, escape_member, escape_value
 from treexml.predict.walk import Answers, collect_answers, iter_records, walk
+from treexml.tree import KnownSplit
 
 _NAMESPACE = "urn:treexml"
 _BRANCHES = f"*[not(self::{HEADER_TAG})]"  # The header may have keys named like tests.
@@ -47,6 +46,7 @@ class XPathPredictor:
         }
         options: Any = {"namespaces": {"exact": _NAMESPACE}, "extensions": exact}
         queries = {
+            "known": f"{_BRANCHES}[@known = string($is_known)]",
             "nominal": _NOMINAL_QUERY,
             "numeric": _threshold_query("number"),
             "date": _threshold_query("date"),
@@ -58,18 +58,22 @@ class XPathPredictor:
         self._variables = cache(self._nominal_variables)
 
     def answers(self, data: Dataset) -> Answers:
-        records = iter_records(self._tree, data, np.arange(len(data)))
+        records = iter_records(self._tree, data)
         return collect_answers(
             self._tree, (walk(self._tree, record, self._choose) for record in records)
         )
 
     def _choose(self, node: int, value: float) -> int | None:
         """Return the child that a value leads to, or None if no branch takes it."""
-        index = self._tree.splits[node].attribute
-        kind, element = self._tree.attributes[index].kind, self._document.elements[node]
-        if kind == "nominal" and value == MISSING:
-            return None
-        variables: Any = self._variables(index, value) if kind == "nominal" else {"value": value}
+        split, element = self._tree.splits[node], self._document.elements[node]
+        kind: str = self._tree.attributes[split.attribute].kind
+        variables: Any = {"value": value}
+        if isinstance(split, KnownSplit):
+            kind, variables = "known", {"is_known": split.branch(value) == 0}
+        elif kind == "nominal":
+            if value < 0:  # It is missing or unseen.
+                return None
+            variables = self._variables(split.attribute, value)
         found = cast(list[Element], self._queries[kind](element, **variables))
         return self._document.nodes[found[0]] if found else None
 

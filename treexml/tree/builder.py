@@ -9,6 +9,7 @@ import numpy as np
 from treexml import limits
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array
+from treexml.data.notation import SECONDS
 from treexml.data.summary import round_weight
 from treexml.tree.outcomes import Classes, Number, Outcome
 from treexml.tree.splits import MissingRule, Split
@@ -126,8 +127,9 @@ class TreeBuilder:
         """Return the tree, with its nodes renumbered in document order.
 
         Counts are rounded as a file stores them, and attributes that no split tests lose their
-        values, which may be private. `verbatim` skips both steps, for a tree that is loaded from a
-        file. A mean that equals its leaf's answer is dropped.
+        values, which may be private, and their unit, which would need format 3. `verbatim` skips
+        both steps, for a tree that is loaded from a file. A mean that equals its leaf's answer is
+        dropped.
         """
         limits.COUNTS.check(self._n_nodes * self._outcome.n_outputs, self._source, 1)
         order, parents = self._document_order()
@@ -143,7 +145,7 @@ class TreeBuilder:
             counts[node, self._uncounted_output(node, answers)] = 1
         means = {node: mean for node, mean in self._means.items() if mean != answers[node, 0]}
         return Tree(
-            attributes=self._attributes if verbatim else self._without_untested_values(),
+            attributes=self._attributes if verbatim else self._without_untested_details(),
             target=self._target,
             outcome=self._outcome,
             missing=self._missing,
@@ -194,12 +196,13 @@ class TreeBuilder:
         assert node in self._answers, "a node was made neither a split nor a leaf"
         return int(self._outcome.decide(answers[[node]])[0])
 
-    def _without_untested_values(self) -> tuple[Attribute, ...]:
+    def _without_untested_details(self) -> tuple[Attribute, ...]:
         used = {split.attribute for split in self._splits.values()} | {self._target}
-        return tuple(
-            replace(attribute, values=()) if attribute.values and index not in used else attribute
-            for index, attribute in enumerate(self._attributes)
-        )
+        attributes = list(self._attributes)
+        for index, attribute in enumerate(attributes):
+            if index not in used and (attribute.values or attribute.unit not in (None, SECONDS)):
+                attributes[index] = replace(attribute, values=(), unit=None)
+        return tuple(attributes)
 
 
 def round_counts(exact: Array) -> Array:

@@ -12,13 +12,15 @@ that no split tells apart. A set of cells is an int, with a bit for each.
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from itertools import permutations
+from itertools import chain, permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from treexml.data.dataset import Array
+from treexml.errors import quoted
 from treexml.tree.builder import ROOT
+from treexml.tree.rules import format_decision, format_rule
 from treexml.tree.splits import KnownSplit, Split, SubsetSplit, ThresholdSplit
 from treexml.tree.tree import Tree
 
@@ -59,34 +61,70 @@ def ordered_pairs(
                     yield from search.pairs(low, high, attribute, region)
 
 
+def pairs_out_of_order(tree: Tree, scores: Array) -> Iterator[OrderedPair]:
+    """Yield the `ordered_pairs` whose `scores`, given by node, are the wrong way round."""
+    is_end = np.array([node not in tree.splits or tree.stops_at(node) for node in range(len(tree))])
+    # By node: the extremes of its subtree.
+    least = np.where(is_end, scores, np.inf).tolist()
+    most = np.where(is_end, scores, -np.inf).tolist()
+    for node in reversed(range(1, len(tree))):
+        parent = tree.parents[node]
+        least[parent] = min(least[parent], least[node])
+        most[parent] = max(most[parent], most[node])
+    noise = _PROBABILITY_NOISE
+    if not tree.classes:
+        noise = _RELATIVE_NOISE * max(-least[ROOT], most[ROOT])
+    for pair in ordered_pairs(tree, lambda lesser, greater: most[lesser] <= least[greater] + noise):
+        if scores[pair.lesser] > scores[pair.greater] + noise:
+            yield pair
+
+
 def broken_pair(tree: Tree) -> OrderedPair | None:
     """Return a pair of leaves whose answers or decisions are out of order, if there is one."""
-    for scores in _scores(tree):
-        least, most = scores.tolist(), scores.tolist()  # Of each node's subtree.
-        for node in reversed(range(1, len(tree))):
-            parent = tree.parents[node]
-            least[parent] = min(least[parent], least[node])
-            most[parent] = max(most[parent], most[node])
-        noise = _PROBABILITY_NOISE if tree.classes else _RELATIVE_NOISE * np.abs(scores).max()
-
-        def is_settled(lesser: int, greater: int) -> bool:
-            return bool(most[lesser] <= least[greater] + noise)  # noqa: B023  Used in this turn.
-
-        for pair in ordered_pairs(tree, is_settled):
-            if scores[pair.lesser] > scores[pair.greater] + noise:
-                return pair
-    return None
-
-
-def _scores(tree: Tree) -> list[Array]:
-    """Return what must be in order, by node: the answers and, for classes, the decisions."""
     positive = tree.about.positive or 0
-    if not tree.classes:
-        return [tree.answers[:, 0]]
-    scores = [tree.answers[:, positive], (tree.decisions == positive).astype(float)]
-    if tree.fixed and ((tree.shares > 0) & (tree.shares < 1)).any():
-        scores.append(tree.votes[:, positive])  # These decide for a record that is shared.
-    return scores
+    checks = [pairs_out_of_order(tree, tree.answers[:, positive])]
+    if tree.classes:
+        checks.append(pairs_out_of_order(tree, (tree.decisions == positive).astype(float)))
+    if tree.classes and tree.fixed:
+        # Blended with those of other leaves, a smaller vote can tip the decision.
+        by_votes = pairs_out_of_order(tree, tree.votes[:, positive])
+        checks.append(pair for pair in by_votes if _is_below_sharing(tree, pair))
+    return next(chain(*checks), None)
+
+
+def _is_below_sharing(tree: Tree, pair: OrderedPair) -> bool:
+    """Whether a record may be shared among branches before the paths of a pair part."""
+    common = set(tree.path(pair.lesser)).intersection(tree.path(pair.greater))
+    return any(0 < tree.shares[node] < 1 for node in common)
+
+
+def describe_broken_pair(tree: Tree, pair: OrderedPair) -> str:
+    """Say which way the answer should move, and name the two leaves between which it does not."""
+    rises, what = tree.about.monotone[pair.attribute] == "up", "the answer"
+    if tree.classes:
+        what = f"the chance of {quoted(tree.classes[tree.about.positive or 0])}"
+    start, end = (pair.lesser, pair.greater) if rises else (pair.greater, pair.lesser)
+    return (
+        f"{what} must not {'fall' if rises else 'rise'} as"
+        f" {quoted(tree.attributes[pair.attribute].name)} rises, but that can move a record from"
+        f" {_describe_end(tree, start)} to {_describe_end(tree, end)}"
+    )
+
+
+def _describe_end(tree: Tree, node: int) -> str:
+    answer = ("fixed at " if node in tree.fixed else "") + format_decision(tree, node)
+    if tree.classes:
+        answer += f", chance {100 * tree.answers[node, tree.about.positive or 0]:.6g}%"
+    name = "a stop" if node in tree.splits else f"leaf {tree.leaf_numbers[node]}"
+    return f"{name} ({format_rule(tree, node)}: {answer})"
+
+
+class _Side(NamedTuple):
+    """Where one of the two records is."""
+
+    node: int
+    cells: int  # Those of the monotone attribute that it may be in.
+    has_stopped: bool = False
 
 
 class _Search:
@@ -155,20 +193,10 @@ class _Search:
             else:
                 yield OrderedPair(*nodes, index)
 
-    def _goes_on(self, side: "_Side") -> bool:
+    def _goes_on(self, side: _Side) -> bool:
         return side.node in self._tree.splits and not side.has_stopped
 
-    def _advance(
-        self, side: "_Side", index: int, region: _Region
-    ) -> Iterator[tuple["_Side", _Region]]:
+    def _advance(self, side: _Side, index: int, region: _Region) -> Iterator[tuple[_Side, _Region]]:
         """Move one of the two records a level down. It has its own cells of attribute `index`."""
         for node, narrowed in reversed(self.steps(side.node, region | {index: side.cells})):
             yield _Side(node, narrowed[index], has_stopped=node == side.node), narrowed
-
-
-class _Side(NamedTuple):
-    """Where one of the two records is."""
-
-    node: int
-    cells: int  # Those of the monotone attribute that it may be in.
-    has_stopped: bool = False

@@ -17,7 +17,7 @@ from treexml.data.entropy import weighted_entropy
 from treexml.data.notation import format_number
 from treexml.data.summary import ColumnSummary
 from treexml.tree.outcomes import Classes, Number, Outcome
-from treexml.tree.splits import Condition, MissingRule, Split, SubsetSplit
+from treexml.tree.splits import Condition, KnownSplit, MissingRule, Split, SubsetSplit
 
 FORMAT_VERSION = 2  # That of a new model, unless it has something that needs a later one.
 NO_NODE = -1
@@ -167,6 +167,11 @@ class Tree:
     def tested(self) -> tuple[int, ...]:
         """The attributes that some split tests, in declared order."""
         return tuple(sorted({split.attribute for split in self.splits.values()}))
+
+    @cached_property
+    def tested_for_presence(self) -> frozenset[int]:
+        """The attributes that some known split tests."""
+        return frozenset(s.attribute for s in self.splits.values() if isinstance(s, KnownSplit))
 
     @cached_property
     def has_gaps(self) -> bool:
