@@ -268,7 +268,10 @@ class Model:
 
     @cached_property
     def _reader(self) -> RecordReader:
-        return RecordReader(self.attributes, self.tree.target, self.tree.tested, self.tree.bare)
+        tree = self.tree
+        return RecordReader(
+            tree.attributes, tree.target, tree.tested, tree.bare, tree.tested_for_presence
+        )
 
     @cached_property
     def _batch_predictor(self) -> BatchPredictor:
