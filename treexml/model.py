@@ -30,8 +30,8 @@ from treexml.predict.predictions import (
 from treexml.predict.walk import Answers, Walk, walk
 from treexml.runtime.files import PathLike, open_replacement
 from treexml.tree import Tree
-from treexml.tree.rules import format_size
 from treexml.tree.outcomes import python_labels
+from treexml.tree.rules import format_size
 
 if TYPE_CHECKING:
     from treexml.analyse.drift import Drift

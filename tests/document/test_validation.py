@@ -39,10 +39,13 @@ def test_lines_are_right_in_a_very_long_file():
 
 def test_overriding_a_label_as_advised_leaves_the_weight_of_its_branch():
     (fault,) = faults_of(VALID.replace(' counts="4 0">yes', ">no"))
-    advised = re.search(r'p="[^"]*"', fault.message)[0]
-    model = load_text(VALID.replace('"4 0">yes', f'"4 0" {advised}>no'))
+    fixed, version = re.findall(r'\w+="[^"]*"', fault.message)
+    model = load_text(
+        VALID.replace('"4 0">yes', f'"4 0" {fixed}>no').replace('version="2"', version)
+    )
     records = [{"outlook": o, "humidity": 1, "windy": "FALSE"} for o in ("overcast", None)]
-    assert model.predict_proba(records).tolist() == [[0, 1], pytest.approx([10 / 14, 4 / 14])]
+    assert model.predict(records) == ["no", "yes"]
+    assert model.predict_proba(records).tolist() == [[1, 0], [1, 0]]
 
 
 def test_a_format_1_file_may_count_some_leaves_only():
