@@ -39,7 +39,7 @@ def test_the_metrics_equal_scikit_learns(weighted):
     columns = zip(model.classes, chances.T, strict=True)
     areas = [metrics.roc_auc_score(truth == label, p, **weights) for label, p in columns]
     np.testing.assert_allclose(
-        list(found.per_class.values()), np.transpose([*scores, areas, support])
+        [of[:5] for of in found.per_class.values()], np.transpose([*scores, areas, support])
     )
     averages = metrics.precision_recall_fscore_support(*pair, average="weighted", **by_class)
     assert found.weighted_average[:3] == pytest.approx(averages[:3])
@@ -98,5 +98,5 @@ def test_each_leaf_gets_its_promised_and_observed_rate_of_the_rarer_class():
     low, high = model.evaluate([{"x": x, "c": c} for x, c in rows], leaves=True).leaves
     assert (low.leaf, low.rule, low.rate_of, high.rule) == (1, "x <= 0", "bad", "x > 0")
     # Three quarters of the last row go to the first leaf.
-    assert low[4:] == pytest.approx((2.75, 0.55, 1 / 30, 0.75 / 2.75, 0.75 / 2.75 / 0.4))
-    assert high[4:] == pytest.approx((2.25, 0.45, 0.4, 1.25 / 2.25, 1.25 / 2.25 / 0.4))
+    assert low[4:9] == pytest.approx((2.75, 0.55, 1 / 30, 0.75 / 2.75, 0.75 / 2.75 / 0.4))
+    assert high[4:9] == pytest.approx((2.25, 0.45, 0.4, 1.25 / 2.25, 1.25 / 2.25 / 0.4))

@@ -100,8 +100,9 @@ def options_by_heading(command):
 
 def test_help_puts_related_options_together():
     sections = options_by_heading("build")
-    assert sections["Output"] == ["--output", "--plain", "--xsd"]
-    assert sections["Testing on new rows"] == ["--cv", "--test", "--holdout", "--seed"]
+    assert sections["Output"] == ["--output", "--plain", "--xsd", "--report"]
+    testing = ["--cv", "--test", "--holdout", "--by-time", "--leaves", "--seed"]
+    assert sections["Testing on new rows"] == testing
 
 
 @pytest.mark.parametrize("command", COMMANDS)

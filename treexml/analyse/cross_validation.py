@@ -1,54 +1,78 @@
-"""Testing a learner on rows that it did not learn from: cross-validation, and a holdout.
+"""Cross-validation: testing a learner on rows that it did not learn from.
 
-The rows are divided as Weka divides them with the same seed, so the results can be compared.
+The folds are those that Weka makes with the same seed, so the results can be compared. But Weka
+parts the rows of one subject, and copies of one row, and a tree that recognises them scores too
+well. So a subject's rows always share a fold, and copies do if Weka's folds prove to flatter.
 """
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from treexml.analyse.evaluation import Evaluation, ScoredRows
-from treexml.analyse.metrics import compute_metrics
+from treexml.analyse.evaluation import Evaluation, ScoredRows, Trial, compute_metrics, score_rows
+from treexml.analyse.intervals import Sample
+from treexml.analyse.periods import Timeline, add_periods, note_on_returning_groups
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.data.roles import Training
-from treexml.errors import DataError, OptionError, counted, option
-from treexml.learn.fit import fit_folds
-from treexml.learn.folds import weka_folds, weka_holdout
+from treexml.errors import DataError, OptionError, counted, option, quoted
+from treexml.learn.fit import fit, fit_folds
+from treexml.learn.folds import grouped_folds, weka_folds
 from treexml.learn.settings import Settings
-from treexml.predict.batch import BatchPredictor
 from treexml.predict.predictions import PROBABILITY_DECIMALS
 from treexml.runtime import jobs
 from treexml.tree import Tree
 
+_N_SEEDS = 2**32
+# Weka's figure stays unless it is too high by this much accuracy or R2, and by more than chance.
+_LEAST_FLATTERY = 0.01
+_PROBING_FOLDS = 3
+
 
 class Folds(NamedTuple):
-    """Training rows, each assigned to one fold."""
+    """Training rows that have some weight, each assigned to one fold."""
 
     training: Training
-    fold_of: Array  # For each row, its fold, from 0.
+    # For each row, its fold, from 0. By time, the rows of the first period have -1, since they are
+    # never judged, and rows without a time have a number past the last fold's.
+    fold_of: Array
     n_folds: int
     seed: int
+    groups: Array | None  # For each row, a number that the rows which belong with it share.
+    keeps_groups: bool = False
+    timeline: Timeline | None = None
 
     @classmethod
-    def assign(cls, training: Training, count: int, seed: int) -> "Folds":
-        """Divide the rows into `count` folds, and drop the rows whose weight is 0."""
+    def assign(
+        cls, training: Training, count: int, seed: int, groups: Array | None, keeps_groups: bool
+    ) -> "Folds":
+        """Divide the rows into `count` folds: by time if they have times, or else at random."""
         if count < 2 or count % 1:
             raise OptionError("cross-validation needs a whole number of folds, 2 or more")
-        _check_seed(seed)
-        data, has_weight = training.data, training.data.weights > 0
-        if count > (n_rows := int(has_weight.sum())):
-            message = f"{counted(n_rows, 'row')} cannot fill {count} folds; ask for fewer folds"
+        check_seed(seed)
+        data, count, rows = training.data, int(count), np.flatnonzero(training.data.weights > 0)
+        if count > len(rows):
+            message = f"{counted(len(rows), 'row')} cannot fill {count} folds; ask for fewer folds"
             raise DataError(message, data.source, data.header_line)
-        # Weka assigns every row of the file, and only then drops those that have no target or no
-        # weight. That may leave a fold empty, so the remaining folds are numbered afresh.
-        assigned = weka_folds(_targets_as_read(training), int(count), seed)
-        folds, fold_of = np.unique(assigned[training.is_labelled][has_weight], return_inverse=True)
+        weighted = training if len(rows) == len(data) else training.take(rows)
+        their_groups = None if groups is None else groups[rows]
+        if timeline := Timeline.of(weighted):
+            fold_of = timeline.cut(count + 1) - 1
+            n_folds = int(fold_of[timeline.is_known].max()) + 1
+            return cls(weighted, fold_of, n_folds, seed, their_groups, timeline=timeline)
+        if keeps_groups and their_groups is not None:
+            require_groups(weighted, their_groups)
+            assigned = grouped_folds(weighted, their_groups, count, seed)
+        else:
+            # Weka assigns every row of the file, and only then drops those that have no target or
+            # no weight. That may leave a fold empty, so the remaining folds are numbered afresh.
+            assigned = weka_folds(_targets_as_read(training), count, seed)
+            assigned = assigned[training.is_labelled][rows]
+        folds, fold_of = np.unique(assigned, return_inverse=True)
         if len(folds) < 2:
             raise DataError("every row with a target is in one fold; add rows", data.source, 1)
-        if not has_weight.all():
-            training = training.take(np.flatnonzero(has_weight))
-        return cls(training, fold_of, len(folds), seed)
+        return cls(weighted, fold_of, len(folds), seed, their_groups, keeps_groups)
 
     @property
     def target(self) -> Attribute:
@@ -57,11 +81,66 @@ class Folds(NamedTuple):
     @property
     def method(self) -> str:
         """The title of a report on these folds."""
+        if self.timeline:
+            periods, name = counted(self.n_folds, "period"), self.timeline.attribute.name
+            return f"Later rows by {name}: {periods}, each judged by a tree of all before it"
         method = f"{self.n_folds}-fold cross-validation (seed {self.seed})"
-        return f"Stratified {method}" if self.target.is_coded else method
+        if self.target.is_coded:
+            method = f"Stratified {method}"
+        return f"{method}, {describe_grouping(self.training)}" if self.keeps_groups else method
+
+    @property
+    def judged_rows(self) -> Array:
+        return np.flatnonzero((self.fold_of >= 0) & (self.fold_of < self.n_folds))
 
     def held_out(self, fold: int) -> Dataset:
         return self.training.data.take(np.flatnonzero(self.fold_of == fold))
+
+    def rest(self, fold: int) -> Training:
+        """Return the rows from which the tree for one fold learns."""
+        is_learnt = self.fold_of < fold if self.timeline else self.fold_of != fold
+        return self.training.take(np.flatnonzero(is_learnt))
+
+    def fit(self, settings: Settings) -> list[Tree]:
+        """Learn the tree for each fold."""
+        learnt: Iterator[Tree] = (
+            (fit(self.rest(fold), settings) for fold in range(self.n_folds))
+            if self.timeline
+            else fit_folds(self.training, settings, self.fold_of)
+        )
+        trees = []
+        with jobs.current_listener().task("Cross-validating") as update:
+            for tree in learnt:
+                trees.append(tree)
+                update(len(trees) / self.n_folds)
+        return trees
+
+    def score(self, trees: Sequence[Tree]) -> ScoredRows:
+        """Score each fold with its tree. The result has the judged rows in the data's order."""
+        by_fold = [score_rows(tree, self.held_out(fold)) for fold, tree in enumerate(trees)]
+        positions = np.argsort(np.argsort(self.fold_of[self.judged_rows], kind="stable"))
+        return ScoredRows.concatenate(by_fold).take(positions)
+
+    def evaluate(self, settings: Settings, trees: Sequence[Tree] | None = None) -> Evaluation:
+        """Judge the trees that `settings` give, which are learnt unless they are at hand."""
+        trees, training, judged = trees or self.fit(settings), self.training, self.judged_rows
+        trial = Trial(
+            trees, [training.data], self.groups, self.fold_of, training, settings, self.seed
+        )
+        groups = None if self.groups is None else self.groups[judged]
+        result = compute_metrics(self.score(trees), self.method, self.target, trial, groups)
+        if self.timeline:
+            add_periods(result, self.timeline.take(judged), self.fold_of[judged])
+            result.notes = (*self.timeline.notes(), *self._note_on_returning_groups(result))
+        return result
+
+    def _note_on_returning_groups(self, result: Evaluation) -> tuple[str, ...]:
+        if (groups := self.training.groups) is None:
+            return ()
+        first_folds = np.full(groups.max() + 1, self.n_folds)
+        np.minimum.at(first_folds, groups, self.fold_of)
+        is_new = (first_folds[groups] == self.fold_of)[self.judged_rows]
+        return note_on_returning_groups(result, self.training.group_name, is_new)
 
 
 def _targets_as_read(training: Training) -> Training:
@@ -73,56 +152,152 @@ def _targets_as_read(training: Training) -> Training:
     return training._replace(data=data, target=0)
 
 
-def score_rows(tree: Tree, data: Dataset) -> ScoredRows:
-    return ScoredRows.from_answers(tree, data, BatchPredictor(tree).answers(data))
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < _N_SEEDS:
+        raise OptionError(f"{option('seed')} must be a whole number from 0 to 2^32 - 1")
 
 
-def evaluate_folds(folds: Folds, settings: Settings, predictions: bool) -> Evaluation:
-    """Score each fold with a tree learnt from the others. `predictions` keeps each row's answer."""
-    trees, by_fold = [], []
-    with jobs.current_listener().task("Cross-validating") as update:
-        for fold, tree in enumerate(fit_folds(folds.training, settings, folds.fold_of)):
-            trees.append(tree)
-            by_fold.append(score_rows(tree, folds.held_out(fold)))
-            update((fold + 1) / folds.n_folds)
-    scored = ScoredRows.concatenate(by_fold)
-    result = compute_metrics(scored, folds.method, folds.target, trees)
+# Rows that belong together.
+
+
+def find_groups(training: Training) -> Array | None:
+    """Return a group number for each row: by its subject or, failing that, by its copies."""
+    return training.copies() if training.groups is None else training.groups
+
+
+def require_groups(training: Training, groups: Array) -> None:
+    if not np.ptp(groups):
+        problem = f"every row has the same {quoted(training.group_name)}, so none can be held out"
+        advice = f"give {option('group')} another column, or pass {option('group', False)}"
+        raise DataError(f"{problem}; {advice}", training.data.source, training.data.header_line)
+
+
+def describe_grouping(training: Training) -> str:
+    return f"grouped by {training.group_name}" if training.group_name else "copies kept together"
+
+
+def must_keep_groups(training: Training, groups: Array | None, seed: int) -> bool:
+    """Whether folds or a holdout that are to serve any learner must keep the groups whole.
+
+    Copies are tried on an unpruned tree, since no other gains more by recognising them.
+    """
+    if groups is None or training.times is not None:
+        return False
+    if training.groups is not None:
+        return True
+    plain, grouped = (
+        Folds.assign(training, _PROBING_FOLDS, seed, groups, keeps).evaluate(Settings(prune=False))
+        for keeps in (False, True)
+    )
+    return _flatters(plain, grouped)
+
+
+def _flatters(plain: Evaluation, grouped: Evaluation) -> bool:
+    """Whether the same rows lose clearly less on plain folds than on grouped ones.
+
+    Classes are also tried at equal weight, because copies of a rare class barely move the accuracy.
+    """
+    scored, gains = grouped.scored, grouped.losses - plain.losses
+    weightings = [scored.weights]
+    if grouped.target.is_coded:
+        class_weights = np.bincount(scored.actual, scored.weights)
+        weightings.append(scored.weights / class_weights[scored.actual])
+    for weights in weightings:
+        low, high = Sample(weights, grouped.trial.groups).mean_interval(gains) or (0, 0)
+        if low > 0 and (low + high) / 2 > _LEAST_FLATTERY:
+            return True
+    return False
+
+
+def set_beside(result: Evaluation, plain: float | None, training: Training, parts: str) -> None:
+    """Put Weka's figure beside ours, with the reason. `parts` is "folds" or "split"."""
+    rows = "copies of a row"
+    if training.group_name:
+        rows = f"rows with the same {training.group_name}"
+    result.plain = plain
+    result.notes += (
+        f"On Weka's {parts} ({option('group', False)}) {result.describe_score(plain)}. But there,"
+        f" {rows} are both learnt from and judged, so a tree can score by recognising them.",
+    )
+
+
+# The whole job.
+
+
+def cross_validate(
+    training: Training, settings: Settings, count: int, seed: int, repeats: int, predictions: bool
+) -> Evaluation:
+    """Cross-validate on `count` folds, `repeats` times. `predictions` keeps each row's answer."""
+    if repeats < 1 or repeats % 1:
+        raise OptionError(f"{option('repeats')} must be a whole number, 1 or more")
+    if repeats > 1 and training.times is not None:
+        problem = f"{option('by_time')} divides the rows in just one way"
+        raise OptionError(f"{problem}; leave out {option('repeats')}")
+    groups = find_groups(training)
+    folds = Folds.assign(training, count, seed, groups, keeps_groups=False)
+    in_groups = None
+    if groups is not None and not folds.timeline:
+        in_groups = Folds.assign(training, count, seed, groups, keeps_groups=True)
+    result = plain = folds.evaluate(settings)
+    if in_groups:
+        grouped = in_groups.evaluate(settings)
+        if training.groups is not None or _flatters(plain, grouped):
+            folds, result = in_groups, grouped
+
+    runs = [(folds.fold_of, result.scored)]
+    if repeats > 1:
+        with jobs.current_listener().task("Repeating") as update:
+            for run in range(1, int(repeats)):
+                run_seed = (seed + run) % _N_SEEDS
+                other = Folds.assign(training, count, run_seed, groups, folds.keeps_groups)
+                runs.append((other.fold_of, other.score(other.fit(settings))))
+                update(run / (repeats - 1))
+        result = _pool_repeats(result, [scored for _, scored in runs])
+    if folds.keeps_groups:
+        set_beside(result, plain.main_score, training, "folds")
     if predictions:
-        result.predictions = _prediction_table(folds, scored)
+        result.predictions = _prediction_table(folds, runs)
     return result
 
 
-def _prediction_table(folds: Folds, scored: ScoredRows) -> Dataset:
-    """Return a table of each row's held-out answer, in the order of the data."""
-    data, target = folds.training.data, folds.target
-    # `scored` holds the rows fold by fold. This is the position of each row in it.
-    positions = np.argsort(np.argsort(folds.fold_of, kind="stable"))
+def _pool_repeats(first: Evaluation, runs: Sequence[ScoredRows]) -> Evaluation:
+    """Evaluate the rows of all the runs together, such that each row still counts once in all."""
+    scored, groups = ScoredRows.concatenate(runs), first.trial.groups
+    result = compute_metrics(
+        scored._replace(weights=scored.weights / len(runs)),
+        f"{first.method}, {len(runs)} times",
+        first.target,
+        first.trial,
+        None if groups is None else np.tile(groups, len(runs)),
+        len(runs),
+    )
+    by_run = (compute_metrics(run, first.method, first.target, first.trial) for run in runs)
+    result.repeats = tuple(run.main_score for run in by_run)
+    if scores := [score for score in result.repeats if score is not None]:
+        spread = result.format_interval(result.main_metric, (min(scores), max(scores)))
+        result.notes += (
+            f"The single runs gave {spread}. Repeats even out the luck of the folds, but add no"
+            " rows, so they do not narrow the intervals.",
+        )
+    return result
+
+
+def _prediction_table(folds: Folds, runs: Sequence[tuple[Array, ScoredRows]]) -> Dataset:
+    """Return a table of each row's held-out answer in each run, given its folds and scored rows."""
+    data, target, judged = folds.training.data, folds.target, folds.judged_rows
+    scored = ScoredRows.concatenate([scored for _, scored in runs])
+    lines = np.tile(data.lines[judged], len(runs))
+    columns = {Attribute("line", "numeric"): lines.astype(float)}
+    if len(runs) > 1:
+        columns[Attribute("repeat", "numeric")] = np.arange(len(runs)).repeat(len(judged)) + 1.0
     answer = Attribute("predicted", target.kind, target.values)
-    columns = {
-        Attribute("line", "numeric"): data.lines.astype(float),
-        Attribute("fold", "numeric"): folds.fold_of + 1.0,
-        Attribute("actual", target.kind, target.values): scored.actual[positions],
-        answer: scored.decisions[positions].astype(answer.dtype),
+    columns |= {
+        Attribute("fold", "numeric"): np.concatenate([fold_of[judged] for fold_of, _ in runs])
+        + 1.0,
+        Attribute("actual", target.kind, target.values): scored.actual,
+        answer: scored.decisions.astype(answer.dtype),
     }
     for code, label in enumerate(target.values):
-        probabilities = scored.answers[scored.groups[positions], code]
+        probabilities = scored.answers[scored.answer_of, code]
         columns[Attribute(f"p_{label}", "numeric")] = probabilities.round(PROBABILITY_DECIMALS)
-    return Dataset(tuple(columns), tuple(columns.values()), data.weights, data.lines, data.source)
-
-
-def hold_out(training: Training, percent: float, seed: int) -> tuple[Training, Dataset]:
-    """Return the rows to learn from, and the `percent` of them that are set aside."""
-    if not 0 < percent < 100:
-        raise OptionError("the part to hold out must be a percentage above 0 and below 100")
-    _check_seed(seed)
-    data = training.data
-    is_held_out = weka_holdout(len(training.is_labelled), percent, seed)[training.is_labelled]
-    if not (data.weights[is_held_out].any() and data.weights[~is_held_out].any()):
-        message = f"holding out {percent:g}% of {counted(len(data), 'row')} leaves one part empty"
-        raise DataError(f"{message}; choose another percentage", data.source, data.header_line)
-    return training.take(np.flatnonzero(~is_held_out)), data.take(np.flatnonzero(is_held_out))
-
-
-def _check_seed(seed: int) -> None:
-    if not 0 <= seed < 2**32:
-        raise OptionError(f"{option('seed')} must be a whole number from 0 to 2^32 - 1")
+    return Dataset(tuple(columns), tuple(columns.values()), scored.weights, lines, data.source)

@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treexml.analyse.cross_validation import Folds, score_rows
-from treexml.analyse.evaluation import Evaluation, ScoredRows
-from treexml.analyse.metrics import compute_metrics
+from treexml.analyse.cross_validation import Folds, find_groups, must_keep_groups, set_beside
+from treexml.analyse.evaluation import Evaluation, format_note
+from treexml.data.roles import Training
 from treexml.errors import OptionError, counted, option, phrased, printable, quoted
-from treexml.learn.fit import fit, fit_folds, fit_sizes
+from treexml.learn.fit import fit, fit_sizes
 from treexml.learn.settings import Settings
 from treexml.runtime import jobs
 from treexml.text_table import format_quantity, format_table
-from treexml.tree import Tree
 
 _REFERENCE = "c45"
 
@@ -34,7 +33,7 @@ class Metric(NamedTuple):
 
 
 _ACCURACY = Metric("accuracy", "accuracy", lambda e: e.accuracy, "{:.2%}".format)
-_AUC = Metric("auc", "AUC", lambda e: e.weighted_average.roc_area, "{:.3f}".format)
+_AUC = Metric("auc", "AUC", lambda e: e.auc, "{:.3f}".format)
 _BRIER = Metric(
     "brier_score", "Brier score", lambda e: e.brier_score, "{:.4f}".format, lower_is_better=True
 )
@@ -72,21 +71,12 @@ class Sizes:
     metrics: tuple[Metric, ...]
     sizes: tuple[SizeScores, ...]
     c45: SizeScores | None  # None for a numeric target.
+    evaluation: Evaluation  # That of the recommended size, with its intervals and periods.
 
     @property
     def recommended(self) -> int:
         """The smallest size by which every score has come within a standard error of its best."""
-        return max(map(self._smallest_near_best, self.metrics))
-
-    def _smallest_near_best(self, metric: Metric) -> int:
-        sign = 1 if metric.lower_is_better else -1
-        estimates = {size.max_leaves or 1: size.scores[metric.key] for size in self.sizes}
-        losses = {n: sign * value for n, (value, _) in estimates.items() if value is not None}
-        if not losses:
-            return 1
-        best = min(losses, key=losses.__getitem__)
-        tolerated = losses[best] + (estimates[best].standard_error or 0)
-        return min(n for n, loss in losses.items() if loss <= tolerated)
+        return _recommend(self.sizes, self.metrics)
 
     def to_dict(self) -> dict[str, Any]:
         def flatten(size: SizeScores) -> dict[str, Any]:
@@ -101,6 +91,7 @@ class Sizes:
             "recommended": self.recommended,
             "sizes": list(map(flatten, self.sizes)),
             "c45": self.c45 and flatten(self.c45),
+            "evaluation": self.evaluation.to_dict(),
         }
 
     def __repr__(self) -> str:
@@ -115,7 +106,13 @@ class Sizes:
             f" error (±)\nof its best. To build it, add {phrased(', ', ' ').join(chosen)}"
         )
         table = format_table(rows, left=(len(rows[0]) - 1,))
-        return f"{printable(self.method)}\n\n{table}\n\n{advice}"
+        chosen_size = self.evaluation
+        details = list(map(format_note, chosen_size.notes))
+        if chosen_size.periods:
+            details.append(chosen_size.period_table())
+        if details:
+            details.insert(0, "At that size:")
+        return "\n\n".join([printable(self.method), table, advice, *details])
 
     def chart(self, form: str = "svg") -> Any:
         """Draw the scores against the size. The result is text for "svg", and bytes for "png"."""
@@ -142,15 +139,32 @@ class Sizes:
         return self.chart()
 
 
+def _recommend(sizes: Sequence[SizeScores], metrics: Sequence[Metric]) -> int:
+    return max(_smallest_near_best(sizes, metric) for metric in metrics)
+
+
+def _smallest_near_best(sizes: Sequence[SizeScores], metric: Metric) -> int:
+    sign = 1 if metric.lower_is_better else -1
+    estimates = {size.max_leaves or 1: size.scores[metric.key] for size in sizes}
+    losses = {n: sign * value for n, (value, _) in estimates.items() if value is not None}
+    if not losses:
+        return 1
+    best = min(losses, key=losses.__getitem__)
+    tolerated = losses[best] + (estimates[best].standard_error or 0)
+    return min(n for n, loss in losses.items() if loss <= tolerated)
+
+
 def _format_estimate(metric: Metric, estimate: Estimate) -> str:
     value, error = ("-" if x is None else metric.format(x) for x in estimate)
     return f"{value} ± {error}"
 
 
-def compare_sizes(folds: Folds, settings: Settings) -> Sizes:
+def compare_sizes(training: Training, settings: Settings, n_folds: int, seed: int) -> Sizes:
     """Cross-validate sizes from one leaf up to the unlimited tree's, or `settings.max_leaves`."""
-    training, target = folds.training, folds.target
-    n_leaves_unlimited = len(fit(training, replace(settings, max_leaves=None)).leaves)
+    groups = find_groups(training)
+    folds = Folds.assign(training, n_folds, seed, groups, must_keep_groups(training, groups, seed))
+    target = folds.target
+    n_leaves_unlimited = len(fit(folds.training, replace(settings, max_leaves=None)).leaves)
     limits = _sizes_to_try(n_leaves_unlimited, settings.max_leaves)
     metrics: tuple[Metric, ...] = _FOR_CLASSES if target.is_coded else _FOR_NUMBERS
     if settings.cost or settings.cost_matrix:
@@ -158,20 +172,27 @@ def compare_sizes(folds: Folds, settings: Settings) -> Sizes:
     by_fold = []  # For each fold, a tree for each limit.
     with jobs.current_listener().task("Trying sizes") as update:
         for fold in range(folds.n_folds):
-            rest = training.take(np.flatnonzero(folds.fold_of != fold))
-            by_fold.append(fit_sizes(rest, settings, limits))
+            by_fold.append(fit_sizes(folds.rest(fold), settings, limits))
             update((fold + 1) / folds.n_folds)
-    sizes = [
-        _score_size(folds, limit, trees, metrics)
-        for limit, trees in zip(limits, zip(*by_fold, strict=True), strict=True)
-    ]
+    by_limit = dict(zip(limits, zip(*by_fold, strict=True), strict=True))
+
+    def evaluate(limit: int) -> Evaluation:
+        return folds.evaluate(replace(settings, max_leaves=limit), by_limit[limit])
+
+    sizes = tuple(_score_size(folds, limit, evaluate(limit), metrics) for limit in limits)
     reference = None
     if target.is_coded:
         c45 = Settings(_REFERENCE, cost=settings.cost, cost_matrix=settings.cost_matrix)
-        reference = _score_size(folds, None, list(fit_folds(training, c45, folds.fold_of)), metrics)
-    method = f"{folds.method}, {counted(len(training.data), 'row')}"
+        reference = _score_size(folds, None, folds.evaluate(c45), metrics)
+    recommended = _recommend(sizes, metrics)
+    chosen = evaluate(recommended)
+    if folds.keeps_groups:
+        plain = Folds.assign(training, n_folds, seed, groups, keeps_groups=False)
+        score = plain.evaluate(replace(settings, max_leaves=recommended)).main_score
+        set_beside(chosen, score, training, "folds")
+    method = f"{folds.method}, {counted(chosen.n_rows, 'row')}"
     algorithm = str(settings.for_target(target).algorithm)
-    return Sizes(target.name, algorithm, method, metrics, tuple(sizes), reference)
+    return Sizes(target.name, algorithm, method, metrics, sizes, reference, chosen)
 
 
 def _sizes_to_try(largest: int, cap: int | None) -> list[int]:
@@ -185,12 +206,11 @@ def _sizes_to_try(largest: int, cap: int | None) -> list[int]:
 
 
 def _score_size(
-    folds: Folds, limit: int | None, trees: Sequence[Tree], metrics: Sequence[Metric]
+    folds: Folds, limit: int | None, pooled: Evaluation, metrics: Sequence[Metric]
 ) -> SizeScores:
-    """Score the trees of one size, of which there is one for each fold."""
-    scored = [score_rows(tree, folds.held_out(fold)) for fold, tree in enumerate(trees)]
-    pooled = compute_metrics(ScoredRows.concatenate(scored), folds.method, folds.target, trees)
-    by_fold = [compute_metrics(rows, folds.method, folds.target, trees) for rows in scored]
+    """Make a row of the report from the cross-validation of one size."""
+    fold_of, trees = folds.fold_of[folds.judged_rows], pooled.trial.trees
+    by_fold = [pooled.among(np.flatnonzero(fold_of == fold)) for fold in range(folds.n_folds)]
     scores = {}
     for metric in metrics:
         values = [value for value in map(metric.compute, by_fold) if value is not None]

@@ -6,7 +6,7 @@ that a plain `build` starts quickly.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from treexml.analyse.usefulness import warn_if_of_little_use
 from treexml.api.reading import prepare
@@ -19,6 +19,7 @@ from treexml.formats.registry import DataSource
 from treexml.learn.fit import fit
 from treexml.learn.settings import Learning, Settings
 from treexml.model import Model
+from treexml.tree.routing import mark_absent_members
 
 if TYPE_CHECKING:
     from treexml.analyse.evaluation import Evaluation
@@ -32,6 +33,7 @@ class BuildOptions(Learning, ReadKeywords, total=False):
     ignore: Sequence[str]
     only: Sequence[str]
     task: Task | None
+    group: str | Literal[False] | None
 
 
 def build(
@@ -53,6 +55,9 @@ def build(
     Keyword Args:
         ignore, only: The columns to leave out, or the only ones to use.
         task: "classification" or "regression", where the target's values would suggest the other.
+        group: The column whose rows belong together, such as a patient's visits. It is not tested,
+            and no fold parts its rows. By default it is one that is named like an identifier.
+            False asks for plain folds, even if rows are copies.
         max_depth: The largest number of tests on the way to a leaf.
         max_leaves: The largest number of leaves.
         min_leaf: The weight that at least two branches of a split must hold.
@@ -73,7 +78,7 @@ def build(
 
 def fit_model(training: Training, settings: Settings) -> Model:
     """Fit a tree, and add to its header the summaries of the columns that `drift` needs."""
-    tree = fit(training, settings)
+    tree = mark_absent_members(fit(training, settings), training.data)
     summaries = summarise_all(training.data, tree.tested)
     return Model(replace(tree, about=replace(tree.about, summaries=summaries)))
 
@@ -85,20 +90,32 @@ def cross_validate(
     *,
     folds: int = 10,
     seed: int = 1,
+    repeats: int = 1,
+    by_time: str | None = None,
     predictions: bool = False,
     **options: Unpack[BuildOptions],
 ) -> "Evaluation":
     """Estimate how `build` with these arguments does on new rows.
 
     Args:
-        folds, seed: The rows are divided into the folds that Weka makes with this seed.
+        folds, seed: The rows are divided into the folds that Weka makes with this seed, unless
+            those flatter by parting groups or copies. Weka's figure is then the result's `plain`.
+        repeats: Do it this many times, with the seeds that follow, and average the results.
+        by_time: A column of dates or numbers. It cuts the rows into `folds` + 1 periods, and each
+            but the first is judged by a tree of all before it.
         predictions: Keep each row's held-out answer, as the `Dataset` in the result's
             `predictions`.
     """
-    from treexml.analyse.cross_validation import Folds, evaluate_folds
+    from treexml.analyse import cross_validation
 
-    training, settings = _prepare_learning(data, target, algorithm, options)
-    return evaluate_folds(Folds.assign(training, folds, seed), settings, predictions)
+    training, settings = _prepare_learning(data, target, algorithm, options, by_time)
+    result = cross_validation.cross_validate(training, settings, folds, seed, repeats, predictions)
+    result.warnings = training.warnings
+    given = {"target": training.data.attributes[training.target].name, "algorithm": algorithm}
+    given |= {"by_time": None if training.times is None else training.times.attributes[0].name}
+    testing = {"folds": folds, "seed": seed, "repeats": repeats if repeats > 1 else None}
+    result.options = {k: v for k, v in {**given, **options, **testing}.items() if v is not None}
+    return result
 
 
 def sizes(
@@ -108,6 +125,7 @@ def sizes(
     *,
     folds: int = 10,
     seed: int = 1,
+    by_time: str | None = None,
     **options: Unpack[BuildOptions],
 ) -> "Sizes":
     """Cross-validate trees of several sizes, and recommend a value for `max_leaves`.
@@ -115,19 +133,23 @@ def sizes(
     The arguments are those of `cross_validate`. `max_leaves` is the largest size to try, and the
     default algorithm is compact, unless an option of c45's is given.
     """
-    from treexml.analyse.cross_validation import Folds
     from treexml.analyse.sizes import compare_sizes
 
     if algorithm is None and options.get("confidence") is None and options.get("j48") is None:
         algorithm = "compact"
-    training, settings = _prepare_learning(data, target, algorithm, options)
-    return compare_sizes(Folds.assign(training, folds, seed), settings)
+    training, settings = _prepare_learning(data, target, algorithm, options, by_time)
+    return compare_sizes(training, settings, folds, seed)
 
 
 def holdout(
-    data: DataSource | Training, percent: float, *, seed: int = 1
+    data: DataSource | Training,
+    percent: float,
+    *,
+    seed: int = 1,
+    group: str | Literal[False] | None = None,
+    by_time: str | None = None,
 ) -> tuple[Training, Dataset]:
-    """Set some rows aside, as Weka's percentage split does.
+    """Set some rows aside, as Weka's percentage split does, unless that parts groups or copies.
 
         rest, held_out = treexml.holdout("loans.csv", 25)
         print(treexml.build(rest).evaluate(held_out))
@@ -136,10 +158,12 @@ def holdout(
         data: The result of `prepare`, or data whose last column is the target.
         percent: The percentage to set aside. Weka's ``-split-percentage`` names the rest.
         seed: Decides which rows those are.
+        group: As for `build`.
+        by_time: A column of dates or numbers. The latest rows are then the ones set aside.
     """
-    from treexml.analyse.cross_validation import hold_out
+    from treexml.analyse.holdout import hold_out
 
-    return hold_out(prepare(data), percent, seed)
+    return hold_out(_prepare(data, None, by_time, group=group), percent, seed)
 
 
 def gains(
@@ -167,7 +191,11 @@ def gains(
 
 
 def _prepare_learning(
-    data: DataSource | Training, target: str | None, algorithm: str | None, options: BuildOptions
+    data: DataSource | Training,
+    target: str | None,
+    algorithm: str | None,
+    options: BuildOptions,
+    by_time: str | None = None,
 ) -> tuple[Training, Settings]:
     """Divide the options between the learner and the reader, and read the data."""
     keywords: dict[str, Any] = dict(options)
@@ -175,4 +203,18 @@ def _prepare_learning(
         raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
     learning = {name: keywords.pop(name) for name in keywords.keys() & Learning.__optional_keys__}
     settings = Settings(algorithm, **learning)  # A bad setting is refused before a long read.
-    return prepare(data, target, **keywords), settings
+    return _prepare(data, target, by_time, **keywords), settings
+
+
+def _prepare(
+    data: DataSource | Training, target: str | None, by_time: str | None, **keywords: Any
+) -> Training:
+    """Work as `prepare` does, but let prepared rows be divided by a column that they still have."""
+    if isinstance(data, Training) and by_time is not None:
+        index = data.data.index(by_time)
+        if data.data.known(index).any():
+            attribute, column = data.data.attributes[index], data.data.columns[index]
+            times = replace(data.data, attributes=(attribute,), columns=(column,))
+            return prepare(data._replace(times=times), target, **keywords)
+    keywords["by_time"] = by_time
+    return prepare(data, target, **{k: v for k, v in keywords.items() if v is not None})

@@ -8,11 +8,28 @@ import click
 import treexml
 from treexml.cli import console, options
 from treexml.cli.options import OUTPUT, TESTING, Keywords
-from treexml.errors import printable
+from treexml.errors import OptionError, printable, record_warnings
 
 # These options describe the training data's columns, so they do not apply to the file of --test.
 _TRAINING_ONLY = ("nominal", "numeric", "weight")
 _EXPLAINING = "What to explain"
+_DEFAULT_FOLDS = 10
+
+
+by_time_option = options.text(
+    TESTING,
+    "--by-time",
+    "NAME",
+    "Learn from earlier rows and test on later ones, by this column of dates or numbers.",
+)
+
+
+def preparing(roles: Keywords, grouping: Keywords, by_time: str | None = None) -> Keywords:
+    """Return the keywords of `treexml.prepare` that give the columns their roles."""
+    if len(grouping) > 1:
+        raise OptionError("--group and --no-group contradict each other; leave one out")
+    chosen = {"group": False} if "no_group" in grouping else grouping
+    return roles | chosen | ({} if by_time is None else {"by_time": by_time})
 
 
 def read_training(path: str, roles: Keywords, reading: Keywords) -> "treexml.Training":
@@ -29,7 +46,14 @@ def read_training(path: str, roles: Keywords, reading: Keywords) -> "treexml.Tra
 @options.option(
     OUTPUT, "--xsd", metavar="FILE", help="Also write the schema, and link the model to it."
 )
+@options.option(
+    OUTPUT,
+    "--report",
+    metavar="FILE",
+    help="Also write an HTML report on --test, --holdout or else a cross-validation.",
+)
 @options.roles
+@options.grouping
 @options.learning()
 @options.option(
     TESTING, "--cv", "folds", type=int, metavar="N", help="Also cross-validate with N folds."
@@ -42,6 +66,8 @@ def read_training(path: str, roles: Keywords, reading: Keywords) -> "treexml.Tra
     metavar="PERCENT",
     help="Learn without this percentage of the rows, and test on them.",
 )
+@by_time_option
+@options.flag(TESTING, "--leaves", help="Also test each leaf, on the rows of --holdout or --test.")
 @options.seed
 @options.reading_data
 def build_command(
@@ -49,44 +75,74 @@ def build_command(
     output: str | None,
     plain: bool,
     xsd: str | None,
+    report: str | None,
     roles: Keywords,
+    grouping: Keywords,
     learning: Keywords,
     folds: int | None,
     test: str | None,
     holdout: float | None,
+    by_time: str | None,
+    leaves: bool,
     seed: int,
     reading: Keywords,
 ) -> None:
     """Learn a tree from DATA, and write it as XML."""
-    console.check_outputs([output, xsd], [data, test, learning.get("cost_matrix")])
+    console.check_outputs([output, xsd, report], [data, test, learning.get("cost_matrix")])
+    console.check_extension(report, "a report", [".html"])
     # Report a misspelt name now, and not after a long job.
     if test is not None and test != "-" and not os.path.exists(test):
         raise treexml.DataError("there is no such file; check its name", test)
-    training = read_training(data, roles, reading)
+    if report is not None and folds is None and holdout is None and test is None:
+        folds = _DEFAULT_FOLDS
+    if leaves and holdout is None and test is None:
+        raise OptionError("--leaves needs rows that the tree has not seen; add --holdout 30")
+    if by_time is not None and folds is None and holdout is None:
+        raise OptionError("--by-time chooses the rows to test on; add --holdout 30 or --cv 10")
+    roles = preparing(roles, grouping, by_time)
 
-    reports, held_out = [], None
-    if folds is not None:
-        reports.append(treexml.cross_validate(training, folds=folds, seed=seed, **learning))
-    if holdout is not None:
-        training, held_out = treexml.holdout(training, holdout, seed=seed)
-    model = treexml.build(training, **learning)
-    if held_out is not None:
-        reports.append(model.evaluate(held_out))
-        reports[-1].method = f"Held out: {holdout:g}% (seed {seed})"
-    if test is not None:
-        test_reading = {key: value for key, value in reading.items() if key not in _TRAINING_ONLY}
-        reports.append(model.evaluate(console.source(test), **test_reading))
-        reports[-1].method = f"Test on {printable(test)}"
+    results = []
+    with record_warnings() as warnings:
+        training, held_out = read_training(data, roles, reading), None
+        if folds is not None:
+            results.append(treexml.cross_validate(training, folds=folds, seed=seed, **learning))
+        if holdout is not None:
+            training, held_out = treexml.holdout(training, holdout, seed=seed)
+        model = treexml.build(training, **learning)
+        if held_out is not None:
+            results.append(model.evaluate(held_out, leaves=leaves))
+            results[-1].method = held_out.split.method  # type: ignore[attr-defined]
+        if test is not None:
+            results.append(_test(model, test, leaves, roles.get("group"), reading))
     on_training = model.evaluate(training.data)
-    _save(model, output, plain, xsd)
+    if report is None:
+        _save(model, output, plain, xsd)
+    else:
+        result = results[-1]
+        result.tree, result.warnings = model.tree, tuple(warnings)
+        result.options = roles | reading | learning | result.options
+        with console.open_output(report) as file:  # If either file fails, neither is replaced.
+            file.write(result.report().encode())
+            _save(model, output, plain, xsd)
 
     saved = f", saved as {output}" if output not in (None, "-") else ""
     console.say(f"Tree: {console.describe_size(model)} ({model.settings['algorithm']}){saved}")
     console.say(f"Fit on the training rows: {on_training.headline}")
-    if not reports:
+    if not results:
         console.say("That flatters any tree; for an estimate on new rows, add --cv 10")
-    for report in reports:
-        console.say("", *str(report).split("\n"))
+    for result in results:
+        console.say("", *str(result).split("\n"))
+
+
+def _test(
+    model: "treexml.Model", path: str, leaves: bool, group: str | None, reading: Keywords
+) -> "treexml.Evaluation":
+    keywords = {key: value for key, value in reading.items() if key not in _TRAINING_ONLY}
+    if group:
+        keywords["group"] = group
+    result = model.evaluate(console.source(path), leaves=leaves, **keywords)
+    result.method = f"Test on {printable(path)}"
+    return result
 
 
 def _save(model: "treexml.Model", output: str | None, plain: bool, xsd: str | None) -> None:
@@ -116,6 +172,7 @@ def _save(model: "treexml.Model", output: str | None, plain: bool, xsd: str | No
 @options.report_output
 @options.as_json
 @options.roles
+@options.grouping
 @options.learning()
 @options.reading_data
 def gains_command(
@@ -125,6 +182,7 @@ def gains_command(
     output: str | None,
     as_json: bool,
     roles: Keywords,
+    grouping: Keywords,
     learning: Keywords,
     reading: Keywords,
 ) -> None:
@@ -133,6 +191,6 @@ def gains_command(
     It explains the tree as it is grown, so it refuses costs and --max-leaves.
     """
     console.check_outputs([output], [data, learning.get("cost_matrix")])
-    training = read_training(data, roles, reading)
+    training = read_training(data, preparing(roles, grouping), reading)
     report = treexml.gains(training, where=where, trace=trace, **learning)
     console.emit_report(report, as_json, output)
