@@ -1,7 +1,7 @@
 """A grown tree with the splits of a finished one, in a form that is easy to reshape.
 
 Two things reshape a draft. `join_runs` turns consecutive splits on one nominal attribute into one
-split, and `BestSubtrees` finds the best subtree for each number of leaves.
+split, and `BestSubtrees` finds the best subtree for each number of leaves. `cut_to_sizes` does both.
 """
 
 import sys
@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treexml.data.attribute import Attribute
+from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array
 from treexml.learn.engine.arrays import EQUAL
 from treexml.learn.engine.nodes import NO_ROUTE, Nodes, generations
 from treexml.learn.engine.table import Table
-from treexml.learn.losses import Loss, safe_divide
+from treexml.learn.losses import Loss, Tuning, safe_divide
+from treexml.learn.settings import Settings
 from treexml.tree import NO_BRANCH, ROOT, KnownSplit, Split, SubsetSplit, ThresholdSplit
 
 _TIE = 1e-9  # Losses that differ by less than this fraction of the root's differ only by rounding.
@@ -35,10 +36,16 @@ class Draft:
 
     inner_nodes: dict[int, InnerNode]  # By node number. Parents come before their children.
     statistics: Array  # float64 [n_nodes, n_statistics]
+    # The inner nodes at the top whose splits the user has chosen. No reshaping touches them.
+    kept: frozenset[int] = frozenset()
 
-    def walk(self) -> Iterator[int]:
-        """Yield the tree's nodes, each before its children."""
-        waiting = [ROOT]
+    @property
+    def n_leaves(self) -> int:
+        return 1 + sum(len(inner.children) - 1 for inner in self.inner_nodes.values())
+
+    def walk(self, top: int = ROOT) -> Iterator[int]:
+        """Yield `top` and the nodes below it, each before its children."""
+        waiting = [top]
         while waiting:
             yield (node := waiting.pop())
             if node in self.inner_nodes:
@@ -50,7 +57,7 @@ class Draft:
         The new nodes are numbered in turn after the existing ones, and hold their pools' sums.
         """
         pooled = [self.statistics[nodes].sum(axis=0) for nodes in pools]
-        return Draft(inner_nodes, np.vstack([self.statistics, *pooled]))
+        return Draft(inner_nodes, np.vstack([self.statistics, *pooled]), self.kept)
 
 
 def make_draft(nodes: Nodes, table: Table, attributes: list[int]) -> Draft:
@@ -102,6 +109,29 @@ def decode_thresholds(table: Table, features: Array, codes: Array) -> Array:
     return np.maximum(numbers, -sys.float_info.max) + 0.0  # A file can hold neither -inf nor -0.
 
 
+def cut_to_sizes(
+    draft: Draft,
+    sizes: Sequence[int | None],
+    attributes: tuple[Attribute, ...],
+    settings: Settings,
+    tuning: Tuning,
+) -> list[Draft]:
+    """Return the best subtree for each of `sizes`, where None stands for no limit.
+
+    No size may be less than the leaves that the draft's kept splits make.
+    """
+    loss, penalty, _ = tuning
+    full = join_runs(draft, attributes, loss, penalty) if settings.algorithm == "compact" else draft
+    drafts, n_leaves = dict.fromkeys(sizes, full), full.n_leaves
+    if smaller := [size for size in drafts if size and size < n_leaves]:
+        subtrees = BestSubtrees(draft, loss, int(max(smaller)))
+        for size in smaller:
+            drafts[size] = subtrees.at_most(int(size))
+            if not settings.c45.binary:
+                drafts[size] = join_runs(drafts[size], attributes, loss, penalty)
+    return [drafts[size] for size in sizes]
+
+
 class _RunBranch(NamedTuple):
     """A branch of the one split that replaces a run."""
 
@@ -120,7 +150,7 @@ def join_runs(draft: Draft, attributes: tuple[Attribute, ...], loss: Loss, penal
     pools: list[list[int]] = []
     for node, inner in draft.inner_nodes.items():
         split = inner.split
-        if node not in inner_nodes or not isinstance(split, SubsetSplit):
+        if node not in inner_nodes or node in draft.kept or not isinstance(split, SubsetSplit):
             continue
         branches = _flatten_run(inner_nodes, split, inner.children)
         if penalty and len(branches) > 2 and not attributes[split.attribute].ordered:
@@ -213,33 +243,37 @@ class BestSubtrees:
     def __init__(self, draft: Draft, loss: Loss, most_leaves: int) -> None:
         self._tie = _TIE * float(loss(draft.statistics[:1])[0])
         self._draft = _make_binary(draft, loss, self._tie, most_leaves)
-        # By inner node, at index n - 1: how many of n leaves its first child gets.
-        self._first_child_leaves: dict[int, Array] = {}
+        # By inner node, for each child but the first, at index n - 1: how many of n leaves the
+        # children before that one get.
+        self._earlier_leaves: dict[int, list[Array]] = {}
         as_leaf = loss(self._draft.statistics)
         least: dict[int, Array] = {}  # By node, at index n - 1: the least loss with n leaves.
         for node in reversed(list(self._draft.walk())):
             least[node] = as_leaf[node : node + 1]
-            if node in self._draft.inner_nodes:
-                first, second = (
-                    least.pop(child) for child in self._draft.inner_nodes[node].children
-                )
-                losses, self._first_child_leaves[node] = self._combine_siblings(
-                    first, second, most_leaves
-                )
-                losses[0] = as_leaf[node]
+            if inner := self._draft.inner_nodes.get(node):
+                losses, *others = (least.pop(child) for child in inner.children)
+                self._earlier_leaves[node] = []
+                for other in others:
+                    losses, earlier = self._combine_siblings(losses, other, most_leaves)
+                    self._earlier_leaves[node].append(earlier)
+                if node not in draft.kept:
+                    losses[0] = as_leaf[node]
                 least[node] = losses
-        self.least_losses = least[ROOT]  # At index n - 1: the least loss with n leaves.
+        self._least = least[ROOT]
 
     def at_most(self, n_leaves: int) -> Draft:
         """Return the best subtree of at most `n_leaves` leaves, and the smallest one on a tie."""
-        least = self.least_losses[:n_leaves]
+        least = self._least[:n_leaves]
         inner_nodes, waiting = {}, [(ROOT, 1 + int(np.argmax(least <= least.min() + self._tie)))]
         while waiting:
             node, size = waiting.pop()
-            if size > 1:
+            if size > 1 or node in self._draft.kept:
                 inner_nodes[node] = self._draft.inner_nodes[node]
-                n_first = int(self._first_child_leaves[node][size - 1])
-                waiting += zip(inner_nodes[node].children, (n_first, size - n_first), strict=True)
+                totals = [size]  # The leaves of all children, of all but the last, and so on.
+                for earlier in reversed(self._earlier_leaves[node]):
+                    totals.append(int(earlier[totals[-1] - 1]))
+                sizes = np.diff([0, *reversed(totals)]).tolist()
+                waiting += zip(inner_nodes[node].children, sizes, strict=True)
         return replace(self._draft, inner_nodes=inner_nodes)
 
     def _combine_siblings(
@@ -262,7 +296,7 @@ class BestSubtrees:
 
 
 class _ValueBranch(NamedTuple):
-    values: tuple[int, ...]
+    values: tuple[int, ...]  # With MISSING among them, if this is the default branch.
     child: int
 
 
@@ -284,6 +318,10 @@ def _make_binary(draft: Draft, loss: Loss, tie: float, most_leaves: int) -> Draf
     while waiting:
         node, n_leaves = waiting.pop()
         inner = draft.inner_nodes.get(node)
+        if inner and node in draft.kept:
+            inner_nodes[node] = inner
+            waiting += [(child, n_leaves + len(inner.children) - 1) for child in inner.children]
+            continue
         if n_leaves >= most_leaves or not (inner or node in pooled):
             continue
         if inner and isinstance(inner.split, SubsetSplit) and len(inner.children) > 2:
@@ -294,10 +332,11 @@ def _make_binary(draft: Draft, loss: Loss, tie: float, most_leaves: int) -> Draf
                 continue
             cut = _best_cut(draft.statistics[[branch.child for branch in branches]], loss, tie)
             sides = branches[:cut], branches[cut:]
-            groups = tuple(tuple(sorted(v for b in side for v in b.values)) for side in sides)
-            inner = InnerNode(
-                SubsetSplit(attribute, groups), [node_for(attribute, side) for side in sides]
-            )
+            values = [{value for branch in side for value in branch.values} for side in sides]
+            default = next((side for side in (0, 1) if MISSING in values[side]), None)
+            groups = tuple(tuple(sorted(side - {MISSING})) for side in values)
+            children = [node_for(attribute, side) for side in sides]
+            inner = InnerNode(SubsetSplit(attribute, groups, default), children)
         if inner:
             inner_nodes[node] = inner
             waiting += [(child, n_leaves + 1) for child in inner.children]
@@ -310,6 +349,8 @@ def _sort_branches(draft: Draft, split: SubsetSplit, children: Sequence[int]) ->
     weights = counts.sum(axis=1)
     rates = safe_divide(counts, weights[:, None]).round(_RATE_DECIMALS)
     groups = list(split.groups)
+    if split.default is not None:
+        groups[split.default] += (MISSING,)
     unreached = tuple(value for branch in np.flatnonzero(weights <= 0) for value in groups[branch])
     groups[weights.round(_RATE_DECIMALS).argmax()] += unreached
     order = np.lexsort((-rates[:, 0], rates.argmax(axis=1)))

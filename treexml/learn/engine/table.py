@@ -41,6 +41,7 @@ ROW_MASK = 2**ROW_BITS - 1
 ROWS_FOR_THREADS = 20_000  # Sorting a shorter column takes less time than starting a thread.
 _ROWS_IN_CACHE = 2**12  # Codes are transposed in blocks that fit the processor's cache.
 _ENTRIES_IN_CACHE = 2**17  # Entries are filtered in such blocks too.
+_FEW_ROWS = 1 / 4  # Sorting a smaller share of the rows is quicker than filtering them all.
 _NO_ROWS, _NO_LEVELS = np.empty(0, np.int32), np.empty(0)
 
 # It is ordered, so that a split of it always has "known" as its first branch.
@@ -317,7 +318,11 @@ def sort_entries(table: Table) -> Ragged:
 
 
 def select_entries(table: Table, sorted_index: Ragged, rows: Rows) -> Ragged:
-    """Return a new sorted index for some rows, from that of all rows. Nothing is sorted again."""
+    """Return a new sorted index for some rows, from that of all rows."""
+    n_rows, n_columns = len(table.weights), len(table.indexed.zero_codes)
+    is_dense = len(table.indexed.codes.items) == n_rows * n_columns
+    if is_dense and len(rows.indices) < _FEW_ROWS * n_rows:
+        return _sort_few_entries(table, rows)
     # By row of the table: its position in `rows`, or -1.
     positions = np.full(len(table.weights), -1, np.int32)
     positions[rows.indices] = np.arange(len(rows.indices))
@@ -331,6 +336,15 @@ def select_entries(table: Table, sorted_index: Ragged, rows: Rows) -> Ragged:
         n_selected += len(kept)
         starts += np.searchsorted(kept, sorted_index.starts - first)
     return Ragged(selected, starts)
+
+
+def _sort_few_entries(table: Table, rows: Rows) -> Ragged:
+    """Make the sorted index of some rows of a dense table, without reading the other rows."""
+    zero_codes = table.indexed.zero_codes
+    codes = table.indexed.codes.items.reshape(len(zero_codes), len(table.weights))[:, rows.indices]
+    entries = np.sort(codes.astype(np.int64) << ROW_BITS | np.arange(len(rows.indices)), axis=1)
+    has_entry = entries >> ROW_BITS != zero_codes[:, None]
+    return Ragged(entries[has_entry], np.append(0, has_entry.sum(axis=1).cumsum()))
 
 
 _HISTOGRAMS_PER_ROW = 2  # A row is counted at the root, and then only in the smaller branches.
