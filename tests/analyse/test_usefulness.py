@@ -22,3 +22,21 @@ def test_a_useful_tree_is_not():
         assert treexml.build(RARE, algorithm="compact", cost="balanced").predict({"x": 3}) == [
             "bad"
         ]
+
+
+def test_a_tree_that_ranks_well_is_not_called_useless():
+    with pytest.warns(treexml.TreeXMLWarning) as caught:
+        treexml.build(RARE * 3, algorithm="compact")
+    (said,) = (str(warning.message) for warning in caught)
+    assert said.startswith("the tree tells high rates from low ones, but never predicts 'bad'")
+
+
+def test_no_other_learner_is_advised_when_no_column_is_left():
+    with pytest.warns(treexml.TreeXMLWarning, match="^no column is left to test[^=]*$"):
+        treexml.build(RARE, ignore=["x"])
+
+
+def test_compact_is_advised_for_hundreds_of_leaves_that_follow_noise():
+    rows = [{"x": f"v{i // 5}", "c": "ab"[(i // 5 + (i % 5 == 0)) % 2]} for i in range(1000)]
+    with pytest.warns(treexml.TreeXMLWarning, match="has 200 leaves.*try algorithm='compact'"):
+        treexml.build(rows)

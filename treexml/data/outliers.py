@@ -8,6 +8,7 @@ What tells the two apart is the gap: a tail thins out step by step, and a slip l
 import numpy as np
 
 from treexml.data.dataset import Array, Dataset
+from treexml.errors import listing, quoted
 
 _FEWEST_ROWS = 20  # Fewer rows do not show what is usual.
 _MOST_WILD, _MOST_WILD_SHARE = 3, 0.01  # Whichever allows more rows.
@@ -17,7 +18,7 @@ _DEVIATIONS = 10  # and over this many of the others' standard deviations.
 
 def find_wild_rows(data: Dataset, target: int) -> Array:
     """Return the rows whose target is wild, in ascending order. Usually there are none."""
-    rows = np.flatnonzero(data.weights)
+    rows: Array = np.flatnonzero(data.known(target) & (data.weights > 0))
     if len(rows) < _FEWEST_ROWS:
         return rows[:0]
     numbers = data.array(target)[rows]
@@ -29,7 +30,7 @@ def find_wild_rows(data: Dataset, target: int) -> Array:
         spread = numbers[~is_wild].std()
         is_far = spread > 0 and distances[is_wild].min() > _DEVIATIONS * spread
         if is_far and not _are_a_kind(data, target, rows[is_wild]):
-            return rows[is_wild]
+            return np.compress(is_wild, rows)
     return rows[:0]
 
 
@@ -58,3 +59,17 @@ def limit_wild_values(data: Dataset, target: int) -> Array:
     others = np.delete(numbers, wild)
     result: Array = numbers.clip(others.min(), others.max())
     return result
+
+
+def wild_warning(data: Dataset, target: int) -> str:
+    """Return the warning that names the lines of the wild values, or "" if there are none."""
+    if not len(wild := find_wild_rows(data, target)):
+        return ""
+    attribute = data.attributes[target]
+    lines = listing(map(str, data.lines[wild].tolist()))
+    values = listing(map(attribute.display_value, data.array(target)[wild].tolist()))
+    return (
+        f"the target {quoted(attribute.name)} lies far from all its other values on"
+        f" {'line' if len(wild) == 1 else 'lines'} {lines} ({values}); the tree's answers take it"
+        " for the nearest of those, so correct it if it is a slip"
+    )

@@ -76,8 +76,12 @@ def tune(grower: Grower, grown: Nodes | None = None) -> Tuning:
     loss = _make_loss(table, grown, costs)
     if not grower.settings.prune:
         return Tuning(loss, penalty=0.0, shrinkage=0.0)
-    guess = _first_guess(table, grown, loss, costs, copies, are_counts=not n_folds)
-    return _cross_validate(guess, table, folds) if n_folds and grown.n_children[ROOT] else guess
+    # Copies tell no more than one row does. This is Kish's design effect.
+    repetition = 1.0 if copies is None else float(np.bincount(copies)[copies].mean())
+    guess = _first_guess(table, grown, loss, costs, repetition, are_counts=not n_folds)
+    if not (n_folds and grown.n_children[ROOT]):
+        return guess
+    return _cross_validate(guess, table, folds, len(table.weights) / repetition)
 
 
 def prune(nodes: Nodes, tuning: Tuning) -> Nodes:
@@ -163,20 +167,18 @@ def _first_guess(
     nodes: Nodes,
     loss: Loss,
     costs: Costs | None,
-    copies: Array | None,
+    repetition: float,
     are_counts: bool,
 ) -> Tuning:
     """Guess the penalty and the shrinkage from the number of rows.
 
     If the weights `are_counts`, a weight of w stands for w rows. Otherwise only their ratios
-    matter. Copies tell no more than one row does, so they count by Kish's effective sample size.
+    matter. `repetition` rows count as one.
     """
     weights = table.weights
     if costs is not None:
         weights = weights / costs.class_weights[table.target.values]
-    row_weight = 1.0 if are_counts else float(weights.mean())
-    if copies is not None:
-        row_weight *= float(np.bincount(copies)[copies].mean())
+    row_weight = 1.0 if are_counts else float(weights.mean()) * repetition
     n = max(float(weights.sum()) / row_weight, math.e)
     penalty = _PENALTY_PER_LOG_N * math.log(n) * row_weight
     shrinkage = _SHRINKAGE_PER_ROOT_N * math.sqrt(n) * row_weight
@@ -236,7 +238,7 @@ def _assign_folds(table: Table, groups: Array | None) -> Array:
     return result
 
 
-def _cross_validate(guess: Tuning, table: Table, folds: Iterable[_Fold]) -> Tuning:
+def _cross_validate(guess: Tuning, table: Table, folds: Iterable[_Fold], n_rows: float) -> Tuning:
     """Return the tuning that best trades off held-out error, size and distance from the guess."""
     penalties, shrinkages = guess.penalty * _PENALTY_FACTORS, guess.shrinkage * _SHRINKAGE_FACTORS
     errors, n_leaves, baseline = np.zeros((len(penalties), len(shrinkages))), [], 0.0
@@ -248,8 +250,8 @@ def _cross_validate(guess: Tuning, table: Table, folds: Iterable[_Fold]) -> Tuni
         baseline += by_node[ROOT, 0]
     scores = np.sqrt(safe_divide(errors, np.array(baseline)) + _ERROR_FLOOR)
     scores += _SIZE_PENALTY * np.log(np.hypot(np.mean(n_leaves, axis=0), _CHEAP_LEAVES))[:, None]
-    scores += _PENALTY_DOUBT * np.log(_PENALTY_FACTORS)[:, None] ** 2 / len(table.weights)
-    scores += _SHRINKAGE_DOUBT * np.log(_SHRINKAGE_FACTORS) ** 2 / len(table.weights)
+    scores += _PENALTY_DOUBT * np.log(_PENALTY_FACTORS)[:, None] ** 2 / n_rows
+    scores += _SHRINKAGE_DOUBT * np.log(_SHRINKAGE_FACTORS) ** 2 / n_rows
     penalty, shrinkage = np.argwhere(scores <= scores.min() + EQUAL**2)[0]
     return Tuning(guess.loss, float(penalties[penalty]), float(shrinkages[shrinkage]))
 
