@@ -28,7 +28,7 @@ def test_a_late_failure_leaves_the_old_output(weather, tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["out.csv", "weather.xml"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interruption_is_quiet_and_leaves_the_old_output(weather, tmp_path, number):
     (tmp_path / "out.csv").write_text("precious")
     command = [*TREEXML, "predict", weather, "-", "-o", tmp_path / "out.csv"]

@@ -7,10 +7,10 @@ from typing import Unpack
 from treexml.data.dataset import Dataset
 from treexml.data.labels import as_names
 from treexml.data.roles import ColumnSelection, Task, Training, require_rows
-from treexml.errors import OptionError, warn
+from treexml.errors import OptionError, record_warnings, warn
 from treexml.formats.batches import ReadKeywords, ReadOptions
 from treexml.formats.registry import DataSource
-from treexml.formats.tables import read_dataset, read_training
+from treexml.formats.tables import ColumnUse, read_dataset, read_training
 
 
 def read(
@@ -31,7 +31,7 @@ def read(
         indexes = set(range(len(data.attributes))) - chosen if chosen else set()
         return indexes if options.weight is None else indexes | {data.index(options.weight)}
 
-    data = read_dataset(source, options, find_unwanted)
+    data = read_dataset(source, options, lambda header: ColumnUse(find_unwanted(header)))
     if not (unwanted := find_unwanted(data)):
         return data
     kept = [index for index in range(len(data.attributes)) if index not in unwanted]
@@ -52,6 +52,8 @@ def prepare(
     ignore: Sequence[str] = (),
     only: Sequence[str] = (),
     task: Task | None = None,
+    group: str | bool | None = None,
+    by_time: str | None = None,
     **reading: Unpack[ReadKeywords],
 ) -> Training:
     """Read a table, and decide what a tree will predict and which columns it may test.
@@ -64,19 +66,25 @@ def prepare(
             it is the one that the file declares, or else the last.
         ignore: Leave these columns out.
         only: Leave out all columns but these and the target.
-        task: "classification" or "regression". By default a numeric target is a class only if it
-            has a few whole values that repeat.
+        task: "classification" or "regression". By default whole numbers are classes if they are a
+            few grades, or codes that are used about evenly.
+        group: The column whose values mark rows that belong together, such as a patient's visits.
+            False keeps no rows together.
+        by_time: The column that orders the rows, for a test on later ones.
     """
     if isinstance(source, Training):
         are_named = as_names(ignore) or as_names(only)
-        if target is not None or task or are_named or ReadOptions(**reading) != ReadOptions():
+        have_roles = (target, task, group, by_time) != (None,) * 4
+        if have_roles or are_named or ReadOptions(**reading) != ReadOptions():
             raise OptionError("these rows are prepared already; give such options to prepare")
         return source
-    training = read_attributes(source, target, ignore=ignore, only=only, task=task, **reading)
-    require_rows(training.data)
-    for message in training.warnings:
-        warn(message)
-    return training
+    selection = ColumnSelection(target, ignore, only, group=group, by_time=by_time)
+    with record_warnings() as given:
+        training = read_training(source, ReadOptions(**reading), selection, task)
+        require_rows(training.data)
+        for message in training.warnings:
+            warn(message)
+    return training._replace(warnings=tuple(given))
 
 
 def read_attributes(
@@ -86,9 +94,10 @@ def read_attributes(
     ignore: Sequence[str] = (),
     only: Sequence[str] = (),
     task: Task | None = None,
+    group: str | bool | None = None,
+    by_time: str | None = None,
     **reading: Unpack[ReadKeywords],
 ) -> Training:
     """Work as `prepare` does, but accept a table without rows: only the attributes are needed."""
-    return read_training(
-        source, ReadOptions(**reading), ColumnSelection(target, ignore, only), task
-    )
+    selection = ColumnSelection(target, ignore, only, group=group, by_time=by_time)
+    return read_training(source, ReadOptions(**reading), selection, task)

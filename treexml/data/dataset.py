@@ -60,6 +60,7 @@ class Dataset:
     source: str = "<data>"
     relation: str = ""
     declared_target: str | None = None  # The target's name, if the file states one.
+    is_inferred: bool = False  # Whether the kinds were found from the cells, and not declared.
 
     def __len__(self) -> int:
         return len(self.weights)

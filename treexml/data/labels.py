@@ -44,6 +44,7 @@ _TWO_LETTER_CODE = re.compile("[A-Z]{2}")
 def loose_key(text: str) -> str | float:
     """Normalise a text, so that case, outer spaces, Unicode form and number style do not matter."""
     folded = unicodedata.normalize("NFKC", text).casefold().strip()
+    folded = folded.replace("i\u0307", "i")  # Turkish İ folds to i with a second dot.
     try:
         number = parse_number(folded)
     except ValueError:

@@ -160,7 +160,7 @@ _CURRENCY = (
     rf"[A-Z]{{0,2}}[{_CURRENCY_SIGNS}]|Rs\.?|Rp|RM"
     "|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|BRL|MXN|RUB|SEK|NOK|DKK|PLN|ZAR|AED|PKR|NGN"
 )
-_DIGITS = r"[0-9.,](?:[0-9.,' ]{0,99}[0-9])?"
+_DIGITS = r"[0-9.,](?:[0-9.,' ]{0,99}[0-9.])?"
 _UNIT = rf"(?:[^\W\d_]|[%‰°℃℉㎀-㏿{_CURRENCY_SIGNS}])[^\d<>()\x00-\x1f]{{0,14}}[23]?"
 # Only a currency may stand before its number, because "Room 12" and "Q4" are labels.
 _UNIT_FIRST = re.compile(rf"([-+]?)({_CURRENCY}) *([-+]?{_DIGITS})")
@@ -223,16 +223,16 @@ TIME_PATTERN = re.compile(
     re.IGNORECASE,
 )
 # The parts of a duration such as "2h 50m": the letter that we write, its seconds, and what we read.
-_DURATION_PARTS = (
+DURATION_PARTS = (
     ("d", SECONDS_PER_DAY, "d|days?"),
     ("h", 3600, "h|hrs?|hours?"),
     ("m", 60, "m|mins?|minutes?"),
     ("s", 1, "s|secs?|seconds?"),
 )
-_DURATION = re.compile(
+DURATION_PATTERN = re.compile(
     "-?(?=[0-9])"
     + "".join(
-        rf"(?:([0-9]{{1,15}}(?:\.[0-9]+)?) ?(?:{names}),? ?)?" for *_, names in _DURATION_PARTS
+        rf"(?:([0-9]{{1,15}}(?:\.[0-9]+)?) ?(?:{names}),? ?)?" for *_, names in DURATION_PARTS
     ),
     re.IGNORECASE | re.ASCII,
 )
@@ -243,8 +243,8 @@ def read_time(text: str) -> Readings:
 
     Examples are ``13:45``, ``1:45:30 PM``, ``36:00:00``, ``2 days 01:00:00`` and ``2h 50m``.
     """
-    if match := _DURATION.fullmatch(text):
-        parts = zip(match.groups("0"), _DURATION_PARTS, strict=True)
+    if match := DURATION_PATTERN.fullmatch(text):
+        parts = zip(match.groups("0"), DURATION_PARTS, strict=True)
         seconds = round(sum(float(count) * length for count, (_, length, _) in parts), 9)
         return {None: -seconds if text.startswith("-") else seconds}
     if not (match := TIME_PATTERN.fullmatch(text)):
@@ -275,7 +275,7 @@ def format_time(seconds: float) -> str:
 def format_duration(seconds: float) -> str:
     """Format seconds like ``2h 50m``, leaving out the parts that are zero."""
     parts, rest = [], abs(seconds)
-    for letter, length, _ in _DURATION_PARTS:
+    for letter, length, _ in DURATION_PARTS:
         count, rest = divmod(rest, length) if length > 1 else (round(rest, 9), 0)
         if count:
             parts.append(format_number(count) + letter)

@@ -6,7 +6,7 @@ gets one from `inference`.
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,9 +30,16 @@ from treexml.formats.cells import UnreadableColumn
 from treexml.formats.parsing import load_cells
 from treexml.formats.registry import RecordSource, read_batches
 
-# Takes a data set that has only its names, and returns the columns that will not be used. Their
-# cells are not parsed, so they cannot cause an error.
-_FindUnused = Callable[[Dataset], Collection[int]]
+
+class ColumnUse(NamedTuple):
+    """Which columns a job needs, by index. This is decided from their names alone."""
+
+    unused: Collection[int] = ()  # Their cells are not parsed, so they cannot cause an error.
+    as_text: Collection[int] = ()  # Their cells are only compared with one another.
+    target: int | None = None
+
+
+_FindUse = Callable[[Dataset], ColumnUse]
 
 
 def read_training(
@@ -43,15 +50,22 @@ def read_training(
     A source without rows is accepted, and the warnings about roles are left for the caller to give.
     """
     selection = selection._replace(weight=options.weight)
-    data = read_dataset(source, options, lambda header: selection.resolve(header)[1])
-    return assign_roles(data, selection, task)
+
+    def find_use(header: Dataset) -> ColumnUse:
+        target, unused = selection.resolve(header)
+        if selection.by_time is not None:
+            unused.discard(header.index(selection.by_time))
+        groups = unused.intersection(selection.possible_groups(header) if unused else ())
+        return ColumnUse(unused - groups, groups, target)
+
+    return assign_roles(read_dataset(source, options, find_use), selection, task)
 
 
-def read_dataset(source: RecordSource, options: ReadOptions, find_unused: _FindUnused) -> Dataset:
+def read_dataset(source: RecordSource, options: ReadOptions, find_use: _FindUse) -> Dataset:
     """Read all the rows. An unused column, and the weight column, keep only their names."""
     batches: list[Any] = list(read_batches(source, ReadRequest(options), "Reading"))
     if isinstance(batches[0], RawBatch):
-        data = _infer_dataset(batches, options, find_unused)
+        data = _infer_dataset(batches, options, find_use)
     else:
         data = _apply_options(concatenate(batches), options)
     if options.weight is None:
@@ -103,7 +117,7 @@ def _convert_kind(data: Dataset, index: int, kind: Kind) -> tuple[Attribute, Col
 
 
 def _infer_dataset(
-    batches: Sequence[RawBatch], options: ReadOptions, find_unused: _FindUnused
+    batches: Sequence[RawBatch], options: ReadOptions, find_use: _FindUse
 ) -> Dataset:
     """Join raw batches, and infer the kind of every column that is used."""
     from treexml.formats.inference import ColumnReader  # ARFF files do not need this module.
@@ -112,7 +126,8 @@ def _infer_dataset(
     marks = options.missing_marks
     positions, header = _blank_dataset(batches, marks)
     chosen = options.kinds(header)
-    skipped = set(find_unused(header)) - chosen.keys()
+    use = find_use(header)
+    skipped = set(use.unused) - chosen.keys()
     has_decimal_commas = any(batch.has_decimal_commas for batch in batches)
     reader = ColumnReader(header.source, header.lines, MissingMarks(marks), has_decimal_commas)
     changes: dict[int, tuple[Attribute, Column]] = {}
@@ -120,7 +135,9 @@ def _infer_dataset(
         if index in skipped:
             continue
         untyped = header.attributes[index]
-        kind = chosen.get(index) or declared.kinds.get(position)
+        kind = chosen.get(index) or (
+            "string" if index in use.as_text else declared.kinds.get(position)
+        )
         try:
             attribute, array = reader.read(_join_column(batches, position), untyped, kind)
         except UnreadableColumn as contents:
@@ -156,7 +173,9 @@ def _blank_dataset(
     columns = (missing_column(attributes[0], len(lines)),) * len(attributes) if attributes else ()
     target = None if first.declared.target is None else names[first.declared.target]
     ones = np.ones(len(lines))
-    return positions, Dataset(attributes, columns, ones, lines, first.source, "", target)
+    return positions, Dataset(
+        attributes, columns, ones, lines, first.source, declared_target=target, is_inferred=True
+    )
 
 
 def _is_empty(batches: Sequence[RawBatch], position: int) -> bool:

@@ -7,6 +7,7 @@ becomes a new class instead (see `TrueClasses`).
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -28,6 +29,7 @@ from treexml.data.labels import (
     loose_key,
 )
 from treexml.data.notation import (
+    DECIMAL,
     UNREADABLE_MESSAGES,
     Readings,
     default_notation,
@@ -296,9 +298,11 @@ class ValueConverter:
         return readings or self._read_substitute(cell, text)
 
     def _read_substitute(self, cell: Cell, text: str) -> Readings:
-        """Read true and false as 1 and 0, and a number of seconds as a time."""
+        """Read true and false as 1 and 0, a huge number as infinity, and seconds as a time."""
         if self._is_number and text.lower() in BOOLEAN_NUMBERS:
             return {None: BOOLEAN_NUMBERS[text.lower()]}
+        if self._is_number and re.fullmatch(DECIMAL, text):
+            return {None: float(text)}  # 1e999 overflows, but is rightly above every threshold.
         if self._measure != "time":
             return {}
         if not isinstance(cell, str):
