@@ -227,3 +227,33 @@ def test_data_of_another_table_is_refused():
 def test_the_limit_on_depth_applies():
     text = "".join(f"{'|' * depth} x <= {depth}\n" for depth in range(2100))
     assert "levels of depth" in refusal(text)
+
+
+WRAPPED = "REPTree\n============\n\nx = a : 1 (20/0.03) [10/0.03]\nx = b : 2 (20/0.03) [10/0.03]\n"
+
+
+@pytest.mark.parametrize("section", ["", "=== Classifier model (full training set) ===\n"])
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Additive Regression\nInitial prediction: 7\nBase classifier weka.x.REPTree",
+        "Regression by discretization\nClassifier spec: weka.classifiers.trees.REPTree",
+        "LogitBoost: Base classifiers and their weights:\nIteration 1",
+        "Vote combines the probability distributions of these base learners:\nAll the models:",
+    ],
+    ids=lambda above: above.split()[0],
+)
+def test_a_tree_inside_another_learner_is_refused(section, above):
+    assert "a part of another learner" in refusal(f"{section}{above}\n{WRAPPED}")
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "$ java weka.classifiers.trees.REPTree -t x.arff",
+        "Cross-validated Parameter selection.\nClassifier: weka.x.REPTree\nClassifier Options:",
+        "CostSensitiveClassifier using reweighted training instances\nClassifier Model",
+    ],
+)
+def test_text_above_a_tree_that_changes_no_answer_is_passed_over(above):
+    assert imported(f"{above}\n{WRAPPED}").predict({"x": "b"}) == ["2"]

@@ -48,7 +48,16 @@ _UNSUPPORTED_MODELS = {  # The start of a line that Weka prints, and the reason 
     "RandomTree": "RandomTree does not print what its empty leaves answer",
     "FilteredClassifier using": "a FilteredClassifier's derived attributes cannot be carried",
     "CostSensitiveClassifier using minimized": "a CostSensitiveClassifier's costs are not read",
+    "Threshold Selector": "a ThresholdSelector's threshold is not read",
 }
+# Above a tree, a line that speaks of a classifier shows that another learner has wrapped it.
+_WRAPPER_LINE = re.compile(r"(?i)(?<!weka\.)classifier|All the models")
+# These lines are from wrappers that only choose the tree's rows, columns or options.
+_HARMLESS_WRAPPER_LINE = re.compile(
+    r"@|Classifier( Model| Options:|: )|Base classifier:$|AttributeSelectedClassifier"
+    r"|CostSensitiveClassifier using reweighted|AdaBoostM1: No boosting possible"
+)
+_MODEL_SECTION = "=== Classifier model"
 
 
 class _PrintedLine(NamedTuple):
@@ -117,6 +126,7 @@ def read_printout(texts: Iterable[str], file: str) -> Printout:
             limits.NODES.check(len(lines), file, number)
     _refuse_unsupported_models(lines, file)
     heading, start = _find_tree_start(lines, file)
+    _refuse_wrapped_tree(lines[:start], file)
     sections, end = _read_sections(lines, start)
     before, after = [line.text for line in lines[:start]], [line.text for line in lines[end:]]
     if not sections[_MAIN_TREE]:
@@ -147,6 +157,19 @@ def _refuse_unsupported_models(lines: Sequence[_PrintedLine], file: str) -> None
                 raise TreeXMLError(f"{reason}; {_ADVICE}", file, number)
 
 
+def _refuse_wrapped_tree(above: Sequence[_PrintedLine], file: str) -> None:
+    """Refuse a tree whose answers another learner, such as AdditiveRegression, goes on to use."""
+    starts = [i + 1 for i, line in enumerate(above) if line.text.startswith(_MODEL_SECTION)]
+    for number, text in above[max(starts, default=0) :]:
+        if _WRAPPER_LINE.search(text) and not _HARMLESS_WRAPPER_LINE.match(text):
+            raise TreeXMLError(
+                "this tree is a part of another learner, whose answers are not the tree's;"
+                f" {_ADVICE}, or copy the tree alone to a file of its own",
+                file,
+                number,
+            )
+
+
 def _find_tree_start(lines: Sequence[_PrintedLine], file: str) -> tuple[re.Match[str] | None, int]:
     """Return the tree's heading, if it was copied too, and the index of the tree's first line."""
     headings = [
@@ -166,7 +189,7 @@ def _find_tree_start(lines: Sequence[_PrintedLine], file: str) -> tuple[re.Match
         [(heading, index)] = headings
         return heading, index + 1
     for index, line in enumerate(lines):
-        if line.text.startswith("=== Classifier model"):
+        if line.text.startswith(_MODEL_SECTION):
             raise TreeXMLError(f"this run is of another learner; {_ADVICE}", file, line.number)
         if _SIGN.search(line.text):
             return None, index
