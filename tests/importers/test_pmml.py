@@ -1,5 +1,6 @@
 """PMML that no evaluator at hand scores, and what is refused."""
 
+import numpy as np
 import pytest
 
 import treexml
@@ -93,6 +94,15 @@ def derived(expression, data_type="float"):
 def test_a_cast_is_carried():
     model = imported(derived('<FieldRef field="x"/>'))
     assert model.predict([{"x": 1.00000001}, {"x": 1.000001}]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("x", [1.2, 2.3, 4.6, 7.7])
+@pytest.mark.parametrize("offset", [-1e-9, 1e-9])
+def test_a_float_that_is_cast_to_a_double_meets_an_exact_constant(x, offset):
+    cut = float(np.float32(x)) + offset
+    content = derived('<FieldRef field="x"/>', "double").replace(b'value="1"', b'value="%r"' % cut)
+    content = content.replace(b'dataType="double"/>', b'dataType="float"/>')
+    assert imported(content).predict({"x": x}) == ["a" if offset > 0 else "b"]
 
 
 def test_surrogates_are_refused_or_dropped():

@@ -126,6 +126,15 @@ def test_a_regression_tree_in_its_pipeline_and_alone(ml, frame, rows, records, t
     assert imported(tmp_path / "tree").predict(vectors) == wanted
 
 
+def test_a_float_column_is_compared_in_32_bits(ml, frame):
+    tenths = np.arange(10, 80)
+    table = pa.table({"x": np.float32(tenths / 10), "label": np.float64(tenths)})
+    assembler = ml.feature.VectorAssembler(inputCols=["x"], outputCol="features")
+    tree = ml.regression.DecisionTreeRegressor(maxDepth=6, maxBins=64)
+    fitted = ml.Pipeline(stages=[assembler, tree]).fit(frame(table.take(np.arange(0, 70, 2))))
+    assert imported(fitted).predict(table) == column(fitted.transform(frame(table)), "prediction")
+
+
 def test_what_cannot_be_carried_is_refused(ml, frame, rows):
     prepared = ml.Pipeline(stages=preparation(ml)).fit(frame(rows))
     features = prepared.transform(frame(rows))

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -110,3 +111,18 @@ def test_what_is_not_one_tree_is_refused(kind, message, tmp_path):
 def test_an_incomplete_copy_is_refused(tmp_path):
     shutil.rmtree(save_pipeline(tmp_path) / "stages" / "2_tree" / "data")
     assert "not a whole model" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize("column_type", [np.float32, np.float64])
+def test_values_are_compared_in_the_precision_of_their_column(column_type, tmp_path):
+    for tenths in range(11, 40):
+        low, x, high = (float(column_type(k / 10)) for k in (tenths - 1, tenths, tenths + 1))
+        cut = (low + high) / 2
+        nodes = [
+            node(0, 2, [4, 8, 20], children=(1, 2), feature=0, values=[cut]),
+            node(1, 1, [2, 2, 2]),
+            node(2, 3, [2, 6, 18]),
+        ]
+        kind = "regression.DecisionTreeRegressionModel"
+        folder = save_stage(tmp_path / str(tenths), kind, TREE_PARAMETERS, nodes)
+        assert imported(folder).predict({"x0": tenths / 10}) == [1 if x <= cut else 3]

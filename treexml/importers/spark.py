@@ -20,6 +20,7 @@ from treexml.errors import TreeXMLError, counted, quoted
 from treexml.importers.common import (
     check_attribute_limits,
     feature_names,
+    float32_threshold,
     keep_leaf_labels,
     other_label,
     unused_name,
@@ -38,6 +39,10 @@ _ENSEMBLE_PREFIXES = ("RandomForest", "GBT")
 
 # What reading a folder can raise if it is incomplete or has another layout, besides Arrow's errors.
 _DAMAGE_ERRORS = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+# The midpoint of two 32-bit floats has far fewer significant bits than the 53 of a double.
+_FLOAT32_MIDPOINT_BITS = 40
+_ROUND_STEP = 1 / 16  # A multiple of this has few bits in a column of any type.
 
 
 class _SparkNode(NamedTuple):
@@ -220,11 +225,11 @@ def _build_tree(
     n_classes = len(attributes[-1].values)
 
     builder = TreeBuilder(attributes, len(features), costs=_cost_matrix(model, file), source=file)
-    unvisited = dict(model.nodes)  # Each is taken only once, so that a damaged file cannot loop.
+    unvisited = _with_float32_thresholds(model.nodes)
     stack = [(ROOT, 0)]
     while stack:
         tree_node, key = stack.pop()
-        node = unvisited.pop(key)
+        node = unvisited.pop(key)  # Each is taken only once, so that a damaged file cannot loop.
         if node.children:
             split = _convert_split(node, features[node.feature])
             stack += zip(builder.split(tree_node, split), node.children, strict=True)
@@ -237,6 +242,26 @@ def _build_tree(
             weight = node.statistics[:1]
             builder.leaf(tree_node, counts=weight, answer=[node.prediction], deviation=deviation)
     return keep_leaf_labels(builder.build(About(settings={"imported-from": "Spark MLlib"})))
+
+
+def _with_float32_thresholds(nodes: Mapping[int, _SparkNode]) -> dict[int, _SparkNode]:
+    """Adjust the thresholds of FloatType columns, whose values Spark has rounded to 32 bits.
+
+    A model does not record a column's type. But its thresholds are midpoints of its values, so they
+    show it: those of a FloatType column all have few significant bits.
+    """
+    is_float32: dict[int, bool] = {}
+    for node in nodes.values():
+        if node.threshold is not None and node.threshold % _ROUND_STEP:
+            mantissa, _ = math.frexp(node.threshold)
+            is_short = math.ldexp(mantissa, _FLOAT32_MIDPOINT_BITS).is_integer()
+            is_float32[node.feature] = is_short and is_float32.get(node.feature, True)
+    return {
+        key: node._replace(threshold=float32_threshold(node.threshold))
+        if node.threshold is not None and is_float32.get(node.feature)
+        else node
+        for key, node in nodes.items()
+    }
 
 
 def _find_tree_stage(stages: Sequence[_Stage], file: str | None) -> _Stage:

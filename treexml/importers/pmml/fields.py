@@ -250,6 +250,8 @@ class FieldRef(NamedTuple):
 
     field: PmmlField
     is_float32: bool = False  # Whether its numbers are rounded to 32 bits before a comparison.
+    # A constant has the type of the last cast, so it stays exact if a float is cast to a double.
+    rounds_constants: bool = False
 
 
 class MiningSchema:
@@ -282,7 +284,7 @@ class MiningSchema:
         ]
         self.target = self.fields[list(data_fields).index(target)]
         self.inputs = {
-            field.name: FieldRef(field, field.data_type == "float")
+            field.name: FieldRef(field, field.data_type == "float", field.data_type == "float")
             for field in self.fields
             if field is not self.target
         }
@@ -299,15 +301,15 @@ class MiningSchema:
                 raise error_at(predicate, message)
             casts[name] = self.derived_fields[name]
             name = _cast_source(casts[name])
-        field, is_float32 = self.inputs[name]
+        field, is_float32, _ = self.inputs[name]
         for name, cast in reversed(casts.items()):
             data_type = cast.get("dataType", field.data_type)
             is_number_cast = data_type in ("float", "double") and field.data_type in _NUMBER_TYPES
             if not is_number_cast and data_type != field.data_type:
                 raise _derived_field_error(cast, f"a cast to {data_type}")
             is_float32 = is_float32 or data_type == "float"
-            self.inputs[name] = FieldRef(field, is_float32)
-        return FieldRef(field, is_float32)
+            self.inputs[name] = FieldRef(field, is_float32, data_type == "float")
+        return self.inputs[name]
 
 
 def _index_by_name(parent: Element, path: str) -> dict[str, Element]:

@@ -59,7 +59,8 @@ class SimplePredicate:
 
     element: Element
     field: PmmlField
-    is_float32: bool
+    is_float32: bool  # This and the next are as in `FieldRef`.
+    rounds_constants: bool
     operator: str
     texts: tuple[str, ...]  # The constants as the file writes them.
 
@@ -67,10 +68,7 @@ class SimplePredicate:
     def constants(self) -> frozenset[Key]:
         """The parsed constants. They wait until all predicates have decided the field's type."""
         keys = (self.field.parse_constant(text, self.element) for text in self.texts)
-        return frozenset(map(self._cast, keys))
-
-    def _cast(self, key: Key) -> Key:
-        return round_to_float32(key) if self.is_float32 and isinstance(key, float) else key
+        return frozenset(map(_as_float32, keys) if self.rounds_constants else keys)
 
     def evaluate(self, value: Value) -> Truth:
         if self.operator in _MISSING_OPERATORS:
@@ -79,7 +77,7 @@ class SimplePredicate:
             return Truth.UNKNOWN
         if isinstance(value, SpecialValue):
             return Truth.of(self.operator in _EXCLUSION_OPERATORS)
-        value = self._cast(value)
+        value = _as_float32(value) if self.is_float32 else value
         if self.operator not in ORDER_OPERATORS:
             return Truth.of((value in self.constants) == (self.operator in MEMBERSHIP_OPERATORS))
         compare = ORDER_OPERATORS[self.operator]
@@ -91,6 +89,10 @@ class SimplePredicate:
             message = f"{quoted(self.texts[0])} has no place in the order of the declared values"
             raise error_at(self.element, f"{message}; export the model again")
         return Truth.of(compare(ranks[value], ranks[constant]))
+
+
+def _as_float32(key: Key) -> Key:
+    return round_to_float32(key) if isinstance(key, float) else key
 
 
 @dataclass(frozen=True)
@@ -186,8 +188,7 @@ class PredicateReader:
         else:
             comparison = get_choice(element, "operator", _SIMPLE_OPERATORS)
             texts = [] if comparison in _MISSING_OPERATORS else [get_required(element, "value")]
-        field, is_float32 = self._schema.resolve(element)
-        return SimplePredicate(element, field, is_float32, comparison, tuple(texts))
+        return SimplePredicate(element, *self._schema.resolve(element), comparison, tuple(texts))
 
     def _remove_surrogate_splits(
         self, operands: list[Predicate], element: Element
