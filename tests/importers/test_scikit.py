@@ -3,14 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import load_diabetes, load_wine
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
+import treexml
 from tests.importers.helpers import imported, refusal
 
 X, Y = load_wine(return_X_y=True, as_frame=True)
@@ -86,3 +89,76 @@ def test_what_is_not_one_fitted_tree_is_refused():
     assert "not a fitted" in refusal(LinearRegression().fit(X, Y))
     assert "2 targets" in refusal(DecisionTreeClassifier().fit(X, np.c_[Y, Y]))
     assert "dict is not a tree" in refusal({})
+
+
+def test_float_classes_come_back_as_equal_numbers():
+    tree = DecisionTreeClassifier(max_depth=2).fit(X, Y.astype(float))
+    assert imported(tree).predict(X) == tree.predict(X).tolist()
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_dates_and_durations_are_known_from_the_data(unit):
+    days = pd.date_range("2020-01-01", periods=40).as_unit(unit)
+    y = np.arange(40) // 7 % 2
+    for x in (pd.DataFrame({"day": days}), pd.DataFrame({"wait": days - days[0]})):
+        tree = DecisionTreeClassifier().fit(x, y)
+        assert imported(tree, x).predict(x) == y.tolist()
+
+
+def test_dates_without_the_data_get_advice():
+    x = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=4)})
+    with pytest.warns(treexml.TreeXMLWarning, match="look like dates.*data="):
+        treexml.import_tree(DecisionTreeClassifier().fit(x, [0, 0, 1, 1]))
+
+
+def customers(seed, n=400):
+    chance = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "city": chance.choice(list("pqrstu"), n, p=[0.3, 0.3, 0.2, 0.14, 0.03, 0.03]),
+            "grade": chance.integers(1, 5, n).astype(float),
+            "age": chance.integers(18, 80, n).astype(float),
+            "note": "unused",
+        }
+    )
+    return frame.mask(chance.random(frame.shape) < 0.1), chance.choice(["no", "yes"], n)
+
+
+LABELS = ["city", "grade"]
+PREPARATIONS = {
+    "one-hot": [(OneHotEncoder(), LABELS), (SimpleImputer(), ["age"])],
+    "dropped and infrequent": [
+        (OneHotEncoder(drop="first", min_frequency=20), slice("city", "grade")),
+        ("passthrough", [False, False, True, False]),
+    ],
+    "ordinal": [(OrdinalEncoder(), [0, 1]), (SimpleImputer(add_indicator=True), [2])],
+    "ordinal with a code for missing": [
+        (OrdinalEncoder(encoded_missing_value=-1, max_categories=4), ["city"]),
+        (SimpleImputer(strategy="median"), make_column_selector(dtype_include="number")),
+    ],
+    "imputed, then encoded": [
+        (make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder()), ["city"]),
+        (make_pipeline(SimpleImputer(strategy="constant"), OrdinalEncoder()), ["grade"]),
+    ],
+}
+
+
+@pytest.mark.parametrize("steps", PREPARATIONS.values(), ids=PREPARATIONS)
+def test_a_pipeline_becomes_splits_on_the_original_columns(steps):
+    preparation = make_column_transformer(*steps, sparse_threshold=0)
+    pipeline = make_pipeline(preparation, DecisionTreeClassifier(max_depth=7, random_state=0))
+    model = imported(pipeline.fit(*customers(0)))
+    new, _ = customers(1)
+    assert [attribute.name for attribute in model.attributes[:-1]] == list(new)
+    assert model.predict_proba(new) == pytest.approx(pipeline.predict_proba(new))
+
+
+def test_unseen_labels_get_the_pipelines_answer_or_a_warning():
+    x, y = pd.DataFrame({"city": ["p", "p", "p", "q", "r"]}), [1, 1, 1, 0, 0]
+    encoder, unseen = OneHotEncoder(handle_unknown="ignore"), pd.DataFrame({"city": ["z"]})
+    pipeline = make_pipeline(encoder, DecisionTreeClassifier()).fit(x, y)
+    assert imported(pipeline).predict(unseen) == pipeline.predict(unseen).tolist() == [0]
+
+    imputer = SimpleImputer(strategy="most_frequent")
+    with pytest.warns(treexml.TreeXMLWarning, match="in city, a label that training never saw"):
+        treexml.import_tree(make_pipeline(imputer, encoder, DecisionTreeClassifier()).fit(x, y))

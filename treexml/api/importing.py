@@ -49,7 +49,9 @@ def import_tree(
 
 def _add_summaries(tree: Tree, rows: Dataset) -> Tree:
     """Add the summary of each tested column that `Model.drift` compares new records with."""
-    reader = RecordReader(tree.attributes, tree.target, tree.tested, tree.bare)
+    reader = RecordReader(
+        tree.attributes, tree.target, tree.tested, tree.bare, tree.tested_for_presence
+    )
     matched = concatenate([batch.data for batch in reader.read_batches(rows, ReadOptions())])
     summaries = summarise_all(matched, tree.tested)
     return replace(tree, about=replace(tree.about, summaries=summaries))

@@ -64,7 +64,7 @@ def keep_leaf_labels(tree: Tree, *, quietly: bool = False) -> Tree:
     n_changed = 0
     # Changing a leaf changes its parent's answer, which an empty leaf inherits, so check again.
     while True:
-        is_allowed = tree.outcome.allowed(tree.answers[leaves])  # Shape: (leaves, classes).
+        is_allowed = tree.outcome.allowed(tree.votes[leaves])  # Shape: (leaves, classes).
         is_wrong = ~is_allowed[np.arange(len(leaves)), labels]
         if not is_wrong.any():
             break
