@@ -239,7 +239,13 @@ class Model:
         """
         from treexml.analyse.metrics import evaluate
 
-        batches = self._reader.read_labelled(records, ReadOptions(**reading), target)
+        options = ReadOptions(**reading)
+        if target is None and self.tree.bare:
+            from treexml.analyse.label_column import duplicate_source, find_label_column
+
+            records, copy = duplicate_source(records)
+            target = find_label_column(self.attributes, copy, options)
+        batches = self._reader.read_labelled(records, options, target)
         datasets = (batch.data for batch in warn_if_out_of_range(self.tree, batches))
         return evaluate(self.tree, self._batch_predictor, datasets, leaves)
 
@@ -248,7 +254,8 @@ class Model:
     ) -> "Model":
         """Return a model with the same splits and notes, but its counts and header from `data`.
 
-        Its `changes` say which labels changed, and which leaves no row reached.
+        Fixed answers stay, and a monotone model stays in order. Its `changes` say which labels
+        changed, and which leaves no row reached.
 
         Args:
             target: The column of the true values, if its name is not that of the model's target.

@@ -1,14 +1,15 @@
 """Reading the rows for a recount, and completing a bare tree with their header.
 
 A recount needs a full tree, and rows over the same attributes. A bare tree declares no attributes
-beyond what its branches mention, so it is rebuilt over those of the data.
+beyond what its branches mention, so it is rebuilt over those of the data. `restate_splits` does
+that for the splits of any tree, which a learner can then start from.
 """
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
+from treexml.analyse.label_column import duplicate_source, find_label_column, is_number
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
 from treexml.data.labels import TextMatcher, as_names, loose_key
@@ -18,7 +19,7 @@ from treexml.formats.batches import ReadOptions
 from treexml.formats.records import RecordReader
 from treexml.formats.registry import RecordSource
 from treexml.formats.tables import read_training
-from treexml.tree import ROOT, About, Split, SubsetSplit, ThresholdSplit, Tree, TreeBuilder
+from treexml.tree import ROOT, About, KnownSplit, Split, SubsetSplit, Tree, TreeBuilder
 
 
 def read_for_recount(
@@ -30,7 +31,9 @@ def read_for_recount(
     """
     if tree.bare:
         return _complete_tree(tree, _read_for_bare_tree(tree, source, target, options))
-    reader = RecordReader(tree.attributes, tree.target, tree.tested, bare=False)
+    reader = RecordReader(
+        tree.attributes, tree.target, tree.tested, False, tree.tested_for_presence
+    )
     batches = [records.data for records in reader.read_labelled(source, options, target)]
     used = (*tree.tested, tree.target)
     weights = np.concatenate([batch.weights for batch in batches])
@@ -50,37 +53,36 @@ def _read_for_bare_tree(
 ) -> Training:
     """Read the rows, with each tested column as the kind that the tree tests it as.
 
-    A column that is tested by bins is left open: it may hold numbers, or the names of the bins.
+    A column that is tested by bins is left open: it may hold numbers, or the names of the bins. So
+    is one that is only asked whether it is known.
     """
+    if target is None:
+        source, copy = duplicate_source(source)
+        target = find_label_column(bare.attributes, copy, options, may_be_number=True)
     tested = [bare.attributes[index] for index in bare.tested]
-    nominal = [a.name for a in tested if a.kind == "nominal"]
+    nominal = [a.name for a in tested if a.values]
     numeric = [a.name for a in tested if a.kind == "numeric" and not a.bins]
     options = replace(
         options,
         nominal=[*as_names(options.nominal), *nominal],
         numeric=[*as_names(options.numeric), *numeric],
     )
-    task: Task | None = None if all(map(_is_number, bare.classes)) else "classification"
-    training = read_training(source, options, ColumnSelection(target), task)
+    task: Task | None = None if all(map(is_number, bare.classes)) else "classification"
+    training = read_training(source, options, ColumnSelection(target, group=False), task)
     require_rows(training.data)
     return training
-
-
-def _is_number(text: str) -> bool:
-    return isinstance(key := loose_key(text), float) and math.isfinite(key)
 
 
 def _complete_tree(bare: Tree, training: Training) -> tuple[Tree, Dataset]:
     """Rebuild a bare tree over the data's attributes, with the same splits and answers.
 
-    The attributes gain any labels that only the tree mentions. A full tree must cover each domain,
-    so the labels that lack a branch get one, which leads to a leaf with no rows.
+    A branch that `restate_splits` adds leads to a leaf with no rows.
     """
-    data, data_columns = training.data, _find_columns(bare, training)
-    attributes, codes = list(data.attributes), {}
-    for index, column in data_columns.items():
-        attributes[column], codes[index] = _merge_labels(bare.attributes[index], attributes[column])
-    target = attributes[training.target]
+    _check_target(bare, training)
+    splits, data = restate_splits(bare, training.data)
+    attributes = list(data.attributes)
+    target, codes = _merge_labels(bare.attributes[bare.target], attributes[training.target])
+    attributes[training.target] = target
 
     builder = TreeBuilder(attributes, training.target)
     nodes = {ROOT: ROOT}  # The builder's number for each node of the bare tree.
@@ -88,46 +90,74 @@ def _complete_tree(bare: Tree, training: Training) -> tuple[Tree, Dataset]:
     for node in range(len(bare)):
         if node in bare.notes:
             builder.note(nodes[node], bare.notes[node])
-        if (old := bare.splits.get(node)) is None:
-            label = bare.decisions[node]
+        if node not in splits:
+            label, fixed = bare.decisions[node], node in bare.fixed
             if target.is_coded:
-                builder.leaf(nodes[node], label=codes[bare.target][label])
+                builder.leaf(nodes[node], label=codes[label], fixed=fixed)
             else:
-                builder.leaf(nodes[node], answer=[float(loose_key(bare.classes[label]))])
+                number = float(loose_key(bare.classes[label]))
+                builder.leaf(nodes[node], answer=[number], fixed=fixed)
             continue
-        column = data_columns[old.attribute]
-        split = _translate_split(old, bare.attributes[old.attribute], column, codes[old.attribute])
-        if isinstance(split, SubsetSplit):
-            split = _cover_domain(split, len(attributes[column].values))
-        children = builder.split(nodes[node], split)
+        children = builder.split(nodes[node], splits[node])
         nodes.update(zip(bare.children[node], children, strict=False))
-        for child in children[old.n_branches :]:
+        for child in children[len(bare.children[node]) :]:
             builder.leaf(child, counts=[0] * (len(target.values) or 1))
-            added.add(quoted(attributes[column].name))
+            added.add(quoted(attributes[splits[node].attribute].name))
     if added:
         warn(f"added a branch for the values of {listing(sorted(added))} that had none")
     about = About(relation=data.relation, schema_location=bare.about.schema_location)
     return builder.build(about, verbatim=True), replace(data, attributes=tuple(attributes))
 
 
-def _find_columns(bare: Tree, training: Training) -> dict[int, int]:
-    """Map the index of each tested attribute, and of the target, to its column in the data."""
+def _check_target(bare: Tree, training: Training) -> None:
     data, target = training.data, training.data.attributes[training.target]
-    data_columns = {index: data.index(bare.attributes[index].name) for index in bare.tested}
     remedy = f"name the target with {option('target')}"
-    if training.target in data_columns.values():
+    if any(data.index(bare.attributes[index].name) == training.target for index in bare.tested):
         raise data.error(f"the tree tests {quoted(target.name)}; {remedy}", training.target)
     labels = TextMatcher(target.values)
     if target.is_coded and all(labels.find(label) is None for label in bare.classes):
         message = f"no row has one of the tree's classes ({listing(bare.classes)})"
         raise data.error(f"{message} in {quoted(target.name)}; {remedy}", training.target)
-    for index, column in data_columns.items():
-        tested, in_data = bare.attributes[index], data.attributes[column]
-        holds_bins = tested.bins and in_data.values and not any(map(_is_number, in_data.values))
-        if tested.kind != in_data.kind and not holds_bins:
-            message = f"the tree tests {quoted(in_data.name)} as {tested.kind}, but here it is"
-            raise data.error(f"{message} {in_data.kind}; correct the tree or the data", column)
-    return data_columns | {bare.target: training.target}
+
+
+def restate_splits(tree: Tree, data: Dataset) -> tuple[dict[int, Split], Dataset]:
+    """Return a tree's splits, by node, over the data's columns and codes; and the data for them.
+
+    The data's attributes gain any labels that only the tree mentions. A full tree must cover each
+    domain, so the labels that lack a branch take the default one, or else a new last one.
+    """
+    compared = {
+        split.attribute for split in tree.splits.values() if not isinstance(split, KnownSplit)
+    }
+    columns = {index: data.index(tree.attributes[index].name) for index in tree.tested}
+    attributes, codes = list(data.attributes), {}
+    for index, column in columns.items():
+        in_tree = tree.attributes[index]
+        if index in compared or attributes[column].kind == "string":
+            _check_kind(in_tree, data, column)
+            attributes[column], codes[index] = _merge_labels(in_tree, attributes[column])
+    splits: dict[int, Split] = {}
+    for node, old in tree.splits.items():
+        index, column = old.attribute, columns[old.attribute]
+        split = _translate_split(old, tree.attributes[index], column, codes.get(index, []))
+        if isinstance(split, SubsetSplit):
+            split = _cover_domain(split, len(attributes[column].values))
+        splits[node] = split
+    return splits, replace(data, attributes=tuple(attributes))
+
+
+def _check_kind(in_tree: Attribute, data: Dataset, column: int) -> None:
+    """Raise DataError unless a column holds what the tree's tests compare it with."""
+    in_data = data.attributes[column]
+    holds_bins = in_tree.bins and in_data.values and not any(map(is_number, in_data.values))
+    if in_tree.kind != in_data.kind and not holds_bins:
+        tested_as, found = f"as {in_tree.kind}", str(in_data.kind)
+    elif in_tree.unit and in_data.unit and in_tree.unit != in_data.unit:
+        tested_as, found = f"in {quoted(in_tree.unit)}", f"in {quoted(in_data.unit)}"
+    else:
+        return
+    message = f"the tree tests {quoted(in_data.name)} {tested_as}, but here it is {found}"
+    raise data.error(f"{message}; correct the tree or the data", column)
 
 
 def _merge_labels(in_tree: Attribute, in_data: Attribute) -> tuple[Attribute, list[int]]:
@@ -156,12 +186,13 @@ def _translate_split(split: Split, in_tree: Attribute, column: int, codes: list[
     """Restate a split over the data's `column`, in which the tree's labels have these `codes`."""
     if isinstance(split, SubsetSplit):
         groups = [[codes[value] for value in group] for group in split.groups]
-    elif codes:  # The data holds the names of bins, so each goes to the branch of its number.
+    elif codes and not isinstance(split, KnownSplit):
+        # The data holds the names of bins, so each goes to the branch of its number.
         groups = [[], []]
         for code, (_, number) in zip(codes, in_tree.bins, strict=True):
             groups[split.branch(number) or 0].append(code)
     else:
-        return ThresholdSplit(column, split.threshold, split.strict, split.default)
+        return replace(split, attribute=column)
     return SubsetSplit(column, tuple(map(tuple, groups)), split.default)
 
 

@@ -11,11 +11,25 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array
 from treexml.data.labels import TextMatcher
 from treexml.data.notation import format_number
 from treexml.errors import counted, first_lines, listing, printable, visible
-from treexml.tree import NO_NODE, ROOT, TIE, Classes, Condition, Subset, SubsetSplit, Tree, rules
+from treexml.tree import (
+    NO_NODE,
+    ROOT,
+    TIE,
+    Classes,
+    Condition,
+    KnownSplit,
+    Split,
+    Subset,
+    SubsetSplit,
+    ThresholdSplit,
+    Tree,
+    rules,
+)
 from treexml.tree.outcomes import default_costs
 from treexml.tree.rules import Requirements, add_requirement
 
@@ -28,7 +42,7 @@ _ABSENT_CLASS = -1
 class Change(NamedTuple):
     """One difference between the trees, in words."""
 
-    kind: Literal["target", "costs", "missing", "test", "threshold", "branch", "answer"]
+    kind: Literal["target", "costs", "missing", "test", "threshold", "branch", "answer", "header"]
     where: str
     old: str
     new: str
@@ -99,6 +113,35 @@ def _header_changes(old: Tree, new: Tree) -> Iterator[Change]:
     if _costs(old) != _costs(new):
         before, after = (f"costs: {listing(sorted(_costs(tree)))}" for tree in (old, new))
         yield Change("costs", _WHOLE_TREE, before, after)
+    has_headers = not (old.bare or new.bare)
+    common = set(old.classes) & set(new.classes)
+    orders = [[label for label in tree.classes if label in common] for tree in (old, new)]
+    if has_headers and orders[0] != orders[1]:
+        before, after = (f"a tie goes to the first of {listing(order)}" for order in orders)
+        yield Change("header", _WHOLE_TREE, before, after)
+    old_tested = {old.attributes[index].name: index for index in old.tested}
+    for index in (*new.tested, new.target):
+        is_target, name = index == new.target, new.attributes[index].name
+        if (old_index := old.target if is_target else old_tested.get(name)) is None:
+            continue
+        was = _reading_rules(old.attributes[old_index], is_target, has_headers)
+        now = _reading_rules(new.attributes[index], is_target, has_headers)
+        for before, after in zip(was, now, strict=True):
+            if before != after:
+                yield Change("header", f"The column {visible(name)}", before, after)
+
+
+def _reading_rules(attribute: Attribute, is_target: bool, has_headers: bool) -> list[str]:
+    """Describe what a header says about a column's cells, as far as it can change an answer."""
+    phrases = [f"unit: {attribute.unit or 'none'}"]
+    if not is_target:
+        marks = ", ".join(map(visible, sorted(set(attribute.missing_marks))))
+        phrases.append(f"missing marks: {marks or 'none'}")
+    if has_headers and is_target:
+        phrases.append(f"labels: {attribute.label_type or 'text'}")
+    elif has_headers:
+        phrases.append(f"notation: {attribute.notation or 'not stated'}")
+    return phrases
 
 
 def _costs(tree: Tree) -> set[str]:
@@ -124,12 +167,12 @@ def _compare_nodes(old: Tree, new: Tree, pair: _NodePair) -> tuple[_NodeChanges,
     else:
         children = zip(old.children[pair.old], new.children[pair.new], strict=True)
         matches = dict(zip(children, after.conditions, strict=True))
-        if before.highest_low != after.highest_low:
-            tests = (
-                rules.format_condition(old, before.conditions[0]),
-                rules.format_condition(new, after.conditions[0]),
-            )
-            changes.append(("threshold", *tests))
+    if _threshold(before) != _threshold(after):
+        tests = (
+            rules.format_condition(old, before.conditions[0]),
+            rules.format_condition(new, after.conditions[0]),
+        )
+        changes.append(("threshold", *tests))
     # The pairs of children to which both trees send a missing value.
     defaults = {(a, b) for a, b in matches if a in old.defaults and b in new.defaults}
     if not defaults and (before.default is not None or after.default is not None):
@@ -142,9 +185,16 @@ def _compare_nodes(old: Tree, new: Tree, pair: _NodePair) -> tuple[_NodeChanges,
     ]
 
 
+def _threshold(split: Split) -> float | None:
+    return split.highest_low if isinstance(split, ThresholdSplit) else None
+
+
 def _answer_change(old: Tree, new: Tree, pair: _NodePair) -> _NodeChanges:
-    before, after = rules.format_decision(old, pair.old), rules.format_decision(new, pair.new)
-    if before != after:
+    before, after = _describe_node(old, pair.old), _describe_node(new, pair.new)
+    is_same = before == after
+    if not old.classes:  # Compare the numbers themselves, whatever their unit and decimals.
+        is_same = old.decisions[pair.old] == new.decisions[pair.new] or is_same
+    if not is_same or (pair.old in old.fixed) != (pair.new in new.fixed):
         return [("answer", before, after)]
     # Probabilities that only follow from the counts are ignored, as the counts are. Those that a
     # leaf states are part of its answer.
@@ -167,16 +217,16 @@ def _probabilities(tree: Tree, node: int) -> dict[str, float]:
 
 
 def _tested_attribute(tree: Tree, node: int) -> tuple[str, str] | None:
-    """Return the name and kind of the attribute that a node tests, or None for a leaf."""
+    """Return the attribute that a node tests and the kind of test, or None for a leaf."""
     if node not in tree.splits:
         return None
     attribute = tree.attributes[tree.splits[node].attribute]
-    return attribute.name, attribute.kind
+    return attribute.name, "known" if isinstance(tree.splits[node], KnownSplit) else attribute.kind
 
 
 def _describe_node(tree: Tree, node: int) -> str:
     if node not in tree.splits:
-        return rules.format_decision(tree, node)
+        return rules.format_decision(tree, node) + (" (fixed)" if node in tree.fixed else "")
     first_test = rules.format_condition(tree, tree.splits[node].conditions[0])
     return f"asks whether {first_test} ({counted(tree.n_leaves_below[node], 'leaf', 'leaves')})"
 

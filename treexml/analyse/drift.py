@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treexml.data.attribute import MISSING, Attribute
+from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.data.summary import ColumnSummary, assign_bins
 from treexml.errors import (
@@ -182,7 +182,7 @@ def _training_histogram(summary: ColumnSummary) -> Array:
 def _assign_bins(cells: Array, summary: ColumnSummary) -> Array:
     """Return the bin of each cell. A summary without quantiles is that of a nominal column."""
     if not summary.quantiles:
-        return np.where(cells == MISSING, _UNKNOWN_BIN, _FIRST_SUMMARY_BIN + cells.astype(np.intp))
+        return np.where(cells < 0, _UNKNOWN_BIN, _FIRST_SUMMARY_BIN + cells.astype(np.intp))
     bins = _FIRST_SUMMARY_BIN + assign_bins(cells, summary.quantiles)
     is_outside = (cells < summary.quantiles[0]) | (cells > summary.quantiles[-1])
     bins[is_outside & np.isfinite(cells)] = _OUTSIDE_BIN

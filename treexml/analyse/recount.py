@@ -1,18 +1,23 @@
-"""Refreshing a tree's counts, answers and header from data, while its splits stay as they are."""
+"""Refreshing a tree's counts, answers and header from data, while its splits stay as they are.
+
+A fixed leaf keeps its answer. So does a leaf with a note and an answer that a person wrote, which
+becomes fixed if the rows oppose it.
+"""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from treexml.data.dataset import Dataset
+from treexml.data.dataset import Array, Dataset
+from treexml.data.outliers import wild_warning
 from treexml.data.summary import summarise_all
-from treexml.errors import DataError, counted, first_lines
-from treexml.learn.engine.targets import make_target
-from treexml.learn.finish import add_leaves
+from treexml.errors import DataError, counted, first_lines, listing, warn
+from treexml.learn.engine.targets import target_to_learn
+from treexml.learn.finish import add_leaves, with_observed_means
 from treexml.tree import FORMAT_VERSION, NO_NODE, ROOT, Classes, Tree, TreeBuilder, rules
 from treexml.tree.outcomes import drop_invalid_label_type, extend_costs
-from treexml.tree.routing import node_statistics
+from treexml.tree.routing import mark_absent_members, node_statistics
 
 _MOST_LISTED = 20
 
@@ -55,7 +60,37 @@ def recount(old: Tree, data: Dataset) -> tuple[Tree, Changes]:
     attributes[old.target] = drop_invalid_label_type(data.attributes[old.target])
     costs = extend_costs(old.outcome, len(attributes[old.target].values))
     builder = TreeBuilder(attributes, old.target, costs=costs, missing=old.missing)
+    places = _copy_and_count(old, data, builder, costs)
 
+    recounted = builder.build()
+    changed = [leaf for leaf in old.leaves if recounted.decisions[leaf] != old.decisions[leaf]]
+    opposed = [
+        leaf
+        for leaf in changed
+        if not _keep_if_unopposed(builder, places[leaf], old, recounted, leaf)
+    ]
+    overrides = [leaf for leaf in opposed if _is_noted_override(old, leaf)]
+    for leaf in (*old.fixed, *overrides):
+        if old.classes:
+            builder.leaf(places[leaf], label=int(old.decisions[leaf]), fixed=True)
+        else:
+            builder.leaf(places[leaf], answer=old.answers[leaf], fixed=True)
+    about = replace(old.about, summaries=summarise_all(data, old.tested), version=FORMAT_VERSION)
+    new = with_observed_means(builder.build(about), data)
+    new = mark_absent_members(_restore_order(new, data), data)
+    _warn_of_notes(old, new, overrides)
+    if not new.classes and (message := wild_warning(data, new.target)):
+        warn(message)
+    return new, _find_changes(old, new)
+
+
+def _copy_and_count(
+    old: Tree, data: Dataset, builder: TreeBuilder, costs: Array | None
+) -> dict[int, int]:
+    """Give the builder the tree's splits and notes, with the leaves that `data` calls for.
+
+    Return the builder's number of each node.
+    """
     nodes, parents = [ROOT], [NO_NODE]  # By the builder's number of a node.
     for place, node in enumerate(nodes):
         if node in old.splits:
@@ -64,22 +99,17 @@ def recount(old: Tree, data: Dataset) -> tuple[Tree, Changes]:
             parents += [place] * len(old.children[node])
         if node in old.notes:
             builder.note(place, old.notes[node])
-    n_classes = len(data.attributes[old.target].values)
-    target = make_target(data.array(old.target), data.weights, n_classes)
+    target = target_to_learn(data, old.target)
     statistics = node_statistics(old, data, target.values)
     add_leaves(builder, np.array(parents), statistics[nodes], target, old.about.settings, costs)
-
-    recounted = builder.build()
-    for place, node in enumerate(nodes):
-        if node not in old.splits and recounted.decisions[node] != old.decisions[node]:
-            _keep_if_unopposed(builder, place, old, recounted, node)
-    summaries = summarise_all(data, old.tested)
-    new = builder.build(replace(old.about, summaries=summaries, version=FORMAT_VERSION))
-    return new, _find_changes(old, new)
+    return {node: place for place, node in enumerate(nodes)}
 
 
-def _keep_if_unopposed(builder: TreeBuilder, place: int, old: Tree, new: Tree, leaf: int) -> None:
-    """Let a leaf keep its old answer if the new rows tie on it, or if none of them reaches it."""
+def _keep_if_unopposed(builder: TreeBuilder, place: int, old: Tree, new: Tree, leaf: int) -> bool:
+    """Let a leaf keep its old answer if the new rows tie on it, or if none of them reaches it.
+
+    Return whether it does.
+    """
     label = int(old.decisions[leaf]) if old.classes else None
     if isinstance(new.outcome, Classes) and new.outcome.allowed(new.answers[[leaf]])[0, label]:
         builder.leaf(place, label=label)
@@ -87,11 +117,64 @@ def _keep_if_unopposed(builder: TreeBuilder, place: int, old: Tree, new: Tree, l
         answer = np.zeros(new.outcome.n_outputs)
         answer[: old.outcome.n_outputs] = old.answers[leaf]
         builder.leaf(place, answer=answer, label=label)
+    else:
+        return False
+    return True
 
 
 def _has_own_answer(tree: Tree, leaf: int) -> bool:
     """Return False for a leaf with neither rows nor a stated answer, which repeats its parent's."""
     return bool(tree.weights[leaf]) or not np.isnan(tree.leaf_answers[leaf, 0])
+
+
+def _is_noted_override(tree: Tree, leaf: int) -> bool:
+    """Whether a leaf has a note, and an answer that does not come from its counts."""
+    if leaf not in tree.notes or leaf in tree.fixed:
+        return False
+    if leaf in tree.uncounted:
+        return True
+    if not isinstance(tree.outcome, Classes) or not tree.weights[leaf]:
+        return False
+    observed = tree.counts[[leaf]] / tree.weights[leaf]
+    return not tree.outcome.allowed(observed)[0, tree.decisions[leaf]]
+
+
+def _restore_order(tree: Tree, data: Dataset) -> Tree:
+    """Return a monotone tree with its new answers in order, and any other tree as it is."""
+    if not tree.about.monotone:
+        return tree
+    if len(tree.classes) > 2:
+        message = (
+            f"a monotone model has two classes, but these rows add {listing(tree.classes[2:])}"
+        )
+        raise data.error(f"{message}; correct or remove those rows", tree.target)
+    from treexml.learn.steering.monotone import put_in_order
+
+    return put_in_order(tree)
+
+
+def _warn_of_notes(old: Tree, new: Tree, overrides: list[int]) -> None:
+    """Warn where the rows oppose an answer that a person has written a note on."""
+    if overrides:
+        warn(
+            f"the rows oppose the answer that was written by hand, with a note, at"
+            f" {_name_leaves(old, overrides)}; it is kept, as fixed. To let the rows decide, recount"
+            " without that note"
+        )
+    noted = np.zeros(len(old), bool)
+    for node, parent in enumerate(old.parents[1:], 1):
+        noted[node] = node in old.notes or noted[parent]
+    if changed := [n for n in old.leaves if noted[n] and new.decisions[n] != old.decisions[n]]:
+        warn(
+            f"the answer under a note has changed at {_name_leaves(old, changed)}; to keep an"
+            ' answer, write fixed="true" on its leaf before the recount'
+        )
+
+
+def _name_leaves(tree: Tree, leaves: list[int]) -> str:
+    return listing(
+        f"leaf {tree.leaf_numbers[n]} ({rules.format_decision(tree, n)})" for n in leaves
+    )
 
 
 def _find_changes(old: Tree, new: Tree) -> Changes:

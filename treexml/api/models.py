@@ -1,10 +1,11 @@
 """The public functions that load, validate and compare model files, and write their schemas."""
 
-import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import numpy as np
 from lxml.etree import XMLSchema
@@ -15,14 +16,13 @@ from treexml.data.dataset import Array, Dataset
 from treexml.data.roles import Task
 from treexml.document.header import Header
 from treexml.document.load import DataHeader, Document, load_document
-from treexml.document.parse import XmlSource, read_bytes, source_name
+from treexml.document.parse import XmlSource, line_of, read_bytes, source_name
 from treexml.document.xsd import build_schema, load_schema, schema_bytes
-from treexml.errors import Fault, LimitError, ModelError, OptionError, TreeXMLError
+from treexml.errors import DataError, Fault, LimitError, ModelError, OptionError, TreeXMLError
 from treexml.formats import foreign
-from treexml.formats.batches import ReadKeywords
-from treexml.formats.registry import DataSource, RecordSource, is_frame
+from treexml.formats.batches import ReadKeywords, ReadOptions
+from treexml.formats.registry import DataSource, RecordSource
 from treexml.model import Model
-from treexml.runtime.files import name_of
 
 if TYPE_CHECKING:
     from treexml.analyse.diff import Difference
@@ -86,11 +86,12 @@ def validate(
     Args:
         source: As for `load`.
         data: Also check names, values and labels against this data set's, and that some record
-            can take each branch. The remaining keywords say how to `read` it.
+            can take each branch. If these are the training rows, check the counts too. The
+            remaining keywords say how to `read` it.
         xsd: Also check against this XSD 1.0 schema.
-        target: The target column of `data`, if it is neither the model's nor the last.
+        target: The target column of `data`, if it is not the model's.
     """
-    return _check_file(source, *_read_references(data, xsd, target, reading)).faults
+    return _check_file(source, _read_references(data, xsd, target, reading)).faults
 
 
 def validate_files(
@@ -105,27 +106,36 @@ def validate_files(
     references, verdicts = _read_references(data, xsd, target, reading), []
     for source in sources:
         try:
-            verdicts.append(_check_file(source, *references))
+            verdicts.append(_check_file(source, references))
         except TreeXMLError as error:
             fault = Fault(error.file or source_name(source), error.line or 0, error.message)
             verdicts.append(Verdict(source_name(source), [fault]))
     return verdicts
 
 
+class _References(NamedTuple):
+    """What models are to be checked against."""
+
+    data: Dataset | None
+    target: str | None
+    xsd: XMLSchema | None
+
+
 def _read_references(
     data: DataSource | None, xsd: XmlSource | None, target: str | None, reading: ReadKeywords
-) -> tuple[DataHeader | None, XMLSchema | None]:
-    """Read the data and the schema that models are to be checked against."""
+) -> _References:
     checker = None if xsd is None else load_schema(xsd)
-    if data is None:
-        return None, checker
-    dataset = read(data, **reading)
-    return lambda declared: _header_of(dataset, target, declared), checker
+    return _References(None if data is None else read(data, **reading), target, checker)
 
 
 def _header_of(data: Dataset, target: str | None, declared: Header) -> Header:
     """Return the header that a data set implies for a model whose own header is `declared`."""
-    if target is None and declared.target is not None and not declared.about.bare:
+    from treexml.analyse.label_column import find_label_column
+
+    if target is None and declared.about.bare:
+        with suppress(DataError):  # Then the labels are checked against the last column.
+            target = find_label_column(declared.attributes, data, ReadOptions())
+    elif target is None and declared.target is not None:
         target = declared.attributes[declared.target].name
     task: Task = "regression" if declared.predicts_number else "classification"
     training = read_attributes(data, target, task=task)
@@ -143,18 +153,21 @@ def _header_of(data: Dataset, target: str | None, declared: Header) -> Header:
     return Header(tuple(attributes), training.target)
 
 
-def _check_file(source: XmlSource, data: DataHeader | None, xsd: XMLSchema | None) -> Verdict:
+def _check_file(source: XmlSource, references: _References) -> Verdict:
+    name, (data, target, xsd) = source_name(source), references
+    data_header = None if data is None else partial(_header_of, data, target)
     try:
-        tree = _load_document(source, data, xsd).tree
+        document = _load_document(source, data_header, xsd)
     except ModelError as error:
-        return Verdict(source_name(source), error.faults)
+        return Verdict(name, error.faults)
     except LimitError as error:
-        return Verdict(
-            source_name(source), [Fault(error.file or "", error.line or 1, error.message)]
-        )
-    return Verdict(
-        source_name(source), [], structure_only=tree.bare and data is None and xsd is None
-    )
+        return Verdict(name, [Fault(error.file or "", error.line or 1, error.message)])
+    if data is None:
+        return Verdict(name, [], structure_only=document.tree.bare and xsd is None)
+    from treexml.analyse.stale_counts import find_stale_counts
+
+    stale = find_stale_counts(document.tree, data, target)
+    return Verdict(name, [Fault(name, line_of(document.elements[n]), text) for n, text in stale])
 
 
 def schema(
@@ -179,16 +192,16 @@ def schema(
     if isinstance(source, Model):
         if target is not None or ignore or only or task:
             raise OptionError("a model has its own target and columns; choose them only for data")
-        attributes, index, partial = source.attributes, source.tree.target, source.tree.bare
+        attributes, index, is_partial = source.attributes, source.tree.target, source.tree.bare
     else:
         training = read_attributes(source, target, ignore=ignore, only=only, task=task, **reading)
-        attributes, index, partial = training.data.attributes, training.target, False
+        attributes, index, is_partial = training.data.attributes, training.target, False
     features = [
         attribute
         for position, attribute in enumerate(attributes)
         if position != index and (attribute.is_testable or position in tested)
     ]
-    return schema_bytes(build_schema(features, attributes[index], version, partial))
+    return schema_bytes(build_schema(features, attributes[index], version, is_partial))
 
 
 def diff(
@@ -211,6 +224,7 @@ def diff(
         find_changes,
         match_spelling,
     )
+    from treexml.analyse.label_column import duplicate_source
 
     old, new = (model if isinstance(model, Model) else load(model) for model in (old, new))
     if bool(old.classes) != bool(new.classes):
@@ -221,26 +235,10 @@ def diff(
     changes = tuple(find_changes(old_tree, new.tree))
     if data is None:
         return Difference(changes)
-    for_old, for_new = _duplicate_source(data)
+    for_old, for_new = duplicate_source(data)
     before = TreeAnswers(old_tree, *_ends_and_decisions(old, for_old, reading))
     after = TreeAnswers(new.tree, *_ends_and_decisions(new, for_new, reading))
     return compare_answers(changes, before, after)
-
-
-def _duplicate_source(data: Any) -> tuple[Any, Any]:
-    """Return two sources of the same records.
-
-    Each model reads them against its own attributes, but a stream can be read only once.
-    """
-    if hasattr(data, "read") and not is_frame(data):
-        content = data.read()
-        stream_type: Any = io.StringIO if isinstance(content, str) else io.BytesIO
-        first, second = stream_type(content), stream_type(content)
-        first.name = second.name = name_of(data)
-        return first, second
-    if isinstance(data, Iterator):
-        data = list(data)
-    return data, data
 
 
 def _ends_and_decisions(

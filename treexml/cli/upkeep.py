@@ -15,7 +15,7 @@ _MAX_FAULTS_SHOWN = 50
 @options.command("validate")
 @click.argument("models", metavar="MODEL...", nargs=-1, required=True)
 @options.option(
-    INPUT, "--data", metavar="FILE", help="Also check the names and values against this data."
+    INPUT, "--data", metavar="FILE", help="Also check names, values and counts against this data."
 )
 @options.true_target
 @options.option(INPUT, "--xsd", metavar="FILE", help="Also check against this XSD 1.0 schema.")
@@ -121,7 +121,7 @@ def recount_command(
 ) -> None:
     """Refresh a model's counts and answers from DATA.
 
-    The splits stay as they are.
+    The splits and the fixed answers stay as they are.
     """
     console.check_outputs([output], [model_file, data])
     model = console.load_model(model_file).recount(console.source(data), target=target, **reading)

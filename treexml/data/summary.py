@@ -1,15 +1,27 @@
-"""Histograms of the training columns. A model saves them, to detect drift in later records."""
+"""Histograms of the training columns. A model saves them, to detect drift in later records.
 
-from collections.abc import Iterable
+A model is passed on to others, so a bin's edge must not be one person's value, such as the top
+salary. Unless many rows share it, it is rounded.
+"""
+
+import math
+import sys
+from collections.abc import Callable, Iterable
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
+from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.runtime import jobs
 
 N_QUANTILES = 5
+_MIN_SHARERS = 5  # A value that this many rows hold is nobody's own.
 _WEIGHT_DIGITS = 10
+# By measure: the units, from the largest, in which a stored value can be round.
+_UNITS = {"number": (1,), "time": (3600, 60, 1), "date": (86_400_000, 3_600_000, 60_000, 1000)}
+_DATE_LIMITS = -62_135_596_800_000.0, 253_402_300_799_000.0  # The years 1 to 9999.
 _MIN_ROWS_FOR_THREADS = 100_000
 _FEW_BINS = 8  # For this many, counting each bin in turn is quicker than `bincount`.
 
@@ -23,7 +35,7 @@ class ColumnSummary(NamedTuple):
 
     frequencies: tuple[float, ...]
     missing: float  # The weight of the rows without a value.
-    quantiles: tuple[float, ...] = ()  # Of the finite values, from the least to the greatest.
+    quantiles: tuple[float, ...] = ()  # Ascending. The first and last enclose the finite values.
 
 
 def summarise_all(data: Dataset, indexes: Iterable[int]) -> dict[int, ColumnSummary]:
@@ -41,13 +53,17 @@ def _summarise(data: Dataset, index: int, weights: Array | None) -> ColumnSummar
     """Summarise one column. `weights` is None if every row weighs 1."""
     attribute, cells = data.attributes[index], data.array(index)
     if attribute.is_coded:
-        return _histogram(cells, len(attribute.values), weights)
+        return count_in_bins(data, index, ())
     usable = np.isfinite(cells) & (data.weights > 0)
     if not usable.any():
         return None
-    quantiles = _quantiles(cells[usable], None if weights is None else weights[usable])
-    summary = _histogram(assign_bins(cells, quantiles), len(quantiles), weights)
-    return summary._replace(quantiles=quantiles)
+    numbers = cells[usable]
+    exact = _quantiles(numbers, None if weights is None else weights[usable])
+    quantiles = (
+        quantile if np.count_nonzero(numbers == quantile) >= _MIN_SHARERS else rounded
+        for quantile, rounded in zip(exact, _round_quantiles(attribute, exact), strict=True)
+    )
+    return count_in_bins(data, index, tuple(sorted(quantiles)))
 
 
 def _quantiles(numbers: Array, weights: Array | None) -> tuple[float, ...]:
@@ -69,6 +85,40 @@ def _quantiles(numbers: Array, weights: Array | None) -> tuple[float, ...]:
     return *quantiles, float(ascending[-1])
 
 
+def rounded_range(attribute: Attribute, summary: ColumnSummary) -> tuple[float, float]:
+    """Return round numbers that enclose the training values. An older model has the exact ends."""
+    rounded = _round_quantiles(attribute, summary.quantiles)
+    return rounded[0], rounded[-1]
+
+
+def _round_quantiles(attribute: Attribute, quantiles: tuple[float, ...]) -> list[float]:
+    """Round each quantile by about half the gap to the nearest other one, and the ends outward."""
+    lowest, highest = -sys.float_info.max, sys.float_info.max
+    if attribute.kind == "date":
+        lowest, highest = _DATE_LIMITS
+    rounded = []
+    for value in quantiles:
+        gap = min((abs(value / 2 - q / 2) for q in quantiles if q != value), default=abs(value))
+        unit = next((unit for unit in _UNITS[attribute.measure] if unit <= gap), 1)
+        to_whole: Callable[[Decimal], int] = round
+        if value in (quantiles[0], quantiles[-1]):
+            is_top = value == quantiles[-1] and len(rounded) > 0
+            to_whole = math.ceil if is_top else math.floor
+        exact = Decimal(repr(value)) / unit
+        step = _round_step(Decimal(gap) / unit, exact)
+        rounded.append(min(max(float(to_whole(exact / step) * step * unit), lowest), highest))
+    return rounded
+
+
+def _round_step(least: Decimal, value: Decimal) -> Decimal:
+    """Return the first of 1, 2, 5, 10, 20 and so on, at any scale, that is at least `least`.
+
+    It leaves `value` its first digit, so that records in a far smaller unit stay out of range.
+    """
+    steps = (Decimal(digit).scaleb(least.adjusted()) for digit in (1, 2, 5, 10))
+    return min(next(step for step in steps if step >= least), Decimal(1).scaleb(value.adjusted()))
+
+
 def assign_bins(numbers: Array, quantiles: tuple[float, ...]) -> Array:
     """Return the bin of each number, or -1 if it is missing. The outer bins are open-ended."""
     bins = np.zeros(len(numbers), np.int8)
@@ -78,13 +128,16 @@ def assign_bins(numbers: Array, quantiles: tuple[float, ...]) -> Array:
     return bins
 
 
-def _histogram(bins: Array, n_bins: int, weights: Array | None) -> ColumnSummary:
-    if weights is None and n_bins <= _FEW_BINS:
+def count_in_bins(data: Dataset, index: int, quantiles: tuple[float, ...]) -> ColumnSummary:
+    """Return a column's summary for the given quantiles. A nominal column has none."""
+    bins, n_bins = data.array(index), len(quantiles or data.attributes[index].values)
+    bins = assign_bins(bins, quantiles) if quantiles else np.maximum(bins, MISSING)
+    if n_bins <= _FEW_BINS and (data.weights == 1).all():
         totals = [float(np.count_nonzero(bins == code)) for code in range(-1, n_bins)]
     else:
-        totals = np.bincount(bins.astype(np.intp) + 1, weights, n_bins + 1).tolist()
+        totals = np.bincount(bins.astype(np.intp) + 1, data.weights, n_bins + 1).tolist()
     missing, *frequencies = map(round_weight, totals)
-    return ColumnSummary(tuple(frequencies), missing)
+    return ColumnSummary(tuple(frequencies), missing, quantiles)
 
 
 def round_weight(weight: float) -> float:
