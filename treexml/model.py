@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from treexml.analyse.evaluation import Evaluation
     from treexml.analyse.recount import Changes
     from treexml.interview import Interview
+    from treexml.learn.settings import Settings
     from treexml.predict.xpath import XPathPredictor
 
 Engine = Literal["auto", "xpath", "batch"]
@@ -54,9 +55,14 @@ class Model:
     """
 
     def __init__(
-        self, tree: Tree, document: Document | None = None, changes: "Changes | None" = None
+        self,
+        tree: Tree,
+        document: Document | None = None,
+        changes: "Changes | None" = None,
+        learnt_with: "Settings | None" = None,
     ) -> None:
         self.tree, self._document = tree, document
+        self._learnt_with = learnt_with  # An evaluation can use it to learn again.
         self.changes = changes
         """On the result of `recount`: the answers that changed, and the leaves left empty."""
 
@@ -228,6 +234,7 @@ class Model:
         records: RecordSource,
         *,
         target: str | None = None,
+        group: str | None = None,
         leaves: bool = False,
         **reading: Unpack[ReadKeywords],
     ) -> "Evaluation":
@@ -235,19 +242,27 @@ class Model:
 
         Args:
             target: The column of the true values, if its name is not that of the model's target.
+            group: A column whose rows belong together, such as a patient's visits. The intervals
+                allow for it.
             leaves: Also compare, leaf by leaf, the predicted rate with the observed one.
         """
-        from treexml.analyse.metrics import evaluate
+        from treexml.analyse.evaluation import evaluate
 
-        options = ReadOptions(**reading)
         if target is None and self.tree.bare:
             from treexml.analyse.label_column import duplicate_source, find_label_column
 
             records, copy = duplicate_source(records)
-            target = find_label_column(self.attributes, copy, options)
-        batches = self._reader.read_labelled(records, options, target)
-        datasets = (batch.data for batch in warn_if_out_of_range(self.tree, batches))
-        return evaluate(self.tree, self._batch_predictor, datasets, leaves)
+            target = find_label_column(self.attributes, copy, ReadOptions(**reading))
+        return evaluate(
+            self.tree,
+            self._reader,
+            records,
+            reading,
+            target=target,
+            group=group,
+            leaves=leaves,
+            learnt_with=self._learnt_with,
+        )
 
     def recount(
         self, data: RecordSource, *, target: str | None = None, **reading: Unpack[ReadKeywords]

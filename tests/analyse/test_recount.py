@@ -44,8 +44,8 @@ def test_a_bare_tree_becomes_the_full_model():
 
 
 HAND_WRITTEN = """<root>
-    <Outlook value="Sunny" note="ask Sales">yes</Outlook>
-    <Outlook value="rainy"><humidity lt="200">yes</humidity><humidity ge="200">no</humidity></Outlook>
+    <Outlook value="Sunny">yes</Outlook>
+    <Outlook value="rainy" note="ask Sales"><humidity lt="200">yes</humidity><humidity ge="200">no</humidity></Outlook>
     </root>"""  # noqa: E501
 
 
@@ -53,7 +53,8 @@ def test_splits_and_notes_stay_and_the_changes_are_reported():
     with pytest.warns(treexml.TreeXMLWarning, match="added a branch for the values of 'outlook'"):
         model = load_text(HAND_WRITTEN).recount(WEATHER)
     assert not treexml.validate(model.to_xml(), data=WEATHER)
-    assert b'<outlook value="sunny" note="ask Sales" counts="2 3">no<' in model.to_xml()
+    assert b'<outlook value="sunny" counts="2 3">no<' in model.to_xml()
+    assert b'<outlook value="rainy" note="ask Sales">' in model.to_xml()
     assert model.changes.relabelled == ((1, "outlook = sunny", "yes", "no"),)
     assert model.changes.unreached == ((3, "outlook = rainy and humidity >= 200", "no", "no"),)
     assert model.predict({"outlook": "rainy", "humidity": 300}) == ["no"]

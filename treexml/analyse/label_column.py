@@ -55,7 +55,7 @@ def find_label_column(
     *features, target = attributes
     taken = TextMatcher([*(feature.name for feature in features), *filter(None, [options.weight])])
     cells: dict[str, set[str]] = defaultdict(set)
-    declared, place = None, (name_of(source), 1)
+    declared, place = None, ("", 1)
     for batch in read_batches(source, ReadRequest(options), "Reading"):
         place = batch.source, batch.header_line
         if isinstance(batch, Dataset):

@@ -158,8 +158,8 @@ def _warn_of_notes(old: Tree, new: Tree, overrides: list[int]) -> None:
     if overrides:
         warn(
             f"the rows oppose the answer that was written by hand, with a note, at"
-            f" {_name_leaves(old, overrides)}; it is kept, as fixed. To let the rows decide, recount"
-            " without that note"
+            f" {_name_leaves(old, overrides)}; it is kept, as fixed. To let the rows decide,"
+            " recount without that note"
         )
     noted = np.zeros(len(old), bool)
     for node, parent in enumerate(old.parents[1:], 1):

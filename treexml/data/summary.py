@@ -97,12 +97,12 @@ def _round_quantiles(attribute: Attribute, quantiles: tuple[float, ...]) -> list
     if attribute.kind == "date":
         lowest, highest = _DATE_LIMITS
     rounded = []
-    for value in quantiles:
+    for position, value in enumerate(quantiles):
         gap = min((abs(value / 2 - q / 2) for q in quantiles if q != value), default=abs(value))
         unit = next((unit for unit in _UNITS[attribute.measure] if unit <= gap), 1)
         to_whole: Callable[[Decimal], int] = round
         if value in (quantiles[0], quantiles[-1]):
-            is_top = value == quantiles[-1] and len(rounded) > 0
+            is_top = value == quantiles[-1] and position > 0
             to_whole = math.ceil if is_top else math.floor
         exact = Decimal(repr(value)) / unit
         step = _round_step(Decimal(gap) / unit, exact)
