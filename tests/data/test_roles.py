@@ -206,3 +206,18 @@ def test_prepared_rows_serve_as_data_and_as_records_but_take_no_more_options():
 def test_a_target_whose_square_would_overflow_is_refused():
     with pytest.raises(treexml.DataError, match="'y' is infinite here, or past 1e100"):
         treexml.prepare(table(x="pq" * 10, y=[1.5, 1e300] * 10))
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "advice"),
+    [
+        ([10 + n * n // 400 for n in range(100)] + [50], "numeric", "task='classification'"),
+        ([n % 26 + 1 for n in range(104)], "nominal", "task='regression'"),
+        ([3] + [4, 5, 5, 5, 6, 6, 7] * 14 + [9], "nominal", "task='regression'"),
+    ],
+    ids=["a quantity", "codes", "grades"],
+)
+def test_whole_numbers_are_taken_for_what_they_are_and_the_user_is_told(cells, kind, advice):
+    training = treexml.prepare(table(x="p" * len(cells), y=cells))
+    assert training.data.attributes[1].kind == kind
+    assert advice in " ".join([*training.report(), *training.warnings])

@@ -5,7 +5,6 @@ than it will on new rows. So such rows get one group number, and every fold keep
 """
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -21,10 +20,6 @@ _SUBJECT_NAME = re.compile(
 _ID_NAME = re.compile(r".*[a-z]I[dD]|(?i:(?:.*[ _.-])?(?:uu)?id|id[ _.-].*|.*编号)")
 _FEWEST_SUBJECTS = 15
 _MOST_ROWS_OF_A_SUBJECT = 50  # On average. A value with more rows is a category worth testing.
-# A target that never changes within a column's values is remarkable only if chance would have
-# changed it this often.
-_FEWEST_CHANGES = 10
-_FIRST_LOOK = 2_000  # This many rows rule out nearly every column, at little cost.
 
 
 def named_as_subjects(data: Dataset) -> list[int]:
@@ -52,41 +47,6 @@ def group_numbers(data: Dataset, index: int) -> Array:
     return np.where(data.known(index), groups, len(data) + np.arange(len(data)))
 
 
-def find_unnamed_subjects(data: Dataset, target: int, columns: Iterable[int]) -> int | None:
-    """Return a column that may hold subjects, and within whose values the target never changes."""
-    first_rows = data.take(np.arange(_FIRST_LOOK)) if len(data) > _FIRST_LOOK else data
-    for index in sorted(columns, key=lambda index: not data.attributes[index].is_coded):
-        attribute = data.attributes[index]
-        has_few_labels = attribute.is_coded and len(attribute.values) < _FEWEST_SUBJECTS
-        if has_few_labels or isinstance(data.columns[index], SparseColumn):
-            continue
-        if not (attribute.is_coded or are_whole(np.nan_to_num(first_rows.array(index)))):
-            continue
-        if _count_changes(first_rows, index, target)[0] or not may_hold_subjects(data, index):
-            continue
-        within, between, n_repeats = _count_changes(data, index, target)
-        shares = np.unique(data.array(target), return_counts=True)[1] / len(data)
-        by_chance = n_repeats * (1 - shares @ shares)
-        # A number that the target follows in a few long runs is a cause, and not a subject.
-        is_cause = not attribute.is_coded and between < _FEWEST_CHANGES
-        if not within and not is_cause and by_chance >= _FEWEST_CHANGES:
-            return index
-    return None
-
-
-def _count_changes(data: Dataset, index: int, target: int) -> tuple[int, int, int]:
-    """Sort the rows by a column, and compare each with the next.
-
-    Return how often the target changes within a value, how often between two values, and how often
-    a value repeats.
-    """
-    rows = np.flatnonzero(data.known(index))
-    rows = rows[np.argsort(data.array(index)[rows])]
-    values, targets = data.array(index)[rows], data.array(target)[rows]
-    repeats, changes = values[1:] == values[:-1], targets[1:] != targets[:-1]
-    return int((changes & repeats).sum()), int((changes & ~repeats).sum()), int(repeats.sum())
-
-
 # Copies. A row's *pattern* is its values in the columns that a tree may test.
 
 _FEWEST_PATTERNS = 30  # Among fewer, rows coincide by nature.
@@ -94,6 +54,7 @@ _LEAST_SHARE_COPIED = 0.05  # Of some class's rows. Fewer copies change no score
 _FEWEST_COPIES = 10
 _MOST_BY_CHANCE = 0.05  # Rows are copies if chance explains less than this share of the repeats.
 _FEWEST_MULTIPLES = 20  # This many counts are not all multiples of one number by chance.
+_MOST_TREATMENTS = 100  # An experiment with more does not give each one's result every time.
 _ROWS_OF_A_CATEGORY = 8  # On average. A label with fewer rows may be the name of a copied row.
 
 
@@ -172,17 +133,17 @@ def _are_too_rare_to_coincide(
 
 
 def _repeats(whole_rows: Array, classes: Array) -> Array:
-    """Return a number for each row. In a class that was given k times, k equal rows share one.
+    """Return a number for each row. In a table or class given k times, k equal rows share one.
 
-    Such a class has every row a multiple of k times. If it has all of them equally often, they may
-    as well be the replicates of a designed experiment.
+    It then holds every row a multiple of k times. But a few rows that all come equally often may as
+    well be the replicates of a designed experiment.
     """
     _, first_rows, sizes = np.unique(whole_rows, return_index=True, return_counts=True)
     times = np.ones(len(sizes), np.intp)
-    for label in np.unique(classes):
-        of_class = classes[first_rows] == label
-        if of_class.sum() >= _FEWEST_MULTIPLES and np.ptp(sizes[of_class]):
-            times[of_class] = np.gcd.reduce(sizes[of_class])
+    by_class = (classes[first_rows] == label for label in np.unique(classes))
+    for part in (np.ones(len(sizes), bool), *by_class):
+        if part.sum() >= (_FEWEST_MULTIPLES if np.ptp(sizes[part]) else _MOST_TREATMENTS):
+            times[part] = np.gcd.reduce(sizes[part])
     places = np.argsort(np.argsort(whole_rows, kind="stable"))  # Equal rows get adjacent places.
     starts = (sizes.cumsum() - sizes)[whole_rows]
     result: Array = places - (places - starts) % times[whole_rows]

@@ -22,7 +22,12 @@ from treexml.errors import DataError, OptionError, counted, listing, option, quo
 
 Task = Literal["classification", "regression"]
 
-_MAX_INTEGER_CLASSES = 50  # A target with more distinct integers is a quantity.
+_MAX_GRADES = 11  # As in a rating from 0 to 10.
+_MAX_CODES = 50  # A target with more distinct integers is a quantity.
+# Codes are used evenly if the rarest has this many rows, and this share of the mean. A quantity
+# thins out toward its ends.
+_MIN_CODE_ROWS, _MIN_CODE_SHARE = 3, 0.25
+_MIN_SCREENED_ROWS = 20  # A shorter table cannot show groups, leaks or wild values.
 _MAX_TARGET = 1e100  # Its square, times any weight, still fits a float.
 _MAX_TOTAL_WEIGHT = 1e100  # Its square still fits a float.
 _MAX_SIMILAR_LABEL_WARNINGS = 5
@@ -108,6 +113,8 @@ class Training(NamedTuple):
         """Return lines that say what was read, and what will be predicted."""
         target = self.data.attributes[self.target]
         about = listing(target.values) if target.is_coded else "a number, so this is a regression"
+        if target.label_type == "integer" and 2 < len(target.values) <= _MAX_GRADES:
+            about += f" as classes; for a number, pass {option('task', 'regression')}"
         lines = [
             f"Read {counted(len(self.data), 'row')} from {self.data.source}",
             f"Target: {target.name} ({about})",
@@ -129,45 +136,53 @@ def assign_roles(data: Dataset, selection: ColumnSelection, task: Task | None = 
             f" from; if there should be more, name their separator with {option('delimiter')}",
             0,
         )
-    features = [i for i in range(len(data.attributes)) if i != target and i not in unused]
-    group, groups = _find_groups(data, selection, target, features)
-    features = [index for index in features if index != group]
+    group = _group_index(data, selection, target)
+    features = [
+        i for i in range(len(data.attributes)) if i not in unused and i not in (target, group)
+    ]
     excluded = {
         i: reason for i in features if (reason := _exclusion_reason(data, i, len(features) == 1))
     }
+    left_out = (unused | excluded.keys()).union(() if group is None else [group])
     changes: dict[int, tuple[Attribute, Column]] = {target: _as_target(data, target, task)}
-    changes |= {index: leave_out(data, index) for index in unused | excluded.keys()}
-    if group is not None:
-        changes[group] = leave_out(data, group)
     changes |= {index: _as_feature(data, index) for index in features if index not in excluded}
+    typed = data.with_columns(changes)
+    kept = typed.with_columns({index: leave_out(data, index) for index in left_out})
+
     warnings = list(_left_out_warnings(data, excluded))
-    times = None if selection.by_time is None else _one_column(data, selection.by_time)
-    data = data.with_columns(changes)
-    warnings += islice(_similar_label_warnings(data), _MAX_SIMILAR_LABEL_WARNINGS)
+    if group is not None and selection.group is None:
+        warnings.append(
+            f"rows with the same {quoted(data.attributes[group].name)} are taken for one subject's,"
+            " so it is not tested, and they stay together in every fold; if they are unrelated,"
+            f" pass {option('group', False)}"
+        )
+    warnings += islice(_similar_label_warnings(kept), _MAX_SIMILAR_LABEL_WARNINGS)
+    warnings += _task_warnings(data, target, kept.attributes[target]) if task is None else ()
+    warnings += _target_warnings(kept, target)
+    if len(data) >= _MIN_SCREENED_ROWS:
+        from treexml.data.leaks import leak_warnings
 
-    name, classes = quoted(data.attributes[target].name), data.attributes[target].values
-    if len(classes) == 1:
-        advice = f"if another column is to be predicted, name it with {option('target')}"
-        warnings.append(f"the target {name} is always {quoted(classes[0])}; {advice}")
+        may_group = group is None and selection.group is None
+        # Texts that seldom repeat are left out, and may still be the names of subjects.
+        screened = [i for i in features if i not in excluded or data.attributes[i].is_coded]
+        warnings += leak_warnings(typed, target, screened, may_group)
 
-    labelled = data.known(target)
-    if not labelled.all():
-        rows = counted(int((~labelled).sum()), "row")
-        warnings.append(f"left out {rows} without a value of the target {name}")
     names = (data.attributes[index].name for index in sorted(unused - {group}))
-    ignored = tuple(name for name in names if name != selection.weight)
     training = Training(
-        data,
+        kept,
         target,
-        labelled,
-        ignored,
-        tuple(warnings),
-        groups,
-        group_name="" if group is None else data.attributes[group].name,
+        is_labelled=kept.known(target),
+        ignored=tuple(name for name in names if name != selection.weight),
+        warnings=tuple(warnings),
         is_plain=selection.group is False,
-        times=times,
+        times=None if selection.by_time is None else _one_column(data, selection.by_time),
     )
-    if labelled.all():
+    if group is not None:
+        from treexml.data.groups import group_numbers
+
+        name = data.attributes[group].name
+        training = training._replace(groups=group_numbers(data, group), group_name=name)
+    if (labelled := training.is_labelled).all():
         return training
     return training.take(np.flatnonzero(labelled))._replace(is_labelled=labelled)
 
@@ -177,15 +192,17 @@ def _one_column(data: Dataset, name: str) -> Dataset:
     return replace(data, attributes=(data.attributes[index],), columns=(data.columns[index],))
 
 
-def _find_groups(
-    data: Dataset, selection: ColumnSelection, target: int, features: list[int]
-) -> tuple[int | None, Array | None]:
-    if not isinstance(selection.group, str):
-        return None, None
-    from treexml.data.groups import group_numbers
+def _group_index(data: Dataset, selection: ColumnSelection, target: int) -> int | None:
+    """Return the column of groups: the user's or, in a table, one that looks like subjects."""
+    if isinstance(selection.group, str):
+        return data.index(selection.group)
+    # With only two columns, the other one is what the user means to learn from.
+    if not data.is_inferred or len(data) < _MIN_SCREENED_ROWS or len(data.attributes) <= 2:
+        return None
+    from treexml.data.groups import may_hold_subjects
 
-    index = data.index(selection.group)
-    return index, group_numbers(data, index)
+    named = selection.possible_groups(data)
+    return next((i for i in named if i != target and may_hold_subjects(data, i)), None)
 
 
 def require_rows(data: Dataset) -> None:
@@ -264,14 +281,31 @@ def _as_target(data: Dataset, index: int, task: Task | None) -> tuple[Attribute,
 def _are_classes(attribute: Attribute, numbers: Array) -> bool:
     """Whether a numeric target holds classes.
 
-    It does if its values repeat, and are either a few integers or zero-padded codes such as 007.
+    It does if its values repeat, and are zero-padded codes such as 007, or else whole numbers that
+    are a few grades or evenly used codes.
     """
-    distinct = np.unique(numbers)
+    distinct, counts = np.unique(numbers, return_counts=True)
     if not len(numbers) or attribute.unit or mostly_distinct(len(distinct), len(numbers)):
         return False
-    return bool(attribute.padding) or (
-        len(distinct) <= _MAX_INTEGER_CLASSES and are_whole(distinct)
-    )
+    are_even = counts.min() >= max(_MIN_CODE_ROWS, _MIN_CODE_SHARE * counts.mean())
+    most = _MAX_CODES if are_even else _MAX_GRADES
+    return bool(attribute.padding) or (len(distinct) <= most and are_whole(distinct))
+
+
+def _task_warnings(data: Dataset, index: int, chosen: Attribute) -> Iterator[str]:
+    """Say how a target was taken if it has many whole values for classes, and few for a number."""
+    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
+    if attribute.kind != "numeric" or attribute.unit or attribute.padding or not are_whole(known):
+        return
+    n_distinct = len(np.unique(known))
+    if _MAX_GRADES < n_distinct <= _MAX_CODES and not mostly_distinct(n_distinct, len(known)):
+        found = f"the target {quoted(attribute.name)} has {n_distinct} whole values"
+        if chosen.is_coded:
+            remedy = f"if they measure something, pass {option('task', 'regression')}"
+            yield f"{found}, used about evenly, so they are taken for classes; {remedy}"
+        else:
+            remedy = f"if they are codes, pass {option('task', 'classification')}"
+            yield f"{found}, so it is taken for a number; {remedy}"
 
 
 def _as_number(data: Dataset, index: int) -> tuple[Attribute, Array]:
@@ -291,6 +325,19 @@ def _as_number(data: Dataset, index: int) -> tuple[Attribute, Array]:
             f"the target {quoted(attribute.name)} {problem}", index, int(is_huge.argmax())
         )
     return attribute, numbers
+
+
+def _target_warnings(data: Dataset, index: int) -> Iterator[str]:
+    name, classes = quoted(data.attributes[index].name), data.attributes[index].values
+    if len(classes) == 1:
+        advice = f"if another column is to be predicted, name it with {option('target')}"
+        yield f"the target {name} is always {quoted(classes[0])}; {advice}"
+    if n_unlabelled := int((~data.known(index)).sum()):
+        yield f"left out {counted(n_unlabelled, 'row')} without a value of the target {name}"
+    if not classes:
+        from treexml.data.outliers import wild_warning
+
+        yield from filter(None, [wild_warning(data, index)])
 
 
 def _target_error(data: Dataset, index: int, problem: str, remedy: str = "") -> DataError:

@@ -1,7 +1,7 @@
 """A grown tree with the splits of a finished one, in a form that is easy to reshape.
 
 Two things reshape a draft. `join_runs` turns consecutive splits on one nominal attribute into one
-split, and `BestSubtrees` finds the best subtree for each number of leaves. `cut_to_sizes` does both.
+split, and `BestSubtrees` finds the best subtree of each size. `cut_to_sizes` does both.
 """
 
 import sys

@@ -67,7 +67,8 @@ def tune(grower: Grower, grown: Nodes | None = None) -> Tuning:
     """
     table, costs, n_folds = grower.table, grower.costs, _count_folds(grower)
     copies = grower.training.copies() if n_folds else None
-    folds = _grow_folds(grower, grower.training.groups if copies is None else copies, n_folds)
+    groups = grower.training.groups if copies is None else copies
+    folds = _grow_folds(grower, groups, n_folds)
     if grown is None and n_folds:
         first = next(folds)
         grown, folds = first.nodes, chain([first], folds)
@@ -76,12 +77,11 @@ def tune(grower: Grower, grown: Nodes | None = None) -> Tuning:
     loss = _make_loss(table, grown, costs)
     if not grower.settings.prune:
         return Tuning(loss, penalty=0.0, shrinkage=0.0)
-    # Copies tell no more than one row does. This is Kish's design effect.
-    repetition = 1.0 if copies is None else float(np.bincount(copies)[copies].mean())
+    repetition = 1.0 if groups is None else _design_effect(table, groups)
     guess = _first_guess(table, grown, loss, costs, repetition, are_counts=not n_folds)
     if not (n_folds and grown.n_children[ROOT]):
         return guess
-    return _cross_validate(guess, table, folds, len(table.weights) / repetition)
+    return _cross_validate(guess, table, folds)
 
 
 def prune(nodes: Nodes, tuning: Tuning) -> Nodes:
@@ -162,6 +162,24 @@ def _class_loss(counts: Array, costs: Costs | None) -> ClassLoss:
     )
 
 
+def _design_effect(table: Table, groups: Array) -> float:
+    """Return how many rows tell as much about the target as one independent row would (Kish).
+
+    That is k for k copies of each row, and 1 for groups whose rows are no more alike than others.
+    """
+    values = table.target.values
+    if isinstance(table.target, NumberTarget):
+        offsets = values - values.mean()
+        together, alone = (np.bincount(groups, offsets) ** 2).sum(), (offsets**2).sum()
+    else:  # The same sums for one-hot vectors, without making them.
+        shares, sizes = np.bincount(values) / len(values), np.bincount(groups)
+        counts = np.unique(groups * len(shares) + values, return_counts=True)[1]
+        together = counts @ counts - 2 * sizes[groups] @ shares[values]
+        together += (sizes @ sizes) * (shares @ shares)
+        alone = len(values) * (1 - shares @ shares)
+    return max(1.0, float(together / alone)) if alone > 0 else 1.0
+
+
 def _first_guess(
     table: Table,
     nodes: Nodes,
@@ -181,6 +199,8 @@ def _first_guess(
     row_weight = 1.0 if are_counts else float(weights.mean()) * repetition
     n = max(float(weights.sum()) / row_weight, math.e)
     penalty = _PENALTY_PER_LOG_N * math.log(n) * row_weight
+    # Repeated rows outweigh the splitters' own penalties, so pruning makes up for as much again.
+    penalty *= 2 - 1 / repetition
     shrinkage = _SHRINKAGE_PER_ROOT_N * math.sqrt(n) * row_weight
 
     if isinstance(table.target, NumberTarget):
@@ -238,7 +258,7 @@ def _assign_folds(table: Table, groups: Array | None) -> Array:
     return result
 
 
-def _cross_validate(guess: Tuning, table: Table, folds: Iterable[_Fold], n_rows: float) -> Tuning:
+def _cross_validate(guess: Tuning, table: Table, folds: Iterable[_Fold]) -> Tuning:
     """Return the tuning that best trades off held-out error, size and distance from the guess."""
     penalties, shrinkages = guess.penalty * _PENALTY_FACTORS, guess.shrinkage * _SHRINKAGE_FACTORS
     errors, n_leaves, baseline = np.zeros((len(penalties), len(shrinkages))), [], 0.0
@@ -250,8 +270,8 @@ def _cross_validate(guess: Tuning, table: Table, folds: Iterable[_Fold], n_rows:
         baseline += by_node[ROOT, 0]
     scores = np.sqrt(safe_divide(errors, np.array(baseline)) + _ERROR_FLOOR)
     scores += _SIZE_PENALTY * np.log(np.hypot(np.mean(n_leaves, axis=0), _CHEAP_LEAVES))[:, None]
-    scores += _PENALTY_DOUBT * np.log(_PENALTY_FACTORS)[:, None] ** 2 / n_rows
-    scores += _SHRINKAGE_DOUBT * np.log(_SHRINKAGE_FACTORS) ** 2 / n_rows
+    scores += _PENALTY_DOUBT * np.log(_PENALTY_FACTORS)[:, None] ** 2 / len(table.weights)
+    scores += _SHRINKAGE_DOUBT * np.log(_SHRINKAGE_FACTORS) ** 2 / len(table.weights)
     penalty, shrinkage = np.argwhere(scores <= scores.min() + EQUAL**2)[0]
     return Tuning(guess.loss, float(penalties[penalty]), float(shrinkages[shrinkage]))
 

@@ -192,11 +192,11 @@ def known_features(training: Training, is_compact: bool) -> list[int]:
     the ordinary splits, which keeps a large fit quick and its model in format 2.
     """
     data = training.data
-    if not is_compact:
+    if not (is_compact or data.is_inferred):
         return []
     blanks = {i: rows for i in features_of(training) if len(rows := _blank_rows(data, i))}
     blanks = {index: rows for index, rows in blanks.items() if len(rows) < len(data)}
-    chosen = {index for index in blanks if _has_one_value(data, index)}
+    chosen = {index for index in blanks if data.is_inferred and _has_one_value(data, index)}
     if is_compact and blanks:
         chosen.update(_telling_blanks(training, blanks))
     return sorted(chosen)
@@ -223,7 +223,7 @@ def _telling_blanks(training: Training, blanks: dict[int, Array]) -> Iterator[in
     weight = weights.sum()
     if isinstance(target, ClassTarget):
         shares = np.bincount(target.values, weights) / weight
-        freedom = np.count_nonzero(shares) - 1
+        freedom = int(np.count_nonzero(shares)) - 1
     else:
         mean, freedom = np.average(target.values, weights=weights), 1
     # The more columns are tried, the larger the best figure that chance gives.
