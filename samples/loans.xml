@@ -2,12 +2,12 @@
 <root>
   <treexml-model version="2" relation="loans" target="decision" algorithm="c45" min-leaf="2" confidence="0.25" prune="true">
     <attribute name="age" type="numeric" quantiles="18 31 45 58 69" frequencies="24 237 246 241 220" unknown="32"/>
-    <attribute name="monthly income" type="numeric" quantiles="900 1350 2530 4360 6890" frequencies="43 234 235 231 228" unknown="29"/>
+    <attribute name="monthly income" type="numeric" quantiles="900 1500 3000 4000 7000" frequencies="43 266 278 122 262" unknown="29"/>
     <attribute name="debt ratio" type="numeric" quantiles="0 0.17 0.37 0.54 0.7" frequencies="6 246 254 245 227" unknown="22"/>
     <attribute name="employment" type="nominal" frequencies="407 220 176 164" unknown="33"><value>salaried</value><value>self-employed</value><value>student</value><value>unemployed</value></attribute>
     <attribute name="housing" type="nominal" frequencies="501 256 208" unknown="35"><value>own</value><value>rent</value><value>with family</value></attribute>
     <attribute name="late payments" type="nominal" frequencies="464 270 215" unknown="51"><value>none</value><value>some</value><value>many</value></attribute>
-    <attribute name="applied" type="date" quantiles="2023-01-01T00:00:00Z 2023-07-05T00:00:00Z 2023-12-21T00:00:00Z 2024-06-21T00:00:00Z 2024-12-28T00:00:00Z" frequencies="2 240 241 239 238" unknown="40"/>
+    <attribute name="applied" type="date" quantiles="2022-11-04T00:00:00Z 2023-05-23T00:00:00Z 2023-12-09T00:00:00Z 2024-06-26T00:00:00Z 2025-01-12T00:00:00Z" frequencies="0 191 273 266 230" unknown="40"/>
     <attribute name="decision" type="nominal"><value>approve</value><value>review</value><value>decline</value></attribute>
   </treexml-model>
   <late_x0020_payments value="none">
