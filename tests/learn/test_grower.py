@@ -8,8 +8,8 @@ from tests.helpers import SAMPLES
 from treexml.learn.engine.splitter import ELIGIBLE, NO_SPLIT
 from treexml.learn.grower import Grower, GrowingNode
 from treexml.learn.settings import Settings
-from treexml.tree import ROOT, ThresholdSplit
-from treexml.tree.routing import select_rows
+from treexml.tree import ROOT
+from treexml.tree.routing import divide_by_split, select_rows
 
 LOANS = treexml.read(SAMPLES / "loans.arff").take(range(80))
 LEARNERS = [
@@ -38,24 +38,31 @@ def subtree(draft, top):
     return splits, draft.statistics[nodes]
 
 
-def test_at_every_node_the_best_candidate_is_the_split_that_growth_makes(grower):
-    inner_nodes = grower.draft(grower.grow(grower.root)).inner_nodes
-    assert len(inner_nodes) > 2
-    nodes = {ROOT: grower.root}
-    for number, (split, children) in inner_nodes.items():
-        best, *others = candidates = grower.candidates(nodes[number])
-        assert (best.split, best.is_chosen) == (split, True)
-        assert sorted(candidate.attribute for candidate in candidates) == grower.attributes
-        scores = [candidate.score for candidate in others if candidate.status == ELIGIBLE]
-        assert scores == sorted(scores, reverse=True)
-        assert all(score <= best.score + 1e-5 for score in scores)
-        nodes.update(zip(children, grower.children(nodes[number], split), strict=True))
+def children(grower, node, split):
+    column = grower.training.data.array(split.attribute)
+    return [GrowingNode(rows, node.depth + 1) for rows in divide_by_split(node.rows, split, column)]
 
 
+def test_the_best_candidate_is_the_split_that_growth_makes(grower):
+    nodes = [grower.root]
+    for node in nodes:
+        best, *others = candidates = grower.candidates(node)
+        assert sorted(c.attribute for c in candidates) == sorted(set(grower.attributes))
+        if grown := grower.draft(grower.grow(node)).inner_nodes.get(ROOT):
+            assert (best.split, best.is_chosen) == (grown.split, True)
+            scores = [candidate.score for candidate in others if candidate.status == ELIGIBLE]
+            assert scores == sorted(scores, reverse=True)
+            assert all(score <= best.score + 1e-5 for score in scores)
+            nodes += children(grower, node, grown.split)
+    assert len(nodes) > 5
+
+
+# Compact's classifier is left out, because its nodes also learn from those above them.
+@pytest.mark.parametrize("grower", [*LEARNERS[:3], LEARNERS[-1]], ids=str, indirect=True)
 def test_growing_from_a_child_of_the_root_gives_that_childs_subtree(grower):
     whole = grower.draft(grower.grow(grower.root, is_last=True))
-    split, children = whole.inner_nodes[ROOT]
-    for number, child in zip(children, grower.children(grower.root, split), strict=True):
+    split, numbers = whole.inner_nodes[ROOT]
+    for number, child in zip(numbers, children(grower, grower.root, split), strict=True):
         splits, statistics = subtree(grower.draft(grower.grow(child)), ROOT)
         wanted_splits, wanted_statistics = subtree(whole, number)
         assert splits == wanted_splits
@@ -72,11 +79,3 @@ def test_the_candidates_have_quinlans_gains():
     grower = Grower(treexml.prepare(SAMPLES / "weather.arff"), Settings("id3"))
     gains = [(c.attribute, round(c.gain, 3)) for c in grower.candidates(grower.root)]
     assert gains == [(0, 0.247), (2, 0.152), (3, 0.048), (1, 0.029)]
-
-
-def test_a_node_can_be_split_where_the_learner_would_not():
-    grower = Grower(treexml.prepare(SAMPLES / "weather-numeric.arff"), Settings("compact"))
-    humidity = grower.training.data.array(2)
-    low, high = grower.children(grower.root, ThresholdSplit(2, 72))
-    assert low.rows.indices.tolist() == np.flatnonzero(humidity <= 72).tolist()
-    assert grower.grow(high).statistics[ROOT].sum() == (humidity > 72).sum()

@@ -2,4 +2,5 @@
 
 `fit` is the entry point. It grows a tree with `grower`, prunes it with `c45` or `compact`, cuts it
 to size as a `draft`, and hands it to `finish`. `engine` holds the kernels that all algorithms use.
+`steering` does the same within the user's own rules and limits.
 """

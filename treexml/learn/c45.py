@@ -5,7 +5,7 @@ is then collapsed where it saves no training errors, and pruned by its estimated
 """
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -37,14 +37,19 @@ from treexml.learn.engine.splitter import (
     Choice,
     OpenNode,
     fill_value_histogram,
+    has_enough_rows,
     record,
 )
 from treexml.learn.engine.table import Table, growth_steps
 from treexml.learn.engine.targets import add_rows, errors
-from treexml.learn.settings import C45Options
+from treexml.learn.losses import ClassLoss, Tuning
+from treexml.learn.settings import C45Options, Settings
 from treexml.runtime import jit
 from treexml.runtime.jit import BUDGET, CANCELLED, STEPS, Meter, inner_kernel, kernel
-from treexml.tree.routing import Rows, select_rows
+from treexml.tree.routing import Rows
+
+if TYPE_CHECKING:
+    from treexml.learn.costs import Costs
 
 # These are C4.5's own constants.
 _MANY_VALUES = 0.3  # With this many values per training row, a feature's gain is inflated.
@@ -54,6 +59,10 @@ _SIDE_CAP = 25.0  # but no more than this weight.
 _LEAST_SAVING = 0.001  # A subtree is collapsed unless it saves this many training errors.
 _LEEWAY = 0.1 + EQUAL  # The simpler tree wins unless it makes this many more estimated errors.
 _CONTINUITY = 0.5  # The usual correction, where a normal curve stands in for a binomial.
+
+# When a tree of c45 or id3 is cut to a size, the log loss breaks ties between equal errors. One nat
+# in every row counts as this many errors.
+_TIE_BREAKER = 0.01
 
 KEPT, MADE_LEAF, RAISED = range(3)  # What pruning can do with a node.
 
@@ -102,7 +111,7 @@ def _rate_features(
             gain, split_information = multiway_gain(table, node, feature, splitter.min_leaf)
         elif node.sorted_index.starts[column] < node.sorted_index.starts[column + 1]:
             least = min_side(splitter.min_leaf, known_weight(node, column), len(node.statistics))
-            cut = best_cut(node, column, table.indexed.zero_codes[column], least)
+            cut = best_cut(table, node, feature, least)
             candidates.cut[feature, 0], candidates.cut[feature, 1] = cut.below, cut.above
             gain = cut.gain
             if splitter.penalises_cuts and cut.n_cuts:
@@ -142,6 +151,11 @@ def _best_single_value(
             continue
         for k in range(len(others)):
             others[k] = known_counts[k] - histogram[i, k]
+        constraints = node.constraints
+        if not (
+            has_enough_rows(constraints, histogram[i]) and has_enough_rows(constraints, others)
+        ):
+            continue
         gain = max(before - information(histogram[i]) - information(others), 0.0)
         split = binary_split_information(node.weight, known, size)
         if gain / split > best_ratio + EQUAL:
@@ -173,6 +187,25 @@ def _highest_gain_ratio(candidates: Candidates, in_mean: Array) -> int:
         elif candidates.score[feature] > best + EQUAL:
             chosen, best = feature, candidates.score[feature]
     return chosen
+
+
+def simplify(table: Table, nodes: Nodes, rows: Rows, settings: Settings) -> None:
+    """Collapse and prune `nodes` in place, as far as the settings ask. id3 does neither."""
+    if settings.algorithm == "c45" and settings.c45.collapse:
+        collapse(nodes)
+    if settings.algorithm == "c45" and settings.c45.prune:
+        prune(table, nodes, rows, settings.c45)
+
+
+def quinlan_tuning(table: Table, costs: "Costs | None") -> Tuning:
+    """Return the tuning of c45 and id3. Neither has a leaf penalty or shrinks its answers."""
+    loss = ClassLoss(
+        per_error=1.0,
+        per_nat=_TIE_BREAKER / table.weights.sum(),
+        per_squared_error=0.0,
+        regrets=None if costs is None else costs.regrets,
+    )
+    return Tuning(loss, penalty=0.0, shrinkage=0.0)
 
 
 def training_errors(nodes: Nodes) -> tuple[Array, Array]:
@@ -244,15 +277,18 @@ class _Subtrees(NamedTuple):
 
 
 def prune(
-    table: Table, nodes: Nodes, options: C45Options, explains: bool = False
+    table: Table, nodes: Nodes, rows: Rows, options: C45Options, explains: bool = False
 ) -> list[PruningStep]:
-    """Prune `nodes` in place. Return what was decided at each node if `explains`, or else []."""
+    """Prune `nodes`, which were grown on `rows`, in place.
+
+    Return what was decided at each node if `explains`, or else [].
+    """
     from statistics import NormalDist
 
     confidence = _Confidence(options.confidence, NormalDist().inv_cdf(1 - options.confidence))
     pruning = _PruningOptions(confidence, options.subtree_raising, explains)
-    work, rows = growth_steps(table), select_rows(table.weights)
-    return jit.run("Pruning", work, _prune, table, nodes, rows, pruning)
+    reorderable = Rows(rows.indices.astype(np.int32), rows.weights.copy())
+    return jit.run("Pruning", growth_steps(table), _prune, table, nodes, reorderable, pruning)
 
 
 @kernel

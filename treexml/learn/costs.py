@@ -34,7 +34,7 @@ from treexml.errors import (
     suggestion,
     warn,
 )
-from treexml.learn.losses import log_losses
+from treexml.learn.losses import Tuning, log_losses
 from treexml.learn.settings import Cost, CostMatrix, Settings, not_for_numbers
 from treexml.runtime.files import PathLike
 from treexml.tree.outcomes import default_costs
@@ -50,6 +50,10 @@ class Costs(NamedTuple):
     matrix: Array  # float64 [actual class, predicted class]: as the model holds it.
     class_weights: Array  # float64 [n_classes]: what one row weighs during learning.
     regrets: Array  # `matrix` less each row's least cost, and divided by that class's mean regret.
+
+    def for_true_counts(self, tuning: Tuning) -> Tuning:
+        """Return a tuning for weighted counts with a loss that takes the true ones instead."""
+        return tuning._replace(loss=lambda counts: tuning.loss(counts * self.class_weights))
 
 
 def costs_for(training: Training, settings: Settings) -> Costs | None:

@@ -1,11 +1,10 @@
-"""Working on one node of a tree: its candidate splits, its children, and growth below it.
+"""Working on one node of a tree: its candidate splits, and growth below it.
 
-`fit`, `gains` and anything that edits a tree all go through a `Grower`:
+`fit`, `gains` and `steering` all go through a `Grower`:
 
     grower = Grower(training, settings)
     best = grower.candidates(grower.root)[0]
-    first, *others = grower.children(grower.root, best.split)
-    subtree = grower.draft(grower.grow(first))
+    subtree = grower.draft(grower.grow(GrowingNode(rows, depth=1)))
 """
 
 from dataclasses import dataclass
@@ -26,7 +25,7 @@ from treexml.learn.engine.splitter import (
     NO_FEATURE,
     NO_SPLIT,
     Candidates,
-    Choice,
+    Constraints,
     Splitter,
     make_candidates,
     threshold_code,
@@ -35,27 +34,23 @@ from treexml.learn.engine.table import (
     Table,
     features_of,
     growth_steps,
+    known_features,
     make_table,
     select_entries,
     sort_entries,
 )
-from treexml.learn.engine.targets import ClassTarget, NumberTarget
+from treexml.learn.engine.targets import NumberTarget, Target
 from treexml.learn.settings import Settings
-from treexml.tree import ROOT, Split
-from treexml.tree.routing import Rows, divide_by_split, select_rows
+from treexml.tree import ROOT, KnownSplit, Split
+from treexml.tree.routing import Rows, select_rows
 
 
 @dataclass(frozen=True, eq=False)
 class GrowingNode:
-    """A node's rows, and what growth needs to know about the path to it.
-
-    The rows can be any subset of the table, such as the training rows of a fold.
-    """
+    """A node's rows. They can be any subset of the table, such as the training rows of a fold."""
 
     rows: Rows
     depth: int = 0
-    priors: Array | None = None  # What the parent's splitter passed on. Only compact uses them.
-    parent_feature: int = NO_FEATURE
 
 
 class Candidate(NamedTuple):
@@ -87,41 +82,45 @@ class Grower:
             from treexml.learn.costs import costs_for
 
             self.costs = costs_for(training, settings)
-        self.attributes = features_of(training)  # The attribute that each feature stands for.
-        self.table = table = make_table(training)
+        known = known_features(training, settings.algorithm == "compact")
+        self.attributes = features_of(training) + known  # The attribute of each feature.
+        self.table = table = make_table(training, known)
         if self.costs is not None:
             class_weights = self.costs.class_weights[table.target.values]
             self.table = table._replace(weights=table.weights * class_weights)
-        self.stopping = stopping_rule(self.table, settings.leaf_weight, settings.max_depth)
+        self.stopping = stopping_rule(
+            self.table, settings.leaf_weight, settings.max_depth, self._make_constraints()
+        )
         self.root = GrowingNode(select_rows(self.table.weights))
         self._splitter = _make_splitter(self.table, settings, training.data.source)
-        self._last_rated: tuple[GrowingNode, Candidates, Choice] | None = None
+
+    def rate(self, node: GrowingNode) -> tuple[Candidates, int]:
+        """Run the splitter on a node. Return its candidates, and the feature that it chooses."""
+        if not node.rows.weights.any():
+            return make_candidates(self.table, self._splitter), NO_FEATURE
+        index = self._sorted_index
+        if node is not self.root:
+            index = select_entries(self.table, index, node.rows)
+        task = self._make_task(node, index)
+        rated, choice = rate_node(self.table, self._splitter, self.stopping, task)
+        return rated, int(choice.feature)
 
     def candidates(self, node: GrowingNode) -> list[Candidate]:
         """Return one candidate for each attribute that may be tested, best first."""
-        rated, choice = self._rate(node)
+        rated, chosen = self.rate(node)
         candidates = []
         for feature, attribute in enumerate(self.attributes):
             if (status := int(rated.status[feature])) == NO_SPLIT:
                 candidates.append(Candidate(attribute, None, status, is_chosen=False))
                 continue
-            split, is_chosen = self._decode(rated, feature), bool(feature == choice.feature)
+            split, is_chosen = self._decode(rated, feature), feature == chosen
             gain, penalty = float(rated.gain[feature]), float(rated.penalty[feature])
             score = float(rated.score[feature])
             candidates.append(Candidate(attribute, split, status, is_chosen, gain, penalty, score))
-        return sorted(candidates, key=lambda c: (not c.is_chosen, -c.status, -c.score))
-
-    def children(self, node: GrowingNode, split: Split) -> list[GrowingNode]:
-        """Return the node at the end of each branch. `split` need not be one of the candidates."""
-        has_classes = isinstance(self.table.target, ClassTarget)
-        has_priors = has_classes and self.settings.algorithm == "compact"
-        priors = self._rate(node)[1].priors if has_priors else None
-        feature = self.attributes.index(split.attribute)
-        column = self.training.data.array(split.attribute)
-        return [
-            GrowingNode(rows, node.depth + 1, priors, feature)
-            for rows in divide_by_split(node.rows, split, column)
-        ]
+        best: dict[int, Candidate] = {}  # An attribute may have a second feature, for its blanks.
+        for candidate in sorted(candidates, key=lambda c: (not c.is_chosen, -c.status, -c.score)):
+            best.setdefault(candidate.attribute, candidate)
+        return list(best.values())
 
     def grow(self, node: GrowingNode, n_trees: int = 1, is_last: bool = False) -> Nodes:
         """Grow the unpruned subtree whose root is `node`.
@@ -142,6 +141,19 @@ class Grower:
         """Return grown nodes with the splits of a finished tree."""
         return make_draft(nodes, self.table, self.attributes)
 
+    def _make_constraints(self) -> Constraints:
+        directions = np.zeros(len(self.attributes), np.int64)
+        if self.settings.monotone:
+            from treexml.learn.steering.wishes import Wishes
+
+            for attribute, sign in Wishes.of(self.training, self.settings).signs.items():
+                directions[self.attributes.index(attribute)] = sign
+        min_rows = self.settings.least_rows(float(self.training.data.weights.sum()))
+        ones = np.ones(self.table.target.n_statistics)
+        return Constraints(
+            min_rows, 1 / self.costs.class_weights if self.costs else ones, directions
+        )
+
     @cached_property
     def _sorted_index(self) -> Ragged:
         return sort_entries(self.table)
@@ -150,25 +162,11 @@ class Grower:
         # These are copies, since growth reorders the rows.
         rows = Rows(node.rows.indices.astype(np.int32), node.rows.weights.astype(np.float64))
         nothing = np.zeros((0, self.table.target.n_statistics))
-        priors = nothing if node.priors is None else node.priors
-        return Task(ROOT, node.depth, rows, index, priors, node.parent_feature, nothing, False)
-
-    def _rate(self, node: GrowingNode) -> tuple[Candidates, Choice]:
-        """Run the splitter on a node. The last result is kept, since `children` often follows."""
-        if not node.rows.weights.any():
-            no_choice = Choice(NO_FEATURE, np.zeros((0, self.table.target.n_statistics)))
-            return make_candidates(self.table, self._splitter), no_choice
-        last = self._last_rated
-        if last is None or last[0] is not node:
-            index = self._sorted_index
-            if node is not self.root:
-                index = select_entries(self.table, index, node.rows)
-            task = self._make_task(node, index)
-            rated = rate_node(self.table, self._splitter, self.stopping, task)
-            last = self._last_rated = (node, *rated)
-        return last[1:]
+        return Task(ROOT, node.depth, rows, index, nothing, NO_FEATURE, nothing, False)
 
     def _decode(self, rated: Candidates, feature: int) -> Split:
+        if self.table.features.asks_known[feature]:
+            return KnownSplit(self.attributes[feature])
         n_values, threshold = int(self.table.features.n_values[feature]), 0.0
         if not n_values:
             code = threshold_code(self.table, feature, *rated.cut[feature].tolist())
@@ -176,6 +174,17 @@ class Grower:
         route = rated.routes.at(feature).tobytes()
         missing_branch = int(rated.missing_branch[feature])
         return decode_split(self.attributes[feature], n_values, threshold, route, missing_branch)
+
+
+def sum_groups(target: Target, rows: Rows, groups: Array, n_groups: int) -> Array:
+    """Return float64 [n_groups, n_statistics], where `groups` has the group of each row."""
+    values, n_statistics = target.values[rows.indices], target.n_statistics
+    if isinstance(target, NumberTarget):
+        terms = rows.weights, rows.weights * values, rows.weights * values * values
+        sums = [np.bincount(groups, term, n_groups) for term in terms]
+        return np.column_stack(sums).astype(np.float64)
+    cells = np.bincount(groups * n_statistics + values, rows.weights, n_groups * n_statistics)
+    return cells.reshape(n_groups, n_statistics).astype(np.float64)
 
 
 def _make_splitter(table: Table, settings: Settings, source: str) -> Splitter:

@@ -30,7 +30,7 @@ def _rate_features(table: Table, node: OpenNode, min_leaf: float, candidates: Ca
         if table.features.n_values[feature]:
             gain = multiway_gain(table, node, feature, min_leaf).gain
         elif node.sorted_index.starts[column] < node.sorted_index.starts[column + 1]:
-            cut = best_cut(node, column, table.indexed.zero_codes[column], min_leaf)
+            cut = best_cut(table, node, feature, min_leaf)
             gain = cut.gain
             candidates.cut[feature, 0], candidates.cut[feature, 1] = cut.below, cut.above
         if gain == NO_GAIN:

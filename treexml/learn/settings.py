@@ -7,11 +7,14 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from treexml.data.attribute import Attribute
 from treexml.data.notation import format_number
 from treexml.errors import OptionError, option, quoted
+
+if TYPE_CHECKING:
+    from treexml.tree import Direction, Tree
 
 
 class C45Options(NamedTuple):
@@ -75,6 +78,9 @@ _DEFAULT_MIN_LEAF = {"id3": 0.0, "compact": 1.0}
 _MIN_LEAF_FOR_NUMBERS = 3.0
 _LEAST_CONFIDENCE, _MOST_CONFIDENCE = 1e-15, 0.5  # Beyond these, the normal quantile is no use.
 _MOST_MIN_LEAF = 1e15
+_SHRINKAGE_DIGITS = 3
+# The settings by which a user steers the learner. `learn.steering` is loaded only for these.
+STEERING = ("start", "first", "min_rows", "round_thresholds", "monotone", "positive")
 
 Cost = Mapping[Any, float] | Literal["balanced"]
 CostMatrix = str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]
@@ -91,6 +97,11 @@ class Learning(TypedDict, total=False):
     cost: Cost | None
     cost_matrix: CostMatrix | None
     j48: str | None
+    first: str | None
+    min_rows: float | str | None
+    round_thresholds: bool
+    monotone: "Mapping[str, Direction] | None"
+    positive: object
 
 
 @dataclass(frozen=True)
@@ -106,6 +117,12 @@ class Settings:
     cost: Cost | None = None
     cost_matrix: CostMatrix | None = None
     j48: str | None = None
+    start: "Tree | None" = None  # Over the data's attributes. `api.steering` loads it.
+    first: str | None = None
+    min_rows: float | str | None = None  # A weight, or a percentage such as "5%".
+    round_thresholds: bool = False
+    monotone: "Mapping[str, Direction] | None" = None
+    positive: object = None  # A class, in any form whose text is its label.
 
     def __post_init__(self) -> None:
         if self.algorithm not in (None, *ALGORITHMS):
@@ -120,6 +137,11 @@ class Settings:
         explicit = self._explicit_c45_options()
         if "min_leaf" in explicit and not 0 < explicit["min_leaf"] < _MOST_MIN_LEAF:
             raise OptionError("the minimum leaf size must be a number above 0")
+        if explicit.get("min_leaf", 1) < 1:
+            raise _fraction_error("min_leaf", explicit["min_leaf"])
+        self.least_rows(total=0)  # This checks `min_rows`.
+        if self.monotone is not None:
+            _check_monotone(self.monotone)
         if "confidence" in explicit:
             if not _LEAST_CONFIDENCE < explicit["confidence"] <= _MOST_CONFIDENCE:
                 raise OptionError("the confidence must be above 0 and at most 0.5")
@@ -141,6 +163,35 @@ class Settings:
         return replace(self, algorithm="compact", min_leaf=self.min_leaf or _MIN_LEAF_FOR_NUMBERS)
 
     @property
+    def is_steered(self) -> bool:
+        return any(getattr(self, name) for name in STEERING) or self.positive is not None
+
+    @property
+    def fewest_leaves(self) -> int:
+        """The leaves that `start` and `first` call for. A lower `max_leaves` cannot be met."""
+        n_leaves = len(self.start.leaves) if self.start else 1
+        n_open = n_leaves - len(self.start.fixed) if self.start else 1
+        return n_leaves + (n_open if self.first else 0)
+
+    def least_rows(self, total: float) -> float:
+        """Return the weight that `min_rows` asks of each leaf, if the rows weigh `total`, or 0."""
+        if self.min_rows is None:
+            return 0.0
+        text = str(self.min_rows).strip()
+        try:
+            number, is_percentage = float(text.removesuffix("%")), text.endswith("%")
+        except ValueError:
+            number, is_percentage = 0.0, False
+        if not 0 < number <= (100 if is_percentage else _MOST_MIN_LEAF):
+            raise OptionError(
+                f"{option('min_rows')} takes a number of rows such as 50, or a percentage such as"
+                f" 5%, not {quoted(text)}"
+            )
+        if number < 1 and not is_percentage:
+            raise _fraction_error("min_rows", number)
+        return number * total / 100 if is_percentage else number
+
+    @property
     def c45(self) -> C45Options:
         return C45Options(**self._explicit_c45_options())
 
@@ -151,7 +202,7 @@ class Settings:
             return self.c45.min_leaf
         return float(self.min_leaf or _DEFAULT_MIN_LEAF[str(self.algorithm)])
 
-    def for_header(self) -> dict[str, str]:
+    def for_header(self, shrinkage: float = 0.0) -> dict[str, str]:
         """Return the settings as a model's header gives them. The algorithm must be decided."""
         options, c45 = {"algorithm": str(self.algorithm)}, self.c45
         if self.leaf_weight:
@@ -167,6 +218,13 @@ class Settings:
         for name, value in self._explicit_c45_options().items():
             if isinstance(value, bool) and name != "prune":
                 options[name.replace("_", "-")] = str(value).lower()
+        if self.min_rows is not None:
+            options["min-rows"] = str(self.min_rows).strip().removesuffix(".0")
+        if self.round_thresholds:
+            options["round-thresholds"] = "true"
+        if shrinkage:
+            # The leaves are shrunk by this rounded value, so that a recount can do the same.
+            options["shrinkage"] = format_number(float(f"{shrinkage:.{_SHRINKAGE_DIGITS}g}"))
         return options
 
     @property
@@ -184,6 +242,25 @@ class Settings:
         if not self.prune:
             explicit["prune"] = False
         return dict(sorted(explicit.items()))
+
+
+def _fraction_error(name: str, fraction: float) -> OptionError:
+    share = option("min_rows", f"{100 * fraction:.6g}%")
+    return OptionError(
+        f"{option(name)} counts rows, and {fraction:g} is less than one; for that share of the"
+        f" rows in every leaf, pass {share} instead"
+    )
+
+
+def _check_monotone(monotone: object) -> None:
+    if not isinstance(monotone, Mapping):
+        raise OptionError(f"{option('monotone')} takes a dict, such as {{'age': 'up'}}")
+    for name, direction in monotone.items():
+        if direction not in ("up", "down"):
+            raise OptionError(
+                f"{option('monotone')} takes 'up' or 'down' for {quoted(str(name))},"
+                f" not {quoted(str(direction))}"
+            )
 
 
 def not_for_numbers(target: Attribute, name: str) -> str:

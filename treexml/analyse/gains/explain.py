@@ -38,10 +38,10 @@ from treexml.learn.engine.arrays import EQUAL
 from treexml.learn.engine.nodes import Nodes, generations
 from treexml.learn.engine.splitter import BELOW_MEAN_GAIN, NO_NET_GAIN, NO_SPLIT
 from treexml.learn.engine.targets import SUM, WEIGHT, NumberTarget, squared_error
-from treexml.learn.grower import Candidate, Grower, GrowingNode
-from treexml.learn.settings import Settings
+from treexml.learn.grower import Candidate, Grower, GrowingNode, sum_groups
+from treexml.learn.settings import STEERING, Settings
 from treexml.text_table import format_score, format_weight
-from treexml.tree import NO_BRANCH, ROOT, Split, ThresholdSplit, rules
+from treexml.tree import NO_BRANCH, ROOT, KnownSplit, Split, ThresholdSplit, rules
 from treexml.tree.routing import Rows, divide, divide_by_split
 
 _TRACED_SPLITS = limits.Limit(1_000, "splits in a trace", "trace the top with {max_depth}")
@@ -66,8 +66,8 @@ class _Position(NamedTuple):
 
 def explain(training: Training, settings: Settings, where: Sequence[str], trace: bool) -> Gains:
     """Explain the node that the conditions in `where` lead to or, with `trace`, every node."""
-    for name in ("cost", "cost_matrix", "max_leaves"):
-        if getattr(settings, name) is not None:
+    for name in ("cost", "cost_matrix", "max_leaves", *STEERING):
+        if getattr(settings, name):
             raise OptionError(f"gains explains a tree built without {option(name)}; leave it out")
     if where and trace:
         raise OptionError(f"a trace has every node, so leave out {option('where')}")
@@ -131,9 +131,10 @@ def _explain_node(
             target, algorithm, summary, (), None, None, f"{algorithm} makes a leaf: {stop}."
         )
 
-    candidates = sorted(grower.candidates(GrowingNode(position.rows)), key=lambda c: c.attribute)
+    node = GrowingNode(position.rows)
+    candidates = sorted(grower.candidates(node), key=lambda candidate: candidate.attribute)
     split = next((candidate.split for candidate in candidates if candidate.is_chosen), None)
-    reason, mean = _reason_for_choice(grower, candidates, split is not None)
+    reason, mean = _reason_for_choice(grower, node, split is not None)
     rated = {c.attribute: _rate_candidate(grower.settings, figures, c, mean) for c in candidates}
     if stop:
         split, reason = None, stop
@@ -170,16 +171,16 @@ def _reason_to_stop(grower: Grower, figures: "_NodeFigures", depth: int) -> str:
 
 
 def _reason_for_choice(
-    grower: Grower, candidates: list[Candidate], has_winner: bool
+    grower: Grower, node: GrowingNode, has_winner: bool
 ) -> tuple[str, float | None]:
-    """Return the reason in words, and c45's mean gain. `candidates` are in declared order."""
+    """Return the reason in words, and c45's mean gain."""
     if grower.settings.algorithm == "id3":
         return "the highest gain" if has_winner else "no attribute parts the rows", None
     if grower.settings.algorithm == "compact":
         return "the best once each split has paid its price" if has_winner else _NOT_WORTH_IT, None
-    status, in_mean = np.array([c.status for c in candidates]), features_in_mean(grower.table)
-    mean = float(mean_gain(status, np.array([c.gain for c in candidates]), in_mean))
-    competes = status > NO_NET_GAIN
+    (rated, _), in_mean = grower.rate(node), features_in_mean(grower.table)
+    mean = float(mean_gain(rated.status, rated.gain, in_mean))
+    competes = rated.status > NO_NET_GAIN
     if mean == math.inf:
         if competes.any():
             return "all candidates have very many values", None
@@ -292,7 +293,7 @@ class _NodeFigures:
         threshold, in_words = None, attribute.name
         if isinstance(split, ThresholdSplit):
             threshold = rules.format_threshold(attribute, split.threshold)
-        if split and (threshold or self._is_binary):
+        if split and (threshold or self._is_binary or isinstance(split, KnownSplit)):
             in_words = _describe_branch(attribute, split, 0)
         summaries = (
             self.summarise(_describe_branch(attribute, shown, branch), branch_statistics)
@@ -316,6 +317,9 @@ class _NodeFigures:
     def _by_branch(self, index: int, split: Split | None) -> tuple[Array, Array]:
         """Return the branches that hold rows, and their statistics without the shared rows."""
         values, by_value = self.by_value(index)
+        if isinstance(split, KnownSplit):
+            known = by_value.sum(axis=0)
+            return np.arange(2), np.array([known, self.statistics - known])
         branch_of_value = split.branches(values) if split else np.zeros(len(values), np.intp)
         branches, groups = np.unique(branch_of_value, return_inverse=True)
         statistics = np.zeros((len(branches), len(self.statistics)))
@@ -326,14 +330,7 @@ class _NodeFigures:
 
     def _sum_groups(self, rows: Array, groups: Array, n_groups: int) -> Array:
         """Return float64 [n_groups, n_statistics], where `groups` has the group of each row."""
-        weights, values = self._weights[rows], self._target.values[rows]
-        n_statistics = self._target.n_statistics
-        if isinstance(self._target, NumberTarget):
-            powers = range(n_statistics)  # These give the weight, the sum and the sum of squares.
-            sums = [np.bincount(groups, weights * values**power, n_groups) for power in powers]
-            return np.column_stack(sums).astype(np.float64)
-        cells = np.bincount(groups * n_statistics + values, weights, n_groups * n_statistics)
-        return cells.reshape(n_groups, n_statistics).astype(np.float64)
+        return sum_groups(self._target, Rows(rows, self._weights[rows]), groups, n_groups)
 
     def _weight_of(self, statistics: Array) -> Array:
         is_number = isinstance(self._target, NumberTarget)
@@ -341,6 +338,8 @@ class _NodeFigures:
 
 
 def _describe_branch(attribute: Attribute, split: Split, branch: int) -> str:
+    if isinstance(split, KnownSplit):
+        return f"{attribute.name} is {'missing' if branch else 'known'}"
     if isinstance(split, ThresholdSplit):
         sign = ">" if branch else "<="
         test = f"{attribute.name} {sign} {rules.format_threshold(attribute, split.threshold)}"
@@ -388,7 +387,8 @@ def _explain_pruning(grower: Grower, nodes: Nodes) -> Iterator[Decision]:
     if settings.algorithm == "c45" and settings.c45.collapse:
         yield from _explain_collapse(nodes)
     if settings.algorithm == "c45" and settings.c45.prune:
-        yield from map(_explain_step, prune(grower.table, nodes, settings.c45, explains=True))
+        steps = prune(grower.table, nodes, grower.root.rows, settings.c45, explains=True)
+        yield from map(_explain_step, steps)
 
 
 def _explain_collapse(nodes: Nodes) -> Iterator[Decision]:

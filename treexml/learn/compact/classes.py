@@ -27,7 +27,9 @@ from treexml.learn.engine.splitter import (
     Choice,
     OpenNode,
     fill_value_histogram,
+    follows_direction,
     record,
+    true_weight,
     write_route,
 )
 from treexml.learn.engine.table import MOST_BINNED_VALUES, ROW_BITS, ROW_MASK, Table
@@ -92,9 +94,19 @@ class _Blend(NamedTuple):
     counts: Array  # float64 [most values, n_present]: the node's counts, blended with the priors.
     missing: Array  # float64 [n_present]: the counts of the rows whose value is missing.
     sizes: Array  # float64 [most values]: the weight of the node's rows.
+    true_sizes: Array  # float64 [most values]: the same without costs, if there is a `min_rows`.
     order: Array  # int64 [most values]: the values that some row holds.
     positions: Array  # float64 [most values]: the keys by which `order` is sorted.
     sides: Array  # float64 [2, n_present]: scratch space.
+
+
+class _Limits(NamedTuple):
+    """Which cuts of one feature are allowed at one node."""
+
+    min_leaf: float
+    min_rows: float  # This and `direction` are as in `Constraints`.
+    node_rows: float  # The node's true weight.
+    direction: int
 
 
 class _BinarySplit(NamedTuple):
@@ -132,6 +144,7 @@ def _make_blend(bins: PriorBins, node: OpenNode) -> _Blend:
         counts=np.empty((most_values, n_present)),
         missing=np.empty(n_present),
         sizes=np.empty(most_values),
+        true_sizes=np.zeros(most_values),
         order=np.empty(most_values, np.int64),
         positions=np.empty(most_values),
         sides=np.empty((2, n_present)),
@@ -145,18 +158,20 @@ def _rate_features(
     """Record the candidates, and return the first feature with the highest score."""
     bins, features = splitter.bins, table.features
     routes, route_starts = candidates.routes
-    chosen, best = NO_FEATURE, 0.0
+    chosen, best, constraints = NO_FEATURE, 0.0, node.constraints
+    min_rows, node_rows = constraints.min_rows, true_weight(constraints, node.statistics)
     for feature in range(len(features.n_values)):
         n_values, is_ordered = features.n_values[feature], features.is_ordered[feature]
         histogram = node.buffers.histogram[: _fill_histogram(table, bins, node, feature)]
-        n_held = _list_held_values(histogram, blend)
-        if n_held == 0 or (n_held == 1 and n_values and not features.has_missing[feature]):
+        n_held = _list_held_values(node, histogram, blend)
+        if n_held == 0 or (n_held == 1 and n_values):
             continue  # It cannot split any node below either, so it needs no priors.
         _blend_counts(node, feature, histogram, bins, blend)
+        limits = _Limits(splitter.min_leaf, min_rows, node_rows, constraints.directions[feature])
         if n_values:
-            split = _best_grouping(splitter.min_leaf, node, blend, n_held, n_values, is_ordered)
+            split = _best_grouping(limits, node, blend, n_held, is_ordered)
         else:
-            split, below, above = _best_number_cut(splitter, table, node, feature, blend)
+            split, below, above = _best_number_cut(bins, limits, table, node, feature, blend)
             candidates.cut[feature, 0], candidates.cut[feature, 1] = below, above
         if split.gain <= EQUAL * node.weight:
             continue
@@ -165,8 +180,7 @@ def _rate_features(
         record(candidates, feature, split.gain / node.weight, split.penalty / node.weight, score)
         candidates.missing_branch[feature] = split.missing_branch
         if n_values:
-            # Values that no row holds join the heavier group, or branch 1 if that has no others.
-            other = int(split.left_weight < known / 2 - EQUAL or split.n_left == n_held)
+            other = int(split.left_weight < known / 2 - EQUAL)  # Unheld values join the heavier.
             route = routes[route_starts[feature] : route_starts[feature + 1]]
             write_route(
                 route, node.buffers.codes, blend.order[:n_held], split.n_left, other, is_ordered
@@ -222,14 +236,16 @@ def _fill_bin_histogram(
 
 
 @inner_kernel
-def _list_held_values(histogram: Array, blend: _Blend) -> int:
-    """Fill in `blend.sizes` and `blend.order`, and return how many values some row holds."""
+def _list_held_values(node: OpenNode, histogram: Array, blend: _Blend) -> int:
+    """Fill in the sizes and the order of `blend`, and return how many values some row holds."""
     n_held = 0
     for value in range(len(histogram)):
         size = 0.0
         for k in blend.present:
             size += histogram[value, k]
         blend.sizes[value] = size
+        if node.constraints.min_rows:
+            blend.true_sizes[value] = true_weight(node.constraints, histogram[value])
         if size > EQUAL:
             blend.order[n_held] = value
             n_held += 1
@@ -264,42 +280,35 @@ def _blend_counts(
 
 @inner_kernel
 def _best_grouping(
-    min_leaf: float, node: OpenNode, blend: _Blend, n_held: int, n_values: int, is_ordered: bool
+    limits: _Limits, node: OpenNode, blend: _Blend, n_held: int, is_ordered: bool
 ) -> _BinarySplit:
     """Find the best two groups of a nominal feature's values. This sorts `blend.order`."""
-    best = _no_split()
-    if n_held < n_values and not is_ordered:  # The branch for missing values must name some value.
-        best = _known_against_missing(blend, node, n_held, min_leaf)
-    if n_held < 2:
-        return best
     penalty, order = grouping_penalty(n_held, is_ordered), blend.order[:n_held]
     if n_held > 2 and penalty > information(node.statistics):
-        return best  # No grouping could gain that much.
+        return _no_split()  # No grouping could gain that much.
     if n_held > 2 and not is_ordered:
         _sort_by_class_shares(blend, order)
-    split = _penalise(_best_binary_split(blend, order, min_leaf), penalty)
-    return split if split.gain > best.gain else best
+    return _penalise(_best_binary_split(blend, order, limits), penalty)
 
 
 @inner_kernel
 def _best_number_cut(
-    splitter: CompactSplitter, table: Table, node: OpenNode, feature: int, blend: _Blend
+    bins: PriorBins, limits: _Limits, table: Table, node: OpenNode, feature: int, blend: _Blend
 ) -> tuple[_BinarySplit, int, int]:
     """Find the best cut of a number, and return it with the codes below and above it.
 
     The blended counts give the best cut between bins. If bins hold several numbers, the node's own
     rows give the best exact cut too. That one is taken if it is next to the first, or gains more.
     """
-    min_leaf, bins, _ = splitter
     column = table.features.column[feature]
     tops = bins.tops[bins.starts[feature] : bins.starts[feature + 1]]
-    split = _best_binary_split(blend, node.buffers.codes[: len(tops)], min_leaf)
+    split = _best_binary_split(blend, node.buffers.codes[: len(tops)], limits)
     gain, penalty, n_left, left_weight, missing_branch, n_cuts = _penalise(
         split, cut_penalty(split.n_cuts)
     )
     below = above = tops[n_left - 1]  # With equal codes, the threshold is that very code.
     if len(tops) <= tops[-1]:  # Some bin holds several numbers.
-        exact = best_cut(node, column, table.indexed.zero_codes[column], min_leaf)
+        exact = best_cut(table, node, feature, limits.min_leaf)
         exact_penalty, own_share = cut_penalty(max(1, exact.n_cuts)), 1 - blend.prior_share
         exact_gain = exact.gain - exact_penalty
         bin_below = bins.of_level[table.indexed.levels.starts[column] + exact.below]
@@ -325,71 +334,61 @@ def _no_split() -> _BinarySplit:
 
 
 @inner_kernel
-def _best_binary_split(blend: _Blend, order: Array, min_leaf: float) -> _BinarySplit:
+def _best_binary_split(blend: _Blend, order: Array, limits: _Limits) -> _BinarySplit:
     """Find the best cut of the values in `order`, with a default branch if one pays off."""
     has_missing = total(blend.missing) > 1 - EQUAL
     best = _no_split()
     for branch in range(NO_BRANCH, 2 if has_missing else 0):
-        split = _sweep(blend, order, min_leaf, branch)
+        split = _sweep(blend, order, limits, branch)
         if split.gain > best.gain + EQUAL:
             best = split
     return best
 
 
 @inner_kernel
-def _sweep(blend: _Blend, order: Array, min_leaf: float, missing_branch: int) -> _BinarySplit:
+def _sweep(blend: _Blend, order: Array, limits: _Limits, missing_branch: int) -> _BinarySplit:
     """Find the best cut of the values in `order`, when missing values take `missing_branch`."""
     counts, sizes = blend.counts, blend.sizes
     left, right, known = blend.sides[0], blend.sides[1], 0.0
     clear(left)
     clear(right)
-    least_left = least_right = max(min_leaf - EQUAL, EQUAL)
-    penalty = 0.0
+    least_left = least_right = max(limits.min_leaf - EQUAL, EQUAL)
+    penalty = left_rows = right_rows = 0.0
     if missing_branch != NO_BRANCH:
         copy(blend.missing, right)
         penalty = MISSING_BRANCH_PENALTY
     for value in order:
         known += sizes[value]
+        right_rows += blend.true_sizes[value]
         for k in range(len(left)):
             right[k] += counts[value, k]
     before = information(right) - penalty
     if missing_branch == 0:
         least_left = max(least_left - total(blend.missing), EQUAL)
+        left_rows = limits.node_rows - right_rows
         for k in range(len(left)):
             left[k] += blend.missing[k]
             right[k] -= blend.missing[k]
     elif missing_branch == 1:
         least_right = max(least_right - total(blend.missing), EQUAL)
+        right_rows = limits.node_rows
 
     best, n_left, left_weight, moved, n_cuts = NO_GAIN, 0, 0.0, 0.0, 0
     for position in range(len(order) - 1):
         value = order[position]
         moved += sizes[value]
+        left_rows += blend.true_sizes[value]
+        right_rows -= blend.true_sizes[value]
         for k in range(len(left)):
             left[k] += counts[value, k]
             right[k] -= counts[value, k]
-        if moved > least_left and known - moved > least_right:
+        has_rows = limits.min_rows == 0 or min(left_rows, right_rows) > limits.min_rows - EQUAL
+        if moved > least_left and known - moved > least_right and has_rows:
             n_cuts += sizes[value] > EQUAL
             gain = before - information(left) - information(right)
-            if gain > best + EQUAL * known:
+            if gain > best + EQUAL * known and follows_direction(limits.direction, left, right):
                 best, n_left, left_weight = gain, position + 1, moved
     return _BinarySplit(best, penalty, n_left, left_weight, missing_branch, max(1, n_cuts))
-
-
-@inner_kernel
-def _known_against_missing(
-    blend: _Blend, node: OpenNode, n_held: int, least: float
-) -> _BinarySplit:
-    """Rate the split that sends all known values to branch 0, and the missing ones to branch 1."""
-    missing, known_counts = blend.missing, blend.sides[0]
-    for column, k in enumerate(blend.present):
-        known_counts[column] = node.statistics[k] - missing[column]
-    if min(total(missing), total(known_counts)) < max(least, 1.0) - EQUAL:
-        return _no_split()
-    gain = information(node.statistics) - information(known_counts) - information(missing)
-    return _BinarySplit(
-        gain - MISSING_BRANCH_PENALTY, MISSING_BRANCH_PENALTY, n_held, total(known_counts), 1, 1
-    )
 
 
 @inner_kernel

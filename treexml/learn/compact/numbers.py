@@ -74,7 +74,7 @@ def _rate_features(
     That gain may be negative: it is for pruning to decide whether a split is worth its leaves.
     `order` and `means` are scratch space for `_best_grouping`.
     """
-    features, least = table.features, max(min_leaf - EQUAL, EQUAL)
+    features, least = table.features, max(max(min_leaf, node.constraints.min_rows) - EQUAL, EQUAL)
     routes, route_starts = candidates.routes
     error = squared_error(node.statistics)
     tie, per_bit = EQUAL * error, error / node.weight
@@ -84,7 +84,7 @@ def _rate_features(
         if n_values:
             split = _best_grouping(table, node, feature, least, order, means)
         elif node.sorted_index.starts[column] < node.sorted_index.starts[column + 1]:
-            split = _best_cut(node, column, table.indexed.zero_codes[column], least, tie)
+            split = _best_cut(table, node, feature, least, tie)
         else:
             continue
         if split.gain <= tie:
@@ -134,10 +134,11 @@ def _error_removed(left_offset: float, left_weight: float, weight: float) -> flo
 
 @inner_kernel
 def _best_cut(
-    node: OpenNode, column: int, zero_code: int, least: float, tie: float
+    table: Table, node: OpenNode, feature: int, least: float, tie: float
 ) -> _VarianceSplit:
     """Find the cut of a number that removes the most squared error, and the lowest on a tie."""
-    weights, targets = node.weights, node.targets
+    column, direction = table.features.column[feature], node.constraints.directions[feature]
+    weights, targets, zero_code = node.weights, node.targets, table.indexed.zero_codes[column]
     entries = node.sorted_index.items[
         node.sorted_index.starts[column] : node.sorted_index.starts[column + 1]
     ]
@@ -169,7 +170,8 @@ def _best_cut(
             code = zero_code
         if code != previous and moved > least and known - moved > least:
             n_cuts += 1
-            if offset * offset * known > to_beat * moved * (known - moved):  # Saves a division.
+            is_better = offset * offset * known > to_beat * moved * (known - moved)  # No division.
+            if is_better and direction * offset <= 0:
                 best, best_weight, best_offset = _error_removed(offset, moved, known), moved, offset
                 below, above, to_beat = previous, code, best + tie
         previous = code
@@ -200,7 +202,7 @@ def _best_grouping(
             n_held += 1
             known += histogram[i, WEIGHT]
             known_sum += histogram[i, SUM]
-    is_ordered = table.features.is_ordered[feature]
+    is_ordered, direction = table.features.is_ordered[feature], node.constraints.directions[feature]
     if not is_ordered:
         sort_by(order[:n_held], means)
     best, best_weight, best_offset, n_left = NO_GAIN, 0.0, 0.0, 0
@@ -210,7 +212,7 @@ def _best_grouping(
         i = order[position]
         moved += histogram[i, WEIGHT]
         offset += histogram[i, SUM] - histogram[i, WEIGHT] * known_sum / known
-        if moved > least and known - moved > least:
+        if moved > least and known - moved > least and direction * offset <= 0:
             gain = _error_removed(offset, moved, known)
             if n_left == 0 or gain > best + tie:
                 best, best_weight, best_offset, n_left = gain, moved, offset, position + 1

@@ -18,6 +18,7 @@ from treexml.learn.engine.splitter import (
     NO_FEATURE,
     Candidates,
     Choice,
+    Constraints,
     OpenNode,
     Splitter,
     add_to_histogram,
@@ -45,9 +46,12 @@ class Stopping(NamedTuple):
 
     min_weight: float
     max_depth: int
+    constraints: Constraints  # A node also stays a leaf if no split meets these.
 
 
-def stopping_rule(table: Table, min_leaf: float, max_depth: int | None) -> Stopping:
+def stopping_rule(
+    table: Table, min_leaf: float, max_depth: int | None, constraints: Constraints
+) -> Stopping:
     """Return the rule that a node needs the weight of two leaves, and at least that of one row.
 
     Without the second condition, the fractions of rows that missing values leave could be split
@@ -56,7 +60,8 @@ def stopping_rule(table: Table, min_leaf: float, max_depth: int | None) -> Stopp
     one_row = min(1.0, float(table.weights.mean()))
     past_limit = _MOST_DEPTH + 1
     depth = past_limit if max_depth is None else min(int(max_depth), past_limit)
-    return Stopping(max(2.0 * min_leaf, one_row), depth)
+    one_leaf = max(min_leaf, constraints.min_rows / float(constraints.rows_per_weight.max()))
+    return Stopping(max(2.0 * one_leaf, one_row), depth, constraints)
 
 
 class Task(NamedTuple):
@@ -211,6 +216,7 @@ def grow(
             priors,
             parent_feature,
             buffers,
+            stopping.constraints,
         )
         clear(candidates.status)
         choice = splitter.choose_split(table, open_node, candidates)

@@ -9,7 +9,12 @@ from typing import NamedTuple
 from treexml.data.dataset import Array
 from treexml.data.entropy import BITS_PER_NAT, information, xlogx
 from treexml.learn.engine.arrays import EQUAL, clear, copy, total
-from treexml.learn.engine.splitter import OpenNode, fill_value_histogram
+from treexml.learn.engine.splitter import (
+    OpenNode,
+    fill_value_histogram,
+    follows_direction,
+    has_enough_rows,
+)
 from treexml.learn.engine.table import NO_ZERO, ROW_BITS, ROW_MASK, Table
 from treexml.runtime.jit import inner_kernel
 
@@ -33,7 +38,7 @@ def binary_split_information(weight: float, known: float, left: float) -> float:
 def multiway_gain(table: Table, node: OpenNode, feature: int, min_leaf: float) -> MultiwayGain:
     """Rate the split of a nominal feature into a branch per value.
 
-    The gain is NO_GAIN unless at least two branches hold a weight of `min_leaf`.
+    The gain is NO_GAIN unless at least two branches hold a weight of `min_leaf`, and enough rows.
     """
     column = table.features.column[feature]
     if not table.features.is_indexed[feature]:
@@ -43,18 +48,17 @@ def multiway_gain(table: Table, node: OpenNode, feature: int, min_leaf: float) -
         branches = node.buffers.histogram[: fill_value_histogram(table, node, feature)]
     else:
         return MultiwayGain(NO_GAIN, 0.0)
-    return _gain_of_branches(branches, node.weight, min_leaf, node.buffers.left)
+    return _gain_of_branches(node, branches, min_leaf)
 
 
 @inner_kernel
-def _gain_of_branches(
-    branches: Array, weight: float, min_leaf: float, known: Array
-) -> MultiwayGain:
-    """Rate the branches in float64 [n_branches, n_classes]. `known` is scratch space."""
+def _gain_of_branches(node: OpenNode, branches: Array, min_leaf: float) -> MultiwayGain:
+    """Rate the branches in float64 [n_branches, n_classes]."""
+    weight, known = node.weight, node.buffers.left
     n_branches, n_classes = branches.shape
     least, n_large = max(min_leaf - EQUAL, EQUAL), 0
     for branch in range(n_branches):
-        if total(branches[branch]) > least:
+        if total(branches[branch]) > least and has_enough_rows(node.constraints, branches[branch]):
             n_large += 1
     if n_large < 2:
         return MultiwayGain(NO_GAIN, 0.0)
@@ -95,7 +99,7 @@ def known_weight(node: OpenNode, column: int) -> float:
 
 
 @inner_kernel
-def best_cut(node: OpenNode, column: int, zero_code: int, min_side: float) -> Cut:
+def best_cut(table: Table, node: OpenNode, feature: int, min_side: float) -> Cut:
     """Find the cut of a number with the best gain, and the lowest such cut on a tie.
 
     A cut must leave a weight of `min_side` on each side. One pass over the sorted index moves the
@@ -106,7 +110,8 @@ def best_cut(node: OpenNode, column: int, zero_code: int, min_side: float) -> Cu
     of one class raises the gain by at most w log r, where r is that class's share of the left side
     over its share of the right, after the move; and log r <= r - 1. `ceiling` adds those bounds up.
     """
-    weights, classes = node.weights, node.targets
+    column, direction = table.features.column[feature], node.constraints.directions[feature]
+    weights, classes, zero_code = node.weights, node.targets, table.indexed.zero_codes[column]
     left, right = node.buffers.left, node.buffers.right
     entries = node.sorted_index.items[
         node.sorted_index.starts[column] : node.sorted_index.starts[column + 1]
@@ -131,7 +136,12 @@ def best_cut(node: OpenNode, column: int, zero_code: int, min_side: float) -> Cu
             code = zero_code
         if code != previous and moved > least and known - moved > least:
             n_cuts += 1
-            if ceiling > to_beat:
+            if (
+                ceiling > to_beat
+                and follows_direction(direction, left, right)
+                and has_enough_rows(node.constraints, left)
+                and has_enough_rows(node.constraints, right)
+            ):
                 gain = ceiling = before - information(left) - information(right)
                 if gain > to_beat:
                     best, best_weight, below, above = max(gain, 0.0), moved, previous, code

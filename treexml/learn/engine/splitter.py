@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from treexml.data.dataset import Array
-from treexml.learn.engine.arrays import Ragged, clear, copy, last_at_most
+from treexml.learn.engine.arrays import EQUAL, Ragged, clear, copy, last_at_most
 from treexml.learn.engine.table import MOST_BINNED_VALUES, ROW_BITS, ROW_MASK, Table
 from treexml.runtime.jit import inner_kernel, kernel
 from treexml.tree import NO_BRANCH
@@ -36,6 +36,16 @@ class Buffers(NamedTuple):
     codes: Array  # int64 [most values of a feature]: the value of each bin of `histogram`.
 
 
+class Constraints(NamedTuple):
+    """What the user asks of every split, whatever the algorithm."""
+
+    min_rows: float  # The true weight that a branch needs, or 0.
+    rows_per_weight: Array  # float64 [n_classes]: undoes the class weights of costs.
+    # int64 [n_features]: 1 if the target's mean, or the rate of the second of two classes, must
+    # rise with the feature; -1 if it must fall; or else 0.
+    directions: Array
+
+
 class OpenNode(NamedTuple):
     """What a splitter knows about the node to split."""
 
@@ -48,6 +58,7 @@ class OpenNode(NamedTuple):
     priors: Array  # float64 [any, n_statistics]: from the parent's `Choice`. Empty at the root.
     parent_feature: int  # The feature that the parent tests, or NO_FEATURE.
     buffers: Buffers
+    constraints: Constraints
 
 
 class Candidates(NamedTuple):
@@ -108,6 +119,27 @@ def record(candidates: Candidates, feature: int, gain: float, penalty: float, sc
     candidates.gain[feature] = gain
     candidates.penalty[feature] = penalty
     candidates.score[feature] = score
+
+
+@inner_kernel
+def true_weight(constraints: Constraints, counts: Array) -> float:
+    """Return the weight that class counts would have without costs."""
+    weight = 0.0
+    for k in range(len(counts)):
+        weight += counts[k] * constraints.rows_per_weight[k]
+    return weight
+
+
+@inner_kernel
+def has_enough_rows(constraints: Constraints, counts: Array) -> bool:
+    least = constraints.min_rows
+    return least == 0 or true_weight(constraints, counts) > least - EQUAL
+
+
+@inner_kernel
+def follows_direction(direction: int, low: Array, high: Array) -> bool:
+    """Whether the rate of the last class moves as it must, from the counts `low` to `high`."""
+    return direction == 0 or direction * (high[-1] * low[0] - low[-1] * high[0]) > 0
 
 
 @inner_kernel

@@ -1,0 +1,114 @@
+"""Matching the options that steer a tree to the data, once, before any tree is grown.
+
+This loads `start`, and refuses wishes that clash. It sees all the rows, so a cross-validation is
+refused just when `build` is, and every fold has the same positive class.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treexml.analyse.completion import restate_splits
+from treexml.api.models import load
+from treexml.data.attribute import Attribute
+from treexml.data.dataset import Array
+from treexml.data.roles import Training
+from treexml.document.parse import XmlSource
+from treexml.errors import OptionError, listing, option, quoted, warn
+from treexml.learn.settings import Settings
+from treexml.learn.steering.wishes import Wishes, check_leaves, check_size, find_class, find_feature
+from treexml.model import Model
+from treexml.tree import ROOT, Tree, TreeBuilder, rules
+from treexml.tree.routing import select_rows, walk
+
+
+def match_steering(
+    training: Training, settings: Settings, start: Model | XmlSource | None
+) -> tuple[Training, Settings]:
+    """Return the rows and the settings to learn with. The rows gain any labels of `start`."""
+    if start is not None:
+        tree = (start if isinstance(start, Model) else load(start)).tree
+        training, tree = _restate(tree, training)
+        settings = replace(settings, start=tree)
+    wishes, top = Wishes.of(training, settings), settings.start or _single_leaf(training)
+    if wishes.positive is not None:
+        settings = replace(settings, positive=top.classes[wishes.positive])
+
+    splitters = " with ".join(option(n) for n in ("start", "first") if getattr(settings, n))
+    open_leaves = [leaf for leaf in top.leaves if leaf not in top.fixed]
+    depth = max([top.depth, *(top.depths[leaf] + bool(settings.first) for leaf in open_leaves)])
+    check_size(settings, splitters, settings.fewest_leaves, depth)
+    if wishes.min_rows:
+        weights = _node_weights(top, training)
+        check_leaves(settings, wishes, option("start"), top, weights)
+        if small := wishes.small_leaves(top, weights):
+            warn(
+                f"{option('min_rows')} does not apply to fixed leaves, and these hold fewer rows:"
+                f" {listing(rules.format_rule(top, leaf) for leaf in small)}"
+            )
+    return training, settings
+
+
+def _restate(tree: Tree, training: Training) -> tuple[Training, Tree]:
+    """Rebuild a tree over the data's attributes. Of its answers, only the fixed ones stay."""
+    data = training.data
+    for index in tree.tested:
+        in_tree = tree.attributes[index]
+        column = find_feature(training, in_tree.name, option("start"))
+        if in_tree.values and data.attributes[column].kind == "numeric":  # Codes, such as 0 and 1.
+            data = data.with_columns({column: data.as_nominal(column)})
+    splits, data = restate_splits(tree, data)
+
+    target = data.attributes[training.target]
+    builder = TreeBuilder(data.attributes, training.target)
+    numbers = {ROOT: ROOT}  # The builder's number for each node of the tree.
+    for node in range(len(tree)):
+        if node in tree.notes:
+            builder.note(numbers[node], tree.notes[node])
+        if node in splits:
+            children = builder.split(numbers[node], splits[node])
+            numbers.update(zip(tree.children[node], children, strict=False))
+            for added in children[len(tree.children[node]) :]:
+                _add_open_leaf(builder, added, target)
+        elif node in tree.fixed:
+            _add_fixed_leaf(builder, numbers[node], target, _answer_of(tree, node))
+        else:
+            _add_open_leaf(builder, numbers[node], target)
+    return training._replace(data=data), builder.build(tree.about)
+
+
+def _single_leaf(training: Training) -> Tree:
+    builder = TreeBuilder(training.data.attributes, training.target)
+    _add_open_leaf(builder, ROOT, training.data.attributes[training.target])
+    return builder.build()
+
+
+def _add_open_leaf(builder: TreeBuilder, leaf: int, target: Attribute) -> None:
+    builder.leaf(leaf, counts=np.zeros(len(target.values) or 1))
+
+
+def _answer_of(tree: Tree, leaf: int) -> str:
+    return tree.attributes[tree.target].format_value(tree.decisions[leaf])
+
+
+def _add_fixed_leaf(builder: TreeBuilder, leaf: int, target: Attribute, answer: str) -> None:
+    wanted_by = f"a fixed leaf of {option('start')}"
+    if target.is_coded:
+        builder.leaf(leaf, label=find_class(target, answer, wanted_by), fixed=True)
+        return
+    try:
+        number = target.parse(answer)
+    except ValueError:
+        number = np.nan
+    if not np.isfinite(number):
+        raise OptionError(
+            f"{wanted_by} answers {quoted(answer)}, but {quoted(target.name)} is a number"
+        )
+    builder.leaf(leaf, answer=[number], fixed=True)
+
+
+def _node_weights(tree: Tree, training: Training) -> Array:
+    weights = np.zeros(len(tree))
+    for node, rows in walk(tree, training.data, select_rows(training.data.weights)):
+        weights[node] = rows.weights.sum()
+    return weights

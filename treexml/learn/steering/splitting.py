@@ -1,0 +1,259 @@
+"""Splits that meet the user's wishes, worked out on a node's true rows.
+
+The kernels choose splits quickly, but from weights that costs have changed, and they leave out what
+only steering needs. `SplitMaker.adjust` has the last word on each of their splits. It gives it a
+default branch for `monotone`, rounds its cut, and sees that every branch has enough rows.
+"""
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from treexml.data.dataset import Array
+from treexml.learn.engine.arrays import EQUAL
+from treexml.learn.engine.targets import NumberTarget
+from treexml.learn.grower import Grower, GrowingNode
+from treexml.learn.losses import Moments, log_losses
+from treexml.learn.steering.counting import Place, RowCounter
+from treexml.learn.steering.rounding import round_cuts
+from treexml.learn.steering.wishes import Wishes
+from treexml.tree import KnownSplit, Split, SubsetSplit, ThresholdSplit
+from treexml.tree.routing import Rows
+
+# The data support two splits about as well if their log likelihoods differ by no more than this,
+_NATS_OF_DOUBT = 2.0
+_MOST_GAIN_LOST = 0.25  # but rounding never gives up more than this fraction of a split's gain.
+_MOST_CUTS = 1024  # On a column that the learner passes over, this many cuts are tried.
+
+
+class Adjusted(NamedTuple):
+    split: Split | None  # None if no form of the split meets the wishes.
+    # For each of its branches, the one of the original split whose subtree goes there. Without a
+    # split, the one whose subtree takes the node's place.
+    branches: list[int]
+
+
+class SplitMaker:
+    """Chooses splits, and adjusts them to the wishes."""
+
+    def __init__(self, grower: Grower, counter: RowCounter, wishes: Wishes) -> None:
+        self._grower, self._wishes, self._data = grower, wishes, grower.training.data
+        self._target, self._signs = grower.table.target, wishes.signs
+        self._rounds = grower.settings.round_thresholds
+        self._row_weight = max(1.0, float(self._data.weights.mean()))
+        self._counter = counter
+        self._typical_value = cache(self._find_typical_value)
+
+    def growing_node(self, place: Place) -> GrowingNode:
+        """Return the node as the kernels take it: with the class weights of any costs."""
+        (indices, weights), costs = place.rows, self._grower.costs
+        if not place.depth:
+            return self._grower.root
+        if costs is not None:
+            weights = weights * costs.class_weights[self._target.values[indices]]
+        return GrowingNode(Rows(indices, weights), place.depth)
+
+    def losses(self, statistics: Array) -> Array:
+        """Return each node's squared error or, for classes, its log loss as costs weigh it."""
+        if isinstance(self._target, NumberTarget):
+            return Moments.of(self._target, statistics).squared_errors
+        costs = self._grower.costs
+        return log_losses(statistics if costs is None else statistics * costs.class_weights)
+
+    # Choosing a split.
+
+    def candidates(self, place: Place) -> dict[int, Split | None]:
+        """Return the learner's split on each attribute, best first, before any adjustment."""
+        return {c.attribute: c.split for c in self._grower.candidates(self.growing_node(place))}
+
+    def best_split(self, place: Place, attribute: int, offered: Split | None) -> Split | None:
+        """Return the learner's `offered` split, adjusted, or else the best one in two branches.
+
+        Return None if no split on the attribute meets the wishes.
+        """
+        if offered and (split := self.adjust(place, offered).split):
+            return split
+        if self._data.attributes[attribute].is_coded:
+            searched: Split | None = self._best_grouping(place, attribute)
+        else:
+            searched = self._best_cut(place, ThresholdSplit(attribute, 0.0))
+        return self.adjust(place, searched or KnownSplit(attribute), is_checked=True).split
+
+    def _best_cut(self, place: Place, split: ThresholdSplit) -> ThresholdSplit | None:
+        """Move a split to the allowed cut of least loss."""
+        edges = self._counter.edges(place, split.attribute, _MOST_CUTS)
+        losses = self._cut_losses(*self._counter.by_bin(place, split.attribute, edges), split)
+        if not np.isfinite(losses).any():
+            return None
+        return replace(split, threshold=float(edges[losses.argmin()]), strict=False)
+
+    def _best_grouping(self, place: Place, attribute: int) -> SubsetSplit | None:
+        """Return the best allowed cut of the labels, which are sorted by rate unless ordered."""
+        bins, missing = self._counter.by_bin(place, attribute, np.empty(0))
+        moments, is_ordered = (
+            Moments.of(self._target, bins),
+            self._data.attributes[attribute].ordered,
+        )
+        held = np.flatnonzero(moments.weights)
+        if not is_ordered:
+            held = held[
+                moments.means[held, moments.sums.sum(axis=0).argmax()].argsort(kind="stable")
+            ]
+        losses = self._cut_losses(bins[held], missing, SubsetSplit(attribute, ()))
+        if not np.isfinite(losses).any():
+            return None
+        codes, (low, high) = np.arange(len(bins)), np.split(held, [losses.argmin() + 1])
+        if is_ordered:
+            is_high = codes > (low[-1] + high[0]) // 2
+        elif moments.weights[low].sum() < moments.weights[high].sum():
+            is_high = ~np.isin(codes, low)  # Labels that no row holds join the heavier branch.
+        else:
+            is_high = np.isin(codes, high)
+        groups = tuple(codes[~is_high].tolist()), tuple(codes[is_high].tolist())
+        return SubsetSplit(attribute, groups)
+
+    def _cut_losses(self, bins: Array, missing: Array, split: Split) -> Array:
+        """Return the loss of a cut after each bin but the last, or infinity if it is not allowed.
+
+        `split` gives the attribute and the default branch.
+        """
+        known = np.stack([bins[:-1].cumsum(axis=0), bins[:0:-1].cumsum(axis=0)[::-1]], axis=1)
+        sides = self._counter.with_missing(known, missing, split.default).reshape(-1, len(missing))
+        is_held = self._counter.weights(known.reshape(sides.shape)) > 0
+        is_allowed = (is_held & self._has_enough_rows(sides)).reshape(-1, 2).all(axis=1)
+        if sign := self._signs.get(split.attribute):
+            means = Moments.of(self._target, sides).means[:, -1]
+            is_allowed &= sign * (means[1::2] - means[::2]) >= 0
+        return np.where(is_allowed, self.losses(sides).reshape(-1, 2).sum(axis=1), np.inf)
+
+    def _has_enough_rows(self, statistics: Array) -> Array:
+        return self._counter.weights(statistics) >= self._wishes.min_rows - EQUAL
+
+    # Adjusting a split to the wishes.
+
+    def adjust(self, place: Place, split: Split, is_checked: bool = False) -> Adjusted:
+        """Make one of the learner's splits meet the wishes.
+
+        Where no wish bears on it, it is passed without a look at the rows, unless `is_checked`.
+        """
+        # Below a split of the user's, the learner may give branches to labels that cannot come.
+        is_retested = isinstance(split, SubsetSplit) and split.attribute in place.tested
+        if not (is_checked or is_retested or self._wishes.min_rows or self._signs or self._rounds):
+            return Adjusted(split, list(range(split.n_branches)))
+        split = self.with_default(place, split)
+        if isinstance(split, ThresholdSplit) and (moved := self._move_cut(place, split)):
+            return Adjusted(moved, [0, 1])
+        known, missing = self._counter.by_known_branch(place, split)
+        branches = self._counter.with_missing(known, missing, split.default)
+        is_lacking = ~self._has_enough_rows(branches)
+        if is_retested or split.n_branches == 2:
+            is_lacking |= self._counter.weights(known) <= 0
+        if isinstance(split, SubsetSplit):
+            return self._merge_branches(split, branches, is_lacking)
+        if isinstance(split, KnownSplit) and not is_lacking.any():
+            return Adjusted(split, [0, 1])
+        return Adjusted(None, [int(self._counter.weights(branches).argmax())])
+
+    def with_default(self, place: Place, split: Split) -> Split:
+        """Give a split a default branch if it lies below a split on another, monotone attribute.
+
+        A record that was shared there would tie the order of all the leaves that it reaches. Unless
+        the rows with missing values say otherwise, such a record goes where the column's typical
+        value does. It then reaches the same leaves as a complete record, and ties no further ones.
+        """
+        is_needed = not place.tested.isdisjoint(self._signs.keys() - {split.attribute})
+        if isinstance(split, KnownSplit) or split.default is not None or not is_needed:
+            return split
+        known, missing = self._counter.by_known_branch(place, split)
+        default = split.branch(self._typical_value(split.attribute)) or 0
+        if missing.any():
+            added = self.losses(known + missing) - self.losses(known)
+            added[default] -= self._doubt(known)
+            default = int(np.where(self._counter.weights(known) > 0, added, np.inf).argmin())
+        return replace(split, default=default)
+
+    def _find_typical_value(self, attribute: int) -> float:
+        """Return a column's median, or the code of its commonest label."""
+        values = self._counter.column(attribute)[self._data.known(attribute)]
+        if not len(values):
+            return 0
+        if self._data.attributes[attribute].is_coded:
+            return int(np.bincount(values).argmax())
+        return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+    def _doubt(self, branches: Array) -> float:
+        """Return the difference in loss that the rows of some branches cannot tell from chance."""
+        per_nat = 1.0
+        if isinstance(self._target, NumberTarget):  # Twice the variance, as in a normal curve.
+            per_nat = 2 * float(
+                self.losses(branches).sum() / (self._counter.weights(branches).sum() or 1)
+            )
+        return _NATS_OF_DOUBT * per_nat * self._row_weight
+
+    def _move_cut(self, place: Place, split: ThresholdSplit) -> ThresholdSplit | None:
+        """Move a cut that is not allowed to the best that is, and round it if that is wanted."""
+        bins, missing = self._counter.by_known_branch(place, split)
+        if np.isinf(self._cut_losses(bins, missing, split)[0]):
+            if not (moved := self._best_cut(place, split)):
+                return None
+            split, (bins, missing) = moved, self._counter.by_known_branch(place, moved)
+        if not self._rounds:
+            return split
+        return self._round_cut(
+            place, split, self._counter.with_missing(bins, missing, split.default)
+        )
+
+    def _round_cut(self, place: Place, split: ThresholdSplit, branches: Array) -> ThresholdSplit:
+        """Return the roundest cut that is about as good as `split`, which has these branches."""
+        values, edge = self._counter.values(place, split.attribute), split.highest_low
+        below, above = float(values[values <= edge].max()), float(values[values > edge].min())
+        cuts = round_cuts(self._data.attributes[split.attribute], below, above)
+        edges, positions = np.unique([cut.highest_low for cut in cuts], return_inverse=True)
+        losses = self._cut_losses(*self._counter.by_bin(place, split.attribute, edges), split)[
+            positions
+        ]
+        loss = float(self.losses(branches).sum())
+        unsplit = float(self.losses(branches.sum(axis=0, keepdims=True))[0])
+        slack = EQUAL * unsplit
+        most = loss + min(self._doubt(branches), _MOST_GAIN_LOST * (unsplit - loss)) + slack
+        good = [
+            (cut, lost) for cut, lost in zip(cuts, losses.tolist(), strict=True) if lost <= most
+        ]
+        if not good:
+            return split
+        roundest = [(cut, lost) for cut, lost in good if cut.rank == good[0][0].rank]
+        least = min(lost for _, lost in roundest)
+        best = next(cut for cut, lost in roundest if lost <= least + slack)
+        return replace(split, threshold=best.threshold, strict=best.strict)
+
+    def _merge_branches(self, split: SubsetSplit, branches: Array, is_lacking: Array) -> Adjusted:
+        """Merge the branches that lack rows, smallest first, each with the sibling most like it.
+
+        Ordered labels join a neighbour. The merged branch keeps the sibling's subtree.
+        """
+        groups, default = dict(enumerate(split.groups)), split.default
+        is_ordered, is_left = (
+            self._data.attributes[split.attribute].ordered,
+            np.ones_like(is_lacking),
+        )
+        while is_lacking.any() and len(groups) > 1:
+            weights = self._counter.weights(branches)
+            small = int(np.where(is_lacking, weights, np.inf).argmin())
+            is_lacking[small] = is_left[small] = False
+            others = np.flatnonzero(is_left)
+            if is_ordered:
+                others = np.concatenate([others[others < small][-1:], others[others > small][:1]])
+            added = self.losses(branches[others] + branches[small]) - self.losses(branches[others])
+            keeper = int(others[np.lexsort((-weights[others], added.round(9)))[0]])
+            branches[keeper] += branches[small]
+            groups[keeper] = tuple(sorted(groups[keeper] + groups.pop(small)))
+            default = keeper if default == small else default
+            if weights[small]:
+                is_lacking[keeper] = not self._has_enough_rows(branches[[keeper]])[0]
+        kept = list(groups)
+        if len(kept) == 1:
+            return Adjusted(None, kept)
+        default = None if default is None else kept.index(default)
+        return Adjusted(SubsetSplit(split.attribute, tuple(groups.values()), default), kept)

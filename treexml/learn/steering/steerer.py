@@ -1,0 +1,213 @@
+"""Growing a tree below a sketch, within the user's wishes, and finishing it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from treexml.data.roles import Training
+from treexml.errors import OptionError, option, quoted
+from treexml.learn.c45 import quinlan_tuning, simplify
+from treexml.learn.compact import pruning
+from treexml.learn.draft import Draft, InnerNode, cut_to_sizes
+from treexml.learn.engine.nodes import Nodes
+from treexml.learn.finish import finish
+from treexml.learn.grower import Grower, GrowingNode
+from treexml.learn.losses import Tuning
+from treexml.learn.settings import Settings
+from treexml.learn.steering.counting import Place, RowCounter
+from treexml.learn.steering.monotone import put_in_order, with_numbers
+from treexml.learn.steering.sketch import Sketch
+from treexml.learn.steering.splitting import SplitMaker
+from treexml.learn.steering.wishes import Wishes
+from treexml.tree import ROOT, Split, Tree
+from treexml.tree.routing import select_rows
+
+
+def fit_steered(training: Training, settings: Settings, sizes: Sequence[int | None]) -> list[Tree]:
+    """Do what `fit_sizes` does. A size too small for the user's own splits gives just those."""
+    steerer, trees = Steerer(training, settings), {}
+    waiting = sorted(set(sizes), key=lambda size: size or np.inf)
+    while waiting:
+        # The split on `first` may have fewer branches in the smallest trees.
+        top = steerer.begin(waiting[-1])
+        fitting = [s for s in waiting if not s or s >= top.draft.n_leaves] or waiting
+        for size, sketch in zip(fitting, steerer.grow(top, ROOT, fitting), strict=True):
+            trees[size] = steerer.finish(sketch, size)
+        waiting = waiting[: -len(fitting)]
+    return [trees[size] for size in sizes]
+
+
+class Steerer:
+    """The work on sketches, for one set of training rows."""
+
+    def __init__(self, training: Training, settings: Settings) -> None:
+        self.grower = grower = Grower(training, settings)
+        self.settings, self.wishes = grower.settings, Wishes.of(grower.training, grower.settings)
+        self.counter = RowCounter(grower.training.data, grower.table.target)
+        self.splits = SplitMaker(grower, self.counter, self.wishes)
+        self.root = Place(select_rows(grower.training.data.weights))
+
+    def begin(self, max_leaves: int | None) -> Sketch:
+        """Return `start` or a single leaf, with a split on `first` at each leaf that allows one."""
+        n_statistics = self.grower.table.target.n_statistics
+        sketch = Sketch(Draft({}, np.zeros((1, n_statistics))))
+        if self.settings.start:
+            sketch = Sketch.of(self.settings.start, n_statistics)
+        sketch = self.recount(sketch, ROOT, self.root)
+        if (first := self.wishes.first) is None:
+            return sketch
+        begun = self._split_leaves(sketch, first, is_binary=False)
+        if max_leaves and begun.draft.n_leaves > max_leaves:
+            begun = self._split_leaves(sketch, first, is_binary=True)
+        if begun.draft.n_leaves == sketch.draft.n_leaves:
+            raise self.no_split_error(first, option("first"))
+        return begun
+
+    def _split_leaves(self, sketch: Sketch, attribute: int, is_binary: bool) -> Sketch:
+        subtrees = {}
+        for node, place in self.walk(sketch.draft, ROOT, self.root):
+            if sketch.is_open(node):
+                offered = self.splits.candidates(place)[attribute]
+                if is_binary and offered and offered.n_branches > 2:
+                    offered = None
+                if split := self.splits.best_split(place, attribute, offered):
+                    subtrees[node] = self.stump(place, split)
+        return sketch.graft(subtrees)
+
+    def no_split_error(self, attribute: int, wanted_by: str) -> OptionError:
+        name, needs = self.grower.training.data.attributes[attribute].name, []
+        if self.wishes.min_rows:
+            needs.append(f"meets {option('min_rows', self.settings.min_rows)}")
+        if attribute in self.wishes.monotone:
+            needs.append(f"goes {self.wishes.monotone[attribute]}, as {option('monotone')} asks")
+        return OptionError(
+            f"{wanted_by} needs a split on {quoted(name)}, but there is none that"
+            f" {' and '.join(needs) or 'divides the rows'}"
+        )
+
+    def walk(self, draft: Draft, top: int, place: Place) -> Iterator[tuple[int, Place]]:
+        """Yield `top`, which is at `place`, and each node below it, with their rows."""
+        waiting = [(top, place)]
+        while waiting:
+            node, place = waiting.pop()
+            yield node, place
+            if inner := draft.inner_nodes.get(node):
+                waiting += zip(
+                    inner.children, self.counter.children(place, inner.split), strict=True
+                )
+
+    def recount(self, sketch: Sketch, top: int, place: Place) -> Sketch:
+        """Count the rows of `top`, which is at `place`, and of each node below it."""
+        statistics = sketch.draft.statistics.copy()
+        for node, reached in self.walk(sketch.draft, top, place):
+            statistics[node] = self.counter.statistics(reached)
+        return replace(sketch, draft=replace(sketch.draft, statistics=statistics))
+
+    def stump(self, place: Place, split: Split) -> Draft:
+        """Return the tree of just one split."""
+        branches = self.counter.by_branch(place, split)
+        inner = InnerNode(split, range(1, 1 + split.n_branches))
+        return Draft({ROOT: inner}, np.vstack([branches.sum(axis=0), branches]))
+
+    def grow(
+        self, sketch: Sketch, top: int, sizes: Sequence[int | None], place: Place | None = None
+    ) -> list[Sketch]:
+        """Grow and prune below each open leaf under `top`, which is at `place` or the root.
+
+        Return the whole tree for each of `sizes` as `max_leaves`.
+        """
+        subtrees, tuning = {}, None
+        for node, reached in self.walk(sketch.draft, top, place or self.root):
+            if sketch.is_open(node) and len(reached.rows.indices):
+                nodes, tuning = self._grow_and_prune(self.splits.growing_node(reached))
+                subtrees[node] = self._adjust(self.grower.draft(nodes), reached)
+        if tuning is None:
+            return [sketch] * len(sizes)
+        if self.grower.costs is not None:
+            tuning = self.grower.costs.for_true_counts(tuning)
+        grown, kept = sketch.graft(subtrees), frozenset(sketch.draft.inner_nodes)
+        possible = [size and max(size, sketch.draft.n_leaves) for size in sizes]
+        attributes, whole = self.grower.training.data.attributes, replace(grown.draft, kept=kept)
+        return [
+            self._prune_level_splits(replace(grown, draft=draft, shrinkage=tuning.shrinkage), kept)
+            for draft in cut_to_sizes(whole, possible, attributes, self.settings, tuning)
+        ]
+
+    def _grow_and_prune(self, node: GrowingNode) -> tuple[Nodes, Tuning]:
+        grower = self.grower
+        if self.settings.algorithm != "compact":
+            nodes = grower.grow(node)
+            simplify(grower.table, nodes, node.rows, self.settings)
+            return nodes, quinlan_tuning(grower.table, grower.costs)
+        if node is grower.root:
+            return pruning.fit_compact(grower)
+        return pruning.prune(grower.grow(node), self._compact_tuning), self._compact_tuning
+
+    @cached_property
+    def _compact_tuning(self) -> Tuning:
+        """One tuning serves all subtrees. It comes from trees that are grown from the root."""
+        return pruning.tune(self.grower)
+
+    def _adjust(self, grown: Draft, place: Place) -> Draft:
+        """Adjust each split from the top down, and count the true rows at each node."""
+        inner_nodes, statistics = {}, [self.counter.statistics(place)]
+        waiting = [(ROOT, ROOT, place)]  # A grown node, the number that it gets, and its place.
+        while waiting:
+            node, number, place = waiting.pop()
+            if not (inner := grown.inner_nodes.get(node)):
+                continue
+            split, branches = self.splits.adjust(place, inner.split)
+            subtrees = [inner.children[branch] for branch in branches]
+            if split is None:
+                waiting.append((subtrees[0], number, place))
+                continue
+            numbers = range(len(statistics), len(statistics) + split.n_branches)
+            inner_nodes[number], children = (
+                InnerNode(split, numbers),
+                self.counter.children(place, split),
+            )
+            statistics += map(self.counter.statistics, children)
+            waiting += zip(subtrees, numbers, children, strict=True)
+        return Draft(inner_nodes, np.array(statistics))
+
+    def _prune_level_splits(self, sketch: Sketch, kept: frozenset[int]) -> Sketch:
+        """Prune the learner's splits whose leaves all answer alike once they are put in order."""
+        while self.wishes.monotone:
+            tree, nodes = self.finish(sketch, None), sketch.in_document_order()
+            # A subtree's leaves are adjacent, so it is level if no answer changes among them.
+            answers, is_leaf = tree.answers[list(tree.leaves), -1], tree.leaf_numbers > 0
+            n_changes, firsts = (
+                np.append(0, np.diff(answers) != 0).cumsum(),
+                is_leaf.cumsum() - is_leaf,
+            )
+            is_level = n_changes[firsts] == n_changes[firsts + tree.n_leaves_below - 1]
+            level = [nodes[n] for n in tree.splits if is_level[n] and nodes[n] not in kept]
+            if not level:
+                break
+            sketch = sketch.prune(*level)
+        return sketch
+
+    def finish(self, sketch: Sketch, max_leaves: int | None) -> Tree:
+        """Return the finished tree. `max_leaves` is for its header."""
+        grower = self.grower
+        header = replace(self.settings, max_leaves=max_leaves).for_header(sketch.shrinkage)
+        costs = None if grower.costs is None else grower.costs.matrix
+        tree = finish(sketch.draft, grower.training, grower.table.target, header, costs)
+        numbers = {node: number for number, node in enumerate(sketch.in_document_order())}
+        fixed = {numbers[node]: answer for node, answer in sketch.fixed.items()}
+        notes = {numbers[node]: text for node, text in sketch.notes.items() if node in numbers}
+        tree = replace(
+            tree if tree.classes else with_numbers(tree, fixed),
+            fixed=frozenset(fixed),
+            leaf_labels={leaf: int(code) for leaf, code in fixed.items() if tree.classes},
+            notes={node: text for node, text in notes.items() if node != ROOT},
+            about=replace(
+                tree.about,
+                note=notes.get(ROOT, ""),
+                monotone=self.wishes.monotone,
+                positive=self.wishes.positive,
+            ),
+        )
+        return put_in_order(tree) if self.wishes.monotone else tree
