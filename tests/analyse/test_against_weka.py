@@ -37,8 +37,15 @@ def assert_as_weka_prints(found, *options):
         printed_number("Mean absolute error"),
         printed_number("Root mean squared error"),
     )
-    _, _, *averages, _, area, _ = re.search(r"Weighted Avg\.(.*)", printed)[1].split()
-    assert found.weighted_average[:3] == pytest.approx(list(map(float, averages)), abs=1e-3)
+    assert (100 * found.relative_absolute_error, 100 * found.root_relative_squared_error) == (
+        printed_number("Relative absolute error"),
+        printed_number("Root relative squared error"),
+    )
+    _, fp_rate, *averages, mcc, area, _ = re.search(r"Weighted Avg\.(.*)", printed)[1].split()
+    ours = found.weighted_average
+    assert [*ours[:3], ours.fp_rate, ours.mcc] == pytest.approx(
+        list(map(float, [*averages, fp_rate, mcc])), abs=1e-3
+    )
     if "Ignored Class Unknown" not in printed:  # Weka's ROC area counts such rows, and ours not.
         assert found.weighted_average.roc_area == pytest.approx(float(area), abs=1e-3)
     rows = re.findall(r"(?m)^([ \d.]+)\| +[a-z] = ", printed)

@@ -41,6 +41,16 @@ def test_the_metrics_equal_scikit_learns(weighted):
     np.testing.assert_allclose(
         [of[:5] for of in found.per_class.values()], np.transpose([*scores, areas, support])
     )
+    assert found.auc == pytest.approx(np.average(areas, weights=support))
+    assert found.mcc == pytest.approx(metrics.matthews_corrcoef(*pair, **weights))
+    for label, of_class in found.per_class.items():
+        against_the_rest = [np.array(side) == label for side in pair]
+        assert (of_class.mcc, 1 - of_class.fp_rate) == pytest.approx(
+            (
+                metrics.matthews_corrcoef(*against_the_rest, **weights),
+                metrics.recall_score(*against_the_rest, pos_label=False, **weights),
+            )
+        )
     averages = metrics.precision_recall_fscore_support(*pair, average="weighted", **by_class)
     assert found.weighted_average[:3] == pytest.approx(averages[:3])
     in_sorted_order = chances[:, np.argsort(model.classes)].clip(0, 1)
@@ -49,7 +59,7 @@ def test_the_metrics_equal_scikit_learns(weighted):
     )
 
 
-def test_two_classes_get_the_average_precision_of_the_rarer():
+def test_two_classes_get_gini_ks_and_the_average_precision_of_the_rarer():
     chance = np.random.RandomState(0)
     x = chance.randint(12, size=500)
     rows = [{"x": a, "c": "bad" if chance.rand() < a / 30 else "ok"} for a in x.tolist()]
@@ -60,6 +70,9 @@ def test_two_classes_get_the_average_precision_of_the_rarer():
         metrics.average_precision_score(is_bad, chances)
     )
     assert found.brier_score == pytest.approx(metrics.brier_score_loss(is_bad, chances))
+    assert found.gini == pytest.approx(2 * metrics.roc_auc_score(is_bad, chances) - 1)
+    sides = chances[is_bad], chances[np.logical_not(is_bad)]
+    assert found.ks == pytest.approx(stats.ks_2samp(*sides).statistic)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -73,6 +86,16 @@ def test_a_numeric_targets_metrics_equal_scikit_learns(weighted):
         assert found.correlation == pytest.approx(stats.pearsonr(*pair).statistic)
         assert found.baseline_rmse == pytest.approx(np.std(pair[0]))
     assert json.loads(json.dumps(found.to_dict()))["r2"] == found.r2
+
+
+def test_relative_errors_are_against_the_mean_of_the_training_rows():
+    rows = [{"x": i % 2, "y": 10.5 + 20 * (i % 2)} for i in range(40)]
+    model = treexml.build(rows)  # It answers 10.5 or 30.5, and their mean is 20.5.
+    found = model.evaluate([{"x": 0, "y": 13.5}, {"x": 1, "y": 34.5}])
+    assert found.relative_absolute_error == pytest.approx((3 + 4) / (7 + 14))
+    assert found.root_relative_squared_error == pytest.approx(5 / np.hypot(7, 14))
+    bare = treexml.load(model.to_xml(plain=True))
+    assert bare.evaluate(rows, target="y").relative_absolute_error is None
 
 
 def test_the_mean_cost_is_at_the_models_costs():
@@ -100,3 +123,19 @@ def test_each_leaf_gets_its_promised_and_observed_rate_of_the_rarer_class():
     # Three quarters of the last row go to the first leaf.
     assert low[4:9] == pytest.approx((2.75, 0.55, 1 / 30, 0.75 / 2.75, 0.75 / 2.75 / 0.4))
     assert high[4:9] == pytest.approx((2.25, 0.45, 0.4, 1.25 / 2.25, 1.25 / 2.25 / 0.4))
+
+
+def test_a_fixed_leaf_is_judged_by_its_answer_and_ranked_by_its_true_rate():
+    model = load_text("""<root><treexml-model version="3" target="c" positive="ok">
+        <attribute name="x" type="numeric"/>
+        <attribute name="c" type="nominal"><value>bad</value><value>ok</value></attribute>
+        </treexml-model><x le="0" counts="1 29" fixed="true">bad</x><x gt="0" counts="4 6">ok</x>
+        </root>""")
+    rows = [(0, "ok"), (0, "ok"), (1, "bad"), (None, "ok")]
+    found = model.evaluate([{"x": x, "c": c} for x, c in rows], leaves=True)
+    assert found.confusion.tolist() == [[0, 1], [3, 0]]
+    assert found.auc == 1
+    first = found.leaves[0]
+    assert (first.answer, first.fixed, first.rate_of, first.observed) == ("bad", True, "ok", 1)
+    assert first.promised == pytest.approx(29 / 30)
+    assert "bad (fixed)" in str(found)

@@ -279,9 +279,11 @@ class ClassEvaluation(Evaluation):
             as_negative += on_this_class
             as_positive = ranking.negatives_below[ranks] - auc
             influences[rows] = (as_positive - on_this_class)[answer_of[rows]]
-        estimate = self.sample.estimate(auc, influences + as_negative[answer_of])
+        influences += as_negative[answer_of]
         n_groups = self.sample.n_groups_among(actual != self._supports.argmax())
-        return estimate._replace(n_groups=n_groups).as_area()
+        if 0 < auc < 1:
+            n_groups = min(n_groups, self.sample.n_groups_in_variance(influences))
+        return self.sample.estimate(auc, influences)._replace(n_groups=n_groups).as_area()
 
     def _metrics(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _METRICS} | {

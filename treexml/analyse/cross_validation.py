@@ -25,9 +25,9 @@ from treexml.runtime import jobs
 from treexml.tree import Tree
 
 _N_SEEDS = 2**32
-# Weka's figure stays unless it is too high by this much accuracy or R2, and by more than chance.
+# Weka's figure stays unless copies raise it by this much accuracy or R2, beyond chance.
 _LEAST_FLATTERY = 0.01
-_PROBING_FOLDS = 3
+_MANY_ROWS = 5_000  # With this many, three folds show as much as ten.
 
 
 class Folds(NamedTuple):
@@ -185,28 +185,28 @@ def must_keep_groups(training: Training, groups: Array | None, seed: int) -> boo
         return False
     if training.groups is not None:
         return True
+    count = 10 if len(groups) < _MANY_ROWS else 3
     plain, grouped = (
-        Folds.assign(training, _PROBING_FOLDS, seed, groups, keeps).evaluate(Settings(prune=False))
+        Folds.assign(training, count, seed, groups, keeps).evaluate(Settings(prune=False))
         for keeps in (False, True)
     )
     return _flatters(plain, grouped)
 
 
 def _flatters(plain: Evaluation, grouped: Evaluation) -> bool:
-    """Whether the same rows lose clearly less on plain folds than on grouped ones.
+    """Whether the rows that have copies lose clearly less on plain folds than on grouped ones.
 
     Classes are also tried at equal weight, because copies of a rare class barely move the accuracy.
     """
-    scored, gains = grouped.scored, grouped.losses - plain.losses
+    scored, groups = grouped.scored, grouped.trial.groups
+    assert groups is not None
+    gains = (grouped.losses - plain.losses) * (np.bincount(groups)[groups] > 1)
     weightings = [scored.weights]
     if grouped.target.is_coded:
         class_weights = np.bincount(scored.actual, scored.weights)
         weightings.append(scored.weights / class_weights[scored.actual])
-    for weights in weightings:
-        low, high = Sample(weights, grouped.trial.groups).mean_interval(gains) or (0, 0)
-        if low > 0 and (low + high) / 2 > _LEAST_FLATTERY:
-            return True
-    return False
+    intervals = (Sample(weights, groups).mean_interval(gains) for weights in weightings)
+    return any(interval and interval[0] > _LEAST_FLATTERY for interval in intervals)
 
 
 def set_beside(result: Evaluation, plain: float | None, training: Training, parts: str) -> None:

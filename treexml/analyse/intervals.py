@@ -110,7 +110,10 @@ class Sample:
 
     def rate_interval(self, is_hit: Array) -> Interval:
         rate = float(self._shares @ is_hit)
-        return self.estimate(min(rate, 1.0), is_hit - rate).as_rate()
+        estimate = self.estimate(min(rate, 1.0), is_hit - rate)
+        if self._groups is not None:
+            estimate = estimate._replace(n_groups=self.n_groups_in_variance(is_hit - rate))
+        return estimate.as_rate()
 
     def mean_interval(self, values: Array) -> Interval | None:
         mean = float(self._shares @ values)
