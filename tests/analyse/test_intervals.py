@@ -51,7 +51,7 @@ def test_plain_rows_get_wilsons_interval_for_the_accuracy_and_for_each_leaf(n_ro
     found = CLASSIFIER.evaluate(sample(CLASSIFIER, np.random.RandomState(0), n_rows), leaves=True)
     assert found.to_dict()["intervals"]["accuracy"] == wilson(found.accuracy, n_rows)
     for leaf in found.leaves:
-        assert leaf.interval == (wilson(leaf.observed, leaf.records) if leaf.records else None)
+        assert leaf.interval == (wilson(leaf.observed, int(leaf.rows)) if leaf.records else None)
 
 
 def test_a_leafs_mean_gets_students_interval():

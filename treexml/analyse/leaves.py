@@ -33,7 +33,7 @@ class LeafScores(NamedTuple):
     observed: float | None  # The rate or mean of the rows that end here, if any do.
     lift: float | None  # `observed`, divided by the same over all the rows.
     interval: Interval | None  # The 95% interval of `observed`.
-    records: int  # The number of rows that end here, wholly or in part, whatever they weigh.
+    records: float  # The number of those rows, whatever they weigh.
     rmse: float | None  # For a numeric target, the error of the leaf's answer on those rows.
     fixed: bool  # Whether a person chose the answer.
 
@@ -43,6 +43,7 @@ class _Arrivals(NamedTuple):
 
     rows: Array
     nodes: Array
+    shares: Array
     weights: Array
     errors: Array  # The row's value less the node's promise. For a class the value is 1 or 0.
 
@@ -88,11 +89,11 @@ class _LeafCounter:
 
         self._by_row = _Sums(len(tree))
         self._by_group = self._by_row if groups is None else _Sums(len(tree))
-        self._records, self._squares = np.zeros(len(tree), int), np.zeros(len(tree))
+        self._records, self._squares = np.zeros((2, len(tree)))
         in_groups = []
-        for rows, nodes, weights, errors in self._arrivals(batches):
+        for rows, nodes, shares, weights, errors in self._arrivals(batches):
             self._by_row.add(nodes, weights, weights * errors)
-            self._records += np.bincount(nodes[weights > 0], minlength=len(tree))
+            self._records += np.bincount(nodes, shares * (weights > 0), len(tree))
             self._squares += np.bincount(nodes, weights * errors**2, len(tree))
             if groups is not None:
                 pairs = groups[rows].astype(np.int64) * len(tree) + nodes
@@ -108,7 +109,7 @@ class _LeafCounter:
             for rows, nodes, shares in predictor.arrivals(data):
                 values = actual[rows] == self._outputs[nodes] if tree.classes else actual[rows]
                 errors = values - self._promised[nodes]
-                yield _Arrivals(first_row + rows, nodes, shares * weights[rows], errors)
+                yield _Arrivals(first_row + rows, nodes, shares, shares * weights[rows], errors)
             first_row += len(data)
 
     def scores(self) -> Iterator[LeafScores]:
@@ -135,7 +136,7 @@ class _LeafCounter:
                 observed=observed,
                 lift=lift,
                 interval=interval,
-                records=int(self._records[node]),
+                records=float(self._records[node]),
                 rmse=rmse,
                 fixed=node in tree.fixed,
             )
