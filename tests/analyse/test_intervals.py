@@ -59,7 +59,7 @@ def test_a_leafs_mean_gets_students_interval():
     values = data.array(1)[data.array(0) <= 0.5]
     leaf = REGRESSOR.evaluate(data, leaves=True).leaves[0]
     wanted = stats.ttest_1samp(values, 0).confidence_interval()
-    assert leaf.interval == pytest.approx(wanted, rel=1e-5)
+    assert leaf.interval == pytest.approx(tuple(wanted), abs=1e-5)
     assert leaf.rmse == pytest.approx(np.sqrt(np.mean((values - 1) ** 2)))
 
 

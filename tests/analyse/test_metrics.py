@@ -94,8 +94,8 @@ def test_relative_errors_are_against_the_mean_of_the_training_rows():
     found = model.evaluate([{"x": 0, "y": 13.5}, {"x": 1, "y": 34.5}])
     assert found.relative_absolute_error == pytest.approx((3 + 4) / (7 + 14))
     assert found.root_relative_squared_error == pytest.approx(5 / np.hypot(7, 14))
-    bare = treexml.load(model.to_xml(plain=True))
-    assert bare.evaluate(rows, target="y").relative_absolute_error is None
+    uncounted = load_text('<root><x le="0">a</x><x gt="0">b</x></root>')
+    assert uncounted.evaluate([{"x": 1, "c": "b"}], target="c").relative_absolute_error is None
 
 
 def test_the_mean_cost_is_at_the_models_costs():

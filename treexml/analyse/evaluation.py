@@ -266,8 +266,9 @@ class Evaluation(ABC):
         if not (self.is_cross_validation and training and settings):
             return self.trial.trees[0]
         from treexml.learn.fit import fit
+        from treexml.tree.routing import mark_absent_members
 
-        return fit(training, settings)
+        return mark_absent_members(fit(training, settings), training.data)
 
     @cached_property
     def leaf_table(self) -> "tuple[LeafScores, ...]":

@@ -80,7 +80,9 @@ def fit_model(training: Training, settings: Settings) -> Model:
     """Fit a tree, and add to its header the summaries of the columns that `drift` needs."""
     tree = mark_absent_members(fit(training, settings), training.data)
     summaries = summarise_all(training.data, tree.tested)
-    return Model(replace(tree, about=replace(tree.about, summaries=summaries)))
+    return Model(
+        replace(tree, about=replace(tree.about, summaries=summaries)), learnt_with=settings
+    )
 
 
 def cross_validate(
@@ -216,5 +218,4 @@ def _prepare(
             attribute, column = data.data.attributes[index], data.data.columns[index]
             times = replace(data.data, attributes=(attribute,), columns=(column,))
             return prepare(data._replace(times=times), target, **keywords)
-    keywords["by_time"] = by_time
-    return prepare(data, target, **{k: v for k, v in keywords.items() if v is not None})
+    return prepare(data, target, by_time=by_time, **keywords)

@@ -34,9 +34,8 @@ def evaluate_command(
     """Compare a model's answers with the true ones in DATA."""
     console.check_outputs([output], [model_file, data])
     model = console.load_model(model_file)
-    if group:
-        reading["group"] = group
-    result = model.evaluate(console.source(data), target=target, leaves=leaves, **reading)
+    records = console.source(data)
+    result = model.evaluate(records, target=target, group=group, leaves=leaves, **reading)
     _emit_evaluation(result, as_json, output)
 
 

@@ -111,7 +111,6 @@ def build_command(
         model = treexml.build(training, **learning)
         if held_out is not None:
             results.append(model.evaluate(held_out, leaves=leaves))
-            results[-1].method = held_out.split.method  # type: ignore[attr-defined]
         if test is not None:
             results.append(_test(model, test, leaves, roles.get("group"), reading))
     on_training = model.evaluate(training.data)
@@ -138,9 +137,7 @@ def _test(
     model: "treexml.Model", path: str, leaves: bool, group: str | None, reading: Keywords
 ) -> "treexml.Evaluation":
     keywords = {key: value for key, value in reading.items() if key not in _TRAINING_ONLY}
-    if group:
-        keywords["group"] = group
-    result = model.evaluate(console.source(path), leaves=leaves, **keywords)
+    result = model.evaluate(console.source(path), group=group or None, leaves=leaves, **keywords)
     result.method = f"Test on {printable(path)}"
     return result
 
