@@ -21,7 +21,7 @@ from treexml.errors import DataError, counted, printable, record_warnings
 from treexml.formats.batches import ReadKeywords, ReadOptions
 from treexml.formats.records import RecordReader
 from treexml.formats.registry import RecordSource
-from treexml.formats.tables import read_dataset
+from treexml.formats.tables import ColumnUse, read_dataset
 from treexml.predict.batch import BatchPredictor
 from treexml.predict.predictions import warn_if_out_of_range
 from treexml.predict.walk import Answers
@@ -416,11 +416,10 @@ def evaluate(
     groups, options = split.held_out_groups if split else None, ReadOptions(**reading)
     with record_warnings() as warnings:
         if group:
-            from treexml.data.groups import group_numbers
+            from treexml.analyse.label_column import duplicate_source
 
-            # The model's own reader keeps only the columns that the tree tests.
-            records, options = read_dataset(records, options, lambda header: ()), ReadOptions()
-            groups = group_numbers(records, records.index(group))
+            records, copy = duplicate_source(records)
+            groups = _read_groups(copy, reading, group)
         labelled = warn_if_out_of_range(tree, reader.read_labelled(records, options, target))
         batches = [batch.data for batch in labelled]
     result = _evaluate_batches(tree, batches, groups)
@@ -431,6 +430,18 @@ def evaluate(
     if leaves:
         result.leaves = result.leaf_table
     return result
+
+
+def _read_groups(records: RecordSource, reading: ReadKeywords, name: str) -> Array:
+    """Number the records by their value in one column, which the model's own reader skips."""
+    from treexml.data.groups import group_numbers
+
+    def find_use(header: Dataset) -> ColumnUse:
+        index = header.index(name)
+        return ColumnUse(set(range(len(header.attributes))) - {index}, as_text=[index])
+
+    data = read_dataset(records, ReadOptions(**{**reading, "weight": None}), find_use)
+    return group_numbers(data, data.index(name))
 
 
 def _evaluate_batches(tree: Tree, batches: Sequence[Dataset], groups: Array | None) -> Evaluation:

@@ -11,6 +11,7 @@ from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, as_nominal
 from treexml.data.roles import Training
 from treexml.errors import counted, option, quoted
+from treexml.tree.rules import format_threshold
 
 _STARTS_WITH_A_YEAR = re.compile(r"[0-9]{4}\D")
 
@@ -71,7 +72,7 @@ class Timeline(NamedTuple):
     def span(self) -> tuple[str, str]:
         """Return the first time and the last, as text."""
         first, last = float(np.nanmin(self.times)), float(np.nanmax(self.times))
-        return self.attribute.display_value(first), self.attribute.display_value(last)
+        return format_threshold(self.attribute, first), format_threshold(self.attribute, last)
 
     def notes(self) -> tuple[str, ...]:
         """Say what became of the rows without a time, if there are any."""
