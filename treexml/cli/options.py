@@ -25,6 +25,7 @@ OUTPUT = "Output"
 TESTING = "Testing on new rows"
 _COLUMNS = "Target and columns"
 _LEARNING = "Learning"
+_STEERING = "Steering the tree"
 _COSTS = "Costs of mistakes"
 _READING = "Reading the data"
 _OTHER = "Other"
@@ -167,6 +168,17 @@ def _parse_costs(_context: object, _option: object, texts: tuple[str, ...]) -> o
     return costs or None
 
 
+def _parse_monotone(_context: object, _option: object, texts: tuple[str, ...]) -> object:
+    """Turn the values of ``--monotone`` into the `monotone` argument of `treexml.build`."""
+    directions = {}
+    for pair in texts:
+        name, _, direction = pair.rpartition("=")
+        if direction not in ("up", "down") or not name or name in directions:
+            raise click.BadParameter(f"{quoted(pair)}: write NAME=up or NAME=down, once per column")
+        directions[name] = direction
+    return directions or None
+
+
 roles = _bundle(
     "roles",
     target=text(
@@ -244,6 +256,40 @@ def learning(default_algorithm: str = "c45 for classes, compact for a number") -
             "--j48",
             metavar='"OPTIONS"',
             help='J48\'s options as Weka prints them, such as "-C 0.1 -M 5".',
+        ),
+        start=option(
+            _STEERING,
+            "--start",
+            metavar="MODEL",
+            help="Keep this tree's splits, notes and fixed answers, and grow below its leaves.",
+        ),
+        first=text(_STEERING, "--first", "NAME", "Split on this column first."),
+        min_rows=option(
+            _STEERING,
+            "--min-rows",
+            metavar="N|P%",
+            help="Give every leaf at least N rows, or P% of them.",
+        ),
+        round_thresholds=option(
+            _STEERING,
+            "--round-thresholds",
+            is_flag=True,
+            default=None,
+            help="Take the roundest cuts that fit about as well.",
+        ),
+        monotone=text(
+            _STEERING,
+            "--monotone",
+            "NAME=up|down",
+            "Let the answer move only this way as the column rises. May be repeated.",
+            multiple=True,
+            callback=_parse_monotone,
+        ),
+        positive=text(
+            _STEERING,
+            "--positive",
+            "CLASS",
+            "The class whose rate --monotone speaks of [the rarer of two].",
         ),
         cost=text(
             _COSTS,
