@@ -151,7 +151,8 @@ REFUSED = {
     "cannot be negative": pmml(STUMP.replace('recordCount="1"', 'recordCount="-1"')),
     "has no score": pmml(root("a", node(LOW, None))),
     "has no predicate": pmml(root("a", node("", "a"))),
-    "needs no import": b"<DecisionTree/>",
+    "needs no import": b'<root><x value="a">yes</x><x value="b">no</x></root>',
+    "export the tree as PMML": b"<process><operator name='tree'/></process>",
     "DTDs and entities are refused": b'<!DOCTYPE PMML [<!ENTITY e "e">]>' + pmml(STUMP),
     "not well-formed": pmml(STUMP)[:-20],
 }

@@ -128,7 +128,7 @@ def test_a_regression_tree_in_its_pipeline_and_alone(ml, frame, rows, records, t
 
 def test_a_float_column_is_compared_in_32_bits(ml, frame):
     tenths = np.arange(10, 80)
-    table = pa.table({"x": np.float32(tenths / 10), "label": np.float64(tenths)})
+    table = pa.table({"id": tenths, "x": np.float32(tenths / 10), "label": np.float64(tenths)})
     assembler = ml.feature.VectorAssembler(inputCols=["x"], outputCol="features")
     tree = ml.regression.DecisionTreeRegressor(maxDepth=6, maxBins=64)
     fitted = ml.Pipeline(stages=[assembler, tree]).fit(frame(table.take(np.arange(0, 70, 2))))

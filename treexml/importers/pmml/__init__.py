@@ -24,10 +24,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from lxml import etree
 
 from treexml import limits
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset
+from treexml.document.load import load_document
 from treexml.errors import TreeXMLError, counted, listing, option, quoted, warn
 from treexml.importers.common import keep_leaf_labels, other_label, unused_name
 from treexml.importers.pmml.elements import error_at, find_all, tag_of
@@ -81,13 +83,20 @@ def _rename_target(tree: Tree, name: str) -> Tree:
     return replace(tree, attributes=tuple(attributes))
 
 
+def _is_already_a_model(root: Element) -> bool:
+    try:
+        return bool(load_document(etree.tostring(root), "").tree.splits)
+    except TreeXMLError:
+        return False
+
+
 def _read_document(root: Element, data: Dataset | None, drop_surrogates: bool) -> Tree:
     if tag_of(root) != "PMML":
-        raise error_at(
-            root,
-            f"this is XML with the root {quoted(tag_of(root))}, not PMML; a tree in treexml's own"
-            " form, with or without a header, needs no import",
-        )
+        advice = "export the tree as PMML, and import that"
+        if _is_already_a_model(root):
+            advice = "treexml reads it as it is, so it needs no import"
+        message = f"this is XML with the root {quoted(tag_of(root))}, not PMML; {advice}"
+        raise error_at(root, message)
     applications = find_all(root, "Header/Application")
     producer = applications[0].get("name", "") if applications else ""
     is_treexml_export = producer == "treexml"
