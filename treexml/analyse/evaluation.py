@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from treexml.analyse.holdout import Split
     from treexml.analyse.intervals import Interval, Sample
     from treexml.analyse.leaves import LeafScores
+    from treexml.analyse.report import Report
     from treexml.learn.settings import Settings
 
 # A row that is shared among leaves needs a probability for each class. Rows are scored in batches
@@ -314,6 +315,12 @@ class Evaluation(ABC):
         from treexml.analyse.provenance import list_facts
 
         return list_facts(self)
+
+    def report(self) -> "Report":
+        """Return the HTML report, as text that a notebook shows and that has `save(path)`."""
+        from treexml.analyse.report import render_report
+
+        return render_report(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the metrics, ready for JSON. One that would divide by zero is None."""

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from treexml.errors import counted
 from treexml.export.picture import canvas
-from treexml.export.picture.canvas import FAINT, INK, LINE, PAPER, SMALL, TITLE, Font, Picture
+from treexml.export.picture.canvas import INK, PAPER, SMALL, TITLE, Font, Picture
 from treexml.export.picture.cards import BLUE, ORANGE, tint
+from treexml.export.plot import FOOT_HEIGHT, TICK_GAP, Axis, Plot
 
 _PLOT_WIDTH, _PLOT_HEIGHT, _INSET = 290, 230, 14
-_MARGIN, _HEADING_HEIGHT, _FOOT_HEIGHT, _LEGEND_GAP = 24, 72, 46, 30
+_MARGIN, _HEADING_HEIGHT, _LEGEND_GAP = 24, 72, 30
 _NARROWEST = 640
-_MOST_STEPS, _TICK_GAP = 6, 6
 _NAME = Font(14, bold=True)
 
 
@@ -34,19 +34,6 @@ class Panel(NamedTuple):
     lower_is_better: bool = False
 
 
-class _Axis(NamedTuple):
-    """A linear map from the values `low` to `high` onto the coordinates `start` to `end`."""
-
-    low: float
-    high: float
-    start: float
-    end: float
-
-    def position(self, value: float) -> float:
-        fraction = (value - self.low) / (self.high - self.low) if self.high > self.low else 0.5
-        return self.start + fraction * (self.end - self.start)
-
-
 def size_chart(
     title: str, sizes: Sequence[float], panels: Sequence[Panel], recommended: float
 ) -> str:
@@ -60,18 +47,17 @@ def size_chart(
     """
     markup, left = "", 0.0
     for panel in panels:
-        ticks = _ticks(panel)
-        left += max(map(SMALL.width, ticks.values())) + _TICK_GAP
-        markup += canvas.translate(
-            left, _HEADING_HEIGHT, _draw_panel(sizes, panel, ticks, recommended)
-        )
+        plot = _make_plot(sizes, panel)
+        left += plot.y.label_width
+        content = _draw_panel(plot, sizes, panel, recommended)
+        markup += canvas.translate(left, _HEADING_HEIGHT, content)
         left += _PLOT_WIDTH + _MARGIN
     width = max(left + _MARGIN, _NARROWEST)
     for line in TITLE.wrap(title, width - 2 * _MARGIN, most_lines=1):
         markup += canvas.text(0, 0, line, TITLE)
     markup += canvas.translate(0, TITLE.line_height, _draw_legend(panels, recommended))
     top = _MARGIN + TITLE.line_height / 2
-    height = top + _HEADING_HEIGHT + _PLOT_HEIGHT + _FOOT_HEIGHT + _MARGIN / 2
+    height = top + _HEADING_HEIGHT + _PLOT_HEIGHT + FOOT_HEIGHT + _MARGIN / 2
     return Picture(title, width, height, canvas.translate(_MARGIN, top, markup)).svg() + "\n"
 
 
@@ -91,9 +77,9 @@ def _draw_legend(panels: Sequence[Panel], recommended: float) -> str:
         if panel.reference:
             leaves = counted(round(panel.reference.leaves, 1), "leaf", "leaves")
             entries[f"{panel.reference.label}: {leaves}"] = _reference_mark(0, 0)
-    markup, left = "", float(_TICK_GAP)
+    markup, left = "", float(TICK_GAP)
     for words, mark in entries.items():
-        markup += canvas.translate(left, 0, mark + canvas.text(2 * _TICK_GAP, 0, words, SMALL))
+        markup += canvas.translate(left, 0, mark + canvas.text(2 * TICK_GAP, 0, words, SMALL))
         left += SMALL.width(words) + _LEGEND_GAP
     return markup
 
@@ -104,79 +90,35 @@ def _scores(panel: Panel) -> dict[int, tuple[float, float]]:
     return {i: (m, e if math.isfinite(e) else 0) for i, (m, e) in pairs if math.isfinite(m)}
 
 
-def _ticks(panel: Panel) -> dict[float, str]:
-    """Choose round values for the vertical axis that span the scores, and label them."""
+def _make_plot(sizes: Sequence[float], panel: Panel) -> Plot:
+    """Choose axes that span the sizes, the scores with their errors, and the other learner."""
     values = [m + side * e for m, e in _scores(panel).values() for side in (-1, 1)]
-    if panel.reference and math.isfinite(panel.reference.value):
-        values.append(panel.reference.value)
-    low, high = min(values, default=0), max(values, default=1)
-    if math.isclose(low, high):
-        margin = abs(low) / 10 or 1
-        low, high = low - margin, high + margin
-    power = 10.0 ** math.floor(math.log10((high - low) / _MOST_STEPS))
-    step = next(k * power for k in (1, 2, 5, 10, 20) if k * power * _MOST_STEPS >= high - low)
-    decimals = max(0, -math.floor(math.log10(step)))
-    multiples = range(math.floor(low / step), math.ceil(high / step) + 1)
-    return {k * step: f"{k * step:,.{decimals}f}" for k in multiples}
+    if panel.reference:
+        sizes, values = [*sizes, panel.reference.leaves], [*values, panel.reference.value]
+    ticks = {size: f"{round(size, 1):,g}" for size in sizes}
+    x_axis = Axis("leaves (log scale)", ticks, is_log=True, inset=_INSET)
+    return Plot(x_axis, Axis.spanning("", values), _PLOT_WIDTH, _PLOT_HEIGHT)
 
 
-def _draw_panel(
-    sizes: Sequence[float], panel: Panel, ticks: dict[float, str], recommended: float
-) -> str:
+def _draw_panel(plot: Plot, sizes: Sequence[float], panel: Panel, recommended: float) -> str:
     """Draw one metric: its axes, the recommended size, the other learner, and the scores."""
-    reference = panel.reference
-    all_sizes = [*sizes, reference.leaves if reference else recommended]
-    logs = list(map(math.log, all_sizes))
-    x_axis = _Axis(min(logs), max(logs), _INSET, _PLOT_WIDTH - _INSET)
-    y_axis = _Axis(min(ticks), max(ticks), _PLOT_HEIGHT, 0)
-    markup = _draw_frame(
-        panel, {y_axis.position(value): label for value, label in ticks.items()}, x_axis, all_sizes
-    )
-    x = x_axis.position(math.log(recommended))
-    markup += canvas.line([(x, 0), (x, _PLOT_HEIGHT)], ORANGE, 1.5)
-    if reference and math.isfinite(reference.value):
-        y = y_axis.position(reference.value)
-        markup += canvas.line([(0, y), (_PLOT_WIDTH, y)], INK, stroke_dasharray="4 4")
-        markup += _reference_mark(x_axis.position(logs[-1]), y)
-    scores = _scores(panel)
-    points = {
-        i: (x_axis.position(logs[i]), y_axis.position(mean)) for i, (mean, _) in scores.items()
-    }
-    markup += canvas.line(points.values(), BLUE, 2)
-    for i, (mean, error) in scores.items():
-        x, y = points[i]
-        markup += canvas.line(
-            [(x, y_axis.position(mean - error)), (x, y_axis.position(mean + error))],
-            tint(BLUE, 1),
-            3,
-        )
-        markup += _recommended_mark(x, y) if sizes[i] == recommended else _mean_mark(x, y)
-    return markup
-
-
-def _draw_frame(
-    panel: Panel, labels: dict[float, str], x_axis: _Axis, sizes: Sequence[float]
-) -> str:
-    """Draw a panel's name and axes.
-
-    `labels` maps a y coordinate to its label. A size is labelled only where there is room.
-    """
     better = "lower" if panel.lower_is_better else "higher"
     markup = canvas.text(0, -_NAME.line_height, panel.name, _NAME)
-    markup += canvas.text(_PLOT_WIDTH, -_NAME.line_height, f"{better} is better", SMALL, "end")
-    for y, label in labels.items():
-        markup += canvas.line([(0, y), (_PLOT_WIDTH, y)], FAINT)
-        markup += canvas.text(-_TICK_GAP, y, label, SMALL, "end")
-    bottom, last = _PLOT_HEIGHT + _TICK_GAP, -math.inf
-    markup += canvas.line([(0, _PLOT_HEIGHT), (_PLOT_WIDTH, _PLOT_HEIGHT)], LINE)
-    for size in sorted(sizes):
-        x, label = x_axis.position(math.log(size)), f"{round(size, 1):,g}"
-        if x - last >= SMALL.width(f" {label} "):
-            markup += canvas.line([(x, _PLOT_HEIGHT), (x, bottom)], LINE)
-            markup += canvas.text(x, bottom + SMALL.size * 0.75, label, SMALL, "middle")
-            last = x
-    name_height = bottom + 2 * SMALL.line_height
-    return markup + canvas.text(_PLOT_WIDTH / 2, name_height, "leaves (log scale)", SMALL, "middle")
+    markup += canvas.text(plot.width, -_NAME.line_height, f"{better} is better", SMALL, "end")
+    markup += plot.frame()
+    x = plot.x.position(recommended, plot.width)
+    markup += canvas.line([(x, 0), (x, plot.height)], ORANGE, 1.5)
+    if panel.reference and math.isfinite(panel.reference.value):
+        x, y = plot.point(panel.reference.leaves, panel.reference.value)
+        markup += canvas.line([(0, y), (plot.width, y)], INK, stroke_dasharray="4 4")
+        markup += _reference_mark(x, y)
+    scores = [(sizes[i], mean, error) for i, (mean, error) in _scores(panel).items()]
+    markup += plot.line([(size, mean) for size, mean, _ in scores], BLUE, 2)
+    for size, mean, error in scores:
+        markup += plot.line([(size, mean - error), (size, mean + error)], tint(BLUE, 1), 3)
+        mark = _recommended_mark if size == recommended else _mean_mark
+        markup += mark(*plot.point(size, mean))
+    return markup
 
 
 def _mean_mark(x: float, y: float) -> str:
