@@ -100,7 +100,7 @@ def test_a_node_has_its_test_answer_observed_figure_rows_and_number(model, numbe
     assert texts(node(model, number)) == words.split("|")
 
 
-@pytest.mark.parametrize("form", ["svg", "dot"])
+@pytest.mark.parametrize("form", ["svg", "dot", "html"])
 def test_a_title_replaces_the_usual_one(form):
     assert "Q3 &amp; Q4" in WEATHER.export(form, title="Q3 & Q4")
 

@@ -19,6 +19,8 @@ _MAX_ANSWER_BYTES = 2**16
 _UNKNOWN = "?"
 
 _XML_EXPORTS = ("pmml", "svg", "xslt")  # These may also be written to a file named *.xml.
+_RULE_TABLES = (".csv", ".tsv", ".xlsx")  # With these extensions, the rules are written as a table.
+_FOR_PICTURES = "For pictures"
 _FOR_SQL = "For SQL"
 
 
@@ -179,12 +181,13 @@ def show_command(model_file: str, output: str | None, max_depth: int | None) -> 
     help="The format to write [from the extension of -o].",
 )
 @options.option(
-    "For pictures",
+    _FOR_PICTURES,
     "--max-depth",
     type=click.IntRange(0),
     metavar="N",
     help="Draw only the top N levels.",
 )
+@options.option(_FOR_PICTURES, "--title", metavar="TEXT", help="The title of a picture or page.")
 @options.option(
     _FOR_SQL,
     "--dialect",
@@ -198,23 +201,26 @@ def show_command(model_file: str, output: str | None, max_depth: int | None) -> 
 )
 @options.flag("For PMML", "--tree-only", help="Write only a TreeModel, for tools that draw it.")
 def export_command(model_file: str, output: str | None, to: str | None, **settings: Any) -> None:
-    """Write the model as rules, a picture, a page, SQL or code."""
+    """Write the model as rules, a picture, a page, JSON, SQL or code."""
     stem, extension = os.path.splitext(os.path.basename(output or ""))
-    formats_of_extension = [
-        name
-        for name, extensions in treexml.EXPORT_FORMATS.items()
-        if extension.lower() in extensions
-    ]
+    extensions = {**treexml.EXPORT_FORMATS}
+    extensions["rules"] += _RULE_TABLES
+    formats_of_extension = [name for name in extensions if extension.lower() in extensions[name]]
     if to is None and not formats_of_extension:
         raise click.UsageError("name the form with --to, or with an extension such as -o tree.html")
     console.check_outputs([output], [model_file])
     to = to or formats_of_extension[0]
     as_xml = [".xml"] if to in _XML_EXPORTS else []
-    console.check_extension(output, f"the {to} export", [*treexml.EXPORT_FORMATS[to], *as_xml])
+    console.check_extension(output, f"the {to} export", [*extensions[to], *as_xml])
     # Pass on only the options that the user set. A depth of 0 is one of them.
     keywords = {
         key: value for key, value in settings.items() if value is not None and value is not False
     }
     if to == "java" and to in formats_of_extension:
         keywords.setdefault("class_name", stem)  # A public Java class must be named as its file.
-    console.emit(console.load_model(model_file).export(to, **keywords), output)
+    model = console.load_model(model_file)
+    # The rules take no options, and `export` refuses any that are given.
+    if extension.lower() in _RULE_TABLES and not keywords:
+        treexml.write(model.rules(), console.destination(output))
+    else:
+        console.emit(model.export(to, **keywords), output)

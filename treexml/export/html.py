@@ -13,15 +13,17 @@ from typing import Any
 
 from treexml.data import notation
 from treexml.data.attribute import Attribute
+from treexml.data.dataset import Array
 from treexml.data.labels import MissingMarks
+from treexml.data.summary import rounded_range
 from treexml.errors import visible
 from treexml.export import captions, picture, template
 from treexml.export.parsing import named_numbers
 from treexml.export.picture.cards import Colours, threshold_formatter
-from treexml.tree import Classes, Subset, Tree, rules
+from treexml.tree import Classes, Known, KnownSplit, Subset, Tree, rules
 from treexml.tree.rules import Requirements, all_requirements
 
-# The scripts are joined in this order, and each uses names from those before it.
+# The scripts are joined in this order, and share their top-level names.
 _SCRIPTS = (
     *("classify", "notation", "reading"),
     *("widgets", "outline", "search", "answer", "form"),
@@ -29,12 +31,11 @@ _SCRIPTS = (
 _MOST_NODES_IN_PICTURE = 31
 
 
-def render(tree: Tree) -> str:
+def render(tree: Tree, title: str | None = None) -> str:
     style = template.read("page/page.css")
     script = "\n".join(template.read(f"page/{name}.js") for name in _SCRIPTS)
-    title = captions.target(tree)
-    if tree.about.relation:
-        title = f"{visible(tree.about.relation)}: {title}"
+    names = [tree.about.relation, tree.attributes[tree.target].name]
+    title = visible(title or ": ".join(filter(None, names)))
     # The template does not escape, so every text that comes from the model is escaped here.
     return template.render(
         "page/page.html",
@@ -56,13 +57,17 @@ def _introduction(tree: Tree) -> list[str]:
     target = captions.target(tree)
     sentences = [f"This page predicts {target} with a decision tree of {captions.size(tree)}."]
     if not tree.classes:
-        sentences.append("A branch's number is its estimate for the records that get there.")
+        sentences.append("A leaf's number is the estimate for the records that get there.")
     elif any(captions.states_answer(tree, leaf) for leaf in tree.leaves):
-        sentences.append("A percentage is the estimated chance of a class, for such a record.")
+        sentences.append("A percentage in the answer is the estimated chance of a class.")
+        if tree.has_counts:
+            sentences.append("In the tree it is the class's share of the training rows.")
     elif tree.has_counts:
         sentences.append("A percentage is a class's share of the training rows like the record.")
     else:
         sentences.append("A percentage is a class's share of the leaves that a record may reach.")
+    if tree.leaf_deviations:
+        sentences += [captions.SD_MEANING, "An answer gives it as “give or take”."]
     if (tree.leaf_counts % 1).any():
         sentences.append(
             "Rows can be fractional, because a row may have a weight, and one with a missing"
@@ -79,12 +84,19 @@ def _hash(text: str) -> str:
 def _page_data(tree: Tree) -> dict[str, Any]:
     """Return the tree as JSON data for the page's scripts."""
     colours, format_threshold = Colours(tree), threshold_formatter(tree)
+    asked_if_known = {
+        split.attribute for split in tree.splits.values() if isinstance(split, KnownSplit)
+    }
     data: dict[str, Any] = {
         "target": captions.target(tree),
         "classes": list(map(visible, tree.classes)),
         "colours": colours.classes,
         "notation": _notation_rules(),
-        "attributes": [_attribute_data(tree, index, format_threshold) for index in tree.tested],
+        "attributes": [
+            _attribute_data(tree, index, format_threshold)
+            | {"asksIfKnown": index in asked_if_known}
+            for index in tree.tested
+        ],
         "nodes": [
             _node_data(tree, node, required, format_threshold)
             for node, required in all_requirements(tree)
@@ -95,6 +107,7 @@ def _page_data(tree: Tree) -> dict[str, Any]:
         return data | {"tie": tree.outcome.tie, "costs": None if costs is None else costs.tolist()}
     return data | {
         "decimals": tree.decimals,
+        "targetMeasure": _measure_data(tree.attributes[tree.target]),
         "span": [colours.scale.lowest, colours.scale.highest],
     }
 
@@ -112,7 +125,7 @@ def _attribute_data(
     }
     summary = tree.about.summaries.get(index)
     if summary and summary.quantiles:
-        ends = summary.quantiles[0], summary.quantiles[-1]
+        ends = rounded_range(attribute, summary)
         data |= {
             "range": ends,
             "rangeText": " to ".join(format_threshold(attribute, end) for end in ends),
@@ -127,22 +140,47 @@ def _node_data(
     data: dict[str, Any] = {
         "parent": tree.parents[node],
         "decision": tree.decisions[node].item(),
-        "answer": [[k, value] for k, value in enumerate(tree.answers[node].tolist()) if value],
+        "answer": _sparse(tree.answers[node]),
         **(
             _branch_data(tree, node, required, format_threshold)
             if node
             else {"text": "All records"}
         ),
     }
+    for key, vector in (("votes", tree.votes[node]), ("observed", captions.observed(tree, node))):
+        if (pairs := _sparse(vector)) != data["answer"]:
+            data[key] = pairs
     if node in tree.splits:
         data["attribute"] = tree.splits[node].attribute
     if captions.is_counted(tree, node):
         data["rows"] = float(tree.weights[node])
-    if deviation := captions.deviation(tree, node):
-        data["deviation"] = deviation
+    if detail := _detail(tree, node):
+        data["detail"] = detail
+    if node in tree.leaf_deviations:
+        data["sd"] = tree.leaf_deviations[node]
+    if node in tree.fixed:
+        data["fixed"] = True
     if node in tree.notes:
         data["note"] = tree.notes[node]
     return data
+
+
+def _sparse(vector: Array) -> list[tuple[int, float]]:
+    return [(index, value) for index, value in enumerate(vector.tolist()) if value]
+
+
+def _detail(tree: Tree, node: int) -> str:
+    """Describe a node's mean and deviation, or a probability that is not the observed rate."""
+    if tree.classes:
+        index = captions.rated_class(tree, node)
+        predicted = f"{tree.answers[node, index]:.1%}"
+        if node in tree.splits or predicted == f"{captions.observed(tree, node)[index]:.1%}":
+            return ""
+        return f"(predicted {visible(tree.classes[index])}: {predicted})"
+    if node in tree.splits:
+        return captions.mean(tree, node)
+    figures = captions.mean_if_different(tree, node), captions.deviation(tree, node)
+    return ", ".join(filter(None, figures))
 
 
 def _branch_data(
@@ -159,7 +197,9 @@ def _branch_data(
     [merged] = rules.format_clauses(tree, [required[condition.attribute]], format_threshold)
     if merged != data["text"]:
         data["merged"] = merged  # The test combined with those above it on the same attribute.
-    if isinstance(condition, Subset):
+    if isinstance(condition, Known):
+        data["known"] = condition.is_known
+    elif isinstance(condition, Subset):
         data["values"] = condition.values
     elif condition.upper:
         data["highest"] = condition.highest
@@ -179,6 +219,8 @@ def _notation_rules() -> dict[str, Any]:
         ],
         "dates": [(name, _javascript_pattern(pattern)) for name, pattern in notation.DATE_PATTERNS],
         "time": _javascript_pattern(notation.TIME_PATTERN),
+        "duration": _javascript_pattern(notation.DURATION_PATTERN),
+        "durationParts": [(letter, seconds) for letter, seconds, _ in notation.DURATION_PARTS],
         "months": notation.MONTHS,
         "firstTwoDigitYear": notation.FIRST_TWO_DIGIT_YEAR,
     }
@@ -190,11 +232,31 @@ def _parsing_rules(attribute: Attribute) -> dict[str, Any]:
     named = {} if attribute.is_coded else named_numbers(attribute)
     return {
         "notation": attribute.notation,
-        "unit": attribute.unit,
+        **_measure_data(attribute),
         "missingTexts": sorted(marks.texts),
         "missingNumbers": marks.numbers,
+        "missingValues": marks.stored_values(attribute.measure),
         "namedNumbers": list(named.items()),
     }
+
+
+def _measure_data(attribute: Attribute) -> dict[str, Any]:
+    """Name an attribute's entry of MEASURES in reading.js, and say how its unit is written."""
+    if attribute.measure == "time":
+        return {"measure": "clock" if attribute.notation == "clock" else "duration"}
+    if not attribute.unit:
+        return {"measure": attribute.measure}
+    before, _, after = attribute.display_value(0).partition("0")
+    unit = {
+        "name": attribute.unit,
+        "isCurrency": notation.is_currency(attribute.unit),
+        "before": before,
+        "after": after,
+        "shift": 2
+        if attribute.unit == notation.PERCENT
+        else 0,  # Of the decimal point, in display.
+    }
+    return {"measure": "number", "unit": unit}
 
 
 def _javascript_pattern(pattern: re.Pattern[str]) -> str:

@@ -15,12 +15,13 @@ _EACH_RECORD = """records => records.map(record => {
     }
     document.querySelector("#record").dispatchEvent(new Event("input"));
     const text = (selector, within = document) => within.querySelector(selector)?.textContent;
-    const chances = [...document.querySelectorAll("#answer .chance")]
-        .map(chance => [text(".name", chance), parseFloat(text(".rate", chance))]);
+    const chances = [...document.querySelectorAll("#chances .chance")]
+        .map(chance => [text(".name", chance), parseFloat(text(".rate", chance).slice(1))]);
     return {
         verdict: text("#verdict .label") ?? null,
         percents: Object.fromEntries(chances),
         isEmpty: document.querySelector("#answer").matches(".empty"),
+        choices: [...document.querySelectorAll(".choices button")].map(b => b.textContent),
     };
 })"""
 

@@ -1,5 +1,6 @@
 """The page's answer to a record, and what it says about it."""
 
+import re
 from datetime import datetime
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from tests.export.cases import CASES
 from tests.export.html.actions import APPLICANT, answers, branches, click, fill
 from tests.export.models import EVERYTHING, HOSTILE, LOANS, PRICES, WEATHER, hostile
+from treexml.data.notation import AMBIGUOUS_NUMBER
 from treexml.errors import visible
 
 pytestmark = pytest.mark.slow
@@ -16,6 +18,8 @@ EXACT_CASES = [name for name in CASES if name != "loose_spellings"]
 
 
 def _typed(value):
+    if isinstance(value, float) and re.fullmatch(AMBIGUOUS_NUMBER, str(value)):
+        return f"{value}0"  # The page would ask whether 1.266 means 1266.
     return value.isoformat() if isinstance(value, datetime) else visible(str(value))
 
 
@@ -35,7 +39,8 @@ def test_the_form_gives_the_models_answer(opened, name):
         assert answer["verdict"] == visible(str(wanted)), record
         percents = 100 * model.predict_proba([record])[0]
         by_class = dict(zip(map(visible, model.tree.classes), percents, strict=True))
-        assert answer["percents"] == pytest.approx(by_class, abs=0.0501), record
+        shown_by_class = dict.fromkeys(by_class, 0) | answer["percents"]
+        assert shown_by_class == pytest.approx(by_class, abs=0.0501), record
 
 
 def test_an_empty_form_gets_no_verdict_but_a_place_to_start(opened):
@@ -43,7 +48,7 @@ def test_an_empty_form_gets_no_verdict_but_a_place_to_start(opened):
     assert page.locator("#verdict").count() == 0
     assert "Start with outlook" in page.inner_text("#answer")
     fill(page, {"outlook": "overcast"})
-    assert page.inner_text("#verdict") == "play: yes"
+    assert page.text_content("#verdict") == "play: yes"
     click(page, "Clear")
     assert page.locator("#verdict").count() == 0
     assert not branches(page, ".on-path")

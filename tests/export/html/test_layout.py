@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from tests import needs
+from tests.export.cases import CASES
 from tests.export.html.actions import APPLICANT, branches, click, fill
-from tests.export.models import LOANS
-from treexml.tree import rules
+from tests.export.models import LOANS, WEATHER, built
+from treexml.data.attribute import Attribute
+from treexml.tree import ThresholdSplit, rules
 
 pytestmark = pytest.mark.slow
 
@@ -19,6 +21,9 @@ SCROLLING_BOXES = """() => [...document.querySelectorAll("body *")].filter(eleme
     element.scrollHeight > element.clientHeight && getComputedStyle(element).overflowY !== "visible"
 ).length"""
 LINES = "tests => tests.map(test => test.getClientRects().length)"
+LEFT_EDGES = "all => all.map(element => element.getBoundingClientRect().left)"
+OPACITIES = "all => all.map(getComputedStyle).map(style => style.opacity * style.fillOpacity)"
+STROKE_WIDTHS = "all => all.map(element => parseFloat(getComputedStyle(element).strokeWidth))"
 
 
 @SCREENS
@@ -43,6 +48,46 @@ def test_nothing_is_hidden_or_squeezed(opened, size):
     assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
     assert page.locator(".rows:visible").count() == len(LOANS.tree)
     assert max(page.locator(".test").evaluate_all(LINES)) <= (2 if size[0] < 768 else 1)
+
+
+@SCREENS
+def test_search_scrolls_to_its_first_match_and_stays_in_sight(opened, size):
+    page = opened(LOANS, size)
+    click(page, "Expand all")
+    page.get_by_role("searchbox").press_sequentially("leaf 60")
+    assert page.locator(".found").evaluate(IS_UNCOVERED)
+    assert page.get_by_role("searchbox").evaluate(IS_UNCOVERED)
+
+
+def test_on_a_phone_long_names_leave_the_answer_low(opened):
+    labels = tuple(
+        f"{k}: referred to the regional office for a second opinion " * 3 for k in "abcde"
+    )
+    attributes = [Attribute("x", "numeric"), Attribute("outcome " * 20, "nominal", labels)]
+    model = built(attributes, ThresholdSplit(0, 1), [{"counts": (1, 2, 3, 4, 5)}] * 2)
+    page = opened(model, (360, 640))
+    fill(page, {"x": "0"})
+    assert page.locator("#answer").bounding_box()["height"] < 640 / 5
+    assert page.locator("#answer .rate").first.evaluate(IS_UNCOVERED)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_on_a_phone_each_level_is_indented_further(opened):
+    page = opened(CASES["deep"]().model, (360, 640))
+    fill(page, {"x": "30.5"})
+    starts = page.locator(".on-path .words").evaluate_all(LEFT_EDGES)
+    assert len(starts) > 30
+    assert np.diff(starts).min() > 3
+
+
+@pytest.mark.parametrize("media", ["screen", "print"])
+def test_cards_off_the_path_keep_their_text_at_full_strength(opened, media):
+    page = opened(WEATHER)
+    fill(page, {"outlook": "overcast"})
+    page.emulate_media(media=media)
+    assert set(page.locator(".off-path, .off-path text").evaluate_all(OPACITIES)) == {1}
+    widths = page.locator("[data-card]").evaluate_all(STROKE_WIDTHS)
+    assert [node for node, width in enumerate(widths) if width > 2] == [0, 4]
 
 
 def test_the_whole_tree_prints_at_full_width_with_the_record_and_its_answer(opened):

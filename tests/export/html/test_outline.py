@@ -4,7 +4,7 @@ import pytest
 
 from tests.export.cases import CASES
 from tests.export.html.actions import APPLICANT, branches, click, fill
-from tests.export.models import LOANS, WEATHER
+from tests.export.models import LOANS, POLICY, STATES, WEATHER
 from tests.helpers import load_text
 
 pytestmark = pytest.mark.slow
@@ -38,10 +38,26 @@ def test_search_opens_the_way_to_its_matches_and_counts_through_them(opened):
     assert page.inner_text("#found") == "1 of 2"
 
 
-def test_the_name_of_a_class_finds_just_its_leaves(opened):
+def test_a_class_name_finds_its_leaves_and_the_same_value_but_no_part_of_a_word(opened):
     page = opened(LETTERS)
     page.get_by_role("searchbox").fill("a")
-    assert branches(page, ".match") == ["area = flat", "bar = b"]
+    assert branches(page, ".match") == ["area = flat", "bar = a", "bar = b"]
+
+
+@pytest.mark.parametrize(
+    ("model", "query", "found"),
+    [
+        (WEATHER, "Leaf 4", ["windy = TRUE"]),
+        (WEATHER, "outlook=sunny", ["outlook = sunny"]),
+        (WEATHER, "≤", ["humidity <= 75"]),
+        (STATES, "state = NY", ["state in {TX or any other}"]),
+        (POLICY, "fixed", ["income <= $1500"]),
+    ],
+)
+def test_search_finds_what_people_type(opened, model, query, found):
+    page = opened(model)
+    page.get_by_role("searchbox").fill(query)
+    assert branches(page, ".match") == found
 
 
 def test_the_legend_filters_by_class(opened):

@@ -1,103 +1,83 @@
 """The page reads an entry as `predict` reads it in a file."""
 
-import math
-import warnings
+import re
 
 import pytest
 
-import treexml
-from tests.export.html.actions import APPLICANT, answers, fill
-from tests.export.models import LOANS, WEATHER
-from tests.helpers import named
+from tests.export.cells import COLUMNS, predicted, telling_apart
+from tests.export.html.actions import APPLICANT, answers, click, fill
+from tests.export.models import LOANS, STATUS, built
 from treexml.data.attribute import Attribute
-from treexml.data.notation import SCALAR_READERS
-from treexml.tree import ROOT, ThresholdSplit, TreeBuilder
+from treexml.data.summary import ColumnSummary
+from treexml.tree import ThresholdSplit
 
 pytestmark = pytest.mark.slow
 
-NUMBERS = """12|-3.5|+7|.5|5.|1e3|1,5E-2|007|1,5|0,561|1 200|1\xa0200,5|1'200.5|1.200|1,200
-3.200|-1,234|1,234.5|1.234,5|1.234.567|12,34,567|1234,567|１２．５|−4|inf|-Infinity
-1e999|1,2,3|1 20|12 kg|$5|5%|0x10|1_000|damp|true|FALSE|<=30|-999|-999.0|none|NA
-n/a|?|NaN|-999,0"""
-DATES = """2024-01-31|2024-1-5|2024/01/31|2024年1月31日|31.01.2024|1.2.2024|31.01.24|1.2.24
-31/01/2024|1/31/2024|01/02/2024|2/2/2024|1/13/20|13-Jan-20|13 January 1999
-Jan 13, 2020|3-Sept-49|3-Sep-50|3-Mär-24|24-01-31|2024-02-30|29.02.2023|31.13.2024
-0000-01-01|0099-01-01|865-45-1765|20240131|2024-01-31 09:30|2024-01-31T09:30:15.25Z
-2024-01-31T09:30+01|2024-01-31 09:30:00-0530|2024-01-31T23:30:00+01:00
-2024-01-31T24:00|2024-01-31T09:61|1/31/2024 1:45 PM|31.01.2024, 13:45:10
-2024-01-31 09:30 UTC|soon|NA"""
-TIMES = "13:45|1:45:30 PM|12:00 am|13:00 pm|36:00:00|45:30|2 days 01:00:00|-0:30|9:05:01,5|9:60|90"
-
-ATTRIBUTES = {
-    "plain": (Attribute("x", "numeric"), NUMBERS),
-    "point": (Attribute("x", "numeric", notation="decimal-point"), NUMBERS),
-    "comma": (Attribute("x", "numeric", notation="decimal-comma"), NUMBERS),
-    "marks": (Attribute("x", "numeric", missing_marks=("-999", "none")), NUMBERS),
-    "bins": (Attribute("x", "numeric", bins=(("<=30", 12.0),)), NUMBERS),
-    "date": (Attribute("x", "date"), DATES),
-    "day first": (Attribute("x", "date", notation="day-first"), DATES),
-    "month first": (Attribute("x", "date", notation="month-first"), DATES),
-    "clock": (Attribute("x", "numeric", notation="clock", unit="seconds"), TIMES),
-    "duration": (Attribute("x", "numeric", unit="seconds"), TIMES),
-}
+# A label is chosen from a list, so only numbers and dates are typed.
+TYPED_COLUMNS = [name for name, column in COLUMNS.items() if not column.attribute.is_coded]
 
 
-def _telling_apart(attribute, spellings):
-    """A model that has a class for each value that a spelling may stand for, and for each gap."""
-    readers = (
-        [SCALAR_READERS["date"]]
-        if attribute.kind == "date"
-        else [SCALAR_READERS["number"], SCALAR_READERS["time"]]
-    )
-    values = {value for text in spellings for read in readers for value in read(text).values()}
-    finite = sorted(filter(math.isfinite, values | {0, 1}))
-    splits = [ThresholdSplit(0, value, strict) for value in finite for strict in (True, False)]
-    labels = tuple(f"class {index}" for index in range(len(splits) + 1))
-    builder, node = TreeBuilder([attribute, Attribute("class", "nominal", labels)], 1), ROOT
-    for label, split in enumerate(splits):
-        low, node = builder.split(node, split)
-        builder.leaf(low, label=label)
-    builder.leaf(node, label=len(splits))
-    return treexml.Model(builder.build())
+@pytest.mark.parametrize("name", TYPED_COLUMNS)
+def test_each_cell_gets_the_answer_of_predict_or_none(opened, name):
+    column, model = COLUMNS[name], telling_apart(name)
+    shown = answers(opened(model), [{"x": cell} for cell in column.cells])
+    for cell, answer in zip(column.cells, shown, strict=True):
+        wanted = predicted(name, cell)
+        if answer["verdict"]:
+            assert wanted is not None, cell
+            assert (answer["verdict"], wanted.max()) == (model.classes[wanted.argmax()], 1), cell
+        elif answer["isEmpty"]:  # It was read as missing.
+            assert wanted == pytest.approx(predicted(name, "")), cell
+        elif cell in column.standard and not answer["choices"]:
+            assert not any(map(str.isdigit, cell)), cell  # The form refuses a word.
 
 
-def _predicted(model, text):
-    """The class, "missing", or None if `predict` refuses the text or warns of it."""
-    with warnings.catch_warnings(action="error", category=treexml.TreeXMLWarning):
-        try:
-            [probabilities] = model.predict_proba(named(f'x,y\n"{text}",0\n', "t.csv"))
-        except (treexml.DataError, treexml.TreeXMLWarning):
-            return None
-    return model.classes[probabilities.argmax()] if probabilities.max() == 1 else "missing"
-
-
-@pytest.mark.parametrize("name", ATTRIBUTES)
-def test_every_spelling_is_read_or_refused_as_by_predict(opened, name):
-    attribute, table = ATTRIBUTES[name]
-    spellings = table.replace("\n", "|").split("|")
-    model = _telling_apart(attribute, spellings)
-    shown = answers(opened(model), [{"x": text} for text in spellings])
-    found = ["missing" if answer["isEmpty"] else answer["verdict"] for answer in shown]
-    wanted = {text: _predicted(model, text) for text in spellings}
-    assert dict(zip(spellings, found, strict=True)) == wanted
-    assert len(set(wanted.values())) > 5
+def test_a_date_that_stands_for_missing_does_so_in_any_notation(opened):
+    page = opened(telling_apart("day first"))
+    fill(page, {"x": "31.12.9999"})
+    assert page.inner_text(".field .doubt") == "Read as unknown."
 
 
 @pytest.mark.parametrize(
     ("name", "entry", "remark"),
     [
         ("monthly income", "1 200", "Read as 1200."),
-        ("monthly income", "3.200", "Read as 3.2, not 3200. Outside the training range."),
-        ("monthly income", "1,200", "This could be 1200 or 1.2. Type a number, like 12.5."),
+        ("monthly income", "1.200", "Read as 1.2. The answer is the same for 1200. Outside"),
         ("applied", "31.01.2024", "Read as 31 January 2024."),
-        ("applied", "2024-01-31", ""),
     ],
 )
 def test_a_field_says_how_it_was_read(opened, name, entry, remark):
     page = opened(LOANS)
     fill(page, APPLICANT | {name: entry})
-    assert "".join(page.locator(".field .doubt, .field .wrong").all_inner_texts()) == remark
+    assert "".join(page.locator(".field .doubt").all_inner_texts()).startswith(remark)
 
 
-def test_a_field_hints_its_training_range(opened):
-    assert "In training: 65 to 96" in opened(WEATHER).inner_text("#fields")
+@pytest.mark.parametrize("entry", ["3.200", "3,200"])
+def test_where_two_readings_give_different_answers_it_asks(opened, entry):
+    page = opened(LOANS)
+    fill(page, APPLICANT | {"monthly income": entry})
+    assert page.inner_text("#answer") == "No answer until you choose how to read monthly income."
+    assert "Only 3200 is like the training values" in page.inner_text("#fields")
+    click(page, "3200")
+    assert [page.inner_text("#verdict .label")] == LOANS.predict(
+        [APPLICANT | {"monthly income": 3200, "age": None, "housing": None, "applied": None}]
+    )
+    fill(page, {"monthly income": "4.200"})
+    assert page.locator("#verdict").count() == 0
+
+
+def test_it_asks_whether_a_bare_number_is_a_percentage(opened):
+    rate = Attribute("x", "numeric", unit="%")
+    model = built([rate, STATUS], ThresholdSplit(0, 0.1), [{"label": 0}, {"label": 1}])
+    bare, marked = answers(opened(model), [{"x": "9.48"}, {"x": "9.48%"}])
+    assert (bare["choices"], marked["verdict"]) == (["948%", "9.48%"], "good")
+
+
+def test_a_field_hints_its_training_range_in_round_numbers(opened):
+    summaries = {0: ColumnSummary((1, 1, 1, 1, 1), 0, (41_237, 52_000, 64_000, 77_000, 1_234_567))}
+    attributes = [Attribute("salary", "numeric", unit="$"), STATUS]
+    model = built(attributes, ThresholdSplit(0, 6e4), [{"label": 0}] * 2, summaries=summaries)
+    assert re.fullmatch(
+        r"In training: about \$4\d000 to \$\d\d00000", opened(model).inner_text(".hint")
+    )
+    assert not re.search("41237|1234567", model.export("html"))

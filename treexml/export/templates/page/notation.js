@@ -1,19 +1,25 @@
-// Numbers, times and dates as people write them. This follows treexml/data/notation/, whose
-// patterns come with the model. A text's readings map each notation that can read it to its value.
+// Reads numbers, times and dates as treexml/data/notation.py does, with the patterns that the page's
+// data takes from it. Each reader returns "readings": a Map from each notation that fits to a value.
 const { notation: rules } = model;
 const SECONDS_PER_DAY = 86400;
-const ANY = null; // Stands for the notation where that does not matter.
+const ANY = null; // The key of a reading that is the same in every notation.
 
 const whole = (source) => new RegExp(`^(?:${source})$`, "i");
 const NUMBERS = rules.numbers.map(([notation, source]) => [notation, whole(source)]);
 const DATES = rules.dates.map(([notation, source]) => [notation, whole(source)]);
 const TIME = whole(rules.time);
+const DURATION = whole(rules.duration);
+const DIGITS = /^[-+]?[0-9.,]([0-9.,' ]*[0-9.])?$/; // What may stand beside a unit.
 const INFINITY = /^[+-]?inf(inity)?$/i;
+// In an ISO date, Python drops these digits instead of rounding them.
+const BELOW_MICROSECONDS = /^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.,]\d{6})\d+/;
 const ISO_DATE =
   /^(\d{4})-(\d\d)-(\d\d)[T ](\d\d:[\d:.,]+) ?(?:Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)$/;
 
+const toAscii = (text) => [...text].map((letter) => rules.toAscii[letter] ?? letter).join("");
+
 function numberReadings(typed) {
-  const text = [...typed].map((character) => rules.toAscii[character] ?? character).join("");
+  const text = toAscii(typed);
   if (INFINITY.test(text)) return new Map([[ANY, text.startsWith("-") ? -Infinity : Infinity]]);
   const readings = new Map();
   for (const [notation, pattern] of NUMBERS) {
@@ -26,10 +32,41 @@ function numberReadings(typed) {
   return readings;
 }
 
-// Seconds, or NaN.
+// Returns the number in a text such as "45 km", "-$1,250" or "($5)", or "" if it lacks this unit.
+function withoutUnit(typed, { name, isCurrency }) {
+  const text = toAscii(typed).replace("％", "%");
+  const [, sign, rest] = /^([-+]?)(.*)$/s.exec(text.replace(/^\((.*)\)$/, "-$1"));
+  if (isCurrency && rest.startsWith(name)) return sign + rest.slice(name.length).trimStart();
+  if (text.replace(/^1\s?/, "") + "s" === name) return "1"; // As in "1 year".
+  return text.endsWith(name) ? text.slice(0, -name.length).replace(/\s$/, "") : "";
+}
+
+// Moves a number's decimal point. Multiplying would not always give the nearest float.
+function shiftPoint(number, places) {
+  const [digits, exponent] = number.toExponential().split("e");
+  return Number(`${digits}e${Number(exponent) + places}`);
+}
+
+// Reads a number that is bare or has the attribute's unit. A percentage becomes a fraction.
+function amountReadings(text, unit) {
+  const number = unit ? withoutUnit(text, unit) : "";
+  if (!DIGITS.test(number)) return numberReadings(text);
+  const readings = [...numberReadings(number)];
+  return new Map(readings.map(([notation, value]) => [notation, shiftPoint(value, -unit.shift)]));
+}
+
+// Returns the seconds in a text such as "2h 50m", or NaN.
+function durationSeconds(text) {
+  const counts = DURATION.exec(text)?.slice(1);
+  if (!counts) return NaN;
+  const total = rules.durationParts.reduce((sum, [, size], i) => sum + size * (counts[i] ?? 0), 0);
+  return Number(total.toFixed(9)) * (text.startsWith("-") ? -1 : 1);
+}
+
+// Returns the seconds in a time of day or a duration, or NaN.
 function secondsOf(text) {
   const match = TIME.exec(text);
-  if (!match) return NaN;
+  if (!match) return durationSeconds(text);
   const { days = 0, minus, minutes, seconds, half } = match.groups;
   let hours = Number(match.groups.hours);
   if (half) {
@@ -54,13 +91,13 @@ function fullYear(digits) {
   return first + ((Number(digits) + 100 - (first % 100)) % 100);
 }
 
-// From 0 for January, or -1.
+// Returns the month, from 0 for January, or -1 if the text names none.
 function monthIndex(text) {
   if (/^\d/.test(text)) return text - 1;
   return rules.months.findIndex((name) => name.startsWith(text.toLowerCase().replace(".", "")));
 }
 
-// Milliseconds since 1970, or NaN if there is no such day or time.
+// Returns milliseconds since 1970, or NaN if there is no such day or time.
 function millisecondsOf({ year, month, day, time = "0:00" }, secondsAhead = 0) {
   const midnight = new Date(0);
   midnight.setUTCFullYear(fullYear(year), monthIndex(month), Number(day));
@@ -70,7 +107,8 @@ function millisecondsOf({ year, month, day, time = "0:00" }, secondsAhead = 0) {
   return exists ? (1000 * midnight + Math.round(1e6 * (seconds - secondsAhead))) / 1000 : NaN;
 }
 
-function dateReadings(text) {
+function dateReadings(typed) {
+  const text = typed.replace(BELOW_MICROSECONDS, "$1");
   const readings = new Map();
   const zoned = ISO_DATE.exec(text);
   if (zoned) {

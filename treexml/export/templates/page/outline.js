@@ -1,14 +1,15 @@
-// The tree as a flat list of rows, each made when it is first shown.
-const FIRST_ROWS = 31; // As many levels start open as fit in this.
+// Shows the tree as a flat list of indented rows. A row is made when it is first shown.
+const FIRST_ROWS = 31; // At first, as many levels are open as fit in this many rows.
+const FIRST_NUMBERED_LEVEL = 8; // From here on an indent is hard to count, so rows give their level.
 
-// A node is open for any of three reasons, so that a change in one leaves the others alone.
+// The open nodes are kept by cause, so that a new search or record closes only what it opened.
 const opened = { byHand: new Set(), bySearch: new Set(), byRecord: new Set() };
 const view = {
   shown: [],
   current: root,
-  weights: new Map(), // The part of the form's record that gets to each node.
+  weights: new Map(), // The share of the form's record that reaches each node.
   matches: new Set(),
-  only: null, // The nodes that the chosen class leaves in view.
+  only: null, // If a class is chosen in the legend: its leaves, and the nodes above them.
   isPrinting: false,
 };
 
@@ -32,33 +33,37 @@ function openAbove(depth) {
   draw();
 }
 
+// The observed rates of a node's classes. Its `detail` has a mean, a deviation or a prediction.
 function figures(node) {
-  if (!isNumeric) return chances(node.answer, (k) => make("bdi", "", classes[k]));
-  return make(
-    "span",
-    "chances",
-    isLeaf(node) ? (node.deviation ?? "") : decisionLabel(node.decision, "mean"),
-  );
+  const pairs = isNumeric ? [] : inShownOrder(node.observed);
+  const list = chances(pairs, (k) => make("bdi", "", classes[k]));
+  if (node.detail) list.append(make("span", "detail", node.detail));
+  return list;
 }
 
 function makeRow(node) {
-  node.part = make("span", "part");
+  node.shareElement = make("span", "share");
   const words = make("span", "words", make("bdi", "test", node.text), " ");
-  if (isLeaf(node)) words.append(decisionLabel(node.decision), " ");
-  words.append(node.part);
+  if (isLeaf(node)) {
+    words.append(decisionLabel(node.decision), " ");
+    if (node.fixed) words.append(make("span", "fixed", "fixed"), " ");
+    words.append(make("span", "leaf quiet", `leaf ${node.number}`), " ");
+  }
+  words.append(node.shareElement);
   if (node.note) words.append(make("bdi", "note", node.note));
   const rows = make("span", "rows", "rows" in node ? counted(node.rows, "row") : "");
   const row = make(
     "div",
     "node",
     words,
-    make("span", "figures", figures(node), bar(node.answer), rows),
+    make("span", "figures", figures(node), bar(node.observed), rows),
   );
   if (node.inFull) row.title = node.inFull;
   row.style.setProperty("--depth", node.depth);
+  if (node.depth >= FIRST_NUMBERED_LEVEL) row.dataset.level = node.depth;
   row.setAttribute("role", "treeitem");
   row.setAttribute("aria-level", node.depth + 1);
-  row.setAttribute("aria-posinset", node.place);
+  row.setAttribute("aria-posinset", node.position);
   row.setAttribute("aria-setsize", node.parent?.children.length ?? 1);
   row.addEventListener("click", () => {
     setOpen(node, !isOpen(node));
@@ -77,6 +82,8 @@ function draw() {
   while (!view.current.visible) view.current = view.current.parent;
   for (const node of view.shown) if (!node.visible) node.row.remove();
   view.shown = nodes.filter((node) => node.visible);
+  const deepest = view.shown.reduce((most, node) => Math.max(most, node.depth), 1);
+  byId("tree").style.setProperty("--deepest", deepest);
   let previous = null;
   for (const node of view.shown) {
     node.row ??= makeRow(node);
@@ -90,8 +97,8 @@ function draw() {
 function refresh(node) {
   const { row } = node;
   const weight = view.weights.get(node);
-  const part = weight < 1 ? `${percent(weight)} of the record` : "";
-  if (node.part.textContent !== part) node.part.textContent = part;
+  const share = weight < 1 ? `${percent(weight)} of the record` : "";
+  if (node.shareElement.textContent !== share) node.shareElement.textContent = share;
   if (!isLeaf(node)) row.setAttribute("aria-expanded", isOpen(node));
   row.tabIndex = node === view.current ? 0 : -1;
   row.classList.toggle("on-path", weight > 0);
@@ -104,7 +111,7 @@ function moveTo(node) {
   node.row.focus();
 }
 
-// The node that a key leads to, after opening or closing what it asks for.
+// Opens or closes a node as a key asks, and returns the node that is to get the focus.
 function follow(key) {
   const { current: node, shown } = view;
   const at = shown.indexOf(node);

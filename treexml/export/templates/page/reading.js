@@ -1,20 +1,27 @@
-// What an entry in the form means. The result has a `value`, and a `remark` where that may come
-// as a surprise; or a `problem`; or, for a missing value, neither.
+// Works out what an entry in the form means, and writes values out for people.
 const MEASURES = {
-  number: { readings: numberReadings, spell: String, wanted: "a number, like 12.5" },
-  date: { readings: dateReadings, spell: spellDate, wanted: "a date, like 2024-01-31" },
-  clock: { readings: timeReadings, spell: spellClock, wanted: "a time, like 13:45" },
+  number: { read: amountReadings, spell: spellNumber, wanted: "a number, like 12.5" },
+  date: { read: dateReadings, spell: spellDate, wanted: "a date, like 2024-01-31" },
+  clock: { read: timeReadings, spell: spellClock, wanted: "a time, like 13:45" },
   duration: {
-    readings: (text) => (text.includes(":") ? timeReadings(text) : numberReadings(text)),
-    spell: (seconds) => `${seconds} seconds`,
-    wanted: "a length of time, like 1:30:00, or a number of seconds",
+    read: (text) => (timeReadings(text).size ? timeReadings(text) : numberReadings(text)),
+    spell: spellDuration,
+    wanted: "a length of time, like 1:30:00 or 1h 30m, or a number of seconds",
   },
 };
 
-function measureOf({ kind, notation, unit }) {
-  if (kind === "date") return MEASURES.date;
-  if (notation === "clock") return MEASURES.clock;
-  return unit === "seconds" ? MEASURES.duration : MEASURES.number;
+const spell = (value, { measure, unit }) => MEASURES[measure].spell(value, unit);
+
+function wanted(attribute) {
+  const { measure, unit } = attribute;
+  if (!unit) return MEASURES[measure].wanted;
+  return `a number, like ${spell(shiftPoint(12.5, -unit.shift), attribute)}`;
+}
+
+function spellNumber(number, unit) {
+  if (!unit || !Number.isFinite(number)) return String(number);
+  const digits = shiftPoint(Math.abs(number), unit.shift);
+  return `${number < 0 ? "-" : ""}${unit.before}${digits}${unit.after}`;
 }
 
 function spellDate(milliseconds) {
@@ -29,13 +36,15 @@ function spellClock(seconds) {
   return new Date(1000 * seconds).toLocaleString("en-GB", style);
 }
 
-function isMissing(text, { missingTexts, missingNumbers }) {
-  const numbers = [...numberReadings(text).values()];
-  return (
-    rules.noNumber.includes(text.toLowerCase()) ||
-    missingTexts.includes(text) ||
-    (numbers.length > 0 && numbers.every((number) => missingNumbers.includes(number)))
-  );
+function spellDuration(seconds) {
+  const parts = [];
+  let rest = Math.abs(seconds);
+  for (const [letter, size] of rules.durationParts) {
+    const count = size > 1 ? Math.floor(rest / size) : Number(rest.toFixed(9));
+    if (count) parts.push(`${count}${letter}`);
+    rest %= size;
+  }
+  return `${seconds < 0 ? "-" : ""}${parts.join(" ") || "0s"}`;
 }
 
 // The number that a label such as "<=30" or "true" stands for, if the text is one.
@@ -43,28 +52,51 @@ function namedNumber(text, { namedNumbers }) {
   return namedNumbers.find(([name]) => name === text.toLowerCase())?.[1];
 }
 
+function isMissingText(text, { missingTexts, missingNumbers }) {
+  return (
+    rules.noNumber.includes(text.toLowerCase()) ||
+    missingTexts.includes(text) ||
+    (numberReadings(text).size > 0 && missingNumbers.includes(Number(text)))
+  );
+}
+
+const UNKNOWN = { remark: "Read as unknown." };
+
+// Returns the entry for a value. The value may be one that the model takes for "missing".
+function entryOf(value, attribute) {
+  if (attribute.missingValues.includes(value)) return UNKNOWN;
+  return { value, remark: `Read as ${spell(value, attribute)}.` };
+}
+
+// Returns an entry, which has those of these fields that apply:
+//   value: the code, number or milliseconds that `predict` would read, unless that is missing
+//   remark: how the text was read, where that may come as a surprise
+//   problem: why the text cannot be read
+//   candidates: the possible values of an ambiguous text, such as 3.200
+//   isUnsettled: whether `predict` would refuse to choose between them
 function readEntry(text, attribute) {
   if (!text) return {};
   if (attribute.kind === "nominal") return { value: Number(text) };
-  if (isMissing(text, attribute)) return { remark: "Read as unknown." };
-  const { readings: read, spell, wanted } = measureOf(attribute);
+  if (isMissingText(text, attribute)) return UNKNOWN;
   const named = namedNumber(text, attribute);
-  const readings = named === undefined ? read(text) : new Map([[ANY, named]]);
+  if (named !== undefined) return entryOf(named, attribute);
+  const readings = MEASURES[attribute.measure].read(text, attribute.unit);
+  // A bare number in a column of percentages is a fraction, but people may mean it as a percentage.
+  const asPercent = attribute.unit?.shift ? amountReadings(`${text}%`, attribute.unit).values() : [];
+  const candidates = [...new Set([...readings.values(), ...asPercent])];
+  if (!candidates.length) return { problem: `This is not ${wanted(attribute)}.` };
+  if (candidates.length === 1) {
+    const entry = entryOf(candidates[0], attribute);
+    const isPlain = spell(candidates[0], attribute) === text || /^\d{4}-\d\d-\d\d$/.test(text);
+    return isPlain && entry !== UNKNOWN ? { value: entry.value } : entry;
+  }
+  // The training data's notation decides. Without one, a text that has no comma is a decimal.
+  const notation = attribute.notation ?? (text.includes(",") ? "" : "decimal-point");
   const [first, second] = new Set(readings.values());
-  if (first === undefined) return { problem: `This is not ${wanted}.` };
-  if (second === undefined) {
-    const isPlain = spell(first) === text || /^\d{4}-\d\d-\d\d$/.test(text);
-    return { value: first, remark: isPlain ? "" : `Read as ${spell(first)}.` };
-  }
-  // The training data's notation decides. Without one, only a plain decimal is beyond doubt.
-  const value = readings.get(
-    attribute.notation ?? (text.includes(",") ? undefined : "decimal-point"),
-  );
-  if (value === undefined) {
-    return { problem: `This could be ${spell(first)} or ${spell(second)}. Type ${wanted}.` };
-  }
-  return {
-    value,
-    remark: `Read as ${spell(value)}, not ${spell(value === first ? second : first)}.`,
-  };
+  const usual = second === undefined ? first : readings.get(notation);
+  if (usual === undefined) return { candidates, isUnsettled: true };
+  const entry = entryOf(usual, attribute);
+  const others = candidates.filter((value) => value !== usual).map((v) => spell(v, attribute));
+  const remark = `${entry.remark} The answer is the same for ${listed(others)}.`;
+  return { ...entry, candidates, remark };
 }

@@ -1,20 +1,41 @@
-// Finding nodes: by the search box, and by choosing a class in the legend.
-const MOST_REVEALED = 200; // The way to this many matches opens at once.
+// Finds nodes by the search box, or by the class that is chosen in the legend.
+const MOST_REVEALED = 200; // The paths to this many matches are opened at once.
 const search = { chosenClass: null, matches: [], position: 0 };
 
 const leavesOf = (k) => leaves.filter((leaf) => leaf.decision === k);
 const withAncestors = (some) => new Set(some.flatMap((node) => [...ancestors(node), node]));
 
-// A class's whole name finds its leaves. Other text is looked for in tests, notes and classes.
+// Case, spaces and the spelling of a sign do not matter, so "AGE≤30" finds "age <= 30".
+function searchKey(text) {
+  const folded = text.normalize("NFKC").toLowerCase().replace(/\s/g, "");
+  return folded.replaceAll("≤", "<=").replaceAll("≥", ">=").replaceAll("==", "=");
+}
+
+// Returns a branch's attribute, each label that takes it, and each as a test such as "housing=rent".
+// A group's text may not list all its labels.
+function terms(node) {
+  if (node === root) return [];
+  const { index, name, values } = attributes.get(node.parent.attribute);
+  let codes = node.values ?? [];
+  if (codes.length > 1) {
+    const earlier = ancestors(node).filter((above) => above.parent?.attribute === index);
+    codes = codes.filter((code) => earlier.every((above) => meets(above, code)));
+  }
+  return [name, ...codes.flatMap((code) => [values[code], `${name}=${values[code]}`])];
+}
+
+// A class's name may be as short as "a", so it must match a whole term. Other text may match part
+// of a test, a note or a class.
 function matching(query, among) {
-  const folded = query.toLowerCase();
-  const named = classes.includes(query)
-    ? classes.indexOf(query)
-    : classes.findIndex((name) => name.toLowerCase() === folded);
-  if (named >= 0) return among.filter((node) => isLeaf(node) && node.decision === named);
+  const key = searchKey(query);
+  const leafNumber = Number(/^leaf(\d+)$/.exec(key)?.[1]);
+  const isWhole = leafNumber > 0 || classes.some((name) => searchKey(name) === key);
   return among.filter((node) => {
-    const texts = [node.text, node.note, isLeaf(node) ? classes[node.decision] : ""];
-    return texts.some((text) => text?.toLowerCase().includes(folded));
+    const answer = isLeaf(node) ? [classes[node.decision] ?? formatPrediction(node.decision)] : [];
+    const texts = [node.text, node.inFull, node.note, node.fixed && "fixed", ...answer];
+    node.keys ??= [...texts, ...terms(node)].filter(Boolean).map(searchKey);
+    if (node.number === leafNumber) return true;
+    return isWhole ? node.keys.includes(key) : node.keys.some((text) => text.includes(key));
   });
 }
 
@@ -47,9 +68,13 @@ function goToMatch(position) {
   view.current.row.classList.add("found");
 }
 
+function scrollToMatch() {
+  if (search.matches.length) view.current.row.scrollIntoView({ block: "center" });
+}
+
 function step(by) {
   goToMatch(search.position + by);
-  view.current.row.scrollIntoView({ block: "center" });
+  scrollToMatch();
 }
 
 const legendButtons = classes.map((_, k) => {
@@ -68,7 +93,10 @@ const legendButtons = classes.map((_, k) => {
 if (isNumeric) byId("legend").remove();
 else byId("legend").append(...legendButtons);
 
-byId("search").addEventListener("input", find);
+byId("search").addEventListener("input", () => {
+  find();
+  scrollToMatch();
+});
 byId("search").addEventListener("keydown", ({ key, shiftKey }) => {
   if (key === "Enter") step(shiftKey ? -1 : 1);
 });

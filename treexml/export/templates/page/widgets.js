@@ -1,8 +1,9 @@
-// Small pieces that the rest of the page is made of.
+// Helpers that format numbers and make the small elements that the other scripts share.
 const FEW_CLASSES = 3;
-const MOST_DECIMALS = 100; // That toFixed() takes.
+const MOST_DECIMALS = 100; // The most that toFixed() takes.
 const byId = (id) => document.getElementById(id);
-const percent = (part) => `${(100 * part).toFixed(1)}%`;
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 
 function counted(number, noun, plural = `${noun}s`) {
@@ -18,32 +19,32 @@ function make(tag, className, ...children) {
   return element;
 }
 
-// A class with its colour, or a number with no more decimals than the leaves have.
+// Formats a value of a numeric target, with no more decimals than the leaves have.
+function formatPrediction(number) {
+  const rounded = Number(number.toFixed(Math.min(model.decimals, MOST_DECIMALS)));
+  return spell(rounded, model.targetMeasure);
+}
+
+// A class with its colour, or a number.
 function decisionLabel(decision, className = "label") {
-  if (isNumeric)
-    return make(
-      "span",
-      className,
-      String(Number(decision.toFixed(Math.min(model.decimals, MOST_DECIMALS)))),
-    );
+  if (isNumeric) return make("span", className, formatPrediction(decision));
   const swatch = make("span", "swatch");
   swatch.style.background = model.colours[decision];
   return make("span", className, swatch, make("bdi", "", classes[decision]));
 }
 
-// In these two, `answer` holds pairs of a class and its probability, or of 0 and the number.
-function bar(answer) {
-  let stops = [];
+// Draws pairs of a class and its share, or the pair of 0 and a number, as a bar.
+function bar(pairs) {
+  const stops = [];
   if (isNumeric) {
     const [lowest, highest] = model.span;
-    const number = answer[0]?.[1] ?? 0;
-    stops = [
-      `var(--accent) 0 ${highest > lowest ? (100 * (number - lowest)) / (highest - lowest) : 100}%`,
-    ];
+    const number = pairs[0]?.[1] ?? 0;
+    const length = highest > lowest ? (number - lowest) / (highest - lowest) : 1;
+    stops.push(`var(--accent) 0 ${100 * length}%`);
   } else {
     let end = 0;
-    for (const [k, probability] of answer) {
-      end += probability;
+    for (const [k, share] of pairs) {
+      end += share;
       stops.push(`${model.colours[k]} 0 ${100 * end}%`);
     }
   }
@@ -52,11 +53,13 @@ function bar(answer) {
   return element;
 }
 
-// Each class with its percentage. Of many, the likeliest come first and the style hides the rest.
-function chances(answer, label) {
-  const sorted = classes.length > FEW_CLASSES ? [...answer].sort((a, b) => b[1] - a[1]) : answer;
-  const items = sorted.map(([k, p]) =>
-    make("span", "chance", label(k), ": ", make("span", "rate", percent(p))),
-  );
-  return make("span", "chances", ...items);
-}
+// Of many classes, the likeliest come first. A few keep their order, which is easier to scan.
+const inShownOrder = (pairs) =>
+  classes.length > FEW_CLASSES ? [...pairs].sort((a, b) => b[1] - a[1]) : pairs;
+
+const chance = (label, share) =>
+  make("span", "chance", label, make("span", "rate", `: ${percent(share)}`));
+
+// Lists pairs of a class and its share. `label` makes the element that names a class.
+const chances = (pairs, label) =>
+  make("span", "chances", ...pairs.map(([k, share]) => chance(label(k), share)));
