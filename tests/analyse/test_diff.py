@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -107,3 +108,36 @@ def test_with_data_it_counts_the_rows_that_change_even_from_a_stream():
     wanted = sum(a != b for a, b in zip(old.predict(path), new.predict(path), strict=True))
     assert found.changed_rows == sum(flow.rows for flow in found.flows) == wanted > 0
     assert found.flows[0].new_rule in str(found)
+
+
+@pytest.mark.parametrize(
+    ("key", "before", "after"),
+    [
+        ('missing-marks="99 0"', "missing marks: none", "missing marks: 0, 99"),
+        ('unit="seconds"', "unit: none", "unit: seconds"),
+        ('notation="decimal-comma"', "notation: not stated", "notation: decimal-comma"),
+    ],
+)
+def test_how_a_tested_column_is_read_is_a_change(key, before, after):
+    assert changes('"numeric"', f'"numeric" {key}') == [
+        ("header", "The column humidity", before, after)
+    ]
+
+
+def test_how_an_untested_column_is_read_is_none():
+    assert changes(END, f'<attribute name="z" type="numeric" missing-marks="0"/>{END}') == []
+
+
+def test_the_order_of_the_classes_settles_ties_and_so_is_a_change():
+    old = re.sub(' counts="[^"]*"', "", VALID)
+    new = old.replace("<value>yes</value><value>no</value>", "<value>no</value><value>yes</value>")
+    (change,) = treexml.diff(old.encode(), new.encode()).changes
+    assert change.new == "a tie goes to the first of no, yes"
+
+
+def test_fixing_an_answer_and_asking_whether_a_value_is_known_are_changes():
+    old = b'<root><x known="true">a</x><x known="false">b</x></root>'
+    (change,) = treexml.diff(old, old.replace(b">b", b' fixed="true">b')).changes
+    assert change == ("answer", "Where x is missing", "b", "b (fixed)")
+    (change,) = treexml.diff(old, b'<root><x value="p">a</x><x value="q">b</x></root>').changes
+    assert change.old == "asks whether x is known (2 leaves)"

@@ -72,3 +72,11 @@ def test_predict_warns_when_most_values_are_outside_the_training_range():
 def test_a_bare_tree_has_nothing_to_compare_with():
     with pytest.raises(treexml.TreeXMLError, match=r"Model\.recount"):
         load_text(MODEL.to_xml(plain=True)).drift(LOANS)
+
+
+def test_an_unseen_label_at_a_known_split_counts_with_the_missing_ones():
+    bare = load_text('<root><pet known="true">yes</pet><pet known="false">no</pet></root>')
+    model = bare.recount([{"pet": "Dog", "buys": "yes"}, {"pet": None, "buys": "no"}] * 20)
+    found = model.drift([{"pet": "Cat"}] * 40)
+    assert found.columns[0].largest_shift == ("missing or unseen", 0.5, 1)
+    assert found.leaves[0].now == 1

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import treexml
+from tests.document.faults import VALID
 from tests.helpers import SAMPLES, load_text, read_text
 from tests.tables import tables
 
@@ -91,3 +93,65 @@ def test_a_new_class_joins_the_header():
     rows.append({"outlook": "sunny", "humidity": 1, "windy": True, "play": "yes"})
     model = treexml.build(WEATHER).recount(rows)
     assert load_text(model.to_xml()).predict(rows) == ["maybe", "maybe", "yes"]
+
+
+def test_a_fixed_leaf_keeps_its_answer_and_gets_true_counts():
+    policy = '<root><outlook value="overcast" fixed="true">no</outlook><outlook in="sunny rainy">no</outlook></root>'  # noqa: E501
+    model = load_text(load_text(policy).recount(WEATHER).to_xml()).recount(WEATHER)
+    assert b'<outlook value="overcast" counts="4 0" fixed="true">no<' in model.to_xml()
+    assert not model.changes.relabelled
+
+
+def test_a_fixed_number_stays_beside_the_observed_mean():
+    rows = [{"x": x, "y": 1.5 if x <= 4 else 7.25} for x in range(10)]
+    model = load_text('<root><x le="4" fixed="true">0</x><x gt="4">7</x></root>').recount(rows)
+    assert b'mean="1.5" fixed="true">0<' in model.to_xml()
+
+
+OVERRIDE = VALID.replace('counts="4 0">yes', 'note="must decline" counts="4 0" p="0 1">no')
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_an_override_under_a_note_is_kept_as_fixed(plain):
+    old = load_text(load_text(OVERRIDE).to_xml(plain=plain))
+    with pytest.warns(treexml.TreeXMLWarning, match=r"at leaf 3 \(no\); it is kept, as fixed"):
+        model = old.recount(WEATHER)
+    assert b'note="must decline" counts="4 0" fixed="true">no<' in model.to_xml()
+
+
+def test_a_learnt_answer_under_a_note_changes_with_a_warning():
+    old = load_text(
+        VALID.replace('"rainy">', '"rainy" note="seen">').replace('"0 2">no', '"2 0">yes')
+    )
+    with pytest.warns(treexml.TreeXMLWarning, match="under a note has changed at leaf 4"):
+        assert old.recount(WEATHER).changes.relabelled[0].after == "no"
+
+
+MONOTONE = VALID.replace('version="2"', 'version="3" positive="no"').replace(
+    '"numeric"', '"numeric" monotone="up"'
+)
+
+
+def sunny(humidity, play):
+    return [{"outlook": "sunny", "humidity": humidity, "windy": True, "play": play}]
+
+
+def test_a_monotone_model_stays_in_order_when_the_rows_are_not():
+    model = load_text(MONOTONE).recount(sunny(60, "no") * 3 + sunny(90, "yes") * 5)
+    loaded = treexml.load(model.to_xml())
+    low, high = loaded.predict_proba(sunny(60, None) + sunny(90, None))[:, 1]
+    assert low <= high
+    assert loaded.tree.counts[[2, 3]].tolist() == [[0, 3], [5, 0]]
+
+
+def test_a_monotone_model_takes_no_third_class():
+    with pytest.raises(treexml.DataError, match="two classes, but these rows add maybe"):
+        load_text(MONOTONE).recount(sunny(60, "no") + sunny(90, "maybe"))
+
+
+def test_recounted_numbers_add_up_to_the_rows_total():
+    loans = treexml.read(SAMPLES / "loans.arff")
+    later = loans.take(range(300, 600))
+    tree = treexml.build(loans.take(range(300)), "debt ratio").recount(later).tree
+    mean = np.mean([value for value in later.column("debt ratio") if value is not None])
+    assert (tree.means[0], tree.answers[0, 0]) == pytest.approx((mean, mean), rel=2e-3)

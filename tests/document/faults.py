@@ -29,6 +29,9 @@ SECOND_HEADER = (
 END = "</treexml-model>"
 SUNNY = '  <outlook value="sunny">\n    <humidity le="75" counts='
 CALM = '<windy value="FALSE" counts="3 0">yes</windy>'
+WINDY = f'<windy value="TRUE" counts="0 2">no</windy>\n    {CALM}'
+KNOWN = WINDY.replace('value="TRUE"', 'known="true"').replace('value="FALSE"', 'known="false"')
+DECLARED = VALID[VALID.index(' algorithm="c45"') : VALID.index('type="numeric"')]
 
 
 class Edit(NamedTuple):
@@ -36,10 +39,12 @@ class Edit(NamedTuple):
     new: str
     line: int
     message: str
+    version: int = 2
 
     def applied(self):
         assert self.old in VALID
-        return VALID.replace(self.old, self.new, 1)
+        edited = VALID.replace(self.old, self.new, 1)
+        return edited.replace('version="2"', f'version="{self.version}"')
 
 
 FAULTS = {
@@ -65,6 +70,8 @@ FAULTS = {
     "Branch without siblings": Edit(CALM, "", 15, "no branch for 'FALSE'"),
     "Malformed counts": Edit('"2 0"', '"2 -1"', 10, "must be plain numbers"),
     "Too few or too many counts": Edit('"2 0"', '"2"', 10, "give one per class (yes, no)"),
+    "Malformed `known` or `fixed`": Edit('"4 0"', '"4 0" fixed="yes"', 13, "true or false", 3),
+    "Mean of a class": Edit('"4 0"', '"4 0" mean="1"', 13, "suits a numeric target only", 3),
     "Broken header": Edit('type="numeric"', 'type="real"', 5, "has the type 'real'"),
     "Undeclared target": Edit('target="play"', 'target="plya"', 3, "did you mean 'play'"),
     "Later format version": Edit('version="2" ', 'version="4" ', 3, "upgrade treexml"),
@@ -95,6 +102,11 @@ FAULTS = {
         14,
         "line 13 already takes the missing values",
     ),
+    "`known` beside another test": Edit('value="TRUE"', 'known="true"', 15, "put those inside", 3),
+    "Default branch in a `known` pair": Edit(
+        WINDY, KNOWN.replace('"true"', '"true" missing="true"'), 15, "delete missing=", 3
+    ),
+    "Fixed answer beside branches": Edit('"rainy">', '"rainy" fixed="true">', 14, "leaves only", 3),
     "Cost of an unknown class": Edit(
         END, f'<cost actual="maybe" predicted="no">2</cost>{END}', 8, "must be classes (yes, no)"
     ),
@@ -109,6 +121,19 @@ FAULTS = {
     ),
     "Format 2 in a format 1 file": Edit(
         'version="2" ', 'version="1" missing="stop" ', 3, "missing= needs format 2"
+    ),
+    "Format 3 in a format 2 file": Edit(
+        '"4 0"', '"4 0" fixed="true"', 13, 'fixed= needs format 3; write version="3"'
+    ),
+    "Monotone attribute without a positive class": Edit(
+        'type="numeric"', 'type="numeric" monotone="up"', 3, "name it here with positive=", 3
+    ),
+    "Leaves out of monotone order": Edit(
+        DECLARED,
+        f' positive="yes"{DECLARED}monotone="up" ',
+        10,
+        "from leaf 1 (outlook = sunny and humidity <= 75: yes, chance 100%) to leaf 2",
+        3,
     ),
     "Header at odds with the tree": Edit("<value>rainy</value>", "", 14, "'rainy' is not a value"),
 }

@@ -105,3 +105,11 @@ def test_the_sample_schema_is_what_its_data_and_its_model_give():
     wanted = (SAMPLES / "loans.xsd").read_bytes()
     assert treexml.schema(SAMPLES / "loans.arff") == wanted
     assert treexml.schema(treexml.load(SAMPLES / "loans.xml")) == wanted
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("checker", [by_xmllint, by_java, by_xmlschema])
+@pytest.mark.parametrize("name", ["classes", "number", "bare"])
+def test_the_format_3_files_pass(checker, name, tmp_path):
+    content = (ROOT / "tests" / "document" / "format3" / f"{name}.xml").read_bytes()
+    assert verdicts(checker, treexml.load(content), [content], tmp_path) == [True]

@@ -132,3 +132,23 @@ def test_a_damaged_model_is_refused_with_a_line_or_is_safe_to_use():
         np.testing.assert_allclose(by_xpath.sum(axis=1), 1, err_msg=content)
         assert load_text(model.to_xml()).to_xml() == model.to_xml()
     assert 100 < n_valid < 600
+
+
+def test_the_training_rows_show_counts_that_an_edit_has_made_stale():
+    edited = treexml.build(WEATHER).to_xml().decode().replace('="75" counts', '="87" counts')
+    (fault,) = faults_of(edited, data=WEATHER)
+    assert fault.line == 11
+    assert "2 rows to the branch humidity <= 87, but 3 of these training rows" in fault.message
+    assert not faults_of(load_text(edited).recount(WEATHER).to_xml(), data=WEATHER)
+
+
+def test_other_rows_with_the_same_classes_show_no_stale_counts():
+    other = named(WEATHER.read_text().replace("sunny,85,85", "rainy,85,85"), "other.arff")
+    assert not faults_of(treexml.build(WEATHER).to_xml(), data=other)
+
+
+def test_xml_text_is_told_to_be_bytes_and_not_echoed():
+    with pytest.raises(treexml.TreeXMLError, match="pass bytes") as raised:
+        treexml.load(VALID)
+    assert "outlook" not in str(raised.value)
+    assert "outlook" not in str(treexml.validate_files([VALID]))

@@ -4,7 +4,6 @@ The loader's own checks come first, because their messages use the data's words.
 them is then checked against its generated XSD.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -67,14 +66,9 @@ class Document:
 
     @cached_property
     def _jumps(self) -> dict[Element, str]:
-        """For each element, an XPath that finds it by its position among those of its name."""
-        jumps, seen = {}, Counter[str]()
-        for element in self.elements[ROOT].getroottree().iter():
-            step = self.original_steps.get(element, element.tag)
-            tag = step.partition("[")[0].rpartition("/")[2]
-            seen[tag] += 1
-            jumps[element] = f"/descendant::{tag}[{seen[tag]}]"
-        return jumps
+        """For each element, an XPath that finds it by its position in the file."""
+        elements = enumerate(self.elements[ROOT].getroottree().iter(), 1)
+        return {element: f"/descendant::*[{position}]" for position, element in elements}
 
 
 def load_document(

@@ -89,8 +89,8 @@ def xpath_step(element: Element) -> str:
 
 
 def count_operators(path: str) -> int:
-    """Count the operators in one of our XPaths as Java does, which limits their number."""
-    return len(re.findall(r"::|[/\[@=(,|]", re.sub(r"'[^']*'|\"[^\"]*\"", "", path)))
+    """Count the operators in one of our XPaths as Java does. It also counts a dot in a name."""
+    return len(re.findall(r"::|[/\[@=(,|*.]", re.sub(r"'[^']*'|\"[^\"]*\"", "", path)))
 
 
 def _xpath_literal(text: str) -> str:

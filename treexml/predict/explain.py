@@ -17,7 +17,7 @@ from treexml.errors import counted, visible
 from treexml.tree import NO_BRANCH, NO_NODE, ROOT, Tree
 from treexml.tree.rules import format_rule
 
-_MAX_PATHS = 20
+_MAX_PATHS = 16  # Each takes at least six operators.
 _MAX_RULES = 3
 _MAX_OPERATORS = 100  # Java refuses an XPath with more, unless jdk.xml.xpathExprOpLimit is raised.
 _RECORDS_PER_CHUNK = 2**14
