@@ -87,7 +87,7 @@ def test_other_spacing_in_a_group_means_nothing(members):
         (NUMBER, ">1100<", ">600<", "must not fall as 'size' rises"),
         (CLASSES, 'positive="bad"', 'positive="Bad"', "use one of good, bad"),
         (CLASSES, '"region" type', '"region" unit="km" type', "only numbers have a unit"),
-        (CLASSES, '0.1">good', '0.1" fixed="true">bad', None),
+        (CLASSES, '0.1">good', '0.1" fixed="true">bad', "a fixed leaf counts as certain"),
         (CLASSES.replace('0.1">good', '0.1" fixed="true">bad'), '"2 3">bad', '"3 2">good', "fixed"),
     ],
     ids=lambda text: str(text)[:20],
@@ -95,7 +95,7 @@ def test_other_spacing_in_a_group_means_nothing(members):
 def test_each_fault_says_what_to_do(content, old, new, message):
     assert old in content
     faults = treexml.validate(named(content.replace(old, new), "model.xml"))
-    assert [message in fault.message for fault in faults] == [True] * bool(message)
+    assert [message in fault.message for fault in faults] == [True]
 
 
 def test_the_advice_on_versions_works_at_once():

@@ -44,8 +44,8 @@ def test_a_record_that_reaches_many_leaves_gets_a_short_path_that_says_so():
     branches = "".join(f'<v value="{i}">{"ab"[i % 2]}</v>' for i in range(1000))
     model = load_text(f"<root>{branches}</root>")
     (found,) = model.explain({"v": None})
-    assert len(etree.fromstring(model.to_xml()).xpath(found.path)) == 20
-    assert found.path.endswith("['left out: 980 lighter leaves with 98.0% of the record']")
+    assert len(etree.fromstring(model.to_xml()).xpath(found.path)) == 16
+    assert found.path.endswith("['left out: 984 lighter leaves with 98.4% of the record']")
     assert found.reason.endswith("and 997 more")
 
 

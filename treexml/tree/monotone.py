@@ -104,10 +104,13 @@ def describe_broken_pair(tree: Tree, pair: OrderedPair) -> str:
     if tree.classes:
         what = f"the chance of {quoted(tree.classes[tree.about.positive or 0])}"
     start, end = (pair.lesser, pair.greater) if rises else (pair.greater, pair.lesser)
+    remark = ""
+    if tree.classes and tree.fixed & {start, end} and _is_below_sharing(tree, pair):
+        remark = ", and a fixed leaf counts as certain for a record that is shared above it"
     return (
         f"{what} must not {'fall' if rises else 'rise'} as"
         f" {quoted(tree.attributes[pair.attribute].name)} rises, but that can move a record from"
-        f" {_describe_end(tree, start)} to {_describe_end(tree, end)}"
+        f" {_describe_end(tree, start)} to {_describe_end(tree, end)}{remark}"
     )
 
 
