@@ -57,3 +57,11 @@ def test_subjects_under_another_name_get_advice_that_works(spell):
 
 def test_a_number_that_decides_the_target_is_no_subject():
     assert "group=" not in warnings_of(table(months=MONTHS, x=LEFT, new=MONTHS < 12))
+
+
+def test_copies_hide_no_subjects_and_pass_for_none():
+    rows = np.arange(800) % 400
+    twice = {"months": MONTHS[rows], "income": CHANCE.permutation(400)[rows], "left": LEFT[rows]}
+    assert not warnings_of(table(**twice))
+    kennels = twice | {"kennel": rows // 4, "left": LEFT[rows // 4]}
+    assert warnings_of(table(**kennels), target="left").endswith("group='kennel'")

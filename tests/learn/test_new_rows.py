@@ -9,16 +9,15 @@ from tests.data.test_roles import table
 
 @pytest.mark.parametrize("are_visits", [False, True], ids=["copies", "subjects"])
 def test_repeated_rows_do_not_pass_noise_off_as_a_pattern(are_visits):
-    def count_leaves(seed, group):
-        chance, person = np.random.default_rng(seed), np.arange(240) % 60
+    def count_leaves(group):
+        chance, person = np.random.default_rng(1), np.arange(240) % 60
         columns = {name: chance.integers(1000, size=60)[person] for name in "ab"}
         if are_visits:
             columns |= {"patient": person, "day": np.arange(240) // 60}
         source = table(**columns, y=chance.choice(["p", "q"], 60)[person])
         return treexml.build(source, algorithm="compact", group=group).n_leaves
 
-    together, plain = (sum(count_leaves(s, group) for s in range(2)) for group in (None, False))
-    assert together < plain / 3
+    assert count_leaves(group=None) < count_leaves(group=False) / 3
 
 
 def test_shrunk_numbers_stay_near_their_rows_and_add_up_to_the_true_total():

@@ -18,6 +18,7 @@ _FEWEST_CHANGES = 20  # Unless chance would change the target this often, few ch
 # A leak leaves at most this share of the differences that chance would, for classes and a number.
 _LEAK_OF_CLASSES, _LEAK_OF_NUMBER = 0.1, 0.005
 _MOST_CHANGES = 0.025  # Of all neighbours. Each wrong class makes two, so about 99% are right.
+_MOST_VALUES_PER_ORIGINAL = 0.8  # Per row that is no copy, in a column of subjects.
 
 
 class _Neighbours(NamedTuple):
@@ -71,7 +72,7 @@ def leak_warnings(
         first, attribute = target.neighbours(index, _FIRST_LOOK), data.attributes[index]
         is_steady = may_group and not first.differences[first.repeats].any()
         if is_steady and _holds_subjects(data, index, target):
-            subjects.append(attribute)
+            subjects.append(index)
         elif target.is_given_away(first) and target.is_given_away(target.neighbours(index)):
             leaks += [attribute.name] if attribute.is_testable else []
     if leaks:
@@ -80,8 +81,12 @@ def leak_warnings(
             f"{which} all but gives away the target {name}, so it may be a leak; if it is not known"
             f" before the target is, pass {option('ignore', leaks[0])}"
         )
-    if subjects and find_copies(data, target_index) is None:
-        column = max(subjects, key=lambda attribute: attribute.is_coded).name
+    if subjects and (copies := find_copies(data, target_index)) is not None:
+        # A column whose values repeat only in copies tells of no subjects.
+        most = _MOST_VALUES_PER_ORIGINAL * len(np.unique(copies))
+        subjects = [index for index in subjects if len(np.unique(data.array(index))) < most]
+    if subjects:
+        column = max((data.attributes[i] for i in subjects), key=lambda a: a.is_coded).name
         yield (
             f"the target {name} never changes among rows with the same {quoted(column)}; if such"
             f" rows are one subject's, scores flatter unless you pass {option('group', column)}"
