@@ -426,7 +426,7 @@ def evaluate(
             from treexml.analyse.label_column import duplicate_source
 
             records, copy = duplicate_source(records)
-            groups = _read_groups(copy, reading, group)
+            groups = _read_groups(copy, options, group)
         labelled = warn_if_out_of_range(tree, reader.read_labelled(records, options, target))
         batches = [batch.data for batch in labelled]
     result = _evaluate_batches(tree, batches, groups)
@@ -439,7 +439,7 @@ def evaluate(
     return result
 
 
-def _read_groups(records: RecordSource, reading: ReadKeywords, name: str) -> Array:
+def _read_groups(records: RecordSource, options: ReadOptions, name: str) -> Array:
     """Number the records by their value in one column, which the model's own reader skips."""
     from treexml.data.groups import group_numbers
 
@@ -447,7 +447,7 @@ def _read_groups(records: RecordSource, reading: ReadKeywords, name: str) -> Arr
         index = header.index(name)
         return ColumnUse(set(range(len(header.attributes))) - {index}, as_text=[index])
 
-    data = read_dataset(records, ReadOptions(**{**reading, "weight": None}), find_use)
+    data = read_dataset(records, replace(options, weight=None), find_use)
     return group_numbers(data, data.index(name))
 
 
