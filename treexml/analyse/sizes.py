@@ -165,7 +165,10 @@ def compare_sizes(training: Training, settings: Settings, n_folds: int, seed: in
     folds = Folds.assign(training, n_folds, seed, groups, must_keep_groups(training, groups, seed))
     target = folds.target
     n_leaves_unlimited = len(fit(folds.training, replace(settings, max_leaves=None)).leaves)
-    limits = _sizes_to_try(n_leaves_unlimited, settings.max_leaves)
+    fewest = settings.fewest_leaves  # The user's own splits may make several.
+    limits = sorted(
+        {max(n, fewest) for n in _sizes_to_try(n_leaves_unlimited, settings.max_leaves)}
+    )
     metrics: tuple[Metric, ...] = _FOR_CLASSES if target.is_coded else _FOR_NUMBERS
     if settings.cost or settings.cost_matrix:
         metrics = (_COST, *metrics)

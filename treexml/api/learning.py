@@ -19,12 +19,14 @@ from treexml.formats.registry import DataSource
 from treexml.learn.fit import fit
 from treexml.learn.settings import Learning, Settings
 from treexml.model import Model
+from treexml.tree import Tree
 from treexml.tree.routing import mark_absent_members
 
 if TYPE_CHECKING:
     from treexml.analyse.evaluation import Evaluation
     from treexml.analyse.gains import Gains
     from treexml.analyse.sizes import Sizes
+    from treexml.document.parse import XmlSource
 
 
 class BuildOptions(Learning, ReadKeywords, total=False):
@@ -33,6 +35,7 @@ class BuildOptions(Learning, ReadKeywords, total=False):
     ignore: Sequence[str]
     only: Sequence[str]
     task: Task | None
+    start: "Model | XmlSource | None"
     group: str | Literal[False] | None
 
 
@@ -66,19 +69,29 @@ def build(
         cost: What it costs to miss each class, such as ``{"bad": 10}``; or "balanced".
         cost_matrix: The path of one of Weka's cost-matrix files.
         j48: Options as Weka prints them, such as "-C 0.1 -M 5 -B".
+        start: A model, or its file. Its splits, notes and fixed answers are the top of the tree.
+        first: The column of the first split that the learner makes.
+        min_rows: The rows that every leaf must hold: a number, or a percentage such as "5%".
+        round_thresholds: Take the roundest cuts that the data support about as well.
+        monotone: The only way that the answer may move as a column rises: ``{"age": "up"}``.
+        positive: The class whose rate `monotone` speaks of. The default is the rarer of two.
         encoding, delimiter, header, nominal, numeric, missing, weight, sheet, table: As for `read`.
 
     Warns:
         TreeXMLWarning: If a column is left out, or the tree does no better than a constant.
     """
-    model = fit_model(*_prepare_learning(data, target, algorithm, options))
+    model = fit_model(*prepare_learning(data, target, algorithm, options))
     warn_if_of_little_use(model.tree)
     return model
 
 
 def fit_model(training: Training, settings: Settings) -> Model:
-    """Fit a tree, and add to its header the summaries of the columns that `drift` needs."""
-    tree = mark_absent_members(fit(training, settings), training.data)
+    return as_model(fit(training, settings), training, settings)
+
+
+def as_model(tree: Tree, training: Training, settings: Settings | None = None) -> Model:
+    """Add what a model says of its rows: which labels occur, and the summaries for `drift`."""
+    tree = mark_absent_members(tree, training.data)
     summaries = summarise_all(training.data, tree.tested)
     return Model(
         replace(tree, about=replace(tree.about, summaries=summaries)), learnt_with=settings
@@ -110,7 +123,7 @@ def cross_validate(
     """
     from treexml.analyse import cross_validation
 
-    training, settings = _prepare_learning(data, target, algorithm, options, by_time)
+    training, settings = prepare_learning(data, target, algorithm, options, by_time)
     result = cross_validation.cross_validate(training, settings, folds, seed, repeats, predictions)
     result.warnings = training.warnings
     given = {"target": training.data.attributes[training.target].name, "algorithm": algorithm}
@@ -139,7 +152,7 @@ def sizes(
 
     if algorithm is None and options.get("confidence") is None and options.get("j48") is None:
         algorithm = "compact"
-    training, settings = _prepare_learning(data, target, algorithm, options, by_time)
+    training, settings = prepare_learning(data, target, algorithm, options, by_time)
     return compare_sizes(training, settings, folds, seed)
 
 
@@ -188,11 +201,11 @@ def gains(
     """
     from treexml.analyse.gains.explain import explain
 
-    training, settings = _prepare_learning(data, target, algorithm, options)
+    training, settings = prepare_learning(data, target, algorithm, options)
     return explain(training, settings, as_names(where), trace)
 
 
-def _prepare_learning(
+def prepare_learning(
     data: DataSource | Training,
     target: str | None,
     algorithm: str | None,
@@ -205,7 +218,13 @@ def _prepare_learning(
         raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
     learning = {name: keywords.pop(name) for name in keywords.keys() & Learning.__optional_keys__}
     settings = Settings(algorithm, **learning)  # A bad setting is refused before a long read.
-    return _prepare(data, target, by_time, **keywords), settings
+    start = keywords.pop("start", None)
+    training = _prepare(data, target, by_time, **keywords)
+    if start is None and not settings.is_steered:
+        return training, settings
+    from treexml.api.steering import match_steering
+
+    return match_steering(training, settings, start)
 
 
 def _prepare(
