@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import treexml
-from tests.helpers import SAMPLES
+from tests.helpers import SAMPLES, load_text
 
 LOANS = treexml.read(SAMPLES / "loans.arff")
 
@@ -93,6 +93,16 @@ def test_a_holdout_takes_whole_groups_and_its_evaluation_knows_it():
     assert "saw only 180 of the 240 rows" in found.notes[0]
     assert np.ptp(found.intervals["accuracy"]) > 0.4
     assert treexml.build(rest).evaluate(held_out.take(range(9))).method == "Evaluation"
+
+
+def test_a_steered_tree_is_steered_on_wekas_split_too():
+    rows = [row | {"ward": row["height"] % 2} for row in visits()]
+    start = load_text("""<root><ward value="7">ill</ward><ward value="1" fixed="true">ill</ward>
+        <ward value="0" fixed="true">well</ward></root>""")
+    rest, held_out = treexml.holdout(treexml.prepare(rows, "health", group="kennel"), 25)
+    found = treexml.build(rest, start=start).evaluate(held_out)
+    _, wekas = treexml.holdout(treexml.prepare(rows, "health", group=False), 25)
+    assert found.plain == start.evaluate(wekas, target="health").accuracy
 
 
 def copied(label_of):

@@ -64,8 +64,10 @@ def test_labels_serve_as_times_only_if_they_start_with_a_year():
         treexml.cross_validate([row | {"day": f"{row['day']:%A}"} for row in ROWS], **BY_DAY)
 
 
-def test_one_time_and_repeats_are_refused():
+def test_one_time_the_target_and_repeats_are_refused():
     with pytest.raises(treexml.DataError, match="no row has a later 'day' than another"):
         treexml.cross_validate([row | {"day": 3} for row in ROWS], **BY_DAY)
     with pytest.raises(treexml.OptionError, match="leave out repeats="):
         treexml.cross_validate(ROWS, repeats=2, **BY_DAY)
+    with pytest.raises(treexml.DataError, match="'x' is the target"):
+        treexml.cross_validate(ROWS, "x", by_time="x")

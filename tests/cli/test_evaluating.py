@@ -61,6 +61,11 @@ def test_build_refuses_options_that_cannot_work(flags, message):
     assert message in cli("build", WEATHER, *flags, status=2).stderr
 
 
+def test_no_output_replaces_the_start(table, tmp_path):
+    treexml.build(table).save(start := tmp_path / "start.xml")
+    assert "also an input" in cli("build", table, "--start", start, "-o", start, status=1).stderr
+
+
 def test_each_command_writes_a_report_that_says_how_to_repeat_it(table, tmp_path):
     cli("build", table, "-o", "m.xml", "--report=build.html", "--cost=a=2", cwd=tmp_path)
     assert "accuracy" in cli("cv", table, "-o", "cv.html", "--no-group", cwd=tmp_path).stdout

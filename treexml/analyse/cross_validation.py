@@ -216,8 +216,9 @@ def set_beside(result: Evaluation, plain: float | None, training: Training, part
         rows = f"rows with the same {training.group_name}"
     result.plain = plain
     result.notes += (
-        f"On Weka's {parts} ({option('group', False)}) {result.describe_score(plain)}. But there,"
-        f" {rows} are both learnt from and judged, so a tree can score by recognising them.",
+        f"On Weka's {parts} {result.describe_score(plain)}. But there, {rows} are both learnt"
+        " from and judged, so a tree can score by recognising them. To divide the rows in that way"
+        f" all the same, pass {option('group', False)}.",
     )
 
 

@@ -291,6 +291,8 @@ class Evaluation(ABC):
         text = f"The 95% intervals allow for the chance in which {units} were sampled"
         if np.ptp(self.scored.weights):
             text += ", and for their weights"
+        if self.periods:
+            return f"{text}. They do not allow for change with time, which the periods show."
         if not self.is_cross_validation:
             return f"{text}."
         return f"{text}. Folds share training rows, so on a small table they are a little narrow."

@@ -15,12 +15,14 @@ from treexml.analyse.cross_validation import (
 )
 from treexml.analyse.evaluation import Evaluation, HeldOut, Trial, compute_metrics, score_rows
 from treexml.analyse.periods import Timeline, add_periods, note_on_returning_groups
-from treexml.data.dataset import Array, Dataset
+from treexml.data.attribute import MISSING, Attribute
+from treexml.data.dataset import Array, Column, Dataset, recode
 from treexml.data.roles import Training
 from treexml.errors import DataError, OptionError, counted, phrased
 from treexml.learn.fit import fit
 from treexml.learn.folds import grouped_holdout, weka_holdout
 from treexml.learn.settings import Settings
+from treexml.tree import Tree
 
 _N_PERIODS = 4  # The latest rows are also scored in this many parts, to show any decline.
 
@@ -78,6 +80,8 @@ class Split(NamedTuple):
         `settings` are those of the tree that was judged, unless it was loaded from a file.
         """
         training = self.training
+        if settings and settings.start:
+            training = _with_labels_of(settings.start, training)
         result.method = self.method
         result.warnings = (*training.warnings, *result.warnings)
         result.options |= {"holdout": self.percent, "seed": self.seed}
@@ -105,6 +109,19 @@ class Split(NamedTuple):
                 scored = score_rows(tree, training.data.take(plain.held_out))
                 score = compute_metrics(scored, "", result.target, Trial([tree])).main_score
                 set_beside(result, score, training, "split")
+
+
+def _with_labels_of(start: Tree, training: Training) -> Training:
+    """Code the columns as they were coded for `start`, to which it may have added labels."""
+    data = training.data
+    changes: dict[int, tuple[Attribute, Column]] = {}
+    for index in start.tested:
+        if (attribute := start.attributes[index]).is_coded:
+            as_read, codes = data.as_nominal(index)
+            code_of = {label: code for code, label in enumerate(attribute.values)}
+            new_codes = (code_of.get(label, MISSING) for label in as_read.values)
+            changes[index] = attribute, recode(attribute, new_codes, codes)
+    return training._replace(data=data.with_columns(changes))
 
 
 def hold_out(training: Training, percent: float, seed: int) -> tuple[Training, Dataset]:

@@ -28,6 +28,9 @@ class Timeline(NamedTuple):
         if (column := training.times) is None:
             return None
         attribute, times = column.attributes[0], column.array(0)
+        if attribute.name == training.data.attributes[training.target].name:
+            problem = f"{quoted(attribute.name)} is the target"
+            raise column.error(f"{problem}; give {option('by_time')} another column", 0)
         if attribute.is_coded:
             # Labels such as 2024-Q1 sort by time, but the names of months do not.
             if not (attribute.ordered or all(map(_STARTS_WITH_A_YEAR.match, attribute.values))):

@@ -4,7 +4,7 @@ import click
 
 import treexml
 from treexml.cli import console, options
-from treexml.cli.learning import by_time_option, preparing, read_training
+from treexml.cli.learning import by_time_option, files_of, preparing, read_training
 from treexml.cli.options import INPUT, OUTPUT, TESTING, Keywords
 
 _CHART_FORMATS = {".svg": "svg", ".png": "png"}
@@ -83,7 +83,7 @@ def cv_command(
     reading: Keywords,
 ) -> None:
     """Estimate by cross-validation how a tree does on new rows."""
-    console.check_outputs([output, predictions], [data, learning.get("cost_matrix")])
+    console.check_outputs([output, predictions], [data, *files_of(learning)])
     roles = preparing(roles, grouping, by_time)
     result = treexml.cross_validate(
         read_training(data, roles, reading),
@@ -129,7 +129,7 @@ def sizes_command(
     reading: Keywords,
 ) -> None:
     """Cross-validate trees of several sizes, and recommend one."""
-    console.check_outputs([output], [data, learning.get("cost_matrix")])
+    console.check_outputs([output], [data, *files_of(learning)])
     console.check_extension(output, "a chart or a report", [*_CHART_FORMATS, ".json"])
     training = read_training(data, preparing(roles, grouping, by_time), reading)
     report = treexml.sizes(training, folds=folds, seed=seed, **learning)

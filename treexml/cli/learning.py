@@ -24,6 +24,11 @@ by_time_option = options.text(
 )
 
 
+def files_of(learning: Keywords) -> list[str | None]:
+    """Return the files that the learner's options name, which no output may replace."""
+    return [learning.get("cost_matrix"), learning.get("start")]
+
+
 def preparing(roles: Keywords, grouping: Keywords, by_time: str | None = None) -> Keywords:
     """Return the keywords of `treexml.prepare` that give the columns their roles."""
     if len(grouping) > 1:
@@ -88,7 +93,7 @@ def build_command(
     reading: Keywords,
 ) -> None:
     """Learn a tree from DATA, and write it as XML."""
-    console.check_outputs([output, xsd, report], [data, test, learning.get("cost_matrix")])
+    console.check_outputs([output, xsd, report], [data, test, *files_of(learning)])
     console.check_extension(report, "a report", [".html"])
     # Report a misspelt name now, and not after a long job.
     if test is not None and test != "-" and not os.path.exists(test):
@@ -187,7 +192,7 @@ def gains_command(
 
     It explains the tree as it is grown, so it refuses costs and --max-leaves.
     """
-    console.check_outputs([output], [data, learning.get("cost_matrix")])
+    console.check_outputs([output], [data, *files_of(learning)])
     training = read_training(data, preparing(roles, grouping), reading)
     report = treexml.gains(training, where=where, trace=trace, **learning)
     console.emit_report(report, as_json, output)
