@@ -366,9 +366,10 @@ class Evaluation(ABC):
     def _relative_errors(self, absolute: float, root: float) -> tuple[float | None, float | None]:
         """Divide a mean absolute error and a root mean squared one by those of the prior."""
         sizes, roots = self.scored.prior_errors.T
-        if not (prior := self.scored.mean(sizes)) > 0:
+        prior_absolute, prior_root = self.scored.mean(sizes), self.scored.root_mean_square(roots)
+        if not (prior_absolute > 0 and prior_root > 0):
             return None, None
-        return absolute / prior, root / self.scored.root_mean_square(roots)
+        return absolute / prior_absolute, root / prior_root
 
 
 def format_note(note: str) -> str:
