@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from treexml.analyse.evaluation import Evaluation
     from treexml.analyse.gains import Gains
     from treexml.analyse.sizes import Sizes
+    from treexml.api.editing import Editor, edit
     from treexml.api.importing import import_tree
     from treexml.api.learning import build, cross_validate, gains, holdout, sizes
     from treexml.api.models import Verdict, diff, load, schema, validate, validate_files
@@ -47,6 +48,7 @@ _NAMES_BY_MODULE = {
     "analyse.evaluation": ("Evaluation",),
     "analyse.gains": ("Gains",),
     "analyse.sizes": ("Sizes",),
+    "api.editing": ("Editor", "edit"),
     "api.importing": ("import_tree",),
     "api.learning": ("build", "cross_validate", "gains", "holdout", "sizes"),
     "api.models": ("Verdict", "diff", "load", "schema", "validate", "validate_files"),
@@ -81,6 +83,7 @@ __all__ = [
     "Dataset",
     "Difference",
     "Drift",
+    "Editor",
     "Evaluation",
     "Explanation",
     "Fault",
@@ -101,6 +104,7 @@ __all__ = [
     "cross_validate",
     "describe",
     "diff",
+    "edit",
     "gains",
     "holdout",
     "import_tree",
