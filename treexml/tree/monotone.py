@@ -56,9 +56,10 @@ def ordered_pairs(
         if node in tree.splits:
             below = [step for step in search.steps(node, region) if step[0] != node]
             waiting += reversed(below)
-            if (attribute := tree.splits[node].attribute) in tree.about.monotone:
-                for (low, _), (high, _) in permutations(below, 2):
-                    yield from search.pairs(low, high, attribute, region)
+            if (index := tree.splits[node].attribute) in tree.about.monotone:
+                sides = [_Side(child, cells[index] & _VALUES) for child, cells in below]
+                for low, high in permutations(sides, 2):
+                    yield from search.pairs(low, high, index, region)
 
 
 def pairs_out_of_order(tree: Tree, scores: Array) -> Iterator[OrderedPair]:
@@ -95,7 +96,8 @@ def broken_pair(tree: Tree) -> OrderedPair | None:
 def _is_below_sharing(tree: Tree, pair: OrderedPair) -> bool:
     """Whether a record may be shared among branches before the paths of a pair part."""
     common = set(tree.path(pair.lesser)).intersection(tree.path(pair.greater))
-    return any(0 < tree.shares[node] < 1 for node in common)
+    others = (node for node in common if tree.conditions[node].attribute != pair.attribute)
+    return any(0 < tree.shares[node] < 1 for node in others)
 
 
 def describe_broken_pair(tree: Tree, pair: OrderedPair) -> str:
@@ -173,14 +175,12 @@ class _Search:
             if cells & allowed
         ]
 
-    def pairs(self, low: int, high: int, index: int, region: _Region) -> Iterator[OrderedPair]:
+    def pairs(self, low: _Side, high: _Side, index: int, region: _Region) -> Iterator[OrderedPair]:
         """Yield the pairs that a record moves between as `index` rises and takes it to `high`.
 
-        `low` and `high` are siblings, and `region` is that of their parent.
+        `low` and `high` are at siblings, and `region` is that of their parent.
         """
-        tree, ways = self._tree, dict(self._ways[self._tree.parents[low]])
-        rises, values = tree.about.monotone[index] == "up", region.get(index, _ANY) & _VALUES
-        waiting = [(_Side(low, ways[low] & values), _Side(high, ways[high] & values), region)]
+        rises, waiting = self._tree.about.monotone[index] == "up", [(low, high, region)]
         while waiting:
             before, after, region = waiting.pop()
             lowest = before.cells & -before.cells
