@@ -1,5 +1,7 @@
 """XRFF, C4.5's files and liac-arff's dicts: formats that declare their attributes, as ARFF does."""
 
+from datetime import UTC, datetime
+
 import arff
 import pytest
 
@@ -111,3 +113,17 @@ def test_liac_arffs_sparse_rows():
     assert rows_of(treexml.read(arff.loads(text, return_type=arff.LOD))) == [[5, "p"], [0, "q"]]
     with pytest.raises(treexml.DataError, match=r"return_type=arff\.LOD"):
         treexml.read(arff.loads(text, return_type=arff.COO))
+
+
+def test_the_types_that_c50_adds(tmp_path):
+    names = "y, n.\ngrade: [ordered] low, high.\nday: date.\nat: time.\nseen: timestamp.\n"
+    (tmp_path / "t.names").write_text(names)
+    rows = "high, 2005/09/30, 15:04:00, 2005-09-30 15:04:00, y.\nN/A, ?, N/A, ?, n.\n"
+    (tmp_path / "t.data").write_text(rows)
+    data = treexml.read(tmp_path / "t.names")
+    assert (data.attributes[0].values, data.attributes[0].ordered) == (("low", "high"), True)
+    day = datetime(2005, 9, 30, tzinfo=UTC)
+    assert rows_of(data) == [
+        ["high", day, 54240, day.replace(hour=15, minute=4), "y"],
+        [None, None, None, None, "n"],
+    ]

@@ -120,21 +120,21 @@ def test_single_letters_are_oranges_header_only_in_a_tab_file():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN + CLEAN, ":6: this row repeats the header"),
-        ("name,n,m\na,1,2\na,3,4\nTotal,4,6\n", ":4: .* holds totals"),
+        ("name,n,m\na,1,2\na,3,4\nTotal,40,60\n", ":4: .* seems to hold totals"),
+        ("name,n,c\na,1,x\na,3,y\nTotal,2,\n", ":4: .* seems to hold totals"),
         (CLEAN.partition("\n")[2], ":1: .* header=False"),
         ("Peru,2019,2020\nMali,2001,2004\n", ":1: .* header=False"),
         (gzip.compress(CLEAN.encode(), mtime=0), ":1: this is compressed"),
         (bz2.compress(CLEAN.encode()), ":1: this is compressed"),
         ('[\n["a", "b"],\n[1, 2]\n]\n', ":2: expected a record"),
-        ("a,a\n1,x\n", ":1: two columns are named 'a'"),
+        ("a,a\na,x\nb,y\nc,z\n", ":1: two columns are named 'a'"),
         ("a,b\n1,x\n2,3,x\n", ":3: .* has 3 values, but the table has 2"),
         ("size,c\n1,5,a\n3,25,b\n", ":2: .* has 3 values"),
         ("name age\nJo Smith 30\nMo Jones 25\n", ":2: .* has 3 values"),
         ('a,b\n"two\nlines",x\n"open,x\nb,x\n', ":4: a quote is opened"),
         ('a,b\nx,y\n"stray,x\n"b",x\n', ":3: text follows a closing quote"),
         ("天气,活动\n晴,去\n".encode("gbk"), ":1: .*encoding="),
-        ("a,b\nx,y\nx,café\n".encode("latin-1"), ":3: .*encoding="),
+        ("a,b\nx,y\nx,да\n".encode("cp1251"), ":3: .*encoding=.* cp1251 for Cyrillic"),
         (CLEAN.encode("utf-16"), ":1: .*encoding="),
         (CLEAN.encode("utf-16-le"), ":1: .*encoding="),
     ],
@@ -142,6 +142,25 @@ def test_single_letters_are_oranges_header_only_in_a_tab_file():
 def test_an_ambiguous_file_is_refused_with_its_cause(content, message):
     with pytest.raises(treexml.DataError, match=rf"^data\.csv{message}"):
         read_csv(content)
+
+
+def test_files_joined_end_to_end_are_one_table():
+    with pytest.warns(treexml.TreeXMLWarning, match=r"2 rows that repeat the header .*line 6, 11"):
+        data = read_csv(CLEAN * 3)
+    assert rows_of(data) == ROWS * 3
+    assert data.lines[4] == 7
+
+
+def test_a_last_row_of_sums_is_skipped():
+    rows = "".join(f"shop {n},${n}.50,{n}%\n" for n in range(1, 6))
+    with pytest.warns(treexml.TreeXMLWarning, match="skipped line 7 .* totals"):
+        data = read_csv(f"name,sales,growth\n{rows}Total,$17.50,3%\n")
+    assert data.column("sales") == [1.5, 2.5, 3.5, 4.5, 5.5]
+
+
+@pytest.mark.parametrize("above", ["mean,1\n", "mean,1\nmax,1\n", "mean,1\nmax,5\n" * 9])
+def test_a_last_record_may_have_the_label_sum(above):
+    assert rows_of(read_csv(f"op,n\n{above}sum,2\n"))[-1] == ["sum", 2]
 
 
 def test_options_override_what_is_found():

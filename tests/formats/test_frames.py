@@ -1,3 +1,4 @@
+import io
 import random
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -204,3 +205,49 @@ def test_a_folder_of_other_files_is_refused_with_what_to_name(tmp_path):
     (tmp_path / "a.csv").write_text("x,c\n1,a\n")
     with pytest.raises(treexml.DataError, match="name one data file"):
         treexml.read(tmp_path)
+
+
+def test_the_files_of_a_folder_may_differ_in_type(tmp_path):
+    for name, x in enumerate(([None], [1], [0.5])):
+        (tmp_path / f"zip=0050{name}").mkdir()
+        pq.write_table(pa.table({"x": x}), tmp_path / f"zip=0050{name}" / "part.parquet")
+    assert rows_of(treexml.read(tmp_path, nominal="zip")) == [
+        [None, "00500"],
+        [1, "00501"],
+        [0.5, "00502"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("log", "part", "name"),
+    [
+        ("_delta_log/0.json", "year=2024", "Delta Lake"),
+        ("metadata/v1.metadata.json", "data", "Iceberg"),
+        (".hoodie/hoodie.properties", "year=2024", "Hudi"),
+    ],
+)
+def test_a_table_that_keeps_deleted_rows_is_refused(tmp_path, log, part, name):
+    table = tmp_path / "table"
+    for file in (table / log, table / part / "0.parquet"):
+        file.parent.mkdir(parents=True)
+        pq.write_table(pa.table({"x": [1]}), file)
+    for folder in (table, table / part, tmp_path):
+        with pytest.raises(treexml.DataError, match=f"{name} table"):
+            treexml.read(folder)
+
+
+def test_columns_without_names_are_matched_by_position():
+    model = treexml.build(pd.DataFrame({"a": 0, "b": [1, 9] * 3, "c": list("lh") * 3}))
+    array = np.array([[9, 1], [1, 9]])
+    assert model.predict(array) == model.predict(pd.DataFrame(array)) == ["l", "h"]
+
+
+def test_pandas_and_polars_take_a_data_set():
+    text = "n,label,day\n1.5,a,2024-01-31\n,,\n,b,\n"
+    data = treexml.read(io.StringIO(text))
+    day = datetime(2024, 1, 31, tzinfo=UTC)
+    assert pl.DataFrame(data).rows() == [(1.5, "a", day), (None, "b", None)]
+    assert pl.DataFrame(data).schema["label"] == pl.Categorical
+    frame = pd.DataFrame(data)
+    assert frame.iloc[0].to_dict() == {"n": 1.5, "label": "a", "day": day}
+    assert frame.iloc[1].isna().tolist() == [True, False, True]

@@ -29,6 +29,16 @@ LONG = [str(2**53 + n) for n in range(2)] * 2
         (["None", "NA", "", "N/A", "None"], "nominal", ["None", None, None, None, "None"]),
         (["ZA", "NA", "N/A", "BW"], "nominal", ["ZA", "NA", None, "BW"]),
         (["no", "NA", "ok"], "nominal", ["no", None, "ok"]),
+        (["EMEA", "NA", "APAC", "Other"], "nominal", ["EMEA", "NA", "APAC", "Other"]),
+        (["YES", "NA", "NO"], "nominal", ["YES", None, "NO"]),
+        (["4G", "5G"] * 2, "nominal", ["4G", "5G"] * 2),
+        (["Room 1", "Room 2", "Room 3"], "nominal", ["Room 1", "Room 2", "Room 3"]),
+        (["1", "None"] * 5 + ["2"], "nominal", ["1", "None"] * 5 + ["2"]),
+        (["+4915112345678", "+15551234567"], "nominal", ["+4915112345678", "+15551234567"]),
+        (["01234", "999", "12345"], "nominal", ["01234", "999", "12345"]),
+        (["+5", "-3", "0"], "numeric", [5, -3, 0]),
+        (["1", "2", "3", "3A", "3A"], "nominal", ["1", "2", "3", "3A", "3A"]),
+        (['"1,977"', "904"], "numeric", [1977, 904]),
         (["007", "120", "007"], "nominal", ["007", "120", "007"]),
         (HOURS, "numeric", list(range(24)) * 3),
         (["00202", "01500", "00017"], "numeric", [202, 1500, 17]),
@@ -50,6 +60,43 @@ LONG = [str(2**53 + n) for n in range(2)] * 2
 )
 def test_a_columns_kind_is_found_from_its_cells(cells, kind, values):
     assert column(*cells) == (kind, values)
+
+
+@pytest.mark.parametrize(
+    ("cells", "unit", "values", "shown"),
+    [
+        (['"$1,250"', "-$3", "($4)", "5"], "$", [1250, -3, -4, 5], "$1250"),
+        (['"1.250,50 €"', "7€"], "€", [1250.5, 7], "€1250.5"),
+        (["EUR 60", "EUR 7.5"], "EUR", [60, 7.5], "EUR 60"),
+        (["9.48%", "0.07 %", "0", "１２％"], "%", [0.0948, 0.0007, 0, 0.12], "9.48%"),
+        (["45 km", "3km"], "km", [45, 3], "45 km"),
+        (["36698元/㎡", "41000元/㎡"], "元/㎡", [36698, 41000], "36698 元/㎡"),
+        (["2 years", "1 year"], "years", [2, 1], "2 years"),
+        (["5 m", "7 m"], "m", [5, 7], "5 m"),
+        (["2h 50m", "19h", "5m", "1 day 30 sec"], "seconds", [10200, 68400, 300, 86430], "2h 50m"),
+    ],
+)
+def test_numbers_with_one_unit_are_numbers(cells, unit, values, shown):
+    data = read_cells(*cells)
+    attribute = data.attributes[0]
+    assert (attribute.unit, data.column("x")) == (unit, values)
+    assert attribute.display_value(values[0]) == shown
+
+
+@pytest.mark.parametrize("mark", ["-", ".", "unknown", "n.a.", "#DIV/0!"])
+def test_a_placeholder_among_numbers_is_missing_and_is_saved(mark):
+    numbers = list(range(20))
+    with pytest.warns(treexml.TreeXMLWarning, match=f"read '{mark}' as missing in x"):
+        data = read_cells(*numbers, *[mark] * 30)
+    assert data.column("x") == numbers + [None] * 30
+    assert data.attributes[0].missing_marks == (mark,)
+
+
+@pytest.mark.parametrize(("name", "year"), [("born", 1945), ("DateOfBirth", 1945), ("due", 2045)])
+def test_nobody_is_born_in_the_future(name, year):
+    declared = f'@attribute {name} date "M/d/yy"\n@data\n3/14/45\n'
+    for data in (read_text(f"{name},c\n3/14/45,a\n", "data.csv"), read_text(declared)):
+        assert data.column(name)[0].year == year
 
 
 def test_labels_come_in_natural_order():
@@ -88,12 +135,14 @@ def test_an_attribute_remembers_its_notation(cells, notation):
     ("cells", "message"),
     [
         (["1", "2", "3o", "4"], ":4: '3o' in 'x' is not a number"),
-        (["1", "2"] + ["#DIV/0!"] * 50, ":4: '#DIV/0!' .* missing='#DIV/0!'"),
+        ([*map(str, range(1990, 2020)), *"abcdefghijklmn"], ":32: 'a' .* numeric='x'"),
         (['"1,234"', "5", "7"], ":2: '1,234' .* thousands"),
         (["1.234", '"5,000"'], ":3: '5,000' .* thousands"),
-        (["$1.50", "$2", "$30"], r":2: '\$1.50' .* remove its unit"),
-        (["12 kg", "15 kg", "9 kg"], ":2: '12 kg' .* remove its unit"),
-        (["12yrs", "15yrs", "9yrs", "none"], ":2: '12yrs' .* remove its unit"),
+        (["12 kg", "15 kg", "9 lb", "7 lb"], ":4: '9 lb' .* with the unit 'kg'"),
+        (["$12", "$15", "€9"], ":4: '€9' .* with the unit '\\$'"),
+        (["12%", "15%", "9"], ":4: '9' .* numeric='x'"),
+        (["1.977", "904", "1.210"], ":2: '1.977' .* notation='decimal-comma'"),
+        (["1/13/52", "1/14/47", "1/15/80"], ":3: '1/14/47' .* in 2047, but others in 1952"),
         (['"1,234.5"', "7", "oops", '"2,000"'], ":4: 'oops' in 'x' is not a number"),
         (["1.5", "7", '"12,5"'], ":4: '12,5' .* decimal comma, but '1.5' on line 2"),
         (["01/02/2024", "03/02/2024"], ":2: .* which part is the day"),
@@ -113,8 +162,41 @@ def test_decimal_commas_in_another_column_are_heeded():
         read_text("x;y\n1.500;0,5\n", "data.csv")
 
 
+@pytest.mark.parametrize(
+    ("text", "notation", "values"),
+    [
+        ("x;y\n1.977;a\n904;b\n", (), [1977, 904]),
+        ("x;y\n1.977;0.5\n904;1\n", (), [1.977, 904]),
+        ('x,y\n"52,000",0.5\n', (), [52000]),
+        ("x;y\n1.977;a\n", "decimal-comma", [1977]),
+        ("x;y\n1.977;0,5\n", ["decimal-point", "day-first"], [1.977]),
+        ("x,y\n01/02/2020,a\n", "day-first", [datetime(2020, 2, 1, tzinfo=UTC)]),
+        ("x,y\n01/02/2020,1/31/2020\n", (), [datetime(2020, 1, 2, tzinfo=UTC)]),
+    ],
+)
+def test_the_user_or_the_rest_of_the_file_settles_a_notation(text, notation, values):
+    assert read_text(text, "data.csv", notation=notation).column("x") == values
+
+
+@pytest.mark.parametrize(
+    ("text", "notation", "message"),
+    [
+        ("x;y\n1.977;a\n", (), "notation='decimal-comma' or notation='decimal-point'"),
+        ("x,y\n1/2/20,a\n13/2/20,a\n", "month-first", ":3: '13/2/20' .* has its day first"),
+        ("x,y\n1,a\n", "german", "'german' is not a notation"),
+        ("x,y\n1,a\n", ["day-first", "month-first"], "cannot be both"),
+    ],
+)
+def test_a_notation_that_is_needed_or_wrong_is_named(text, notation, message):
+    with pytest.raises(treexml.TreeXMLError, match=message):
+        read_text(text, "data.csv", notation=notation)
+
+
 def test_options_override_what_is_found():
     assert column("2", "1", nominal=["x"]) == ("nominal", ["2", "1"])
+    assert column("Europe", "NA", nominal="x") == ("nominal", ["Europe", "NA"])
+    assert column("1", "NA", nominal="x") == ("nominal", ["1", None])
+    assert column("1 km", "2", "ask", numeric="x") == ("numeric", [1, 2, None])
     assert column("007", "120", "007", numeric=["x"]) == ("numeric", [7, 120, 7])
     assert column("1", "-9.0", "-", "-", missing=[-9, "-"]) == ("numeric", [1, None, None, None])
     assert column("a", "unknown", missing="unknown") == ("nominal", ["a", None])

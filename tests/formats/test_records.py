@@ -214,3 +214,33 @@ def test_a_wide_file_may_wait_for_its_notation_too(monkeypatch):
     text = f"size;day{names}\n" + f"1.200;2025-01-01{cells}\n" * 9 + f"0,5;?{cells}\n"
     batches = BY_SIZE_AND_DAY.predict_batches(named(text, "q.csv"))
     assert [label for batch in batches for label in batch.labels] == ["late"] * 9 + ["small"]
+
+
+def by_price(form):
+    rows = "".join(f"{form.format(n)},{'low' if n < 70 else 'high'}\n" for n in range(40, 100, 3))
+    return treexml.load(treexml.build(named(f"x,c\n{rows}", "t.csv")).to_xml())
+
+
+def test_a_record_gives_a_number_bare_or_in_the_models_unit():
+    assert by_price("${}").predict([{"x": x} for x in ("$50", "80", 50)]) == ["low", "high", "low"]
+    assert by_price("{}%").predict([{"x": "80%"}, {"x": 0.5}]) == ["high", "low"]
+
+
+@pytest.mark.parametrize("form", ["{}", "${}"])
+@pytest.mark.parametrize("cell", ["<60", "~60", "EUR 60", "€60", "60%", "about 60"])
+def test_a_bound_or_another_unit_is_not_taken_for_missing(form, cell):
+    with pytest.raises(treexml.DataError, match=f"'{cell}' in 'x' is not a number"):
+        by_price(form).predict([{"x": cell}])
+
+
+def test_a_data_set_in_another_unit_is_refused():
+    with pytest.raises(
+        treexml.DataError, match="'50 lb' in 'x' is not a number with the unit 'kg'"
+    ):
+        by_price("{} kg").predict(read_text("x,y\n50 lb,1\n", "q.csv"))
+
+
+def test_a_stated_notation_applies_to_records():
+    records = "size,day\n2000,01/02/2024\n"
+    assert BY_SIZE_AND_DAY.predict(named(records, "q.csv"), notation="day-first") == ["late"]
+    assert BY_SIZE_AND_DAY.predict(named(records, "q.csv"), notation="month-first") == ["early"]

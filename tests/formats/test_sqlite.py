@@ -2,6 +2,7 @@ import gzip
 import os
 import sqlite3
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import pytest
 
@@ -80,3 +81,20 @@ def test_cells_that_a_small_file_generates_count_towards_the_limit(database, mon
 def test_a_damaged_database_is_refused(database):
     with pytest.raises(treexml.DataError, match="cannot read this as a SQLite database"):
         read_text(database(DAYS).read_bytes()[:200], "t.db")
+
+
+def test_a_locked_database_is_called_locked(database, monkeypatch):
+    monkeypatch.setattr(sqlite, "LOCK_WAIT_SECONDS", 0)
+    path = database(DAYS)
+    with closing(sqlite3.connect(path)) as writer:
+        writer.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(treexml.DataError, match="this database is locked"):
+            treexml.read(path)
+
+
+def test_the_server_of_a_windows_share_is_not_the_uris_authority():
+    assert (
+        sqlite.database_uri(PureWindowsPath(r"\\host\share\a b.db"))
+        == "file:////host/share/a%20b.db"
+    )
+    assert sqlite.database_uri(PureWindowsPath(r"C:\a.db")) == "file:///C:/a.db"

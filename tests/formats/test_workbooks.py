@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 import openpyxl
 import pandas as pd
 import pytest
+import xlsxwriter
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 import treexml
@@ -141,3 +142,39 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused_whatever_it_states(mo
 def test_a_sheet_cannot_be_chosen_in_another_format():
     with pytest.raises(treexml.OptionError, match="sheet= is for a workbook"):
         read_text("a,b\n1,x\n", "t.csv", sheet="data")
+
+
+def written_by_xlsxwriter(fill):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        fill(book.add_worksheet())
+    return file.getvalue()
+
+
+def formulas(*results):
+    def fill(sheet):
+        sheet.write_column("A1", ["n", 0, 1])
+        sheet.write("B1", "twice")
+        for row, result in enumerate(results, 2):
+            sheet.write_formula(f"B{row}", f"=A{row}*2", value=result)
+
+    return written_by_xlsxwriter(fill)
+
+
+def test_the_zeros_that_xlsxwriter_stores_for_formulas_are_no_results():
+    assert read_text(formulas(0, 2), "t.xlsx").column("twice") == [0, 2]
+    with pytest.raises(treexml.DataError, match=r"t\.xlsx:2: the formula in B2 has never been"):
+        read_text(formulas(0, 0), "t.xlsx")
+
+
+def test_merged_header_cells_are_joined_with_those_below():
+    def fill(sheet):
+        sheet.merge_range("A1:B1", "Applicant")
+        sheet.merge_range("C1:C2", "Decision")
+        sheet.write_row("A2", ["Age", "Job"])
+        for row in range(2, 12):
+            sheet.write_row(row, 0, [20 + row, "nurse", "grant" if row > 5 else "refuse"])
+
+    data = read_text(written_by_xlsxwriter(fill), "t.xlsx")
+    assert [a.name for a in data.attributes] == ["Applicant Age", "Applicant Job", "Decision"]
+    assert len(data) == 10

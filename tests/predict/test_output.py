@@ -17,7 +17,7 @@ import pytest
 import treexml
 from tests.helpers import SAMPLES, named, succeed
 from tests.tables import Table
-from treexml.formats import writing
+from treexml.formats import arff, writing
 
 WEATHER = treexml.build(SAMPLES / "weather-numeric.arff")
 SUNNY = {"outlook": "sunny", "humidity": 70, "windy": "TRUE"}
@@ -176,3 +176,13 @@ def test_a_job_imports_only_what_it_needs(tmp_path, n_rows, unwanted):
     )
     imported = succeed(sys.executable, "-c", script, tmp_path / "m.xml", source, tmp_path / "o.csv")
     assert unwanted not in imported.split()
+
+
+@pytest.mark.parametrize("format", ["csv", "arff", "jsonl", "parquet"])
+def test_both_arff_readers_repeat_numbers_alike(format, monkeypatch):
+    text = "@attribute x real\n@attribute c {a,b}\n@data\n" + "1.50,a\n ?, ?\n 2e1 ,b\n" * 3
+    model = treexml.build(named(text, "t.arff"))
+    general = written(named(text, "t.arff"), model, format=format)
+    monkeypatch.setattr(arff, "ARROW_PAYS_FROM", 0)
+    assert written(named(text, "t.arff"), model, format=format) == general
+    assert format == "parquet" or b"1.50" in general

@@ -24,14 +24,20 @@ def read(
         reading: What cannot be found from the data, such as ``encoding="gbk"``, ``header=False``,
             ``nominal=["zip"]``, ``missing=["-999"]`` or ``weight="count"``.
     """
-    options = ReadOptions(**reading)
+    return read_columns(source, ReadOptions(**reading), only)
+
+
+def read_columns(
+    source: DataSource, options: ReadOptions, only: Sequence[str] = (), verbatim: bool = False
+) -> Dataset:
+    """Do the work of `read`. With `verbatim`, the text of the numbers is kept too."""
 
     def find_unwanted(data: Dataset) -> set[int]:
         chosen = data.indexes(only)
         indexes = set(range(len(data.attributes))) - chosen if chosen else set()
         return indexes if options.weight is None else indexes | {data.index(options.weight)}
 
-    data = read_dataset(source, options, lambda header: ColumnUse(find_unwanted(header)))
+    data = read_dataset(source, options, lambda header: ColumnUse(find_unwanted(header)), verbatim)
     if not (unwanted := find_unwanted(data)):
         return data
     kept = [index for index in range(len(data.attributes)) if index not in unwanted]

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Unpack
 
-from treexml.api.reading import read
+from treexml.api.reading import read_columns
 from treexml.data.dataset import Dataset
 from treexml.errors import OptionError, option
 from treexml.formats import registry
-from treexml.formats.batches import ReadKeywords
+from treexml.formats.batches import ReadKeywords, ReadOptions
 from treexml.formats.registry import DataSource
 from treexml.formats.writing import Destination, choose_format, dataset_table, write_table
 from treexml.formats.writing.columns import Keep, OutputBatch
@@ -79,14 +79,15 @@ def convert(
     """
     choose_format(destination, format)  # Refuse a wrong name before the work of reading.
     with guarding_inputs():
-        write(read(source, **reading), destination, format=format)
+        data = read_columns(source, ReadOptions(**reading), verbatim=True)
+        write(data, destination, format=format)
 
 
 def _output_batches(
     data: object, keep: Keep, extras: Extras, table_format: registry.TableFormat
 ) -> Iterator[OutputBatch]:
     """Yield a batch to write for each `Dataset` or `Predictions` in `data`."""
-    for batch in data if isinstance(data, Iterable) else [data]:
+    for batch in [data] if isinstance(data, Dataset) or not isinstance(data, Iterable) else data:
         if isinstance(batch, Dataset):
             if asked := [name for name, is_wanted in extras._asdict().items() if is_wanted]:
                 raise OptionError(f"{option(asked[0], True)} is for predictions, not for data")

@@ -4,7 +4,7 @@ The functions after it convert single columns, and concatenate the batches that 
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -67,6 +67,34 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset {self.source}: {len(self):,} rows, {len(self.attributes):,} attributes>"
+
+    def __iter__(self) -> Iterator[dict[str, Cell]]:
+        """Yield each row as a dict. ``pandas.DataFrame(data)`` takes the rows in this way."""
+        names = [attribute.name for attribute in self.attributes]
+        rows = zip(*map(self.column, names), strict=True)
+        return (dict(zip(names, row, strict=True)) for row in rows)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Give the columns to Polars, PyArrow or ``pandas.DataFrame.from_arrow``.
+
+        Labels become categories, and dates are in UTC. The rows' weights are not among them.
+        """
+        import pyarrow as pa
+
+        arrays = {}
+        for index, attribute in enumerate(self.attributes):
+            stored = self.array(index)
+            if attribute.is_coded:
+                codes = pa.array(stored.astype(np.int32), mask=stored < 0)
+                labels = pa.array(attribute.values, pa.string())
+                array = pa.DictionaryArray.from_arrays(codes, labels, ordered=attribute.ordered)
+                array = array if attribute.kind == "nominal" else array.dictionary_decode()
+            elif attribute.kind == "date":
+                array = pa.array(self.column(attribute.name), pa.timestamp("us", "UTC"))
+            else:
+                array = pa.array(stored, mask=np.isnan(stored))
+            arrays[attribute.name] = array
+        return pa.table(arrays).__arrow_c_stream__(requested_schema)
 
     @cached_property
     def _names(self) -> TextMatcher:

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 
 from treexml.data.notation import (
+    FIRST_TWO_DIGIT_YEAR,
     MISSING_SCALAR_TEXTS,
     full_year,
     month_number,
@@ -34,7 +35,7 @@ class _Contradiction(Exception):
 
 
 @lru_cache
-def date_parser(pattern: str) -> Callable[[str], float]:
+def date_parser(pattern: str, first_year: int = FIRST_TWO_DIGIT_YEAR) -> Callable[[str], float]:
     """Return a function that parses text in `pattern` to milliseconds, or NaN if it is missing.
 
     An empty pattern means ISO 8601. Raise ValueError if the pattern is not supported. The returned
@@ -52,7 +53,8 @@ def date_parser(pattern: str) -> Callable[[str], float]:
             return math.nan
         try:
             if match := expression.fullmatch(text.strip()):
-                return to_milliseconds(_build_datetime(_field_values(fields, match.groups())))
+                values = _field_values(fields, match.groups(), first_year)
+                return to_milliseconds(_build_datetime(values))
         except _Contradiction as reason:
             raise ValueError(f"contradicts the pattern {quoted(pattern)} ({reason})") from None
         except (ValueError, KeyError, OverflowError):
@@ -94,7 +96,7 @@ def _is_number_field(token: str) -> bool:
     return bool(token) and token[0] in _NUMBER_LETTERS and not (token[0] in "ML" and len(token) > 2)
 
 
-def _field_values(fields: list[str], texts: tuple[str, ...]) -> dict[str, int]:
+def _field_values(fields: list[str], texts: tuple[str, ...], first_year: int) -> dict[str, int]:
     """Map each pattern letter to its number.
 
     AM/PM (``a``) is in hours, and the time zone (``z``) in minutes.
@@ -103,7 +105,7 @@ def _field_values(fields: list[str], texts: tuple[str, ...]) -> dict[str, int]:
     for field, text in zip(fields, texts, strict=True):
         letter = field[0].replace("L", "M")
         if letter == "y" and len(field) <= 2 and len(text.strip()) == 2:
-            value = full_year(int(text))
+            value = full_year(int(text), first_year)
         elif _is_number_field(field):
             value = int(text)
         elif letter == "M":

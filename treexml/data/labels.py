@@ -35,7 +35,7 @@ _BOOLEAN_PAIRS = (("false", "true"), ("0", "1"), ("no", "yes"), ("n", "y"), ("f"
 BOOLEAN_NUMBERS = {"false": 0.0, "true": 1.0}  # How a numeric attribute reads these words.
 
 _DECIMAL = re.compile(DECIMAL)
-_TWO_LETTER_CODE = re.compile("[A-Z]{2}")
+_ABBREVIATION = re.compile("(?!(?:YES|TRUE|FALSE|MALE|HIGH|LOW)$)[A-Z]{2,5}")
 
 
 # Names and labels.
@@ -254,12 +254,14 @@ def _date_spellings(date: float) -> set[str]:
     return {format_date(date), spaced, spaced.removesuffix(" 00:00:00")}
 
 
-def infer_missing_texts(cells: Collection[str]) -> frozenset[str]:
-    """Return the texts that mean "missing" in a column with these labels.
+def infer_missing_texts(cells: Collection[str], are_labels: bool) -> frozenset[str]:
+    """Return the texts that mean "missing" in a column with these distinct cells.
 
-    ``NA`` is not one of them if all other labels are two-letter codes: beside ``ZA`` and ``BW``, it
-    is Namibia.
+    ``NA`` is not one of them if most others are abbreviations: beside ``ZA`` it is Namibia, and
+    beside ``EMEA`` North America. Nor is it if the user says that they `are_labels`, unless the
+    others are all numbers.
     """
     labels = [cell for cell in cells if cell not in MISSING_LABEL_TEXTS]
-    are_codes = bool(labels) and all(map(_TWO_LETTER_CODE.fullmatch, labels))
-    return MISSING_LABEL_TEXTS - {"NA"} if are_codes else MISSING_LABEL_TEXTS
+    are_codes = 2 * sum(bool(_ABBREVIATION.fullmatch(label)) for label in labels) > len(labels)
+    is_kept = are_codes or (are_labels and not (labels and all(map(_DECIMAL.fullmatch, labels))))
+    return MISSING_LABEL_TEXTS - {"NA"} if is_kept else MISSING_LABEL_TEXTS

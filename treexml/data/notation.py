@@ -5,23 +5,27 @@ date is stored as milliseconds since 1970 in UTC, as in Weka, and a time as seco
 
 The ``read_`` functions accept what people and spreadsheets write. Such a cell can be ambiguous:
 ``1.500`` is 1.5 with a decimal point, and 1500 with a decimal comma. So they return `Readings`, the
-cell's value in each notation that fits. `NotationInference` then chooses one notation for a whole
+cell's value in each notation that fits. A table's reader then chooses one notation for a whole
 column, from the cells that fit only one, such as ``1,5``.
 """
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from typing import Literal, NamedTuple
-
-from treexml.errors import DataError, quoted
+from typing import Literal
 
 Notation = Literal["decimal-point", "decimal-comma", "day-first", "month-first", "clock"]
 Measure = Literal["number", "date", "time"]
 
 # A cell's value in each notation that can read it. The key is None where notation does not matter.
 Readings = dict[Notation | None, float]
+
+# The pairs of notations that can give one cell two values.
+RIVAL_NOTATIONS: dict[Measure, tuple[Notation, ...]] = {
+    "number": ("decimal-point", "decimal-comma"),
+    "date": ("day-first", "month-first"),
+}
 
 EXACT_INTEGER_LIMIT = 2**53  # A float holds every whole number up to here.
 SECONDS_PER_DAY = 86_400
@@ -290,6 +294,11 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 
+_BIRTH = re.compile(
+    r"birth|geburt|naissance|nacimiento|nascimento|рожд|出生|生日|(?<![a-z])(?:born|dob|bday)(?![a-z])",
+    re.IGNORECASE,
+)
+
 _UP_TO_39 = "[0-3]?[0-9]"
 _MONTH_WORD = r"[^\W\d_]{3,9}\.?"
 _DAY = f"(?P<day>{_UP_TO_39})"
@@ -318,7 +327,7 @@ _ISO_DATE = re.compile(ISO_DATE)
 _YEAR_FIRST_OR_LAST = re.compile(f"[0-9]{{2}}-{_UP_TO_39}-[0-9]{{2}}{_TIME_OF_DAY}", re.IGNORECASE)
 
 
-def read_date(text: str) -> Readings:
+def read_date(text: str, first_year: int = FIRST_TWO_DIGIT_YEAR) -> Readings:
     """Read a trimmed cell as a date, in each notation that fits. Other text has no readings."""
     if _ISO_DATE.fullmatch(text):
         try:
@@ -329,16 +338,16 @@ def read_date(text: str) -> Readings:
     for notation, pattern in DATE_PATTERNS:
         if match := pattern.fullmatch(text):
             try:
-                readings[notation] = to_milliseconds(_build_datetime(match))
+                readings[notation] = to_milliseconds(_build_datetime(match, first_year))
             except ValueError:
                 continue
     return _merge_equal(readings)
 
 
-def _build_datetime(match: re.Match[str]) -> datetime:
+def _build_datetime(match: re.Match[str], first_year: int) -> datetime:
     year, month = match["year"], match["month"]
     midnight = datetime(
-        full_year(int(year)) if len(year) == 2 else int(year),
+        full_year(int(year), first_year) if len(year) == 2 else int(year),
         int(month) if month.isdecimal() else month_number(month.removesuffix(".")),
         int(match["day"]),
     )
@@ -354,9 +363,17 @@ def looks_like_date(text: str) -> bool:
     return any(shape.fullmatch(text) for shape in shapes)
 
 
-def full_year(two_digits: int) -> int:
-    """Expand a two-digit year into the century that starts at FIRST_TWO_DIGIT_YEAR."""
-    return FIRST_TWO_DIGIT_YEAR + (two_digits - FIRST_TWO_DIGIT_YEAR) % 100
+def first_two_digit_year(column: str) -> int:
+    """Return the year that starts the century of a column's two-digit years, from its name.
+
+    Nobody was born in the future, so for dates of birth that century ends this year.
+    """
+    return datetime.now(UTC).year - 99 if _BIRTH.search(column) else FIRST_TWO_DIGIT_YEAR
+
+
+def full_year(two_digits: int, first_year: int) -> int:
+    """Expand a two-digit year into the century that starts at `first_year`."""
+    return first_year + (two_digits - first_year) % 100
 
 
 def month_number(name: str) -> int:
@@ -388,103 +405,3 @@ _SCALAR_START = re.compile(
 def looks_like_scalar(text: str) -> bool:
     """Whether a trimmed cell starts like a number, date or time, rather than like a word."""
     return _SCALAR_START.match(text) is not None
-
-
-# Inferring a column's notation.
-
-_NOTATION_PHRASES: dict[Notation | None, str] = {
-    "decimal-point": "a decimal point",
-    "decimal-comma": "a decimal comma",
-    "day-first": "its day first",
-    "month-first": "its month first",
-}
-_AMBIGUITY_MESSAGES: dict[Measure, str] = {
-    "number": "could hold a decimal mark or a thousands separator; write numbers with one kind of"
-    " decimal mark and no separators",
-    "date": "does not show which part is the day and which the month; write it like 2024-01-31",
-}
-
-
-class NotationClue(NamedTuple):
-    """A cell whose value depends on the notation."""
-
-    notation: Notation | None  # The only notation that fits, or None if it is ambiguous.
-    has_comma: bool
-    text: str
-    line: int
-
-
-class NotationInference:
-    """Infers the notation of one column from its cells, batch by batch, in constant memory."""
-
-    def __init__(self, measure: Measure, name: str, source: str) -> None:
-        self._measure, self._name, self._source = measure, name, source
-        self._decisive: NotationClue | None = None
-        self._ambiguous: NotationClue | None = None
-        self._has_commas = False
-
-    def add(self, clues: Iterable[NotationClue]) -> None:
-        """Take in more cells, in file order. Raise DataError if two show different notations."""
-        for clue in clues:
-            if clue.notation is None:
-                if self._ambiguous is None or (clue.has_comma and not self._ambiguous.has_comma):
-                    self._ambiguous = clue
-            elif self._decisive is None:
-                self._decisive = clue
-            elif clue.notation != self._decisive.notation:
-                first = self._decisive
-                raise self._error(
-                    clue,
-                    f"has {_NOTATION_PHRASES[clue.notation]}, but {quoted(first.text)} on line"
-                    f" {first.line} has {_NOTATION_PHRASES[first.notation]}; write them alike",
-                )
-            self._has_commas |= clue.has_comma
-
-    @property
-    def is_undecided(self) -> bool:
-        """Whether a later cell could still change the value of an earlier one."""
-        return self._ambiguous is not None and self._decisive is None
-
-    def notation(self, saved: Notation | None, file_has_decimal_commas: bool) -> Notation | None:
-        """Return the notation to read the column in, or None if it makes no difference.
-
-        An unambiguous cell decides. If there is none, the default notation applies. Raise DataError
-        if there is no default, or if it contradicts decimal commas in the file's other columns.
-        """
-        if self._decisive:
-            return self._decisive.notation
-        is_number = self._measure == "number"
-        from_file: Notation | None = (
-            "decimal-comma" if is_number and file_has_decimal_commas else None
-        )
-        if self._ambiguous is None:
-            return from_file
-        candidates = {
-            default_notation(self._measure, saved, self._ambiguous.has_comma),
-            from_file,
-        } - {None}
-        if len(candidates) != 1:
-            raise self._error(self._ambiguous, _AMBIGUITY_MESSAGES[self._measure])
-        return candidates.pop()
-
-    def notation_to_save(self, notation: Notation | None) -> Notation | None:
-        """Return the notation that a model should store.
-
-        A decimal point is stored only if the column also had commas, because otherwise the data
-        does not say what a comma would mean.
-        """
-        return None if notation == "decimal-point" and not self._has_commas else notation
-
-    def _error(self, clue: NotationClue, problem: str) -> DataError:
-        message = f"{quoted(clue.text)} in {quoted(self._name)} {problem}"
-        return DataError(message, self._source, clue.line, self._name)
-
-
-def default_notation(measure: Measure, saved: Notation | None, has_comma: bool) -> Notation | None:
-    """Return the notation for a column in which every cell is ambiguous, or None if unsure.
-
-    The notation `saved` in the model comes first. Without one, ``1.500`` is taken as a decimal.
-    """
-    if saved is None and measure == "number" and not has_comma:
-        return "decimal-point"
-    return saved

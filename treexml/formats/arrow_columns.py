@@ -21,13 +21,13 @@ from treexml.data.notation import (
     AMBIGUOUS_NUMBER,
     EXACT_INTEGER_LIMIT,
     Notation,
-    NotationClue,
     read_number,
 )
 from treexml.formats.cells import (
     TEMPLATES,
     Cells,
     Measures,
+    NotationClue,
     Origin,
     ParsedColumn,
     UnreadableColumn,
@@ -143,7 +143,7 @@ def _decimals(array: Any) -> Array:
     """Return a float array's values, with 16- and 32-bit ones as the decimals they stand for."""
     values = _to_floats(array)
     if short := _SHORT_FLOATS.get(array.type):
-        return _shortest_decimals(values.astype(short))
+        return shortest_decimals(values.astype(short))
     return values if array.null_count else values.copy()  # The caller may change its frame later.
 
 
@@ -185,7 +185,7 @@ _FLOAT_SPACINGS = 2.0 ** (np.arange(256) - _EXPONENT_BIAS - _FRACTION_BITS)
 _PLACES = np.ceil(-np.log10(_FLOAT_SPACINGS)).astype(int) - 1
 
 
-def _shortest_decimals(short: Array) -> Array:
+def shortest_decimals(short: Array) -> Array:
     """Widen 16- or 32-bit floats to the shortest decimals that round to them.
 
     So 0.1 stays 0.1, and does not become 0.10000000149.
@@ -260,15 +260,14 @@ def parse_numbers(array: Any, origin: Origin, marks: frozenset[str]) -> ParsedCo
     return ParsedColumn({None: values})
 
 
-def may_be_padded(array: Any, values: Array) -> bool:
-    """Whether a column's numbers might all be zero-padded to one length."""
-    if b"." in text_bytes(array):
+def may_be_codes(array: Any) -> bool:
+    """Whether a column of whole numbers has one with a leading zero or a plus sign."""
+    content = text_bytes(array)
+    if b"." in content or b"," in content:
         return False
-    known = ~np.isnan(values)
-    widths = lengths(array)[known]
-    if not len(widths) or widths.min() != widths.max() or widths[0] == 1:
-        return False
-    return len(str(int(values[known].min()))) < int(widths[0])
+    offsets = _offsets(array)
+    starts = offsets[:-1][lengths(array) > 1] - offsets[0]
+    return b"+" in content or bool((np.frombuffer(content, np.uint8)[starts] == ord("0")).any())
 
 
 @lru_cache

@@ -2,18 +2,34 @@
 
 A reader yields at least one batch of rows. A format that declares its attributes, as ARFF does,
 yields `Dataset` batches. Any other format yields a `RawBatch`, whose cells are parsed later by
-rules that all formats share.
+rules that all formats share. A fault in one row does not stop a reader: it goes into the request's
+`FaultList`, so that one run reports them all.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypedDict
+from itertools import chain
+from typing import Any, Literal, NamedTuple, Self, TypedDict
 
 from treexml.data.attribute import Kind
 from treexml.data.dataset import Array, Dataset
 from treexml.data.labels import as_names
-from treexml.errors import DataError, OptionError, option, quoted
+from treexml.data.notation import RIVAL_NOTATIONS
+from treexml.errors import (
+    DataError,
+    OptionError,
+    TreeXMLError,
+    first_lines,
+    listing,
+    option,
+    phrased,
+    printable,
+    quoted,
+)
 
+_MOST_FAULTS = 10  # How many are listed.
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -24,6 +40,9 @@ class ReadKeywords(TypedDict, total=False):
         encoding: Of a text file; UTF-8 by default.
         delimiter: One character, "tab" or "space". By default it is found from the file.
         header: False if the first row is data.
+        header_rows: The line of the header, such as 3, or its lines, such as "1-2".
+        notation: How to read ambiguous cells: "day-first" or "month-first", "decimal-comma" or
+            "decimal-point", or a list with one of each pair.
         nominal: The columns whose values are labels, whatever they look like.
         numeric: The columns whose values are numbers, to be used as such.
         missing: More texts or numbers that stand for a missing value.
@@ -35,6 +54,8 @@ class ReadKeywords(TypedDict, total=False):
     encoding: str
     delimiter: str | None
     header: bool
+    header_rows: str | int | None
+    notation: Sequence[str]
     nominal: Sequence[str]
     numeric: Sequence[str]
     missing: Sequence[str]
@@ -50,6 +71,8 @@ class ReadOptions:
     encoding: str = "utf-8"
     delimiter: str | None = None
     header: bool = True
+    header_rows: str | int | None = None
+    notation: Sequence[str] = ()
     nominal: Sequence[str] = ()
     numeric: Sequence[str] = ()
     missing: Sequence[str] = ()
@@ -58,6 +81,10 @@ class ReadOptions:
     table: str | None = None
 
     def __post_init__(self) -> None:
+        if self.header_lines and not self.header:
+            both = f"{option('header_rows')} and {option('header', False)}"
+            raise OptionError(f"{both} contradict each other; leave one out")
+        object.__setattr__(self, "notation", _check_notations(as_names(self.notation)))
         if self.delimiter is None:
             return
         delimiter = _DELIMITER_NAMES.get(self.delimiter, self.delimiter)
@@ -65,6 +92,20 @@ class ReadOptions:
             message = f"the delimiter {quoted(delimiter)} must be one character, tab or space"
             raise OptionError(message)
         object.__setattr__(self, "delimiter", delimiter)
+
+    @property
+    def header_lines(self) -> range:
+        """The lines that the user has named as the header. It is empty if there are none."""
+        if self.header_rows is None:
+            return range(0)
+        text = str(self.header_rows)
+        match = re.fullmatch(r"([1-9][0-9]{0,8})(?:-([0-9]{1,9}))?", text.replace(" ", ""))
+        lines = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not lines:
+            raise OptionError(
+                f"{option('header_rows', text)} must be a line like 3, or lines like 1-2"
+            )
+        return lines
 
     @property
     def missing_marks(self) -> tuple[str, ...]:
@@ -82,10 +123,114 @@ class ReadOptions:
         return {index: kind for kind, indexes in chosen.items() for index in indexes}
 
 
+def _check_notations(names: Sequence[str]) -> tuple[str, ...]:
+    if unknown := [
+        name for name in names if not any(name in pair for pair in RIVAL_NOTATIONS.values())
+    ]:
+        choices = listing(name for pair in RIVAL_NOTATIONS.values() for name in pair)
+        raise OptionError(f"{quoted(unknown[0])} is not a notation; choose {choices}")
+    for first, second in RIVAL_NOTATIONS.values():
+        if first in names and second in names:
+            raise OptionError(f"the notation cannot be both {first} and {second}; choose one")
+    return tuple(names)
+
+
+class Remedy(NamedTuple):
+    """A value for an option that may be repeated, such as `missing`."""
+
+    option: str
+    value: str
+
+
+class CellFault(DataError):
+    """A fault in the cells of one column, with the options that would get past it."""
+
+    def __init__(
+        self,
+        message: str,
+        file: str | None = None,
+        line: int | None = None,
+        column: str | None = None,
+        remedies: Iterable[Remedy] = (),
+    ) -> None:
+        super().__init__(message, file, line, column)
+        self.remedies = tuple(remedies)
+
+
+def spell_remedies(remedies: Iterable[Remedy]) -> str:
+    """Spell options as one piece of a command line, or of a call in Python."""
+    values: dict[str, list[str]] = {}
+    for name, value in dict.fromkeys(remedies):
+        values.setdefault(name, []).append(value)
+    return phrased(
+        ", ".join(option(name, texts if texts[1:] else texts[0]) for name, texts in values.items()),
+        " ".join(option(name, text) for name, texts in values.items() for text in texts),
+    )
+
+
+class DataFaults(DataError):
+    """Several faults of one table. `faults` holds an error for each."""
+
+    def __init__(self, faults: Sequence[DataError]) -> None:
+        first = faults[0]
+        super().__init__(first.message, first.file, first.line, first.column)
+        self.faults = list(faults)
+        self.args = (self.faults,)
+
+    def __str__(self) -> str:
+        lines = first_lines(self.faults, _MOST_FAULTS)
+        remedies = [fault.remedies if isinstance(fault, CellFault) else () for fault in self.faults]
+        if any(remedies):
+            others = "" if all(remedies) else "correct the others, and "
+            options = spell_remedies(chain.from_iterable(remedies))
+            lines.append(printable(f"To get past these, {others}add: {options}"))
+        return "\n".join(lines)
+
+
+class FaultList:
+    """Collects the faults of one table. As a context manager, it raises them at its end."""
+
+    def __init__(self) -> None:
+        self._faults: list[DataError] = []
+
+    def add(self, fault: DataError) -> None:
+        self._faults.append(fault)
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Add the `DataError` that ends a block, if one does, and go on after the block."""
+        try:
+            yield
+        except DataError as fault:
+            self.add(fault)
+
+    def add_row(self, fault: DataError) -> None:
+        """Add the fault of a row that is then skipped. Give up reading if there are many."""
+        self.add(fault)
+        if len(self._faults) >= _MOST_FAULTS:
+            self.check()
+
+    def check(self) -> None:
+        """Raise the faults so far, if there are any, in the order of their lines."""
+        faults, self._faults = sorted(self._faults, key=lambda fault: fault.line or 0), []
+        if faults:
+            raise (DataFaults(faults) if faults[1:] else faults[0]) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, DataError) and self._faults:
+            self.add(error)
+        if error is None or isinstance(error, TreeXMLError):
+            self.check()
+
+
 class ReadRequest(NamedTuple):
     """What a reader is asked to do."""
 
     options: ReadOptions
+    faults: FaultList
     # The model's column names, when reading records to classify. They help to find the header.
     expected: Sequence[str] = ()
     verbatim: bool = False  # Whether to keep the text of numbers, to repeat it in the output.
@@ -128,10 +273,13 @@ class RawBatch:
     source: str
     header_line: int = 1
     # Where the names come from. A header row gives "" for a column without a name. Keys may differ
-    # from batch to batch; otherwise all the batches of a source have the same columns.
-    named_by: Literal["row", "schema", "keys"] = "schema"
+    # from batch to batch; otherwise all the batches of a source have the same columns. An array's
+    # columns have only their positions, from 0.
+    named_by: Literal["row", "schema", "keys", "position"] = "schema"
     declared: ColumnHints = ColumnHints()
-    has_decimal_commas: bool = False  # Whether any cell so far clearly has a decimal comma.
+    # For delimited text, these may show the notation. `sample` has the cells of the first rows.
+    delimiter: str | None = None
+    sample: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -153,7 +301,8 @@ class RawBatch:
 class VerbatimDataset(Dataset):
     """A batch that also has its numbers as they were written, for `ReadRequest.verbatim`."""
 
-    texts: Dataset | None = None  # The same rows, with strings in place of the numbers.
+    # By name, the columns of numbers as text, in a form that `parsing.load_column` takes.
+    texts: Mapping[str, Any] = field(default_factory=dict)
 
 
 Batch = Dataset | RawBatch
@@ -164,6 +313,19 @@ def column_of(batch: Batch, position: int) -> Any:
     if isinstance(batch, RawBatch):
         return batch.columns[position]
     return batch.attributes[position], batch.columns[position]
+
+
+def join_pieces(pieces: Sequence[Any]) -> Any:
+    """Join the pieces of one column, each of which is a list or an Arrow array."""
+    if len(pieces) == 1:
+        return pieces[0]
+    if any(isinstance(piece, list) for piece in pieces):
+        lists = (piece if isinstance(piece, list) else piece.to_pylist() for piece in pieces)
+        return [value for values in lists for value in values]
+
+    import pyarrow as pa
+
+    return pa.concat_arrays(pieces)
 
 
 def is_one_record(data: Any) -> bool:

@@ -6,17 +6,19 @@ last. The user may name either file.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Dataset, concatenate
+from treexml.data.notation import SCALAR_READERS
 from treexml.errors import DataError, quoted
 from treexml.formats.batches import ReadRequest
 from treexml.formats.declared import Declarations, DeclaredRow, batch_declared_rows, check_names
 from treexml.formats.source import Source, TextReader, open_source
 
 _CLASS = "class"
+_ORDERED, _NOT_APPLICABLE = "[ordered]", "N/A"  # C5.0 adds these, and dates and times.
 # An escaped character, a comment, a separator, or other text. A period separates only at the
 # end of a word.
 _TOKEN = re.compile(r"\\(?P<escaped>.)|\|.*|(?P<mark>[,:]|\.(?![^\s|]))|(?P<text>[^\\|,:.]+|.)")
@@ -49,11 +51,11 @@ def has_names(source: Source, request: ReadRequest) -> bool:
 
 def read(source: Source, request: ReadRequest) -> Iterator[Dataset]:
     if source.suffix != ".names":
-        yield from _read_data(_read_sibling_names(source, request), source.text)
+        yield from _read_data(_read_sibling_names(source, request), source.text, request)
         return
     names = _read_names(source.text)
     with open_source(_sibling_path(source, ".data"), request.options.encoding) as data:
-        yield from _read_data(names, data.text)
+        yield from _read_data(names, data.text, request)
 
 
 def _sibling_path(source: Source, extension: str) -> str:
@@ -80,6 +82,9 @@ def _read_names(text: TextReader) -> _NamesFile:
             text.name,
             (misplaced or classes).line,
         )
+    if formula := next((entry for entry in others if entry.values[0].startswith("=")), None):
+        message = f"{quoted(formula.name or '')} is defined by a formula; delete this declaration"
+        raise DataError(message, text.name, formula.line)
     attributes = [_attribute(entry) for entry in others]
     names = [attribute.name for attribute in attributes]
     if len(classes.values) == 1 and classes.values[0] in names:  # C5.0 names its class column.
@@ -103,9 +108,15 @@ def _attribute(entry: _Entry) -> Attribute:
     name = entry.name or ""
     if entry.values == ["continuous"]:
         return Attribute(name, "numeric", line=entry.line)
+    if entry.values in (["date"], ["timestamp"]):
+        return Attribute(name, "date", line=entry.line)
+    if entry.values == ["time"]:
+        return Attribute(name, "numeric", notation="clock", line=entry.line)
     if entry.values in (["ignore"], ["label"]) or _is_open(entry):
         return Attribute(name, "string", line=entry.line)
-    return Attribute(name, "nominal", tuple(dict.fromkeys(entry.values)), line=entry.line)
+    first, *others = entry.values
+    labels = tuple(filter(None, dict.fromkeys([first.removeprefix(_ORDERED).strip(), *others])))
+    return Attribute(name, "nominal", labels, ordered=first.startswith(_ORDERED), line=entry.line)
 
 
 def _entries(text: TextReader) -> Iterator[_Entry]:
@@ -152,8 +163,9 @@ def _word(word: str, text: TextReader) -> str:
     return " ".join(word.split())
 
 
-def _read_data(names: _NamesFile, text: TextReader) -> Iterator[Dataset]:
-    batches = batch_declared_rows(names.header, _rows(text), text.name)
+def _read_data(names: _NamesFile, text: TextReader, request: ReadRequest) -> Iterator[Dataset]:
+    rows = _rows(text, names.header.attributes)
+    batches = batch_declared_rows(names.header, rows, text.name, request.faults)
     if not names.open_domains:
         return batches
     # All batches must have the same values for a nominal attribute.
@@ -161,7 +173,11 @@ def _read_data(names: _NamesFile, text: TextReader) -> Iterator[Dataset]:
     return iter([data.with_columns({i: data.as_nominal(i) for i in names.open_domains})])
 
 
-def _rows(text: TextReader) -> Iterator[DeclaredRow]:
+def _rows(text: TextReader, attributes: Sequence[Attribute]) -> Iterator[DeclaredRow]:
+    missing = [
+        ("?",) if _NOT_APPLICABLE in a.values else ("?", _NOT_APPLICABLE) for a in attributes
+    ]
+    dates_and_times = [(i, a) for i, a in enumerate(attributes) if a.measure != "number"]
     for line in text.lines():
         line = line.rstrip()
         if line.endswith(".") and "\\" not in line:
@@ -170,5 +186,18 @@ def _rows(text: TextReader) -> Iterator[DeclaredRow]:
             words = [" ".join(word.split()) for word in line.split(",")]
         else:
             words = [word for word, mark in _words(line, text, ",.") if word or mark]
-        if any(words):
-            yield DeclaredRow(text.line, [None if word == "?" else word for word in words])
+        if not any(words):
+            continue
+        if len(words) == len(attributes):
+            for index, attribute in dates_and_times:
+                words[index] = _canonical(words[index], attribute)
+            cells = zip(words, missing, strict=True)
+            yield DeclaredRow(text.line, [None if word in marks else word for word, marks in cells])
+        else:
+            yield DeclaredRow(text.line, words)  # It will be refused for its length.
+
+
+def _canonical(word: str, attribute: Attribute) -> str:
+    """Rewrite a date such as ``2005/09/30``, or a time, as ARFF would hold it."""
+    value = SCALAR_READERS[attribute.measure](word).get(None)
+    return word if value is None else attribute.format_value(value)

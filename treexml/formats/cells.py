@@ -20,8 +20,8 @@ from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Column, as_nominal, to_dense
 from treexml.data.notation import (
     EXACT_INTEGER_LIMIT,
+    SECONDS,
     Notation,
-    NotationClue,
     format_date,
     format_number,
     format_time,
@@ -36,7 +36,7 @@ TEMPLATES: dict[_CellType, Attribute] = {
     "number": Attribute("", "numeric"),
     "date": Attribute("", "date"),
     "clock": Attribute("", "numeric", notation="clock"),
-    "duration": Attribute("", "numeric", unit="seconds"),
+    "duration": Attribute("", "numeric", unit=SECONDS),
 }
 
 
@@ -118,6 +118,12 @@ def text_of(cell: Cell) -> str:
     return cell if isinstance(cell, str) else cell.text
 
 
+def cell_text(value: object) -> str:
+    """Return the trimmed text of any Python value. A missing one has none."""
+    cell = as_cell(value)
+    return "" if cell is None else text_of(cell).strip()
+
+
 def from_values(values: Sequence[Any]) -> Cells | Measures:
     """Make a column from a list of Python values."""
     types = set(map(type, values))
@@ -191,6 +197,15 @@ def _date_or_time_cell(value: date | time | timedelta) -> TypedCell:
     except ValueError:
         raise UnreadableColumn("dates outside the years 1 to 9999") from None
     return TypedCell(format_date(milliseconds), "date", milliseconds)
+
+
+class NotationClue(NamedTuple):
+    """A cell whose value depends on the notation."""
+
+    notation: Notation | None  # The only notation that fits, or None if it is ambiguous.
+    has_comma: bool
+    text: str
+    line: int
 
 
 class ParsedColumn(NamedTuple):

@@ -15,8 +15,9 @@ import numpy as np
 from treexml import limits
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Column, Dataset, SparseColumn
-from treexml.data.notation import parse_number
+from treexml.data.notation import first_two_digit_year, parse_number
 from treexml.errors import DataError, counted, listing, quoted, suggestion
+from treexml.formats.batches import FaultList, VerbatimDataset
 from treexml.formats.source import CELLS_PER_BATCH
 
 
@@ -47,7 +48,7 @@ class DeclaredRow(NamedTuple):
 
 
 def batch_declared_rows(
-    header: Declarations, rows: Iterable[DeclaredRow], source: str
+    header: Declarations, rows: Iterable[DeclaredRow], source: str, faults: FaultList
 ) -> Iterator[Dataset]:
     """Convert rows, and yield them in at least one batch."""
     remaining = iter(rows)
@@ -58,7 +59,7 @@ def batch_declared_rows(
             try:
                 builder.add(*row)
             except SyntaxFault as fault:
-                raise DataError(str(fault), source, row.line) from None
+                faults.add_row(DataError(str(fault), source, row.line))
             n_cells += len(row.texts) + 1
             if n_cells >= CELLS_PER_BATCH:
                 break
@@ -85,8 +86,10 @@ def check_names(attributes: Sequence[Attribute], source: str) -> None:
 class RowBuilder:
     """Collects rows one by one into a `Dataset`. Dense and sparse rows may alternate."""
 
-    def __init__(self, attributes: tuple[Attribute, ...]) -> None:
-        self._declared, self._parsers = attributes, CellParsers(attributes)
+    def __init__(self, attributes: tuple[Attribute, ...], verbatim: bool = False) -> None:
+        """With `verbatim`, numbers are stored as strings first, so that their text is kept."""
+        self._as_text = [i for i, a in enumerate(attributes) if verbatim and a.kind == "numeric"]
+        self._declared, self._parsers = attributes, CellParsers(attributes, self._as_text)
         # The numbers of the dense rows, and their values row after row.
         self._dense_rows, self._dense = array("q"), array("d")
         # The row, column and value of each cell of the sparse rows.
@@ -94,8 +97,9 @@ class RowBuilder:
         self._weights, self._lines = array("d"), array("q")
 
     def add(self, line: int, texts: RowTexts, weight: str | None) -> None:
-        """Add a row. Raise `SyntaxFault` if it does not fit the attributes."""
+        """Add a row. Raise `SyntaxFault`, and add nothing, if it does not fit the attributes."""
         parsers, row = self._parsers, len(self._lines)
+        row_weight = 1.0 if weight is None else _parse_weight(weight)
         if isinstance(texts, dict):
             self._values.extend([parsers[index](text) for index, text in texts.items()])
             self._columns.extend(texts)
@@ -109,13 +113,18 @@ class RowBuilder:
                 f" {counted(len(parsers), 'attribute is', 'attributes are')} declared; give"
                 " each attribute one value"
             )
-        self._weights.append(1.0 if weight is None else _parse_weight(weight))
+        self._weights.append(row_weight)
         self._lines.append(line)
 
     def finish(self) -> Dataset:
         attributes = tuple(map(self._parsers.attribute, range(len(self._declared))))
         columns = self._build_columns(attributes)
-        return Dataset(attributes, columns, np.array(self._weights), np.array(self._lines))
+        data = Dataset(attributes, columns, np.array(self._weights), np.array(self._lines))
+        if not self._as_text:
+            return data
+        texts = {attributes[i].name: (attributes[i], columns[i]) for i in self._as_text}
+        data = data.with_columns({index: data.as_numeric(index) for index in self._as_text})
+        return VerbatimDataset(data.attributes, data.columns, data.weights, data.lines, texts=texts)
 
     def _build_columns(self, attributes: tuple[Attribute, ...]) -> tuple[Column, ...]:
         """Return dense columns if every row was dense, and otherwise sparse ones."""
@@ -131,7 +140,7 @@ class RowBuilder:
         found: list[Column] = []
         for index, attribute in enumerate(attributes):
             span = slice(bounds[index], bounds[index + 1])
-            if attribute.is_coded and not self._declared[index].values:
+            if self._declared[index].is_coded and not self._declared[index].values:
                 # An omitted cell stands for the first declared value, and here there is none.
                 column = np.full(n_rows, attribute.missing, attribute.dtype)
                 column[rows[span]] = values[span]
@@ -151,14 +160,16 @@ def _parse_weight(text: str) -> float:
 
 
 class _Domain(dict[str | None, int]):
-    """Maps each value of an attribute to its code. A string attribute gains new values."""
+    """Maps each value of an attribute to its code. All but a nominal one gain new values."""
 
     def __init__(self, attribute: Attribute) -> None:
         super().__init__({None: MISSING} | {v: code for code, v in enumerate(attribute.values)})
         self._attribute = attribute
 
     def __missing__(self, value: str) -> int:
-        if self._attribute.kind == "string":
+        if self._attribute.kind == "numeric":
+            _measure_parser(self._attribute)(value)
+        if self._attribute.kind != "nominal":
             return self.setdefault(value, len(self) - 1)
         declared = self._attribute.values
         advice = suggestion(value, declared) or "; correct it, or declare it"
@@ -179,7 +190,7 @@ def _measure_parser(attribute: Attribute) -> _CellParser:
     if attribute.kind == "date":
         from treexml.data.date_patterns import date_parser
 
-        parse = date_parser(attribute.date_format)
+        parse = date_parser(attribute.date_format, first_two_digit_year(attribute.name))
 
     def convert(text: str | None) -> float:
         try:
@@ -195,18 +206,21 @@ def _measure_parser(attribute: Attribute) -> _CellParser:
 class CellParsers(list[_CellParser]):
     """One parser for each attribute. Those of string attributes remember the values they meet."""
 
-    def __init__(self, attributes: tuple[Attribute, ...]) -> None:
+    def __init__(self, attributes: tuple[Attribute, ...], as_text: Iterable[int] = ()) -> None:
+        """The numeric attributes `as_text` become strings, whose values must be numbers."""
         self._attributes = attributes
         self._domains = {i: _Domain(a) for i, a in enumerate(attributes) if a.is_coded}
+        # A cell that a sparse row omits has the first value, so that must be "0".
+        self._domains |= {i: _Domain(replace(attributes[i], values=("0",))) for i in as_text}
         super().__init__(
-            self._domains[i].__getitem__ if a.is_coded else _measure_parser(a)
+            self._domains[i].__getitem__ if i in self._domains else _measure_parser(a)
             for i, a in enumerate(attributes)
         )
 
     def attribute(self, index: int) -> Attribute:
         """Return an attribute. A string attribute has the values that were met so far."""
         attribute = self._attributes[index]
-        if attribute.kind != "string":
+        if attribute.kind == "nominal" or index not in self._domains:
             return attribute
         return Attribute(
             attribute.name, "string", self._domains[index].texts(), line=attribute.line

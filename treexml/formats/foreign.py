@@ -1,7 +1,7 @@
 """Recognising another program's model by its name and first bytes.
 
 People pass such files where data or a treexml model belongs. The advice made here tells them what
-the file is and how to import it.
+the file is and how to import it. Another program's versioned table is recognised here too.
 """
 
 import os
@@ -20,6 +20,12 @@ _WEKA_TREE = re.compile(
 _SCIKIT_TEXT = b"|--- "
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _JAVA_OBJECT = b"\xac\xed\x00\x05"
+_TABLE_LOGS = {
+    "a Delta Lake": "_delta_log",
+    "an Iceberg": "metadata/*.metadata.json",
+    "a Hudi": ".hoodie",
+    "a Paimon": "snapshot/snapshot-*",
+}
 _BYTE_ORDER_MARK = re.compile(rb"\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)")
 
 
@@ -60,6 +66,25 @@ def unreadable_model_advice(name: str, start: bytes) -> str | None:
             "this is a tree that scikit-learn printed, with rounded thresholds; in Python, pass"
             " the fitted tree itself to treexml.import_tree"
         )
+    return None
+
+
+def versioned_table_advice(folder: str) -> str | None:
+    """Return advice if a folder is, holds or is a partition of a table such as Delta Lake's.
+
+    Only its log says which of its Parquet files count. The others hold deleted and outdated rows.
+    """
+    from pathlib import Path
+
+    root = Path(folder).resolve()
+    while "=" in root.name or root.name == "data":
+        root = root.parent
+    for name, log in _TABLE_LOGS.items():
+        if any(Path(folder).rglob(log)) or any(root.glob(log)):
+            return (
+                f"this is {name} table, whose Parquet files also hold deleted rows; read it with"
+                " its own library, and save it as one Parquet file or give treexml the frame"
+            )
     return None
 
 

@@ -1,15 +1,17 @@
-"""pandas and Polars frames, and any other with the Arrow stream interface.
+"""pandas and Polars frames, any other with the Arrow stream interface, and NumPy's 2-D arrays.
 
 A row's number stands for its line. A column is converted only when it is asked for, so one that
 is not used costs nothing and cannot fail.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from treexml.data.dataset import Array
 from treexml.errors import DataError
 from treexml.formats.batches import LazyColumns, RawBatch, ReadRequest
 
@@ -19,7 +21,9 @@ _NOT_FOR_ARROW = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
 
 def read(frame: Any, request: ReadRequest) -> Iterator[RawBatch]:
-    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+    if isinstance(frame, np.ndarray):
+        yield _from_array(frame)
+    elif hasattr(frame, "iloc") and hasattr(frame, "columns"):
         yield _from_pandas(frame)
     elif hasattr(frame, "collect_schema"):
         yield _from_polars(frame.collect() if hasattr(frame, "collect") else frame)
@@ -67,7 +71,19 @@ def _from_pandas(frame: Any) -> RawBatch:
         return _from_series(frame.iloc[:, position - len(levels)])
 
     names = tuple(map(str, [*levels, *frame.columns]))
-    return RawBatch(names, LazyColumns(len(names), convert), np.arange(1, len(frame) + 1), _FRAME)
+    batch = RawBatch(names, LazyColumns(len(names), convert), np.arange(1, len(frame) + 1), _FRAME)
+    is_unnamed = not levels and frame.columns.inferred_type == "integer"
+    return replace(batch, named_by="position") if is_unnamed else batch
+
+
+def _from_array(array: Array) -> RawBatch:
+    def convert(position: int) -> Any:
+        column = array[:, position]
+        return pa.array(column) if column.dtype.kind in "iuf" else list(column)
+
+    names = tuple(map(str, range(array.shape[1])))
+    lines = np.arange(1, len(array) + 1)
+    return RawBatch(names, LazyColumns(len(names), convert), lines, _FRAME, named_by="position")
 
 
 def _from_series(series: Any) -> Any:

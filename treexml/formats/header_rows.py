@@ -1,24 +1,28 @@
 """Telling the header of a table from its records, for delimited text and for workbooks.
 
-`find_header` skips a title above the names, and understands the three header rows of Orange's
-tables. `refuse_non_records` refuses a header that is repeated further down, and a last row of
-totals.
+`find_header` skips a title above the names, joins a header of several rows, and understands the
+three of Orange's tables.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Sequence
+from itertools import count, zip_longest
+from typing import NamedTuple
 
 from treexml import limits
 from treexml.data.attribute import Kind
-from treexml.data.labels import TextMatcher
-from treexml.data.notation import DECIMAL, ISO_DATE, read_number
-from treexml.errors import DataError, option, quoted, warn
-from treexml.formats.batches import ColumnHints, RawBatch, ReadRequest
-from treexml.formats.cells import as_cell, text_of
+from treexml.data.labels import MISSING_LABEL_TEXTS, TextMatcher
+from treexml.data.notation import DECIMAL, ISO_DATE, MISSING_SCALAR_TEXTS, looks_like_scalar
+from treexml.errors import DataError, OptionError, listing, option, quoted, warn
+from treexml.formats.batches import ColumnHints, ReadRequest
+from treexml.formats.parsing import PLACEHOLDER
 
 SAMPLE_ROWS = 200  # How many rows are looked at to find the header.
 _MOST_TITLE_ROWS = 20
+_MOST_HEADER_ROWS = 3
+_FEWEST_ROWS_TO_COMPARE = 4  # Fewer records do not show what a record of the table looks like.
+_LEAST_FILLED = 0.2  # A column that is filled in a smaller share of the rows may hold only notes.
 
 _NUMBER_OR_DATE = re.compile(f"{DECIMAL}|[+-]?[0-9]+,[0-9]+|{ISO_DATE}")
 _YEAR = re.compile("(?:19|20)[0-9]{2}")
@@ -52,23 +56,168 @@ def find_header(rows: Sequence[SampleRow], request: ReadRequest, source: str) ->
         limits.ATTRIBUTES.check(len(first.cells), source, first.line)
         return HeaderRow(("",) * len(first.cells), first.line, 0)
 
-    known = TextMatcher(request.expected)
-    start = _header_position(rows, known)
-    first, body = rows[start], _filled_rows(rows[start + 1 :])
-    names = tuple(first.cells[: _count_used_columns([first, *body])])
+    known, lines = TextMatcher(request.expected), request.options.header_lines
+    span = _stated_span(rows, lines, source) if lines else _found_span(rows, known)
+    first, body = rows[span.start], _filled_rows(rows[span.stop :])
+    names = _join_rows(rows[span.start : span.stop])
+    names = names[: _count_used_columns([SampleRow(names, first.line), *body])]
     limits.ATTRIBUTES.check(len(names), source, first.line)
-    if declared := _read_orange_header([row.cells for row in rows[start : start + 3]], source):
-        return HeaderRow(names, first.line, start + 3, declared)
-    if not _count_matches(first, known) and _reads_as_data(names, body):
+    if not lines:
+        three = [row.cells for row in rows[span.start : span.start + 3]]
+        if declared := _read_orange_header(three, source):
+            return HeaderRow(tuple(first.cells[: len(names)]), first.line, span.start + 3, declared)
+        _check_found_header(rows, span, names, known, source)
+    names = _number_repeats(names, body, known)
+    if known.texts:
+        return HeaderRow(names, first.line, span.stop)
+    # Notes may stand further down, in the empty columns that a spreadsheet saves with every row.
+    width = min(len(row.cells) for row in (first, *body))
+    names += ("",) * (width - len(names))
+    return HeaderRow(names, first.line, span.stop, _find_notes(names, body))
+
+
+def _stated_span(rows: Sequence[SampleRow], lines: range, source: str) -> range:
+    """Return the positions of the rows on the lines that the user has named."""
+    positions = [place for place, row in enumerate(rows) if row.line in lines and row.n_filled]
+    if not positions:
+        problem = f"names no line with text among the first {SAMPLE_ROWS}; correct it"
+        raise OptionError(f"{option('header_rows')} {problem}", source)
+    return range(positions[0], positions[-1] + 1)
+
+
+def _found_span(rows: Sequence[SampleRow], known: TextMatcher) -> range:
+    """Return the positions of the header's rows."""
+    start = _header_position(rows, known)
+    stop = start + 1
+    while stop - start < _MOST_HEADER_ROWS and _continues_header(rows[stop - 1 :]):
+        stop += 1
+    span = range(start, stop)
+    # Merged cells make the upper row as narrow as a title. But the lower one then needs it.
+    if start and rows[start - 1].n_filled > 1:
+        with_upper = range(start - 1, stop)
+        if _count_distinct_names(rows, with_upper) > _count_distinct_names(rows, span):
+            span = with_upper
+    if not known.texts:
+        return span
+    # A few records may not show their header's rows, but the model's names do.
+    others = (range(a, b) for a in {span.start, max(start - 1, 0)} for b in range(stop, stop + 2))
+
+    def count_matches(other: range) -> int:
+        return _count_matches(SampleRow(_join_rows(rows[other.start : other.stop]), 0), known)
+
+    return max([span, *others], key=count_matches)
+
+
+def _count_distinct_names(rows: Sequence[SampleRow], span: range) -> int:
+    return len(set(_join_rows(rows[span.start : span.stop])) - {""})
+
+
+def _continues_header(rows: Sequence[SampleRow]) -> bool:
+    """Whether the second of these rows clearly belongs to the header, which the first does.
+
+    None of its cells may look like a value of its column, and most must look unlike one. So that a
+    record of rare labels does not pass, it must also have a word above numbers, a gap above the
+    records' identifiers, a name where the first row has none, or one word throughout.
+    """
+    body = _filled_rows(rows[_MOST_HEADER_ROWS:])
+    if len(body) < _FEWEST_ROWS_TO_COMPARE:
+        return False
+    unlike, n_unclear, is_marked, lacks_identifier = [], 0, False, False
+    has_years = _are_years(rows[1].cells) and not any(_are_years(row.cells) for row in body)
+    for position, (above, cell) in enumerate(zip(rows[0].cells, rows[1].cells, strict=False)):
+        below = [row.cells[position] for row in body if position < len(row.cells)]
+        values = [text for text in below if text not in MISSING_LABEL_TEXTS]
+        distinct = set(values)
+        are_numbers = 2 * sum(map(looks_like_scalar, values)) > len(values)
+        if not cell:
+            lacks_identifier |= are_numbers and len(distinct) == len(body)
+        elif cell == above or distinct <= {cell} or PLACEHOLDER.fullmatch(cell):
+            continue  # A cell that is merged downwards, the name of a tick box, or no unit.
+        elif cell in distinct or (are_numbers and looks_like_scalar(cell) and not has_years):
+            return False
+        elif cell.lower() not in MISSING_SCALAR_TEXTS and (
+            are_numbers or 2 * len(distinct) <= len(values)
+        ):
+            unlike.append(cell)
+            is_marked |= are_numbers or not above
+        else:
+            n_unclear += 1
+    is_marked |= lacks_identifier or (len(unlike) > 1 and len(set(unlike)) == 1)
+    return is_marked and bool(unlike) and len(unlike) + lacks_identifier > n_unclear
+
+
+def _join_rows(rows: Sequence[SampleRow]) -> tuple[str, ...]:
+    """Make one name for each column from the rows of a header.
+
+    A cell also heads the empty cells to its right, as a merged one does. A name takes in the next
+    row only while other columns share it: a row of units, or of ``Response``, adds nothing.
+    """
+    names = list(rows[0].cells)
+    for row in rows[1:]:
+        pairs = list(zip_longest(names, row.cells, fillvalue=""))
+        names = []
+        for upper, lower in pairs:
+            names.append(upper or (names[-1] if names and lower else ""))
+        counts = Counter(names)
+        for position, (name, (_, lower)) in enumerate(zip(names, pairs, strict=True)):
+            if not name or (counts[name] > 1 and lower != name):
+                names[position] = f"{name} {lower}".strip()
+    return tuple(names)
+
+
+def _check_found_header(
+    rows: Sequence[SampleRow], span: range, names: Sequence[str], known: TextMatcher, source: str
+) -> None:
+    """Refuse a header that looks like a record, and warn of one that is not just the first row."""
+    first, last = rows[span.start], rows[span.stop - 1]
+    if not _count_matches(first, known) and _reads_as_data(names, _filled_rows(rows[span.stop :])):
         raise DataError(
             f"this row (starting {quoted(names[0])}) looks like data, not column names; add a"
             f" header row, or pass {option('header', False)}",
             source,
             first.line,
         )
-    if _filled_rows(rows[:start]):
-        warn(f"took line {first.line} of {source} as the header, and skipped the text above it")
-    return HeaderRow(names, first.line, start + 1)
+    has_title = bool(_filled_rows(rows[: span.start]))
+    if has_title or len(span) > 1:
+        lines = f"lines {first.line}-{last.line}" if len(span) > 1 else f"line {first.line}"
+        skipped = ", and skipped the text above it" if has_title else ""
+        advice = f"if that is wrong, pass {option('header_rows')}"
+        warn(f"took {lines} of {source} as the header{skipped}; {advice}")
+
+
+def _number_repeats(
+    names: tuple[str, ...], body: Sequence[SampleRow], known: TextMatcher
+) -> tuple[str, ...]:
+    """Tell equal names apart, as ``x (1)`` and ``x (2)``.
+
+    They stay equal, to be refused later, if the row may be a record, or if a model is given that
+    has no such numbered names.
+    """
+    repeated = [name for name, n in Counter(names).items() if name and n > 1]
+    if not repeated or any(not set(repeated).isdisjoint(row.cells) for row in body):
+        return names
+    if known.texts and all(known.find(f"{name} (1)") is None for name in repeated):
+        return names
+    numbers = {name: count(1) for name in repeated}
+    if not known.texts:
+        example = quoted(f"{repeated[0]} (1)")
+        warn(f"numbered the columns that share a name ({listing(repeated)}), as in {example}")
+    return tuple(f"{name} ({next(numbers[name])})" if name in numbers else name for name in names)
+
+
+def _find_notes(names: Sequence[str], body: Sequence[SampleRow]) -> ColumnHints:
+    """Mark the nearly empty columns to the right of the last name as notes, and not the target."""
+    n_named = max((place for place, name in enumerate(names, 1) if name), default=0)
+    if n_named in (0, len(names)) or _table_columns(body)[-1:] >= [n_named]:
+        return ColumnHints()
+    notes = dict.fromkeys(range(n_named, len(names)), "notes beside the table")
+    return ColumnHints(exclusion_reasons=notes, target=n_named - 1)
+
+
+def _table_columns(rows: Sequence[SampleRow]) -> list[int]:
+    """Return the positions of the columns that are filled too often to hold only notes."""
+    counts = Counter(place for row in rows for place, cell in enumerate(row.cells) if cell)
+    return sorted(place for place, n in counts.items() if n >= _LEAST_FILLED * len(rows))
 
 
 def _count_matches(row: SampleRow, known: TextMatcher) -> int:
@@ -105,9 +254,11 @@ def _header_position(rows: Sequence[SampleRow], known: TextMatcher) -> int:
     """Find the row that names the model's columns, or else the first row below any title.
 
     A title either ends at an empty row that is followed by a wider one, or is at most half as wide
-    as the table.
+    as the table. Notes to the right of the table do not count.
     """
-    widths = [row.n_filled for row in rows]
+    filled = _filled_rows(rows)
+    end = _table_columns(filled[len(filled) // 2 :])[-1:] or [limits.ATTRIBUTES.maximum]
+    widths = [sum(map(bool, row.cells[: end[0] + 1])) for row in rows]
     widest = max(widths)
     position, n_named = best_match(rows, known)
     if n_named >= min(2, widest):
@@ -194,71 +345,3 @@ def _read_orange_header(rows: Sequence[Sequence[str]], source: str) -> ColumnHin
         return ColumnHints(kinds, exclusion_reasons)
     del exclusion_reasons[targets[-1]]
     return ColumnHints(kinds, exclusion_reasons, targets[-1])
-
-
-_TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE)
-
-
-def refuse_non_records(batches: Iterable[RawBatch]) -> Iterator[RawBatch]:
-    """Pass the batches on, but refuse a repeated header and a last row of totals.
-
-    Each batch is held back until the next is read, so the last is checked before it is used. Only
-    the last batch may be empty.
-    """
-    latest: list[RawBatch] = []
-    for batch in batches:
-        _refuse_repeated_header(batch)
-        if latest:
-            yield latest[-1]
-        latest = [*latest[-1:], batch]
-    _refuse_totals(latest)
-    yield latest[-1]
-
-
-def cell_text(value: object) -> str:
-    cell = as_cell(value)
-    return "" if cell is None else text_of(cell).strip()
-
-
-def _text_at(column: Any, row: int) -> str:
-    return cell_text(column[row] if isinstance(column, list) else column[row].as_py())
-
-
-def _rows_holding(column: Any, text: str) -> list[int]:
-    if isinstance(column, list):
-        return [row for row, value in enumerate(column) if value == text]
-
-    import pyarrow.compute as pc
-
-    from treexml.formats.arrow_columns import string_array
-
-    rows: list[int] = pc.indices_nonzero(pc.equal(column, string_array([text])[0])).to_pylist()
-    return rows
-
-
-def _refuse_repeated_header(batch: RawBatch) -> None:
-    if len(batch.names) < 2 or not all(batch.names[1:]):
-        return
-    for row in _rows_holding(batch.columns[1], batch.names[1]):
-        pairs = zip(batch.columns, batch.names, strict=True)
-        if all(_text_at(column, row) == name for column, name in pairs):
-            message = "this row repeats the header; delete it"
-            raise DataError(message, batch.source, int(batch.lines[row]))
-
-
-def _refuse_totals(latest: list[RawBatch]) -> None:
-    """Refuse a last row that has a word such as ``Total`` and then only numbers.
-
-    `latest` are the last two batches. If the word is in another of their rows, it is a label.
-    """
-    last = latest[-1]
-    if sum(map(len, latest)) < 2:
-        return
-    cells = ((place, _text_at(column, -1)) for place, column in enumerate(last.columns))
-    filled = ((place, text) for place, text in cells if text)
-    place, word = next(filled, (0, ""))
-    if not _TOTAL.fullmatch(word) or not all(read_number(text) for _, text in filled):
-        return
-    if sum(len(_rows_holding(batch.columns[place], word)) for batch in latest) <= 1:
-        message = f"this last row ({quoted(word)}) holds totals, not a record; delete it"
-        raise DataError(message, last.source, int(last.lines[-1]))

@@ -4,7 +4,8 @@ A row's number stands for its line. Training data is read whole, and records to 
 In writing, a column that came from Arrow keeps its type.
 """
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, Any
@@ -30,6 +31,7 @@ from treexml.formats.writing.columns import (
     label_codes,
     number_of,
 )
+from treexml.runtime.files import note_input
 
 # In nanoseconds, which is PyArrow's default, Spark's INT96 dates wrap around after 2262.
 _INT96_UNIT = "us"
@@ -57,20 +59,25 @@ def read(source: Source, request: ReadRequest) -> Iterator[RawBatch]:
 
 def read_folder(path: str, request: ReadRequest) -> Iterator[RawBatch]:
     """Read a folder as Spark and pandas write it. A subfolder like ``year=2024`` gives a column."""
-    import pyarrow.dataset
+    from pyarrow import dataset
 
     with _translate_errors(path, "name one data file, or a folder that holds only Parquet files"):
-        table_format = pyarrow.dataset.ParquetFileFormat(
+        table_format = dataset.ParquetFileFormat(
             coerce_int96_timestamp_unit=_INT96_UNIT, page_checksum_verification=True
         )
-        folder = pyarrow.dataset.dataset(path, format=table_format, partitioning="hive")
+        folder = dataset.dataset(path, format=table_format, partitioning="hive")
         files = list(folder.get_fragments())
         if not files:
             raise DataError("this folder holds no Parquet files; name a data file", path)
         for file in files:
+            note_input(file.path)  # It may be a link to a file outside the folder.
             if set(file.physical_schema.names) != set(files[0].physical_schema.names):
                 message = f"its columns differ from those of {files[0].path}; move one of them away"
                 raise DataError(message, file.path, 1)
+        schema = _folder_schema(folder.schema, files, path)
+        partitions = pa.schema([f for f in schema if f.name not in files[0].physical_schema.names])
+        hive = dataset.partitioning(partitions, flavor="hive")
+        folder = dataset.dataset(path, schema, table_format, partitioning=hive)
         if request.expected:
             length = _rows_per_batch(folder.schema)
             batches = folder.to_batches(batch_size=length, batch_readahead=1, fragment_readahead=1)
@@ -80,6 +87,24 @@ def read_folder(path: str, request: ReadRequest) -> Iterator[RawBatch]:
                 sum(_unpacked_size(file.metadata) for file in files), path, 1
             )
             yield _validate(folder.to_table(), path)
+
+
+def _folder_schema(first: Any, files: Sequence[Any], path: str) -> Any:
+    """Return the types that hold the values of all the files. `first` has the first file's.
+
+    A partition such as ``zip=00501`` stays text, because as a number it would lose its zeros.
+    """
+    try:
+        stored = pa.unify_schemas([f.physical_schema for f in files], promote_options="permissive")
+    except pa.ArrowException as error:
+        message = f"its files differ in a column's type ({error}); save them with the same types"
+        raise DataError(message, path, 1) from None
+    paths = "\n".join(file.path for file in files)
+    for field in first:
+        if field.name not in stored.names:
+            is_code = re.search(rf"[/\\]{re.escape(field.name)}=(?:0|\+|%2B)[0-9]", paths)
+            stored = stored.append(field.with_type(pa.string()) if is_code else field)
+    return stored
 
 
 @contextmanager
@@ -137,7 +162,8 @@ def _to_table(first: OutputBatch, rows: OutputBatch) -> Any:
 
 def _to_array(attribute: Attribute, cells: OutputColumn) -> Any:
     if isinstance(cells, arrow.ArrowOutput):
-        return cells.array
+        are_digits = attribute.kind == "numeric" and cells.kind == "string"
+        return cells.array.cast(pa.float64()) if are_digits else cells.array
     if isinstance(cells, MeasureOutput) and attribute.kind == cells.kind:
         return _timestamps(cells.stored) if cells.kind == "date" else arrow.numbers(cells.stored)
     coded = cells.to_coded()

@@ -7,22 +7,25 @@ imported only for a column that is already an Arrow array.
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, to_dense
 from treexml.data.labels import MissingMarks
 from treexml.data.notation import (
     MISSING_SCALAR_TEXTS,
-    SCALAR_READERS,
+    SECONDS,
     UNREADABLE_MESSAGES,
-    Measure,
     Notation,
-    NotationClue,
     Readings,
+    first_two_digit_year,
     read_amount,
+    read_date,
+    read_time,
 )
 from treexml.errors import quoted
 from treexml.formats.cells import (
@@ -30,6 +33,7 @@ from treexml.formats.cells import (
     Cell,
     Cells,
     Measures,
+    NotationClue,
     Origin,
     ParsedColumn,
     from_values,
@@ -38,6 +42,13 @@ from treexml.formats.cells import (
 NO_VALUE: Readings = {None: math.nan}
 # Matches #DIV/0!, #NAME?, #WERT!, #NV, ###### and Err:502.
 SPREADSHEET_ERROR = re.compile(r"#\S+[!?]|#N/?[A-Z]|#{3,}|Err:[0-9]{3}")
+# What people write for "no value" among numbers and dates. Among labels, these are labels.
+PLACEHOLDER = re.compile(
+    r"[-‐‑–—−_.…*/?\\ ]+|\\N|n[./]? ?[adr]\.?|k\. ?a\.?|nat|none|unk|unknown|missing|undefined"
+    r"|no data|not (?:available|applicable|known)|无|暂无|暂无数据|未知"
+    rf"|{SPREADSHEET_ERROR.pattern}",
+    re.IGNORECASE,
+)
 
 
 def load_column(column: Any) -> Cells | Measures:
@@ -83,19 +94,31 @@ def is_word(text: str) -> bool:
     return not any(map(str.isdecimal, text)) or bool(SPREADSHEET_ERROR.fullmatch(text))
 
 
-def unreadable_message(measure: Measure, unit: str | None) -> str:
+def unreadable_message(attribute: Attribute) -> str:
     """Return what an error says about a cell that has no readings."""
-    has_unit = unit and measure == "number"
-    return UNREADABLE_MESSAGES[measure] + (f" in {quoted(unit or '')}" if has_unit else "")
+    message, unit = UNREADABLE_MESSAGES[attribute.measure], attribute.unit
+    return f"{message} with the unit {quoted(unit)}" if unit and unit != SECONDS else message
 
 
-def parse_cell(cell: Cell, measure: Measure, unit: str | None = None) -> Readings:
-    """Return a cell's readings as a number, date or time. They are empty if it is not one."""
-    if isinstance(cell, str):
-        text = cell.strip()
-        return read_amount(text, unit) if measure == "number" else SCALAR_READERS[measure](text)
-    fits = cell.kind != "boolean" and TEMPLATES[cell.kind].measure == measure
-    return {None: cell.value} if fits else {}
+def cell_reader(attribute: Attribute) -> Callable[[Cell], Readings]:
+    """Make the function that reads a cell as one of an attribute's numbers, dates or times.
+
+    The readings are empty if the cell is not one.
+    """
+    measure = attribute.measure
+    read_text: Callable[[str], Readings] = read_time
+    if measure == "number":
+        read_text = partial(read_amount, unit=attribute.unit)
+    elif measure == "date":
+        read_text = partial(read_date, first_year=first_two_digit_year(attribute.name))
+
+    def read(cell: Cell) -> Readings:
+        if isinstance(cell, str):
+            return read_text(cell.strip())
+        fits = cell.kind != "boolean" and TEMPLATES[cell.kind].measure == measure
+        return {None: cell.value} if fits else {}
+
+    return read
 
 
 def collect_readings(

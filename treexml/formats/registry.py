@@ -12,6 +12,8 @@ from os import PathLike
 from pkgutil import resolve_name
 from typing import IO, Any, NamedTuple, Protocol
 
+import numpy as np
+
 from treexml.data.dataset import Dataset
 from treexml.data.roles import Training
 from treexml.errors import DataError, OptionError, option, phrased
@@ -136,6 +138,11 @@ def _read_file(source: Source, request: ReadRequest) -> Iterator[Batch]:
         if getattr(request.options, name) is not None and name != known.selector:
             message = f"{option(name)} is for {owner}, and this is not one; leave it out"
             raise OptionError(message, source.name)
+    if request.options.header_lines and not (
+        known.reader == _CSV.reader or known.selector == "sheet"
+    ):
+        message = f"{option('header_rows')} is for delimited text and workbooks; leave it out"
+        raise OptionError(message, source.name)
     if known.is_binary:
         source.make_seekable()
     reader: _Reader = load_function(known.reader)
@@ -143,6 +150,8 @@ def _read_file(source: Source, request: ReadRequest) -> Iterator[Batch]:
 
 
 def _read_folder(path: str, request: ReadRequest) -> Iterator[Batch]:
+    if advice := foreign.versioned_table_advice(path):
+        raise DataError(advice, path)
     _refuse_models(path, b"")
     note_input(path)
     batches: Iterator[Batch] = load_function("parquet:read_folder")(path, request)
@@ -152,7 +161,8 @@ def _read_folder(path: str, request: ReadRequest) -> Iterator[Batch]:
 def _read_object(data: object, request: ReadRequest) -> Iterator[Batch]:
     """Read data in memory: a frame, what liac-arff loads, or one or more dicts."""
     is_polars = hasattr(data, "collect_schema")
-    if (is_frame(data) or is_polars) and not is_one_record(data):
+    is_array = isinstance(data, np.ndarray) and data.ndim == 2
+    if (is_frame(data) or is_polars or is_array) and not is_one_record(data):
         reader = "frames:read"
     else:
         reader = "arff:read_loaded" if is_loaded_arff(data) else "mappings:read"
@@ -161,7 +171,7 @@ def _read_object(data: object, request: ReadRequest) -> Iterator[Batch]:
 
 
 def is_frame(source: object) -> bool:
-    return hasattr(source, "__arrow_c_stream__")
+    return hasattr(source, "__arrow_c_stream__") and not isinstance(source, Dataset)
 
 
 def is_loaded_arff(data: object) -> bool:

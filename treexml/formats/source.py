@@ -27,6 +27,11 @@ BLOCK_LENGTH = 2**22  # Characters.
 CELLS_PER_BATCH = 2**19  # The batch size for readers that hold cells as Python objects.
 _UNPACK_CHUNK_BYTES = 2**20
 _BEST_COMPRESSION = 1032  # The highest ratio that deflate can reach.
+# Most encodings decode any bytes without an error, so advice must say which is for what.
+_USUAL_ENCODINGS = (
+    "cp1252 for Western European languages, cp1250 for Central European, cp1251 for Cyrillic, gbk"
+    " for Chinese, cp932 for Japanese, cp949 for Korean, or utf-16"
+)
 
 # Bytes that do not decode become this mark, so that a reader can pass over them in a comment
 # and name their line elsewhere.
@@ -117,7 +122,7 @@ class Source:
             return _BorrowedText(self.stream, self._encoding, errors="treexml-mark")
         except LookupError:
             name = quoted(self._encoding)
-            message = f"{name} is not a text encoding; try utf-8, gbk, latin-1 or utf-16"
+            message = f"{name} is not a text encoding; try {_USUAL_ENCODINGS}"
             raise OptionError(message) from None
 
 
@@ -211,7 +216,7 @@ def _check_decoded(text: str, encoding: str, name: str, first_line: int) -> None
     if not text.isascii() and (found := re.search("[\ud800-\udfff]", text)):
         raise DataError(
             f"this line is not {encoding.upper()} text; name the file's encoding with"
-            f" {option('encoding')} (such as gbk, latin-1 or utf-16)",
+            f" {option('encoding')} ({_USUAL_ENCODINGS}), and check that its letters look right",
             name,
             first_line + text.count("\n", 0, found.start()),
         )

@@ -4,7 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from treexml.data.labels import TextMatcher
 from treexml.errors import DataError, listing, option, quoted, suggestion
 from treexml.formats.batches import RawBatch, ReadRequest
 from treexml.formats.source import CELLS_PER_BATCH, Source, translate_read_errors
+from treexml.runtime.files import note_input
 
+LOCK_WAIT_SECONDS = 5.0
 _JOURNAL_MODE = slice(18, 20)  # Where the file's header gives the journal mode.
 _ROLLBACK, _WRITE_AHEAD = b"\1\1", b"\2\2"
 # A view or a virtual table is a program, which could run without end. They have no root page.
@@ -38,18 +40,29 @@ def read(source: Source, request: ReadRequest) -> Iterator[RawBatch]:
             yield from _fetch_batches(rows, stored, source.name)
     except (sqlite3.Error, UnicodeError) as error:
         message = f"cannot read this as a SQLite database ({error}); export it again"
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            message = (
+                "this database is locked; let the program that is writing to it finish, or close it"
+            )
         raise DataError(message, source.name, 1) from None
+
+
+def database_uri(path: PurePath) -> str:
+    """Return the URI of an absolute path. For SQLite, a share's server goes in the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else "file://" + uri.removeprefix("file:")
 
 
 def _connect(source: Source) -> sqlite3.Connection:
     uses_log = source.head[_JOURNAL_MODE] == _WRITE_AHEAD
     if source.path:
         path = os.path.realpath(source.path)
+        note_input(f"{path}-wal")
         # With no write-ahead log, nobody has the database open. Unless it is opened as immutable,
         # just reading would leave a log beside it.
         is_at_rest = uses_log and not os.path.exists(f"{path}-wal")
-        uri = f"{Path(path).as_uri()}?mode=ro&immutable={int(is_at_rest)}"
-        return sqlite3.connect(uri, uri=True)
+        uri = f"{database_uri(Path(path))}?mode=ro&immutable={int(is_at_rest)}"
+        return sqlite3.connect(uri, LOCK_WAIT_SECONDS, uri=True)
     with translate_read_errors(source.name):
         content = bytearray(source.stream.read())
     if uses_log:  # A database in memory can have no log.

@@ -5,7 +5,7 @@ gets one from `inference`.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +25,14 @@ from treexml.data.roles import (
     scale_weights,
 )
 from treexml.errors import quoted, warn
-from treexml.formats.batches import RawBatch, ReadOptions, ReadRequest
+from treexml.formats.batches import (
+    FaultList,
+    RawBatch,
+    ReadOptions,
+    ReadRequest,
+    VerbatimDataset,
+    join_pieces,
+)
 from treexml.formats.cells import UnreadableColumn
 from treexml.formats.parsing import load_cells
 from treexml.formats.registry import RecordSource, read_batches
@@ -61,13 +68,23 @@ def read_training(
     return assign_roles(read_dataset(source, options, find_use), selection, task)
 
 
-def read_dataset(source: RecordSource, options: ReadOptions, find_use: _FindUse) -> Dataset:
-    """Read all the rows. An unused column, and the weight column, keep only their names."""
-    batches: list[Any] = list(read_batches(source, ReadRequest(options), "Reading"))
-    if isinstance(batches[0], RawBatch):
-        data = _infer_dataset(batches, options, find_use)
-    else:
-        data = _apply_options(concatenate(batches), options)
+def read_dataset(
+    source: RecordSource, options: ReadOptions, find_use: _FindUse, verbatim: bool = False
+) -> Dataset:
+    """Read all the rows. An unused column, and the weight column, keep only their names.
+
+    With `verbatim`, the result is a `VerbatimDataset`.
+    """
+    with FaultList() as faults:
+        request = ReadRequest(options, faults, verbatim=verbatim)
+        batches: list[Any] = list(read_batches(source, request, "Reading"))
+        if isinstance(batches[0], RawBatch):
+            data = _infer_dataset(batches, request, find_use)
+        else:
+            data = _apply_options(concatenate(batches), options)
+    if verbatim:
+        values = {field.name: getattr(data, field.name) for field in fields(Dataset)}
+        data = VerbatimDataset(**values, texts=_number_texts(batches, data))
     if options.weight is None:
         return data
     index = data.index(options.weight)
@@ -117,19 +134,21 @@ def _convert_kind(data: Dataset, index: int, kind: Kind) -> tuple[Attribute, Col
 
 
 def _infer_dataset(
-    batches: Sequence[RawBatch], options: ReadOptions, find_use: _FindUse
+    batches: Sequence[RawBatch], request: ReadRequest, find_use: _FindUse
 ) -> Dataset:
     """Join raw batches, and infer the kind of every column that is used."""
-    from treexml.formats.inference import ColumnReader  # ARFF files do not need this module.
+    # ARFF files do not need these modules.
+    from treexml.formats.ambiguity import NotationContext
+    from treexml.formats.inference import ColumnReader
 
-    declared = batches[0].declared
-    marks = options.missing_marks
+    options, first = request.options, batches[0]
+    declared, marks = first.declared, options.missing_marks
     positions, header = _blank_dataset(batches, marks)
     chosen = options.kinds(header)
     use = find_use(header)
     skipped = set(use.unused) - chosen.keys()
-    has_decimal_commas = any(batch.has_decimal_commas for batch in batches)
-    reader = ColumnReader(header.source, header.lines, MissingMarks(marks), has_decimal_commas)
+    context = NotationContext(options.notation, first.delimiter, first.sample)
+    reader = ColumnReader(header.source, header.lines, MissingMarks(marks), context, request.faults)
     changes: dict[int, tuple[Attribute, Column]] = {}
     for index, position in enumerate(positions):
         if index in skipped:
@@ -138,8 +157,10 @@ def _infer_dataset(
         kind = chosen.get(index) or (
             "string" if index in use.as_text else declared.kinds.get(position)
         )
+        column = join_pieces([batch.columns[position] for batch in batches])
+        can_skip = use.target not in (None, index)
         try:
-            attribute, array = reader.read(_join_column(batches, position), untyped, kind)
+            attribute, array = reader.read(column, untyped, kind, index in chosen, can_skip)
         except UnreadableColumn as contents:
             warn(f"left out {quoted(untyped.name)} (it holds {contents}); to keep it, convert them")
             continue
@@ -149,6 +170,7 @@ def _infer_dataset(
         elif not reason and kind is None and attribute.kind == "numeric":
             reason = identifier_reason(untyped.name, array)
         changes[index] = replace(attribute, exclusion_reason=reason) if reason else attribute, array
+    reader.finish(attribute for attribute, _ in changes.values())
     return header.with_columns(changes)
 
 
@@ -184,14 +206,21 @@ def _is_empty(batches: Sequence[RawBatch], position: int) -> bool:
     return not any(any(load_cells(batch.columns[position]).texts) for batch in batches)
 
 
-def _join_column(batches: Sequence[RawBatch], position: int) -> Any:
-    pieces = [batch.columns[position] for batch in batches]
-    if len(pieces) == 1:
-        return pieces[0]
-    if any(isinstance(piece, list) for piece in pieces):
-        lists = (piece if isinstance(piece, list) else piece.to_pylist() for piece in pieces)
-        return [value for values in lists for value in values]
+def _number_texts(batches: Sequence[Any], data: Dataset) -> dict[str, Any]:
+    """Return each column of numbers as it was read, by name, if the batches have kept it."""
+    first, names = batches[0], [a.name for a in data.attributes if a.kind == "numeric"]
+    if isinstance(first, RawBatch):
+        places = {name: position for position, name in enumerate(first.column_names())}
+        return {
+            name: join_pieces([batch.columns[places[name]] for batch in batches]) for name in names
+        }
+    kept = first.texts.keys() & names if isinstance(first, VerbatimDataset) else ()
+    return {name: join_pieces([_as_piece(batch.texts[name]) for batch in batches]) for name in kept}
 
-    import pyarrow as pa
 
-    return pa.concat_arrays(pieces)
+def _as_piece(column: Any) -> Any:
+    """Return an Arrow array as it is, and a string attribute with its codes as a list."""
+    if not isinstance(column, tuple):
+        return column
+    attribute, codes = column
+    return np.array([*attribute.values, None], object)[to_dense(codes)].tolist()

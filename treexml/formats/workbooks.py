@@ -28,13 +28,9 @@ from treexml.data.labels import TextMatcher
 from treexml.data.notation import to_datetime
 from treexml.errors import DataError, LimitError, listing, option, quoted, suggestion, warn
 from treexml.formats.batches import RawBatch, ReadRequest
-from treexml.formats.header_rows import (
-    SAMPLE_ROWS,
-    SampleRow,
-    cell_text,
-    find_header,
-    refuse_non_records,
-)
+from treexml.formats.cells import cell_text
+from treexml.formats.header_rows import SAMPLE_ROWS, SampleRow, find_header
+from treexml.formats.non_records import skip_non_records
 from treexml.formats.source import CELLS_PER_BATCH, Source
 from treexml.formats.writing.columns import (
     OutputBatch,
@@ -178,7 +174,7 @@ def _read_grid(
     texts = [SampleRow(list(map(cell_text, row)), line) for line, row in sample]
     header = find_header(texts, request, source)
     empty = RawBatch(header.names, [], np.empty(0), source, header.line, "row", header.declared)
-    return refuse_non_records(
+    return skip_non_records(
         _grid_batches(filter(_is_filled, chain(sample[header.n_rows :], numbered)), empty)
     )
 
@@ -217,7 +213,8 @@ _SMALL_AREA = 2_000_000
 _LEAST_FILLED = 0.01
 # The start tag of a cell that is not empty.
 _CELL_TAG = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^<>/]*>')
-_NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+# The end of a formula's cell, with its result.
+_RESULT = re.compile(rb"(?:</f>|<f [^<>]*/>)(?:<v ?/>|<v>([^<]*)</v>)?</c>")
 
 
 class _Archive:
@@ -229,6 +226,7 @@ class _Archive:
     def __init__(self, stream: IO[bytes], file: str) -> None:
         self._file = file
         self._paths: dict[str, str] = {}  # Where an .xlsx archive keeps each sheet.
+        self._wants_calculating = False
         if zipfile.is_zipfile(stream):
             self._zip = zipfile.ZipFile(stream)
             self._check_size()
@@ -253,19 +251,37 @@ class _Archive:
             )
 
     def check_formulas(self, sheet: str) -> None:
-        """Refuse a formula that was saved without its result, which would read as empty."""
+        """Refuse formulas that were saved without their results, and would read as empty or 0.
+
+        XlsxWriter, and pandas through it, stores 0 for each and asks Excel to calculate on opening.
+        In such a workbook, a column whose formulas all give 0 has never been calculated.
+        """
+        first_zeros: dict[bytes, re.Match[bytes]] = {}  # By column.
+        calculated: set[bytes] = set()
         for text in self._sheet_xml(sheet):
-            for found in _NO_RESULT.finditer(text):
+            for found in _RESULT.finditer(text):
+                if found[1] and not self._wants_calculating:
+                    continue
                 start = text.rfind(b"<c ", max(0, found.start() - _LONGEST_CELL), found.start())
-                cell = _CELL_TAG.match(text, max(0, start))
-                # A cell of type "str" does have a result, which is the empty text.
-                if cell and b't="str"' not in cell[0]:
-                    raise DataError(
-                        f"the formula in {(cell[1] + cell[2]).decode()} has never been calculated;"
-                        " open the workbook in a spreadsheet and save it",
-                        self._file,
-                        int(cell[2]),
-                    )
+                if not (cell := _CELL_TAG.match(text, max(0, start))):
+                    continue
+                if found[1] == b"0":
+                    first_zeros.setdefault(cell[1], cell)
+                elif found[1] or b't="str"' in cell[0]:  # That type's result may be the empty text.
+                    calculated.add(cell[1])
+                else:
+                    raise self._formula_error(cell)
+        for column, cell in first_zeros.items():
+            if column not in calculated:
+                raise self._formula_error(cell)
+
+    def _formula_error(self, cell: re.Match[bytes]) -> DataError:
+        return DataError(
+            f"the formula in {(cell[1] + cell[2]).decode()} has never been calculated; open the"
+            " workbook in a spreadsheet, recalculate it (Ctrl+Shift+F9 in LibreOffice) and save it",
+            self._file,
+            int(cell[2]),
+        )
 
     def _check_size(self) -> None:
         """Unpack everything without keeping it, because the sizes that are stated may be false."""
@@ -286,6 +302,8 @@ class _Archive:
         if not members.issuperset(wanted):
             return {}
         book, links = map(self._parse_member, wanted)
+        settings = book.iterfind("{*}calcPr")
+        self._wants_calculating = any(e.get("fullCalcOnLoad") in ("1", "true") for e in settings)
         paths = {
             link.get("Id", ""): posixpath.join("xl", link.get("Target", "")).lstrip("/")
             for link in links

@@ -41,7 +41,7 @@ def read(source: Source, request: ReadRequest) -> Iterator[Dataset]:
         raise DataError(message, source.name, 1)
     header = _read_header(element, source.name)
     rows = (_read_row(instance, len(header.attributes), source.name) for instance in elements)
-    return batch_declared_rows(header, rows, source.name)
+    return batch_declared_rows(header, rows, source.name, request.faults)
 
 
 def _is_wanted(element: Element, depth: int) -> bool:

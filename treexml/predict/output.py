@@ -67,7 +67,7 @@ def _echo(records: Records, position: int) -> _Column:
     from treexml.formats.writing.arrow import ArrowOutput
 
     cells = ArrowOutput(column)
-    return Attribute(declared.name, cells.kind), cells
+    return Attribute(declared.name, cells.kind) if declared.kind == "string" else declared, cells
 
 
 def _echo_typed(records: Records, position: int) -> _Column:

@@ -18,7 +18,7 @@ from treexml.data.dataset import Dataset
 from treexml.errors import DataError, quoted
 from treexml.formats.arff import tokens
 from treexml.formats.arff.tokens import RowDecoder, decode_labels, is_safe_row
-from treexml.formats.batches import ReadRequest, VerbatimDataset
+from treexml.formats.batches import ReadRequest
 from treexml.formats.declared import (
     Declarations,
     DeclaredRow,
@@ -37,10 +37,7 @@ _TYPE = re.compile(r"(numeric|real|integer|string|date|relational)(?:[\[(;].*)?"
 
 
 def read(source: Source, request: ReadRequest) -> Iterator[Dataset]:
-    header = _read_header(source.text)
-    return (
-        _read_verbatim(source.text, header) if request.verbatim else _read_body(source.text, header)
-    )
+    return _read_body(source.text, _read_header(source.text), request)
 
 
 def _read_header(text: TextReader) -> Declarations:
@@ -169,46 +166,38 @@ def _parse_date_format(words: list[str]) -> str:
     return pattern
 
 
-def _read_verbatim(text: TextReader, header: Declarations) -> Iterator[VerbatimDataset]:
-    """Read numeric columns as strings first, so that the output can repeat their exact text."""
-    numeric = [index for index, a in enumerate(header.attributes) if a.kind == "numeric"]
-    declared = list(header.attributes)
-    # A cell that a sparse row omits has the first value, so that must be "0".
-    for index in numeric:
-        declared[index] = replace(declared[index], kind="string", values=("0",))
-    for texts in _read_body(text, header._replace(attributes=tuple(declared))):
-        data = texts.with_columns({index: texts.as_numeric(index) for index in numeric})
-        yield VerbatimDataset(
-            data.attributes, data.columns, data.weights, data.lines, text.name, texts=texts
-        )
-
-
-def _read_body(text: TextReader, header: Declarations) -> Iterator[Dataset]:
+def _read_body(text: TextReader, header: Declarations, request: ReadRequest) -> Iterator[Dataset]:
     """Yield the rows after the header, in at least one batch."""
     decoder = RowDecoder(len(header.attributes))
-    read_fast = partial(_read_block_fast, attributes=header.attributes)
+    read_fast = partial(_read_block_fast, attributes=header.attributes, verbatim=request.verbatim)
     for block, batch in read_ahead(text.blocks(), read_fast, ARROW_PAYS_FROM):
         if batch is None:
-            batch = _read_block(block, header.attributes, decoder, text)
+            batch = _read_block(block, header.attributes, decoder, text, request)
         yield replace(
             batch, source=text.name, relation=header.relation, declared_target=header.target
         )
 
 
-def _read_block_fast(block: Block, attributes: tuple[Attribute, ...]) -> Dataset | None:
+def _read_block_fast(
+    block: Block, attributes: tuple[Attribute, ...], verbatim: bool
+) -> Dataset | None:
     from treexml.formats.arff.arrow_reader import read_regular_block
 
-    return read_regular_block(block, attributes)
+    return read_regular_block(block, attributes, verbatim)
 
 
 def _read_block(
-    block: Block, attributes: tuple[Attribute, ...], decoder: RowDecoder, text: TextReader
+    block: Block,
+    attributes: tuple[Attribute, ...],
+    decoder: RowDecoder,
+    text: TextReader,
+    request: ReadRequest,
 ) -> Dataset:
     """Read dense or sparse rows in any dialect.
 
     This is the general reader. All errors about rows come from it, and none from the fast one.
     """
-    builder = RowBuilder(attributes)
+    builder = RowBuilder(attributes, request.verbatim)
     for number, line in enumerate(block.text.split("\n"), block.first_line):
         row = tokens.strip_comment(line)
         if not row.strip(tokens.BLANKS + ","):
@@ -218,7 +207,7 @@ def _read_block(
             row, weight = tokens.split_weight(row)
             builder.add(number, _decode_row(row, len(attributes), decoder), weight)
         except SyntaxFault as fault:
-            raise DataError(str(fault), text.name, number) from None
+            request.faults.add_row(DataError(str(fault), text.name, number))
     return builder.finish()
 
 
@@ -243,9 +232,8 @@ def read_loaded(loaded: Mapping[str, Any], request: ReadRequest) -> Iterator[Dat
         message = "arff.COO does not say how many rows there are; load with return_type=arff.LOD"
         raise DataError(message, _LOADED_SOURCE)
     rows = (_loaded_row(number, values, attributes) for number, values in enumerate(data, 1))
-    return batch_declared_rows(
-        Declarations(loaded.get("relation", ""), attributes, None), rows, _LOADED_SOURCE
-    )
+    header = Declarations(loaded.get("relation", ""), attributes, None)
+    return batch_declared_rows(header, rows, _LOADED_SOURCE, request.faults)
 
 
 def _loaded_attribute(declaration: Any) -> Attribute:

@@ -5,7 +5,6 @@ separator and splits the rows. Large regular blocks take the fast path in `arrow
 others take the general one here. The writer is in `writer`.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,11 +14,10 @@ import numpy as np
 
 from treexml import limits
 from treexml.data.dataset import Array
-from treexml.data.notation import read_number
 from treexml.errors import DataError, counted, option, quoted
-from treexml.formats.batches import RawBatch, ReadRequest
+from treexml.formats.batches import FaultList, RawBatch, ReadRequest
 from treexml.formats.delimited.dialect import CsvDialect, SplitText, read_layout
-from treexml.formats.header_rows import refuse_non_records
+from treexml.formats.non_records import skip_non_records
 from treexml.formats.source import Block, Source, TextReader, read_ahead
 
 ARROW_PAYS_FROM = 2**17  # Characters; below this, importing PyArrow takes longer than it saves.
@@ -28,32 +26,39 @@ _END_OF_FILE = "\x1a"  # DOS ends a text file with this character.
 
 def read(source: Source, request: ReadRequest) -> Iterator[RawBatch]:
     text = source.text
-    dialect, header = read_layout(text, request)
-    columns: list[Any] = [[] for _ in header.names]
-    no_lines = np.empty(0, np.int64)
+    dialect, header, sample = read_layout(text, request)
     empty = RawBatch(
-        header.names, columns, no_lines, text.name, header.line, "row", header.declared
+        header.names,
+        [[] for _ in header.names],
+        np.empty(0, np.int64),
+        text.name,
+        header.line,
+        "row",
+        header.declared,
+        dialect.delimiter,
+        sample,
     )
-    return refuse_non_records(_read_body(text, dialect, empty))
+    return skip_non_records(_read_body(text, dialect, empty, request.faults))
 
 
-def _read_body(text: TextReader, dialect: CsvDialect, empty: RawBatch) -> Iterator[RawBatch]:
+def _read_body(
+    text: TextReader, dialect: CsvDialect, empty: RawBatch, faults: FaultList
+) -> Iterator[RawBatch]:
     """Yield at least one batch. Its columns are Arrow arrays, or lists if the file is small."""
     width = len(empty.names)
     # The start of a row that continues in the next block, and its line.
     rest, line = "", text.line + 1
-    uses_arrow = has_decimal_commas = has_rows = False
+    uses_arrow = has_rows = False
     read_fast = partial(_read_block_fast, dialect=dialect, width=width)
     for block, columns in read_ahead(text.blocks(), read_fast, ARROW_PAYS_FROM):
         text.check_decoded(block.text, block.first_line)
         uses_arrow = uses_arrow or len(block.text) >= ARROW_PAYS_FROM
-        has_decimal_commas = has_decimal_commas or _shows_decimal_comma(block.text, dialect)
         if columns and not rest:
             lines = np.arange(line, line + len(columns[0]))
             line += block.n_lines
         else:
             split = dialect.split_rows(rest + block.text, line)
-            columns, lines = _read_rows(split, dialect, width, text.name)
+            columns, lines = _read_rows(split, dialect, width, text.name, faults)
             dialect.check_rest(split, text.name)
             rest, line = split.rest, split.lines[-1]
             limits.LINE_LENGTH.check(len(rest), text.name, line)
@@ -63,9 +68,7 @@ def _read_body(text: TextReader, dialect: CsvDialect, empty: RawBatch) -> Iterat
                 columns = list(map(string_array, columns))
         if len(lines):
             has_rows = True
-            yield replace(
-                empty, columns=columns, lines=lines, has_decimal_commas=has_decimal_commas
-            )
+            yield replace(empty, columns=columns, lines=lines)
     if rest:
         raise DataError('a quote is opened and never closed; add the closing "', text.name, line)
     if not has_rows:
@@ -79,7 +82,7 @@ def _read_block_fast(block: Block, dialect: CsvDialect, width: int) -> Sequence[
 
 
 def _read_rows(
-    split: SplitText, dialect: CsvDialect, width: int, source: str
+    split: SplitText, dialect: CsvDialect, width: int, source: str, faults: FaultList
 ) -> tuple[list[Any], Array]:
     """Return the columns and the line of each row, skipping empty rows.
 
@@ -92,7 +95,9 @@ def _read_rows(
         if not any(cells) and not (width == 1 and row == '""'):
             continue
         if len(cells) < width or any(cells[width:]):
-            raise DataError(_wrong_length_message(row, len(cells), width, dialect), source, line)
+            message = _wrong_length_message(row, len(cells), width, dialect)
+            faults.add_row(DataError(message, source, line))
+            continue
         all_cells += cells[:width]
         lines.append(line)
     return [all_cells[position::width] for position in range(width)], np.array(lines, np.int64)
@@ -107,12 +112,3 @@ def _wrong_length_message(row: str, length: int, width: int, dialect: CsvDialect
         f"this row ({quoted(row)}) has {counted(length, 'value')}, but the table has"
         f" {counted(width, 'column')}; {advice}, or set {option('delimiter')}"
     )
-
-
-def _shows_decimal_comma(text: str, dialect: CsvDialect) -> bool:
-    """Whether a cell is clearly a number with a decimal comma, in a file not split at commas."""
-    if dialect.delimiter == "," or "," not in text:
-        return False
-    stop = re.escape(dialect.delimiter) + "\n"
-    cells = re.finditer(rf'[{stop}] ?"?(-?[0-9.]+,[0-9]+)"? ?(?=[{stop}])', "\n" + text)
-    return any(list(read_number(cell[1])) == ["decimal-comma"] for cell in cells)

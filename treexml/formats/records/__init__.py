@@ -18,11 +18,12 @@ import numpy as np
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Column, Dataset, missing_column, to_dense
 from treexml.data.labels import TextMatcher
-from treexml.data.notation import NotationInference
 from treexml.data.roles import check_weights, weight_scale
 from treexml.errors import DataError, OptionError, TreeXMLError, listing, quoted
+from treexml.formats.ambiguity import NotationContext, NotationInference
 from treexml.formats.batches import (
     Batch,
+    FaultList,
     RawBatch,
     ReadOptions,
     ReadRequest,
@@ -76,9 +77,8 @@ class RecordReader:
         An unseen value counts as missing, with one warning at the end, or is an error if `strict`.
         With `echo`, each batch also keeps the columns of the input.
         """
-        return self._read(
-            source, options, _Scan(self._wanted_columns(options)), strict=strict, echo=echo
-        )
+        scan = _Scan(self._wanted_columns(options), options)
+        return self._read(source, options, scan, strict=strict, echo=echo)
 
     def read_labelled(
         self, source: RecordSource, options: ReadOptions, column: str | None
@@ -92,7 +92,7 @@ class RecordReader:
         true_class = _WantedColumn(
             ValueConverter(target, options.missing_marks), lambda c: c.require(name)
         )
-        scan = _Scan({**self._wanted_columns(options), self._target: true_class})
+        scan = _Scan({**self._wanted_columns(options), self._target: true_class}, options)
         classes = TrueClasses(target) if target.is_coded else None
         yield from self._read(source, options, scan, classes=classes)
         if classes:
@@ -150,7 +150,7 @@ class RecordReader:
         if self._bare and not options.header:
             raise OptionError("a bare model gives no column order; add a header row to the records")
         names = self._names.texts
-        batches = read_batches(source, ReadRequest(options, names, echo), "Predicting")
+        batches = read_batches(source, ReadRequest(options, scan.faults, names, echo), "Predicting")
         match = partial(
             ColumnMatcher, expected=names, target=self._target, has_header=options.header
         )
@@ -235,9 +235,9 @@ class Records:
 
     def input_column(self, position: int) -> Any:
         """Return a column as read: an Arrow array, a list, or an attribute with its column."""
-        batch = self._input.texts if isinstance(self._input, VerbatimDataset) else self._input
-        assert batch is not None
-        return column_of(batch, position)
+        assert self._input is not None
+        texts = self._input.texts if isinstance(self._input, VerbatimDataset) else {}
+        return texts.get(self._names[position], column_of(self._input, position))
 
     def input_as_measure(self, position: int) -> tuple[Attribute, Array] | None:
         """Parse an input column as the model's number or date of the same name.
@@ -287,27 +287,33 @@ class _Scan:
     header_line: int
     _columns: ColumnMatcher
 
-    def __init__(self, wanted: Mapping[int, _WantedColumn]) -> None:
-        self._wanted = wanted
+    def __init__(self, wanted: Mapping[int, _WantedColumn], options: ReadOptions) -> None:
+        self.faults = FaultList()
+        self._wanted, self._context = wanted, NotationContext(options.notation)
         self._notations: dict[int, NotationInference] = {}
         self._positions: dict[int, list[int]] = {}
         self._is_matched = False
         self._absent = set(wanted)
-        self._has_decimal_commas = self._has_rows = False
+        self._has_rows = False
 
     def run(
         self, batches: Iterable[Batch], match: Callable[[Batch], ColumnMatcher], keep: bool
     ) -> Iterator[_ScannedBatch]:
         """Yield each batch once all wanted columns are found and their notations are decided."""
-        with closing(_SpillQueue[_ScannedBatch]()) as waiting:
+        with closing(_SpillQueue[_ScannedBatch]()) as waiting, self.faults:
             for batch in batches:
                 self._locate(batch, match, keep)
                 waiting.add(self._convert(batch, keep))
+                self.faults.check()
                 is_undecided = any(inference.is_undecided for inference in self._notations.values())
                 if not (is_undecided or self._absent):
                     yield from waiting.drain()
             if self._has_rows:
                 self._refuse_absent()
+            for key, inference in self._notations.items():
+                with self.faults.collecting():
+                    inference.notation(self._wanted[key].converter.attribute.notation)
+            self.faults.check()
             yield from waiting.drain()
 
     def name_of(self, key: int) -> str:
@@ -319,32 +325,37 @@ class _Scan:
         """Return a wanted column's values, in the notation that the source has shown."""
         converter, notation = self._wanted[key].converter, None
         if inference := self._notations.get(key):
-            notation = inference.notation(converter.attribute.notation, self._has_decimal_commas)
+            notation = inference.notation(converter.attribute.notation)
         return converter.finish(scanned.parsed[key].in_notation(notation))
 
     def _convert(self, batch: Batch, keep: bool) -> _ScannedBatch:
         self._has_rows |= bool(len(batch))
-        self._has_decimal_commas |= isinstance(batch, RawBatch) and batch.has_decimal_commas
+        if isinstance(batch, RawBatch):
+            self._context = self._context._replace(delimiter=batch.delimiter, sample=batch.sample)
         names = self._columns.names if keep else ()
         weights = np.ones(len(batch)) if isinstance(batch, RawBatch) else batch.weights
         scanned = _ScannedBatch({}, {}, weights, batch.lines, batch if keep else None, names)
-        for key, positions in self._positions.items():
-            converter = self._wanted[key].converter
-            name = self.name_of(key)
-            origin = Origin(name, batch.source, batch.lines)
-            if len(positions) == 1:
-                column = column_of(batch, positions[0])
-            else:
-                spellings = {self._columns.names[p]: column_of(batch, p) for p in positions}
-                column = _merge_spellings(spellings, converter.attribute.name, origin)
-            parsed, unseen = converter.convert(column, origin)
-            scanned.parsed[key] = parsed
-            if unseen:
-                scanned.unseen[key] = unseen
-            if parsed.clues:
-                first = NotationInference(converter.attribute.measure, name, batch.source)
-                self._notations.setdefault(key, first).add(parsed.clues)
+        for key in self._positions:
+            with self.faults.collecting():
+                self._convert_column(batch, key, scanned)
         return scanned
+
+    def _convert_column(self, batch: Batch, key: int, scanned: _ScannedBatch) -> None:
+        converter, positions = self._wanted[key].converter, self._positions[key]
+        origin = Origin(self.name_of(key), batch.source, batch.lines)
+        if len(positions) == 1:
+            column = column_of(batch, positions[0])
+        else:
+            spellings = {self._columns.names[p]: column_of(batch, p) for p in positions}
+            column = _merge_spellings(spellings, converter.attribute.name, origin)
+        parsed, unseen = converter.convert(column, origin)
+        scanned.parsed[key] = parsed
+        if unseen:
+            scanned.unseen[key] = unseen
+        if parsed.clues:
+            measure = converter.attribute.measure
+            first = NotationInference(measure, origin.name, batch.source, self._context)
+            self._notations.setdefault(key, first).add(parsed.clues)
 
     def _locate(self, batch: Batch, match: Callable[[Batch], ColumnMatcher], keep: bool) -> None:
         """Find the wanted columns: once, or in every batch if the records have their own keys."""

@@ -30,9 +30,8 @@ from treexml.data.labels import (
 )
 from treexml.data.notation import (
     DECIMAL,
-    UNREADABLE_MESSAGES,
+    Notation,
     Readings,
-    default_notation,
     read_number,
 )
 from treexml.data.roles import index_at
@@ -50,11 +49,11 @@ from treexml.formats.cells import (
 )
 from treexml.formats.parsing import (
     NO_VALUE,
+    cell_reader,
     collect_readings,
     is_missing,
     is_word,
     load_column,
-    parse_cell,
     parse_numbers_fast,
     unreadable_message,
 )
@@ -76,7 +75,9 @@ class ColumnMatcher:
         self._source, self._line = batch.source, batch.header_line
         if not isinstance(batch, RawBatch):
             self.names: Sequence[str] = [attribute.name for attribute in batch.attributes]
-        elif batch.named_by == "row" and not has_header:
+        elif (batch.named_by == "row" and not has_header) or (
+            batch.named_by == "position" and self._known.isdisjoint(batch.names)
+        ):
             self.names = self._names_by_position(len(batch.names), target)
         else:
             self.names = batch.column_names()
@@ -197,6 +198,7 @@ class ValueConverter:
             [] if attribute.is_coded else self._marks.stored_values(self._measure)
         )
         self._labels = LabelMatcher(attribute) if attribute.is_coded else None
+        self._read_measure = cell_reader(attribute)
         self._bins = TextMatcher(label for label, _ in attribute.bins)
         self._is_number = not attribute.is_coded and self._measure == "number"
 
@@ -239,9 +241,9 @@ class ValueConverter:
         readings = self._read(cell)
         if len(readings) == 1:
             return next(iter(readings.values()))
-        return readings.get(
-            default_notation(self._measure, self.attribute.notation, "," in text_of(cell))
-        )
+        # Alone, 1.500 is one and a half, unless the model has saved another notation.
+        usual: Notation | None = None if "," in text_of(cell) else "decimal-point"
+        return readings.get(self.attribute.notation or usual)
 
     def _is_stored_alike(self, column: Any) -> bool:
         """Whether a column already has the model's labels and codes."""
@@ -275,7 +277,7 @@ class ValueConverter:
             pairs = zip(readings, cells.texts, strict=True)
             faulty = [not found and not is_word(text) for found, text in pairs]
             if any(faulty):
-                fault = unreadable_message(self._measure, attribute.unit)
+                fault = unreadable_message(attribute)
                 problem = f"{fault}; correct it, or write ? for a missing value"
                 raise origin.error(*cells.first_row(faulty), problem)
         rows = np.flatnonzero(cells.per_row([not found for found in readings], False))
@@ -294,19 +296,18 @@ class ValueConverter:
             return NO_VALUE
         if self._bins.texts and isinstance(cell, str) and (at := self._bins.find(text)) is not None:
             return {None: self.attribute.bins[at][1]}
-        readings = parse_cell(cell, self._measure, self.attribute.unit)
-        return readings or self._read_substitute(cell, text)
+        return self._read_measure(cell) or self._read_substitute(cell, text)
 
     def _read_substitute(self, cell: Cell, text: str) -> Readings:
         """Read true and false as 1 and 0, a huge number as infinity, and seconds as a time."""
         if self._is_number and text.lower() in BOOLEAN_NUMBERS:
             return {None: BOOLEAN_NUMBERS[text.lower()]}
-        if self._is_number and re.fullmatch(DECIMAL, text):
+        if self._is_number and isinstance(cell, str) and re.fullmatch(DECIMAL, text):
             return {None: float(text)}  # 1e999 overflows, but is rightly above every threshold.
         if self._measure != "time":
             return {}
         if not isinstance(cell, str):
-            return parse_cell(cell, "number")
+            return {None: cell.value} if cell.kind == "number" else {}
         # As a time of day, the text 9 would hardly mean nine seconds past midnight.
         seconds = {} if self.attribute.notation == "clock" else read_number(text)
         return {None: next(iter(seconds.values()))} if seconds and "," not in text else {}
@@ -337,7 +338,7 @@ class Unseen(NamedTuple):
         name = quoted(self.attribute.name)
         if self.attribute.is_coded:
             return f"{quoted(text)} is not a value of {name}"
-        return f"{quoted(text)} in {name} {UNREADABLE_MESSAGES[self.attribute.measure]}"
+        return f"{quoted(text)} in {name} {unreadable_message(self.attribute)}"
 
 
 def unseen_error(all_unseen: Sequence[Unseen], source: str, lines: Array) -> DataError:

@@ -11,16 +11,18 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import numpy as np
 
-from treexml.data.attribute import Attribute
-from treexml.data.dataset import Dataset
+from treexml.data.attribute import Attribute, Kind
+from treexml.data.dataset import Array, Dataset
 from treexml.errors import DataError, OptionError, listing, option, quoted, warn
 from treexml.formats import registry
+from treexml.formats.batches import VerbatimDataset
 from treexml.formats.registry import TableFormat
 from treexml.formats.writing.columns import (
+    FLOAT_DIGITS,
     CodedOutput,
     Keep,
     LineField,
@@ -42,6 +44,8 @@ _GZIP_LEVEL = 6  # The gzip program's own default. Python's 9 is far slower, for
 _OTHER_COMPRESSIONS = (".7z", ".br", ".bz2", ".lz4", ".xz", ".zip", ".zst")
 # The extensions that imply no format, so that any may be written under them.
 _NEUTRAL_EXTENSION = re.compile(r"\.(?:txt|text|out|dat|data|log|tmp|temp|bak|new|part)|[^a-z]*")
+_UNTYPED_FORMATS = ("csv", "tsv")  # In these, a number with its unit is as good as one without.
+_SHORTEST_CODE = 3  # Numbers that are padded to fewer digits are hours, days or months.
 
 # Below this many cells, importing PyArrow takes longer than Python takes to join them. For 200,000
 # rows of 30 columns, Arrow needs about a quarter of Python's CPU time.
@@ -117,8 +121,7 @@ def _slices(first: OutputBatch, later: Iterator[OutputBatch]) -> Iterator[Output
 def dataset_table(data: Dataset, keep: Keep, table_format: TableFormat) -> OutputBatch:
     """Make the batch that writes a data set.
 
-    If the format cannot declare the rows' weights or the class, a warning says how to read them
-    back.
+    If the format cannot declare the rows' weights, the class or a unit, a warning says so.
     """
     positions = select_columns(data.attributes, keep, data.source)
     columns = [_dataset_column(data, position, table_format) for position in positions]
@@ -129,6 +132,8 @@ def dataset_table(data: Dataset, keep: Keep, table_format: TableFormat) -> Outpu
         columns.insert(0, (Attribute(name, "numeric"), MeasureOutput(data.weights)))
         warn(f"the rows' weights are now a column; read the file with {option('weight', name)}")
     attributes, cells = zip(*columns, strict=True) if columns else ((), ())
+    if units := [f"{a.name} ({a.unit})" for a in attributes if _has_sign(a)]:
+        warn(f"{table_format.name} holds no units, so these are now bare numbers: {listing(units)}")
     target = data.declared_target
     names_before_last = [attribute.name for attribute in attributes[:-1]]
     if not table_format.marks_target and target in names_before_last:
@@ -141,17 +146,50 @@ def dataset_table(data: Dataset, keep: Keep, table_format: TableFormat) -> Outpu
 def _dataset_column(
     data: Dataset, index: int, table_format: TableFormat
 ) -> tuple[Attribute, OutputColumn]:
+    """Make a column to write. Its numbers keep their digits and signs, where the format allows."""
     attribute, column = data.attributes[index], data.columns[index]
     if attribute.kind == "date":
         return attribute, measure_column(attribute, column)
-    is_formatted = attribute.padding or attribute.notation == "clock"  # As 007 or 13:45.
-    if attribute.kind == "numeric" and is_formatted and not table_format.declares_attributes:
-        numbers = MeasureOutput(data.array(index)).to_coded()
-        texts = [
-            None if number is None else attribute.display_value(number) for number in numbers.values
-        ]
-        return Attribute(attribute.name, "string"), CodedOutput(texts, numbers.codes)
+    if attribute.is_coded:
+        return attribute, stored_column(attribute, column)
+    if _is_written_as_text(attribute, table_format):
+        labels, codes = data.as_nominal(index)
+        kind: Kind = "nominal" if table_format.declares_attributes else "string"
+        return Attribute(attribute.name, kind, labels.values), CodedOutput(labels.values, codes)
+    if isinstance(data, VerbatimDataset) and attribute.name in data.texts:
+        exact = _long_numbers(
+            data.texts[attribute.name], attribute, data.array(index), table_format
+        )
+        if exact is not None:
+            return attribute, exact
     return attribute, stored_column(attribute, column)
+
+
+def _is_written_as_text(attribute: Attribute, table_format: TableFormat) -> bool:
+    """Whether numbers are written as people see them: as ``00501``, ``13:45`` or ``45 km``."""
+    if table_format.declares_attributes:  # To Weka, that would make them labels.
+        return attribute.padding >= _SHORTEST_CODE
+    if attribute.padding or attribute.notation == "clock":
+        return True
+    return _has_sign(attribute) and table_format.name in _UNTYPED_FORMATS
+
+
+def _has_sign(attribute: Attribute) -> bool:
+    return attribute.unit is not None and attribute.measure == "number"
+
+
+def _long_numbers(
+    column: Any, attribute: Attribute, values: Array, table_format: TableFormat
+) -> OutputColumn | None:
+    """Return a column as it was read, if a float may have rounded it and the format need not."""
+    if attribute.unit or attribute.measure != "number":
+        return None
+    if isinstance(column, list) and all(len(str(cell)) <= FLOAT_DIGITS for cell in column):
+        return None
+
+    from treexml.formats.writing.arrow import exact_numbers
+
+    return exact_numbers(column, attribute.notation, np.isnan(values), table_format.is_binary)
 
 
 def write_lines(

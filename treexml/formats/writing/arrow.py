@@ -14,9 +14,12 @@ import pyarrow.compute as pc
 
 from treexml.data.attribute import MISSING, Kind
 from treexml.data.dataset import Array
+from treexml.data.notation import DECIMAL, Notation
 from treexml.formats import arrow_columns
 from treexml.formats.arrow_columns import is_text
+from treexml.formats.cells import cell_text
 from treexml.formats.writing.columns import (
+    FLOAT_DIGITS,
     CodedOutput,
     LineField,
     MeasureOutput,
@@ -81,6 +84,34 @@ def _python_values(array: Any) -> list[Any]:
     except (OverflowError, ValueError):
         raise Unwritable(str(arrow_type), "has a value outside the years 1 to 9999") from None
     return values
+
+
+def exact_numbers(
+    column: Any, notation: Notation | None, is_missing: Array, needs_type: bool
+) -> ArrowOutput | None:
+    """Return numbers with all the digits that they were read with, or None if floats hold those.
+
+    Text is rewritten with a decimal point and no separators. If the format `needs_type`, as Parquet
+    does, only a column of a decimal type is kept.
+    """
+    if isinstance(column, list):
+        column = nullable_strings([None if cell is None else cell_text(cell) for cell in column])
+    if pa.types.is_decimal(column.type) and column.type.precision > FLOAT_DIGITS:
+        texts = column
+    elif needs_type or not is_text(column):
+        return None
+    else:
+        texts = column.cast(_TEXT)
+        if arrow_columns.lengths(texts).max(initial=0) <= FLOAT_DIGITS:
+            return None
+        has_commas = notation == "decimal-comma"
+        texts = pc.replace_substring_regex(texts, "[.' ]" if has_commas else "[,' ]", "")
+        texts = pc.replace_substring(texts, ",", ".")
+    is_kept = fixed_width(pa.uint8(), (~is_missing).astype(np.uint8), np.ones(len(texts), bool))
+    texts = pc.if_else(is_kept.cast(pa.bool_()), texts, pa.nulls(len(texts), texts.type))
+    if is_text(texts) and pc.match_substring_regex(texts, f"^{DECIMAL}$").false_count:
+        return None
+    return ArrowOutput(texts)
 
 
 def _validity(known: Array) -> Any:

@@ -36,6 +36,7 @@ from treexml.formats.cells import from_numpy
 Keep = str | Sequence[str]
 
 CELLS_PER_SLICE = 2**21
+FLOAT_DIGITS = 15  # A float gives back any decimal with up to this many digits.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,85 @@
+"""Headers of several rows, repeated names, and notes beside a table."""
+
+import pytest
+
+import treexml
+from tests.helpers import named, read_text
+
+pytestmark = pytest.mark.usefixtures("either_reader")
+
+BODY = "".join(f"{4100 + 37 * n},{n % 7},{'Yes' if n % 7 > 2 else 'No'}\n" for n in range(21))
+
+
+def names_of(data):
+    return [attribute.name for attribute in data.attributes]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("ID,Days?,Renew?\n,Response,Response\n", ["ID", "Days?", "Renew?"]),
+        ("id,weight,fit\n,kg,-\n", ["id", "weight", "fit"]),
+        ("Applicant,,Decision\nNumber,Age,\n", ["Applicant Number", "Applicant Age", "Decision"]),
+        ("A,A,B\nmean,sd,mean\n", ["A mean", "A sd", "B"]),
+        ("Sales,,Good\n2019,2020,\n", ["Sales 2019", "Sales 2020", "Good"]),
+        ("Start,Q1,Q2\nStart date,Days?,Renew?\n{a},{b},{c}\n", ["Start", "Q1", "Q2"]),
+    ],
+)
+def test_a_header_of_several_rows_is_joined(header, names):
+    with pytest.warns(treexml.TreeXMLWarning, match="took lines 1-"):
+        data = read_text(header + BODY, "data.csv")
+    assert (names_of(data), len(data)) == (names, 21)
+    stated = read_text(header + BODY, "data.csv", header_rows=f"1-{len(header.splitlines())}")
+    assert (names_of(stated), len(stated)) == (names, 21)
+
+
+def test_a_narrow_upper_row_is_joined_if_the_lower_one_needs_it():
+    body = "".join(f"{n},{n},{n},{n},{n},{n}\n" for n in range(9))
+    data = read_text("Maths,,,Art,,\nlow,mid,top,low,mid,top\n" + body, "data.csv")
+    assert names_of(data)[2:4] == ["Maths top", "Art low"]
+
+
+@pytest.mark.parametrize("first", ["1,NA,Maybe", ",3,Maybe", "NA,unknown,Maybe", ",,Yes"])
+def test_an_unusual_first_record_stays_a_record(first):
+    assert len(read_text(f"id,days,renew\n{first}\n{BODY}", "data.csv")) == 22
+
+
+def test_a_few_records_are_matched_to_a_joined_header():
+    header = "Applicant,,Decision\nNumber,Age,\n"
+    model = treexml.build(named(header + BODY, "data.csv"))
+    assert model.predict(named(header + "1,6,\n", "new.csv")) == ["Yes"]
+
+
+def test_the_user_may_name_the_headers_line():
+    data = read_text("by,me,today\n\nid,days,renew\n" + BODY, "data.csv", header_rows=3)
+    assert (names_of(data), data.lines[0]) == (["id", "days", "renew"], 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("data.csv", {"header_rows": "2-1"}, "must be a line like 3"),
+        ("data.csv", {"header_rows": 99}, "names no line with text"),
+        ("data.csv", {"header_rows": 1, "header": False}, "contradict"),
+        ("data.arff", {"header_rows": 1}, "is for delimited text and workbooks"),
+    ],
+)
+def test_header_rows_that_make_no_sense_are_refused(name, options, message):
+    with pytest.raises(treexml.OptionError, match=message):
+        read_text("a,b,c\n" + BODY, name, **options)
+
+
+def test_columns_that_share_a_name_are_numbered():
+    text = "x,x,c\n" + BODY
+    with pytest.warns(treexml.TreeXMLWarning, match="numbered the columns"):
+        model = treexml.build(named(text, "data.csv"))
+    assert model.importance == {"x (2)": 1}
+    assert model.predict(named("x,x\n1,6\n", "new.csv")) == ["Yes"]
+
+
+@pytest.mark.parametrize("line", [2, 42, 250])
+def test_a_note_beside_one_row_is_neither_header_nor_target(line):
+    lines = ["tone,label,,,", *["calm,ok,,,", "loud,junk,,,"] * 150]
+    lines[line] = "loud,junk,see note,ask office,"
+    model = treexml.build(named("\n".join(lines), "data.csv"))
+    assert (list(model.classes), model.importance) == (["junk", "ok"], {"tone": 1})

@@ -1,0 +1,88 @@
+"""`convert` loses no digit, sign or unit, and nothing is written over what is read."""
+
+import io
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import treexml
+from tests.helpers import cli, named
+
+LONG = "0.12345678901234567890123"
+
+
+def converted(source, format):
+    file = io.BytesIO()
+    treexml.convert(source, file, format=format)
+    return file.getvalue().decode()
+
+
+@pytest.mark.usefixtures("either_reader")
+@pytest.mark.parametrize("format", ["csv", "arff", "xrff", "jsonl"])
+def test_codes_and_long_decimals_keep_their_characters(format):
+    text = f"zip,phone,x\n01234,+4915112345678,{LONG}\n02345,+15551234567,NA\n"
+    found = converted(named(text, "t.csv"), format)
+    assert all(cell in found for cell in ("01234", "+4915112345678", LONG))
+
+
+def test_postcodes_are_labels_to_weka_but_hours_are_numbers():
+    found = converted(named("zip,hour\n01234,07\n02345,12\n", "t.csv"), "arff")
+    assert "@attribute zip {01234,02345}\n@attribute hour numeric" in found
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        named(f"x;c\n{LONG.replace('.', ',')};a\n;b\n", "t.csv"),
+        named(f"@attribute x real\n@attribute c {{a,b}}\n@data\n{LONG},a\n?,b\n", "t.arff"),
+        pa.table({"x": [Decimal(LONG), None], "c": ["a", "b"]}),
+    ],
+    ids=["decimal comma", "arff", "decimal type"],
+)
+def test_long_decimals_are_kept_from_any_source(source):
+    assert converted(source, "csv") == f"x,c\n{LONG},a\n,b\n"
+
+
+def test_a_unit_is_kept_in_text_and_told_of_elsewhere():
+    text = "rate,c\n9.48%,a\n"
+    assert converted(named(text, "t.csv"), "csv") == text
+    with pytest.warns(treexml.TreeXMLWarning, match=r"arff holds no units.* rate \(%\)"):
+        assert converted(named(text, "t.csv"), "arff").endswith("0.0948,a\n")
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    (tmp_path / "g.names").write_text("a, b.\nx: continuous.\n")
+    (tmp_path / "g.data").write_text("1, a.\n2, b.\n")
+    (tmp_path / "parts").mkdir()
+    pq.write_table(pa.table({"x": [1, 2], "c": ["a", "b"]}), tmp_path / "parts" / "0.parquet")
+
+    def contents():
+        return {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
+
+    before = contents()
+    yield tmp_path
+    assert contents() == before
+
+
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [("g.names", "g.data"), ("parts", "parts/0.parquet"), ("parts", "parts/new.csv")],
+)
+def test_nothing_that_is_read_is_written(inputs, source, output):
+    assert "an input" in cli("convert", source, "-o", output, status=1, cwd=inputs).stderr
+    source, output = inputs / source, inputs / output
+    model = treexml.build(source)
+    for write in (
+        lambda: treexml.convert(source, output),
+        lambda: treexml.write(treexml.read(source), output),
+        lambda: treexml.write(model.predict_batches(source), output),
+    ):
+        with pytest.raises(treexml.TreeXMLError, match="an input"):
+            write()
+
+
+def test_a_model_does_not_replace_the_other_file_of_a_pair(inputs):
+    assert "an input" in cli("build", "g.names", "-o", "g.data", status=1, cwd=inputs).stderr
