@@ -22,6 +22,10 @@ def test_no_quantile_is_one_persons_value(scale):
     assert max(summary.frequencies) < 100
 
 
+def test_nor_is_an_end_that_happens_to_be_round():
+    assert summary_of([1000, *range(30_000, 90_000, 997), 500_000]).quantiles[::4] == (900, 600_000)
+
+
 def test_a_value_that_many_rows_share_stays():
     assert summary_of([1, 2, 3, 4, 17.25] * 5).quantiles == (1, 2, 3, 4, 17.25)
 

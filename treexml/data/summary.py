@@ -21,6 +21,7 @@ _MIN_SHARERS = 5  # A value that this many rows hold is nobody's own.
 _WEIGHT_DIGITS = 10
 # By measure: the units, from the largest, in which a stored value can be round.
 _UNITS = {"number": (1,), "time": (3600, 60, 1), "date": (86_400_000, 3_600_000, 60_000, 1000)}
+_LARGEST = sys.float_info.max
 _DATE_LIMITS = -62_135_596_800_000.0, 253_402_300_799_000.0  # The years 1 to 9999.
 _MIN_ROWS_FOR_THREADS = 100_000
 _FEW_BINS = 8  # For this many, counting each bin in turn is quicker than `bincount`.
@@ -87,27 +88,36 @@ def _quantiles(numbers: Array, weights: Array | None) -> tuple[float, ...]:
 
 def rounded_range(attribute: Attribute, summary: ColumnSummary) -> tuple[float, float]:
     """Return round numbers that enclose the training values. An older model has the exact ends."""
-    rounded = _round_quantiles(attribute, summary.quantiles)
-    return rounded[0], rounded[-1]
+    quantiles = summary.quantiles
+    return (
+        _round(attribute, quantiles[0], _half_gap(quantiles[0], quantiles), math.floor),
+        _round(attribute, quantiles[-1], _half_gap(quantiles[-1], quantiles), math.ceil),
+    )
 
 
 def _round_quantiles(attribute: Attribute, quantiles: tuple[float, ...]) -> list[float]:
     """Round each quantile by about half the gap to the nearest other one, and the ends outward."""
-    lowest, highest = -sys.float_info.max, sys.float_info.max
-    if attribute.kind == "date":
-        lowest, highest = _DATE_LIMITS
-    rounded = []
-    for position, value in enumerate(quantiles):
-        gap = min((abs(value / 2 - q / 2) for q in quantiles if q != value), default=abs(value))
-        unit = next((unit for unit in _UNITS[attribute.measure] if unit <= gap), 1)
-        to_whole: Callable[[Decimal], int] = round
-        if value in (quantiles[0], quantiles[-1]):
-            is_top = value == quantiles[-1] and position > 0
-            to_whole = math.ceil if is_top else math.floor
-        exact = Decimal(repr(value)) / unit
-        step = _round_step(Decimal(gap) / unit, exact)
-        rounded.append(min(max(float(to_whole(exact / step) * step * unit), lowest), highest))
+    rounded = [_round(attribute, q, _half_gap(q, quantiles), round) for q in quantiles]
+    for end, outward, to_whole in ((0, -_LARGEST, math.floor), (-1, _LARGEST, math.ceil)):
+        # An end moves even if it is round already, as a top salary may well be. Only 0 stays.
+        beyond = quantiles[end] and math.nextafter(quantiles[end], outward)
+        rounded[end] = _round(attribute, beyond, _half_gap(quantiles[end], quantiles), to_whole)
     return rounded
+
+
+def _half_gap(value: float, quantiles: tuple[float, ...]) -> float:
+    return min((abs(value / 2 - q / 2) for q in quantiles if q != value), default=abs(value))
+
+
+def _round(
+    attribute: Attribute, value: float, by: float, to_whole: Callable[[Decimal], int]
+) -> float:
+    """Round a value to a multiple of a round step of about `by`, within what its kind can hold."""
+    unit = next((unit for unit in _UNITS[attribute.measure] if unit <= by), 1)
+    exact = Decimal(repr(value)) / unit
+    step = _round_step(Decimal(by) / unit, exact)
+    lowest, highest = _DATE_LIMITS if attribute.kind == "date" else (-_LARGEST, _LARGEST)
+    return min(max(float(to_whole(exact / step) * step * unit), lowest), highest)
 
 
 def _round_step(least: Decimal, value: Decimal) -> Decimal:
