@@ -17,7 +17,7 @@ import pytest
 import treexml
 from tests.helpers import SAMPLES, named, succeed
 from tests.tables import Table
-from treexml.formats import arff, writing
+from treexml.formats import writing
 
 WEATHER = treexml.build(SAMPLES / "weather-numeric.arff")
 SUNNY = {"outlook": "sunny", "humidity": 70, "windy": "TRUE"}
@@ -183,6 +183,6 @@ def test_both_arff_readers_repeat_numbers_alike(format, monkeypatch):
     text = "@attribute x real\n@attribute c {a,b}\n@data\n" + "1.50,a\n ?, ?\n 2e1 ,b\n" * 3
     model = treexml.build(named(text, "t.arff"))
     general = written(named(text, "t.arff"), model, format=format)
-    monkeypatch.setattr(arff, "ARROW_PAYS_FROM", 0)
+    monkeypatch.setattr("treexml.formats.arff.ARROW_PAYS_FROM", 0)
     assert written(named(text, "t.arff"), model, format=format) == general
     assert format == "parquet" or b"1.50" in general

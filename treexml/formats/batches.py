@@ -190,7 +190,8 @@ class DataFaults(DataError):
 class FaultList:
     """Collects the faults of one table. As a context manager, it raises them at its end."""
 
-    def __init__(self) -> None:
+    def __init__(self, skips_rows: bool = True) -> None:
+        self._skips_rows = skips_rows
         self._faults: list[DataError] = []
 
     def add(self, fault: DataError) -> None:
@@ -206,6 +207,8 @@ class FaultList:
 
     def add_row(self, fault: DataError) -> None:
         """Add the fault of a row that is then skipped. Give up reading if there are many."""
+        if not self._skips_rows:
+            raise fault from None
         self.add(fault)
         if len(self._faults) >= _MOST_FAULTS:
             self.check()
@@ -230,7 +233,7 @@ class ReadRequest(NamedTuple):
     """What a reader is asked to do."""
 
     options: ReadOptions
-    faults: FaultList
+    faults: FaultList = FaultList(skips_rows=False)  # By default the first bad row raises.
     # The model's column names, when reading records to classify. They help to find the header.
     expected: Sequence[str] = ()
     verbatim: bool = False  # Whether to keep the text of numbers, to repeat it in the output.

@@ -206,6 +206,8 @@ class _TypeInference:
         if self._count_rows(numeric) <= self._count_rows(self._values & ~numeric):
             return None
         numbers = self._read(TEMPLATES["number"])
+        if self._are_marked_as_codes(numbers):
+            return None
         if self._misfits_are_typos(numbers.fitting):
             return None if self._are_codes(numbers) else self._with_padding(numbers)
         dates = self._read(TEMPLATES["date"])
@@ -388,15 +390,11 @@ class _TypeInference:
     def _are_codes(self, numbers: _Measured) -> bool:
         """Whether the numbers are really labels.
 
-        They are if they are a few zero-padded ones that repeat, if some are marked as codes, or if
-        they are too long for a float. Long ones that seldom repeat, and stay distinct when rounded,
-        still count as numbers.
+        They are if they are a few zero-padded ones that repeat, or are too long for a float. Long
+        ones that seldom repeat, and stay distinct when rounded, still count as numbers.
         """
         n_distinct, n_rows = int(self._values.sum()), self._count_rows(self._values)
-        if self._padding:
-            if n_distinct <= _MOST_GRADES and n_distinct < n_rows:
-                return True
-        elif self._are_marked_as_codes(numbers):
+        if n_distinct <= _MOST_GRADES and n_distinct < n_rows and self._padding:
             return True
         if not any(map(_loses_digits, self.texts(numbers.fitting))):
             return False
@@ -407,7 +405,8 @@ class _TypeInference:
     def _are_marked_as_codes(self, numbers: _Measured) -> bool:
         """Whether all are whole and some start with 0 or +, or several others have a letter."""
         texts = self.texts(numbers.fitting)
-        if not all(text.removeprefix("+").replace(" ", "").isdecimal() for text in texts):
+        are_whole = all(text.removeprefix("+").replace(" ", "").isdecimal() for text in texts)
+        if not (texts and are_whole) or self._padding:
             return False
         are_lettered = all(map(_LETTERED_CODE.fullmatch, self.texts(numbers.misfits)))
         is_repeated = self._count_rows(numbers.misfits) > 1

@@ -15,7 +15,7 @@ from typing import IO, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from treexml.data.attribute import Attribute
+from treexml.data.attribute import UNSEEN, Attribute
 from treexml.data.dataset import Array, Column, Dataset, missing_column, to_dense
 from treexml.data.labels import TextMatcher
 from treexml.data.roles import check_weights, weight_scale
@@ -116,6 +116,9 @@ class RecordReader:
 
     def convert_cell(self, index: int, text: str) -> float:
         """Convert one attribute's text to its stored value. Raise `DataError` if it has none."""
+        converter = self._converters.get(index)
+        if converter and converter.keeps_unseen and converter.convert_value(text) is None:
+            return UNSEEN
         reader = RecordReader(self._attributes, self._target, [index], self._bare)
         return reader.convert_record({self._attributes[index].name: text}, strict=True)[index]
 

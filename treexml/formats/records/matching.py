@@ -269,7 +269,8 @@ class ValueConverter:
         ]
         stored = [found or {None: UNSEEN} for found in readings] if self.keeps_unseen else readings
         parsed = collect_readings(cells, stored, origin, missing, attribute.dtype)
-        if all(readings):
+        # A bare tree that asks only whether a value is there knows no labels, so none is news.
+        if all(readings) or (self.keeps_unseen and not attribute.values):
             return parsed, None
         if not self._labels:
             # A word can count as missing. A cell such as "<60" or "60 lb" says something about the
