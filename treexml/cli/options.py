@@ -128,6 +128,21 @@ _FILE_OPTIONS = {
     "header": _negative_flag(
         _READING, "--no-header", "header", "The first row holds data, not column names."
     ),
+    "header_rows": option(
+        _READING,
+        "--header-rows",
+        metavar="N|N-M",
+        help="The line of the column names, or their lines, such as 1-2 [found from the file].",
+    ),
+    "notation": option(
+        _READING,
+        "--notation",
+        type=click.Choice(["day-first", "month-first", "decimal-comma", "decimal-point"]),
+        metavar="NAME",
+        multiple=True,
+        help="How to read 01/02/2024 (day-first or month-first) or 1.500 (decimal-comma or"
+        " decimal-point). May be repeated.",
+    ),
     "missing": text(
         _READING, "--missing", "TEXT", "Treat this text as missing. May be repeated.", multiple=True
     ),
