@@ -36,7 +36,7 @@ def format_weight(weight: float) -> str:
 
 def format_score(value: float | None, decimals: int = 3) -> str:
     """Write a score, or a dash for one that cannot be worked out."""
-    return "-" if value is None else f"{value:.{decimals}f}"
+    return "-" if value is None else f"{value:z.{decimals}f}"
 
 
 def format_quantity(value: float, beside: float | None = None) -> str:
