@@ -162,3 +162,9 @@ def test_unseen_labels_get_the_pipelines_answer_or_a_warning():
     imputer = SimpleImputer(strategy="most_frequent")
     with pytest.warns(treexml.TreeXMLWarning, match="in city, a label that training never saw"):
         treexml.import_tree(make_pipeline(imputer, encoder, DecisionTreeClassifier()).fit(x, y))
+
+
+def test_a_tree_without_names_scores_its_own_array_or_numbered_frame():
+    for x in (X.to_numpy(), pd.DataFrame(X.to_numpy())):
+        tree = DecisionTreeClassifier(max_depth=3, random_state=0).fit(x, Y)
+        assert imported(tree).predict(x) == tree.predict(x).tolist()
