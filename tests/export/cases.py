@@ -11,7 +11,9 @@ import pytest
 
 import treexml
 from tests.helpers import SAMPLES, load_text, quote, read_text
+from treexml.data.attribute import Attribute
 from treexml.data.notation import format_number
+from treexml.tree import ROOT, About, ThresholdSplit, TreeBuilder
 
 AWKWARD = [
     *("it's", 'say "hi"', "back\\slash", "ends\\", "天气", "a b", " a b ", "Case", "case", "?"),
@@ -44,7 +46,7 @@ def to_iso(value):
     return value.isoformat() if isinstance(value, datetime) else value
 
 
-def _model(attributes, branches, classes=("a", "b", "c"), header="", costs=""):
+def _model(attributes, branches, classes=("a", "b", "c"), header="", costs="", version=2):
     """Load a model from its branches' XML. `classes` is a list of labels, or "numeric"."""
     declared = "".join(
         f'<attribute name="{name}" type="{kind if isinstance(kind, str) else "nominal"}">'
@@ -52,7 +54,7 @@ def _model(attributes, branches, classes=("a", "b", "c"), header="", costs=""):
         + "</attribute>"
         for name, kind in (attributes | {"class": classes}).items()
     )
-    opening = f'<treexml-model version="2" target="class" {header}>'
+    opening = f'<treexml-model version="{version}" target="class" {header}>'
     return load_text(f"<root>{opening}{declared}{costs}</treexml-model>{branches}</root>")
 
 
@@ -248,6 +250,76 @@ def single_number():
     return Case(_model({"x": "numeric"}, "-2.5", "numeric"), _every(x=[1.0, None]))
 
 
+_KNOWN = """
+    <u known="true">
+      <u value="p"><x known="true" counts="5 1 0">a</x><x known="false" counts="0 0 3">c</x></u>
+      <u in="q r"><y le="0" counts="0 4 1">b</y><y gt="0">
+        <y known="true" counts="1 0 2">c</y><y known="false" counts="3 0 0">a</y></y></u></u>
+    <u known="false"><x le="1" counts="0 2 0">b</x><x gt="1">
+      <u known="true" counts="0 0 1">c</u><u known="false" counts="4 0 1">a</u></x></u>
+"""
+
+
+def known_splits():
+    """An unseen label is there, and then has no branch. Some leaves cannot be reached."""
+    return Case(_model(_MIXED, _KNOWN, version=3), _MIXED_RECORDS)
+
+
+def known_splits_that_stop():
+    return Case(_model(_MIXED, _KNOWN, header='missing="stop"', version=3), _MIXED_RECORDS)
+
+
+def bare_format_3():
+    model = load_text("""<root>
+        <pet known="true"><u value="p" fixed="true">a</u><u value="q">b</u></pet>
+        <pet known="false">c</pet></root>""")
+    return Case(model, _every(pet=["dog", "NA", "", None], u=[*"pqz", None]))
+
+
+_FIXED = """
+    <u value="p"><x le="1" counts="20 1 0" fixed="true">c</x><x gt="1" counts="4 0 1">a</x></u>
+    <u value="q"><y le="0" counts="0 9 1">b</y><y gt="0" counts="0 0 0" fixed="true">a</y></u>
+    <u value="r" counts="3 4 0" p="0.4 0.5 0.1" fixed="true">c</u>
+"""
+
+
+def fixed_leaves():
+    """For a record without `x`, the votes say c, though a is by far the most probable."""
+    return Case(_model(_MIXED, _FIXED, version=3), _MIXED_RECORDS)
+
+
+def fixed_leaves_with_costs_and_stops():
+    listed = '<cost actual="a" predicted="c">2</cost>'
+    model = _model(_MIXED, _FIXED, header='missing="stop"', costs=listed, version=3)
+    return Case(model, _MIXED_RECORDS)
+
+
+def amounts():
+    """A monotone rent with a fixed leaf and a mean, from a share and a price that are text."""
+    price = Attribute("price", "numeric", notation="decimal-point", unit="$")
+    target = Attribute("rent", "numeric", unit="€")
+    builder = TreeBuilder([Attribute("share", "numeric", unit="%"), price, target], 2)
+    low, high = builder.split(ROOT, ThresholdSplit(0, 0.0948))
+    cheap, dear = builder.split(high, ThresholdSplit(1, 1250))
+    builder.leaf(low, counts=[5], answer=[100], mean=180.5, fixed=True)
+    builder.leaf(cheap, counts=[3], answer=[210], mean=205, deviation=4)
+    builder.leaf(dear, counts=[2], answer=[300])
+    model = treexml.Model(builder.build(About(monotone={0: "up"})))
+    records = _every(share=["9.48%", "9.49 %", "0.1", None], price=["$1,250", "1250.01", None])
+    return Case(model, records, as_text=True)
+
+
+def rare_classes():
+    """Each leaf has few of the many classes."""
+    target = Attribute("class", "nominal", tuple(f"k{k}" for k in range(30)))
+    builder, node = TreeBuilder([Attribute("x", "numeric"), target], 1), ROOT
+    for k in range(3):
+        leaf, node = builder.split(node, ThresholdSplit(0, k))
+        builder.leaf(leaf, counts=[2 * (other == k) + (other == 29) for other in range(30)])
+    builder.leaf(node, counts=[5 * (other == 20) for other in range(30)])
+    return Case(treexml.Model(builder.build()), _every(x=[0.0, 2.0, 9.0, None]))
+
+
 def deep():
     model = _model({"x": "numeric"}, _chain("x", range(1000)))
     return Case(model, _every(x=[0.0, 1.0, 500.0, 999.0, 1000.0, None]))
@@ -275,6 +347,8 @@ CASES = {
         *(single_leaf, single_class, awkward_text, loose_spellings, bare_with_gaps, deep, large),
         *(measures_as_text, strict_thresholds, default_branches, stops_at_missing, costs),
         *(stated_probabilities_and_notes, numeric_target, prices_that_stop, single_number),
+        *(known_splits, known_splits_that_stop, bare_format_3, fixed_leaves, amounts),
+        *(fixed_leaves_with_costs_and_stops, rare_classes),
     )
 }
 # The names of the cases as test parameters, of which the two with huge trees are slow.

@@ -93,6 +93,7 @@ COLUMNS = {
         "numeric", "9.48%|0.0948|9.48|-0.7 %|57%|1.1%", "9,48%|9.48％|9.48‰|%5|5%%|1e1%", unit="%"
     ),
     "per area": _column("numeric", "36698元/㎡|36699", "36698元|36698元/m2", unit="元/㎡"),
+    "years": _column("numeric", "2 years|3", "1 year|2 year", unit="years"),
     "clock": _column(
         "numeric",
         "13:45|13:45:01|09:05|never|true",
@@ -118,7 +119,8 @@ COLUMNS = {
         Jan 13, 2020|3-Sept-49|3-Mär-24|24-01-31|20240131|1/31/2024 1:45 PM|2024-01-31 09:30 UTC
         2023-02-29|2024-04-31|2024-13-01|2024-00-10|0000-01-01|0099-01-01|2024-01-31T24:00
         2024-01-31T09:61|2024-01-31T23:59:60|2024-01-31T09|2024-01-31T09:30+25:00|2024-01-31Z
-        ２０２４-01-31|\u30002024-01-31|<2024-01-31|infinity|-inf""",
+        ２０２４-01-31|\u30002024-01-31|<2024-01-31|infinity|-inf
+        3-Sep-50|31.01.2024, 13:45:10|13 January 1999""",
     ),
     "day first": _column(
         "date",
@@ -127,6 +129,7 @@ COLUMNS = {
         notation="day-first",
         missing_marks=("9999-12-31",),
     ),
+    "month first": _column("date", "2024-01-02", "01/02/2024|13/2/2024", notation="month-first"),
     "words": _labels(
         "New York|São\xa0Paulo|Office|Ab|aB|Strasse|izmir",
         "new york| NEW YORK\r|São Paulo|ab|AB|Boston|Zürich|北京|Москва|Côte d’Ivoire|?|NA|",
@@ -205,6 +208,7 @@ def telling_apart(name):
     return treexml.Model(builder.build())
 
 
+@cache
 def predicted(name, cell):
     """Return the probabilities that `predict` gives for a cell, or None if it refuses the cell."""
     (probabilities,) = _quietly(telling_apart(name).predict_proba, [{"x": cell}], default=[None])

@@ -34,8 +34,30 @@ def chain(attributes, tests, target=TARGET, note=""):
 
 
 def names_and_notes():
-    names = [*AWKWARD, "class_", "if", "None", "let", "String", "row", "walk", "weight0", "part1"]
-    names += ["Part1", "_part1", "missing", "share", "a_b", "a-b", "a_b_2", "2nd", "größe", "ﬁ"]
+    names = [
+        *AWKWARD,
+        "class_",
+        "if",
+        "None",
+        "let",
+        "String",
+        "row",
+        "walk",
+        "weight0",
+        "subtree1",
+    ]
+    names += [
+        "Subtree1",
+        "_subtree1",
+        "missing",
+        "share",
+        "a_b",
+        "a-b",
+        "a_b_2",
+        "2nd",
+        "größe",
+        "ﬁ",
+    ]
     names += ["fi", "__proto__", "constructor", "NaN", "undefined", "Double", "Map", BREAKS_OUT]
     attributes = [Attribute(name, "numeric") for name in names]
     target = replace(TARGET, name=BREAKS_OUT + "?", values=(BREAKS_OUT, "b", "c"))
@@ -145,10 +167,29 @@ def test_java_reads_a_float_as_its_shortest_decimal():
     assert_agrees(case, javac(case))
 
 
-@pytest.mark.parametrize("name", ["my-tree", "2nd", "class", "record", "List", "Walk", "Part2", ""])
-def test_a_name_that_no_java_class_can_have_is_refused(name):
-    with pytest.raises(treexml.OptionError, match="cannot be the name of the class"):
-        CASES["single_leaf"]().model.export("java", class_name=name)
+@pytest.mark.parametrize("engine", mark_slow(ALONE))
+def test_a_record_without_a_tested_column_is_refused(engine):
+    model = chain([Attribute("x", "numeric")], [(0, 0)])
+    assert [row[0] for row in engine(Case(model, [{"x": 1.0}, {"y": 1.0}]))] == ["c", None]
+
+
+@pytest.mark.parametrize(
+    ("names", "reason"),
+    [
+        (["my-tree", "2nd", "Bäume", ""], "that must start with a letter"),
+        (["class", "record"], "Java reserves that word"),
+        (["List", "String", "Walk", "Subtree2"], "the generated code uses another class"),
+    ],
+)
+def test_a_name_that_the_java_class_cannot_have_is_refused_with_the_reason(names, reason):
+    for name in names:
+        with pytest.raises(treexml.OptionError, match=f"name of the class, because {reason}"):
+            CASES["single_leaf"]().model.export("java", class_name=name)
+
+
+@pytest.mark.parametrize("name", ["A", "Z", "Infinity", "TARGET"])
+def test_a_word_from_a_comment_string_or_constant_may_name_the_java_class(name):
+    assert f"class {name} {{" in CASES["single_leaf"]().model.export("java", class_name=name)
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""Trees that mix all that format 2 can hold, in the engines that start quickly."""
+"""Trees that mix all that format 3 can hold, in the engines that start quickly."""
 
 import itertools
 import random
@@ -11,7 +11,15 @@ from tests.export.cases import Case
 from tests.export.engines import code, mark_slow, pmml, xslt
 from tests.export.test_contract import assert_agrees
 from treexml.data.attribute import Attribute
-from treexml.tree import ROOT, Classes, MissingRule, SubsetSplit, ThresholdSplit, TreeBuilder
+from treexml.tree import (
+    ROOT,
+    Classes,
+    KnownSplit,
+    MissingRule,
+    SubsetSplit,
+    ThresholdSplit,
+    TreeBuilder,
+)
 
 INPUTS = [
     Attribute("u", "nominal", tuple("pqr")),
@@ -20,7 +28,7 @@ INPUTS = [
 ]
 RECORDS = [
     dict(zip("uxy", row, strict=True))
-    for row in itertools.product([*"pqr", None], [0.0, 1.0, None], [1.0, 2.0, None])
+    for row in itertools.product([*"pqrz", None], [0.0, 1.0, None], [1.0, 2.0, None])
 ]
 # A numeric target's offset and step.
 SCALES = [(0, 1), (1e9, 0.01), (0, 1e-20), (-1e15, 1e12), (-5, 3.3)]
@@ -28,6 +36,8 @@ SCALES = [(0, 1), (1e9, 0.01), (0, 1e-20), (-1e15, 1e12), (-5, 3.3)]
 
 def random_split(chance):
     default = chance.choice([None, None, 0, 1])
+    if chance.random() < 0.25:
+        return KnownSplit(chance.randrange(3))
     if chance.random() < 0.4:
         return SubsetSplit(0, chance.choice([((0,), (1,), (2,)), ((0, 2), (1,))]), default)
     return ThresholdSplit(
@@ -37,6 +47,8 @@ def random_split(chance):
 
 def random_class_leaf(chance, outcome):
     counts = np.array([chance.randrange(3) for _ in range(3)])
+    if chance.random() < 0.2:
+        return {"counts": counts, "label": chance.randrange(3), "fixed": True}
     if not counts.any():
         return {"counts": counts}
     stated = chance.choice([None, None, (0.4, 0.4, 0.2), (0, 0.5, 0.5)])
@@ -62,7 +74,9 @@ def random_model(seed):
     for leaf in leaves:
         if is_number:
             number = offset + step * chance.randrange(100)
-            builder.leaf(leaf, counts=[chance.randrange(5)], answer=[number])
+            builder.leaf(
+                leaf, counts=[chance.randrange(5)], answer=[number], fixed=chance.random() < 0.2
+            )
         else:
             builder.leaf(leaf, **random_class_leaf(chance, Classes(target.values, costs)))
     return treexml.Model(builder.build())

@@ -41,7 +41,7 @@ def test_other_records_may_leave_out_a_column_that_one_gives(labels, given):
     assert labels(f'<r id="1"/><r id="2">{given}</r>') == ["slow", "slow"]
 
 
-def test_a_figure_in_another_notation_is_refused(labels):
+def test_a_number_in_another_notation_is_refused(labels):
     with pytest.raises(AssertionError, match='record 2: cannot read "1,200" in top speed'):
         labels('<r top_x0020_speed="1"/><r top_x0020_speed="1,200"/>')
 

@@ -12,13 +12,26 @@ from tests.export.cases import CASES
 from tests.helpers import SAMPLES
 from tests.importers.helpers import imported, refusal
 from treexml.data.attribute import Attribute
-from treexml.tree import ROOT, MissingRule, SubsetSplit, ThresholdSplit, TreeBuilder
+from treexml.tree import (
+    ROOT,
+    About,
+    KnownSplit,
+    MissingRule,
+    SubsetSplit,
+    ThresholdSplit,
+    TreeBuilder,
+)
 
 QUICK_CASES = (
+    "amounts",
+    "bare_format_3",
     "costs",
     "dates",
     "default_branches",
+    "fixed_leaves",
+    "known_splits",
     "numeric_target",
+    "rare_classes",
     "stated_probabilities_and_notes",
     "stops_at_missing",
 )
@@ -42,7 +55,21 @@ def test_each_case_comes_back_whole(name):
     case = CASES[name]()
     again = assert_same_answers(case.model, case.records)
     assert again.export("rules") == case.model.export("rules")
-    assert again.tree.notes == case.model.tree.notes
+    for field in ("notes", "fixed", "leaf_means", "leaf_deviations"):
+        assert getattr(again.tree, field) == getattr(case.model.tree, field)
+
+
+def test_units_monotone_columns_and_the_wording_of_groups_come_back():
+    inputs = [Attribute("x", "numeric", unit="m&m/s"), INPUTS[1]]
+    builder = TreeBuilder([*inputs, Attribute("y", "nominal", ("a", "b"))], 2)
+    low, high = builder.split(ROOT, ThresholdSplit(0, 1))
+    some, others = builder.split(high, SubsetSplit(1, ((0,), (1, 2)), absent=frozenset({2})))
+    for leaf, counts in ((low, [3, 0]), (some, [1, 2]), (others, [0, 2])):
+        builder.leaf(leaf, counts=counts)
+    tree = builder.build(About(monotone={0: "up"}, positive=1))
+    again = imported(treexml.Model(tree).export("pmml").encode()).tree
+    assert (again.attributes, again.splits) == (tree.attributes, tree.splits)
+    assert (again.about.monotone, again.about.positive) == ({0: "up"}, 1)
 
 
 def random_model(rng):
@@ -55,6 +82,7 @@ def random_model(rng):
         default = rng.choice([None, None, 0, 1])
         split = rng.choice(
             [
+                KnownSplit(rng.randrange(2)),
                 ThresholdSplit(0, rng.choice([0, 0.1, 1]), rng.random() < 0.5, default),
                 SubsetSplit(1, rng.choice([((0,), (1,), (2,)), ((1,), (0, 2))]), default),
             ]
@@ -66,6 +94,8 @@ def random_model(rng):
         is_stated = is_number or not has_counts or rng.random() < 0.3
         answer = ([p] if is_number else [p, 1 - p]) if is_stated else None
         builder.leaf(leaf, counts=counts if has_counts else None, answer=answer)
+        if rng.random() < 0.2:
+            builder.leaf(leaf, label=None if is_number else rng.randrange(2), fixed=True)
     return treexml.Model(builder.build())
 
 

@@ -9,6 +9,7 @@ Processors round long decimals differently, so numbers are compared by their sor
 """
 
 import math
+from collections.abc import Mapping
 from decimal import ROUND_FLOOR, Context, Decimal
 from string import ascii_lowercase
 
@@ -21,22 +22,18 @@ from treexml.data.notation import format_number
 from treexml.document.parse import Element
 from treexml.document.syntax import escape_name, escape_value, fits_xml
 from treexml.export import template
-from treexml.export.parsing import (
-    input_kind,
-    loose_spellings,
-    missing_labels,
-    missing_numbers,
-    missing_words,
-    named_numbers,
-)
-from treexml.tree import Classes, Subset, ThresholdSplit, Tree
+from treexml.export.parsing import Input, InputKind, cased_letters, find_inputs, named_numbers
+from treexml.tree import Classes, Known, Subset, ThresholdSplit, Tree
 
 _NAMESPACE = "urn:treexml:xslt"
 
 _GROUP_DIGITS = 15  # The digits that any processor reads exactly. A sort key has two such groups.
 _EXPONENT_BIAS = 1001  # Added to a decimal exponent, so that it is positive for every double.
+# A sort key rounded to one integer, by which the stylesheet tells that two numbers almost agree.
+_ROUGH_STEP, _ROUGH_PER_EXPONENT = 1000, 9 * 10**11
 _EXACT = Context(prec=2000)  # Enough digits for any double in full.
-_DIGITS = "".join(filter(str.isdecimal, map(chr, range(0x10000))))  # In all scripts.
+# The code points that have digits, or characters that `predict` rewrites.
+_SCRIPTS = (range(0x3400), range(0xA000, 0xAC00), range(0xF900, 0x20000), range(0x2F800, 0x2FA20))
 
 _DECIMALS = 15  # The decimal places of each number in an answer vector.
 _SLOT_WIDTH = len("0. ") + _DECIMALS  # The characters that such a number takes, with its space.
@@ -49,7 +46,8 @@ def render(tree: Tree) -> str:
     if tree.about.note:
         _add_text(model, "note", tree.about.note)
     vectors = _declare_outcome(model, tree)
-    _declare_attributes(model, tree)
+    inputs = find_inputs(tree)
+    _declare_attributes(model, tree, inputs)
     for node in range(len(tree)):
         element = etree.SubElement(
             model, "node", id=str(node), share=format_number(tree.shares[node])
@@ -66,7 +64,9 @@ def render(tree: Tree) -> str:
         "classify.xsl",
         model=etree.tostring(model, encoding="unicode"),
         classes=tree.classes,
-        inputs=template.read("inputs.xsl").strip(),
+        # The template leaves out the code that this model has no use for.
+        kinds={column.kind for column in inputs.values()},
+        uses=lambda path: bool(model.xpath(path)),
     )
 
 
@@ -78,11 +78,13 @@ def _describe_split(element: Element, tree: Tree, node: int) -> None:
         element.set("limit", _threshold_key(tree.attributes[split.attribute], split))
     for child in tree.children[node]:
         condition = tree.conditions[child]
+        branch = etree.SubElement(element, "branch", to=str(child))
         if isinstance(condition, Subset):
-            test = " ".join(map(str, condition.values))
-        else:
-            test = "low" if condition.upper else "high"
-        branch = etree.SubElement(element, "branch", to=str(child), test=f" {test} ")
+            branch.set("test", f" {' '.join(map(str, condition.values))} ")
+        elif not isinstance(condition, Known):
+            branch.set("test", " low " if condition.upper else " high ")
+        elif condition.is_known:
+            branch.set("if-known", "yes")
         if tree.shares[child] > 0:
             branch.set("if-missing", "yes")
 
@@ -98,7 +100,7 @@ def _add_text(parent: Element, tag: str, text: str, **attributes: str) -> None:
 def _declare_outcome(model: Element, tree: Tree) -> Array:
     """Declare what each slot of an answer vector means, and return the vectors (nodes x slots)."""
     if isinstance(tree.outcome, Classes):
-        vectors = _declare_classes(model, tree.outcome, tree.answers)
+        vectors = _declare_classes(model, tree.outcome, tree)
     else:
         vectors = _declare_number(model, tree.answers)
     for slot in range(vectors.shape[1]):
@@ -106,15 +108,18 @@ def _declare_outcome(model: Element, tree: Tree) -> Array:
     return vectors
 
 
-def _declare_classes(model: Element, outcome: Classes, answers: Array) -> Array:
+def _declare_classes(model: Element, outcome: Classes, tree: Tree) -> Array:
     """Declare the classes. The one with the highest merit wins.
 
-    The merit is the probability or, with costs, the negated expected cost in further slots.
+    The merit is the class's votes or, with costs, its negated expected cost. It has further slots
+    unless it equals the probability.
     """
-    vectors, tie, first_merit = answers, outcome.tie, 0
+    merits, tie = tree.votes, outcome.tie
     if outcome.costs is not None:
-        merits, _, span = _normalise(-(answers @ outcome.costs))
-        vectors, tie, first_merit = np.hstack([answers, merits]), tie / span, outcome.n_outputs
+        merits, _, span = _normalise(-(merits @ outcome.costs))
+        tie /= span
+    vectors = tree.answers if merits is tree.answers else np.hstack([tree.answers, merits])
+    first_merit = vectors.shape[1] - outcome.n_outputs
     model.set("tie", format_number(tie))
     for k, label in enumerate(outcome.labels):
         _add_text(
@@ -156,45 +161,61 @@ def _slot_position(slot: int) -> str:
     return str(_SLOT_WIDTH * slot + 1)
 
 
-def _declare_attributes(model: Element, tree: Tree) -> None:
+def _declare_attributes(model: Element, tree: Tree, inputs: Mapping[int, Input]) -> None:
     """Declare the attributes. One that the tree does not test gets only a name, and no id."""
-    model.set("digits", _DIGITS)
-    tested = set(tree.tested)
     for index, attribute in enumerate(tree.attributes):
         element = etree.SubElement(model, "attribute", tag=escape_name(attribute.name))
         _add_text(element, "name", f"={attribute.name}")
-        if index in tested:
-            element.attrib.update({"id": str(index), "kind": input_kind(attribute).value})
-            _declare_spellings(element, attribute)
-    # XPath 1.0 has no lower-case function, so it is given the letters that matter.
-    letters = set(ascii_lowercase + "".join(map(str, model.itertext())).lower())
-    cased = "".join(sorted(c for c in letters if len(c.upper()) == 1 and c.upper() != c))
-    model.attrib.update({"lower": cased, "upper": cased.upper()})
+        if column := inputs.get(index):
+            element.attrib.update({"id": str(index), "kind": column.kind.value})
+            _declare_notation(element, column)
+            _declare_spellings(element, column)
+    # XPath 1.0 has no lower-case function and no sets of characters, so these are listed.
+    letters = cased_letters(ascii_lowercase + "".join(map(str, model.itertext())).lower())
+    digits = [c for block in _SCRIPTS for c in filter(str.isdecimal, map(chr, block))]
+    doubtful = {c for column in inputs.values() for c in column.doubtful_characters(_SCRIPTS)}
+    model.attrib.update({"lower": letters, "upper": letters.upper(), "digits": "".join(digits)})
+    model.set("doubtful", "".join(filter(fits_xml, sorted(doubtful))))
 
 
-def _declare_spellings(element: Element, attribute: Attribute) -> None:
+def _declare_notation(element: Element, column: Input) -> None:
+    """Declare what may stand in a number besides its digits."""
+    if column.has_grouping:
+        element.set("grouping", "yes")
+    if unit := column.unit:
+        may_lead = {"may-lead": "yes"} if unit.may_lead else {}
+        _add_text(element, "unit", unit.text, exponent=unit.exponent, **may_lead)
+
+
+def _declare_spellings(element: Element, column: Input) -> None:
     """Declare the texts and numbers that have a special meaning in a column.
 
     The meaning is a label's code, a number's sort key, or "" for a missing value.
     """
-    words: dict[str, str] = {}
-    numbers: dict[float, str] = {}
-    if attribute.is_coded:
-        for code, value in enumerate(attribute.values):
-            _add_text(element, "value", f"={value}", means=str(code))
-        for mark in missing_labels(attribute):
-            _add_text(element, "mark", mark)
-        spellings = loose_spellings(attribute)
-        words = {word.lower(): str(code) for word, code in spellings.words.items()}
-        numbers = {number: str(code) for number, code in spellings.numbers.items()}
-    else:
+    attribute = column.attribute
+    codes = {value: code for code, value in enumerate(attribute.values)} | column.aliases
+    for value, code in codes.items():
+        _add_text(element, "value", f"={value}", means=str(code))
+    for mark in column.missing_texts:
+        _add_text(element, "mark", mark)
+    words = {word: str(code) for word, code in column.words.items()}
+    if not attribute.is_coded:
         words = {word: _sort_key(Decimal(repr(n))) for word, n in named_numbers(attribute).items()}
-    words |= dict.fromkeys(missing_words(attribute), "")
-    numbers |= dict.fromkeys(missing_numbers(attribute), "")
-    for word, meaning in words.items():
+    for word, meaning in (words | dict.fromkeys(column.missing_words, "")).items():
         _add_text(element, "word", word, means=meaning)
-    for number, meaning in numbers.items():
-        etree.SubElement(element, "number", key=_sort_key(Decimal(repr(number))), means=meaning)
+    numbers = {number: str(code) for number, code in column.numbers.items()}
+    for number, meaning in (numbers | dict.fromkeys(column.missing_values, "")).items():
+        if column.kind is InputKind.DATE:
+            etree.SubElement(element, "number", key=_date_key(round(number * 1000)), means=meaning)
+            continue
+        key = _sort_key(Decimal(repr(number)))
+        exponent, digits, _ = map(int, key.split())
+        rough = str(exponent * _ROUGH_PER_EXPONENT + round(digits / _ROUGH_STEP))
+        etree.SubElement(element, "number", key=key, rough=rough, means=meaning)
+
+
+def _date_key(microseconds: int) -> str:
+    return "{} {:06} 0".format(*divmod(microseconds, 10**6))
 
 
 def _threshold_key(attribute: Attribute, split: ThresholdSplit) -> str:
@@ -203,7 +224,7 @@ def _threshold_key(attribute: Attribute, split: ThresholdSplit) -> str:
         microseconds = round(Decimal(split.threshold) * 1000)
         if split.branch(microseconds / 1000) != 0:
             microseconds -= 1
-        return "{} {} 0".format(*divmod(microseconds, 10**6))
+        return _date_key(microseconds)
     # A decimal rounds to this double up to halfway to the next one. Exactly halfway, it rounds to
     # the even one of the two.
     low = split.highest_low
@@ -222,10 +243,10 @@ def _sort_key(number: Decimal) -> str:
     if not number:
         return "0 0 0"
     digits = "".join(map(str, number.as_tuple().digits)).ljust(2 * _GROUP_DIGITS, "0")
-    parts = (
+    groups = (
         str(_EXPONENT_BIAS + number.adjusted()),
         digits[:_GROUP_DIGITS],
         digits[_GROUP_DIGITS:],
     )
     sign = "-" if number < 0 else ""
-    return " ".join(sign + part for part in parts)
+    return " ".join(sign + group for group in groups)

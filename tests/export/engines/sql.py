@@ -3,6 +3,7 @@
 import getpass
 import glob
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -21,6 +22,8 @@ from tests.export.cases import to_iso
 from tests.helpers import succeed
 
 ZONE = "Europe/Berlin"  # Sessions run away from UTC, to show that the answers do not depend on it.
+# Our own message, or an engine's for a date or number that it cannot hold.
+_REFUSAL = re.compile("cannot read this value of|out of range")
 
 
 class Database(NamedTuple):
@@ -36,6 +39,20 @@ class Database(NamedTuple):
         added = ["predicted", *(f"p_{c}" for c in case.model.classes)]
         assert names == [*case.kinds(), *added, *["leaf"] * options.get("leaf", False)]
         return [list(row)[len(case.kinds()) :] for row in rows]
+
+    def one_by_one(self, case):
+        """Score each record alone. One at which the query stops gets the row `[None]`."""
+        query, rows = case.model.export("sql", dialect=self.dialect), []
+        for record in case.records:
+            self.load(case._replace(records=[record]))
+            try:
+                _, (row,) = self.run(query)
+                rows.append(list(row)[len(record) :])
+            except Exception as error:
+                if not _REFUSAL.search(str(error)):
+                    raise
+                rows.append([None])
+        return rows
 
 
 def _arrow(case):

@@ -14,11 +14,20 @@ from tests.export.test_contract import assert_agrees
 from tests.helpers import SAMPLES, load_text
 from treexml.data.attribute import Attribute
 from treexml.export.sql.dialects import DIALECTS
-from treexml.tree import ROOT, About, MissingRule, SubsetSplit, ThresholdSplit, TreeBuilder
+from treexml.tree import (
+    ROOT,
+    About,
+    KnownSplit,
+    MissingRule,
+    SubsetSplit,
+    ThresholdSplit,
+    TreeBuilder,
+)
 
 SMALL = [
     *("dates", "strict_thresholds", "ties_empty_leaves_and_groups", "bare_with_gaps", "costs"),
     *("stops_at_missing", "stated_probabilities_and_notes", "numeric_target", "prices_that_stop"),
+    *("known_splits", "bare_format_3", "fixed_leaves", "fixed_leaves_with_costs_and_stops"),
 ]
 
 
@@ -35,6 +44,8 @@ def test_answers_and_leaves(database, form, name):
 
 def _random_split(chance, with_gaps):
     default = chance.choice([None, None, 0, 1])
+    if chance.random() < 0.25:
+        return KnownSplit(chance.randrange(2))
     if chance.random() < 0.5:
         return ThresholdSplit(1, chance.choice([1.0, 2.0, 3.0]), chance.random() < 0.5, default)
     first, *others = chance.sample(range(4), 4)
@@ -42,7 +53,7 @@ def _random_split(chance, with_gaps):
 
 
 def _random_case(chance):
-    """Defaults, stops, gaps, ties, costs, and empty and impossible leaves, in any mixture."""
+    """Known splits, defaults, stops, gaps, ties, costs, and fixed, empty and impossible leaves."""
     kind = chance.choice(["bare", "number", "costs", "ties"])
     target = Attribute("y", "numeric") if kind == "number" else Attribute("y", "nominal", (*"abc",))
     builder = TreeBuilder(
@@ -61,6 +72,8 @@ def _random_case(chance):
         label = chance.choice([k for k, count in enumerate(counts) if count == max(counts)])
         if kind == "number":
             builder.leaf(node, counts=counts[:1], answer=[chance.choice([-1.5, 0, 7])])
+        elif kind != "bare" and chance.random() < 0.25:
+            builder.leaf(node, counts=counts, label=chance.randrange(3), fixed=True)
         elif kind == "bare":
             builder.leaf(node, label=label)
         else:
@@ -68,7 +81,7 @@ def _random_case(chance):
                 node, counts=counts, label=label if kind == "ties" and any(counts) else None
             )
     model = treexml.Model(builder.build(About(bare=kind == "bare")))
-    cells = itertools.product([*"pqrs", None], [0.0, 1.0, 2.0, 2.5, 3.0, 4.0, None])
+    cells = itertools.product([*"pqrsz", None], [0.0, 1.0, 2.0, 2.5, 3.0, 4.0, None])
     return Case(model, [{"u": u, "x": x} for u, x in cells])
 
 

@@ -6,20 +6,15 @@ syntax that `languages` describes.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
 
-from treexml.data.attribute import Attribute
 from treexml.data.labels import loose_key
 from treexml.data.notation import format_number
 from treexml.export import template
 from treexml.export.code.functions import write_functions, write_note
 from treexml.export.code.languages import DEFAULT_CLASS_NAME, Java, JavaScript, Language, Python
-from treexml.export.parsing import (
-    InputKind,
-    input_kind,
-    loose_spellings,
-    missing_labels,
-    missing_words,
-)
+from treexml.export.parsing import Input, InputKind, find_inputs
 from treexml.tree import Classes, Tree
 
 
@@ -37,63 +32,93 @@ def render_java(tree: Tree, class_name: str = DEFAULT_CLASS_NAME) -> str:
 
 def _render(tree: Tree, language: Language) -> str:
     """Fill a language's template with the tree's functions and the columns that it tests."""
-    tested = [tree.attributes[index] for index in tree.tested]
-    kinds = set(map(input_kind, tested))
-    declarations = [line for attribute in tested for line in _declare_column(attribute, language)]
+    inputs = find_inputs(tree)
+    kinds = {column.kind for column in inputs.values()}
+    calls = [
+        (helper, language.text(column.attribute.name), *arguments)
+        for column in inputs.values()
+        for helper, *arguments in _declare_column(column, language)
+    ]
+    declarations = [language.statement.format(language.call(*call)) for call in calls]
+    functions = write_functions(tree, inputs, language)
     return template.render(
         language.template_name,
         class_name=language.class_name,
         target=language.text(tree.attributes[tree.target].name),
         note=tree.about.note and write_note(tree.about.note, language),
-        tree=language.between_functions.join(map("\n".join, write_functions(tree, language))),
+        tree=language.between_functions.join(map("\n".join, functions)),
         columns="\n".join(language.start_up(declarations)),
-        dates=InputKind.DATE in kinds,
-        times=InputKind.CLOCK in kinds or InputKind.DURATION in kinds,
-        decimal_commas=InputKind.DECIMAL_COMMA in kinds,
-        gaps=tree.has_gaps,
-        marks=any(map(missing_labels, tested)),
+        # The template leaves out the code that this model has no use for.
+        kinds=kinds,
+        helpers={helper for helper, *_ in calls},
+        gaps=tree.has_gaps or any(column.keeps_unseen for column in inputs.values()),
         **_outcome_values(tree, language),
     )
 
 
 def _outcome_values(tree: Tree, language: Language) -> dict[str, object]:
-    """Return the template's values for the classes, the costs and the tolerance for ties."""
+    """Return the template's values for the classes, and for how one of them is chosen."""
     if not isinstance(tree.outcome, Classes):
-        return {"classes": False, "costs": False}
+        return {"classes": False, "costs": False, "votes": False}
     costs = tree.outcome.costs
     return {
         "classes": language.classes(tree.attributes[tree.target]),
         "tie": language.number(tree.outcome.tie),
         "costs": costs is not None and language.matrix(costs.tolist()),
+        "votes": bool(tree.fixed),
     }
 
 
-def _declare_column(attribute: Attribute, language: Language) -> list[str]:
-    """Return the statements that tell the generated code how to parse a column."""
-    name = language.text(attribute.name)
-    labels = [language.texts(attribute.values)] if attribute.values else []
-    calls = [language.call("column", name, language.text(input_kind(attribute)), *labels)]
-    for meaning, texts in _other_texts(attribute, language).items():
-        calls.append(language.call("also", name, meaning, language.texts(texts)))
-    if marks := missing_labels(attribute):
-        calls.append(language.call("marks", name, language.texts(marks)))
-    return [language.statement.format(call) for call in calls]
+def _declare_column(column: Input, language: Language) -> Iterator[tuple[str, ...]]:
+    """Yield the calls that tell the generated code how to parse a column.
 
-
-def _other_texts(attribute: Attribute, language: Language) -> dict[str, list[str]]:
-    """Group the synonyms, bin labels and missing-value marks by the literal that they mean.
-
-    The generated code cannot work these out from the labels.
+    Each is a helper's name and its arguments, apart from the first, which is the column's name.
     """
-    found = defaultdict(list)
-    for label, number in attribute.bins:
-        found[repr(float(number))].append(label)
-    if attribute.is_coded:
-        spellings = loose_spellings(attribute)
-        numbers = {format_number(number): code for number, code in spellings.numbers.items()}
-        for text, code in (spellings.words | numbers).items():
-            if loose_key(text) != loose_key(attribute.values[code]):
-                found[language.text(attribute.values[code])].append(text)
-    for word in missing_words(attribute):
-        found[language.null].append(word)
+    values = column.attribute.values
+    yield "column", language.text(column.kind), *([language.texts(values)] if values else [])
+    if column.keeps_unseen:
+        yield "unseen", language.text(column.unseen_label)
+    for pattern, replacement in column.rewrites:
+        yield "rewrite", language.text(pattern), language.replacement(replacement)
+    for (helper, meaning), texts in _other_texts(column, language).items():
+        yield helper, meaning, language.texts(texts)
+    is_measure = column.kind in (InputKind.NUMBER, InputKind.DECIMAL_COMMA, InputKind.DATE)
+    if is_measure and column.missing_values:
+        yield "mask", language.array(map(language.number, column.missing_values))
+
+
+def _other_texts(column: Input, language: Language) -> dict[tuple[str, str], list[str]]:
+    """Collect the texts whose meaning the generated code cannot work out from the labels.
+
+    They are grouped by the helper that declares them, and by the literal that they mean. Those of
+    ``also`` match loosely, and those of ``exactly`` only after trimming.
+    """
+    values = column.attribute.values
+    found: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for label, number in column.attribute.bins:
+        found["also", repr(float(number))].append(label)
+    for text, code in column.words.items():
+        if (key := loose_key(text)) != loose_key(values[code]):
+            # The text 1.5 means the label 1,5, but 1.500 may not.
+            helper = "exactly" if isinstance(key, float) else "also"
+            found[helper, language.text(values[code])].append(text)
+    for number, code in column.numbers.items():
+        if number != loose_key(values[code]):
+            found["also", language.text(values[code])].append(format_number(number))
+    for alias, code in column.aliases.items():
+        found["exactly", language.text(values[code])].append(alias)
+    for text in column.missing_texts:
+        found["exactly", language.null].append(text)
+    for word in column.missing_words:
+        if column.keeps_unseen:  # A loose match would also take it in full-width letters.
+            cases = product(*(dict.fromkeys((c, c.upper())) for c in word))
+            found["exactly", language.null] += map("".join, cases)
+        else:
+            found["also", language.null].append(word)
+    if column.keeps_unseen:
+        for number in column.missing_values:
+            found["also", language.null].append(format_number(number))
+        for label in values:
+            if column.find_loosely(label) is None:  # Another label differs from it just in case.
+                found["also", language.text(column.unseen_label)].append(label)
     return found

@@ -2,12 +2,13 @@
 
 A missing value can take several branches of a split, so each branch has an if of its own and there
 is no else. Code that is too deep or too long for one function moves into a *continuation*, which
-the generated code calls ``part1``, ``part2`` and so on. Continuations are queued and run one after
-another, so no tree makes the call stack grow.
+the generated code calls ``subtree1``, ``subtree2`` and so on. Continuations are queued and run one
+after another, so no tree makes the call stack grow.
 """
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from treexml.export.code.languages import (
@@ -17,17 +18,18 @@ from treexml.export.code.languages import (
     Language,
     group_by_size,
 )
-from treexml.tree import ROOT, Subset, SubsetSplit, Tree, rules
+from treexml.export.parsing import Input
+from treexml.tree import ROOT, Known, Subset, SubsetSplit, Tree, rules
 
 # The names that the generated code uses for itself.
-_INTERNAL_NAME = re.compile(r"row|walk|(weight|[Pp]art)\d+")
+_INTERNAL_NAME = re.compile(r"row|walk|(weight|[Ss]ubtree)\d+")
 _LONGEST_NAME = 60
 _LONGEST_DECIMAL = 6  # A share with more characters reads better as a fraction of rows.
 
 
-def write_functions(tree: Tree, language: Language) -> list[list[str]]:
+def write_functions(tree: Tree, inputs: Mapping[int, Input], language: Language) -> list[list[str]]:
     """Return the lines of each function: the root's first, and then the continuations."""
-    return _FunctionWriter(tree, language).write()
+    return _FunctionWriter(tree, inputs, language).write()
 
 
 def write_note(text: str, language: Language) -> str:
@@ -43,8 +45,8 @@ class _Variable(NamedTuple):
 class _Variables:
     """The variables that hold a record's values, named as much like the columns as possible."""
 
-    def __init__(self, tree: Tree, language: Language) -> None:
-        self._tree, self._language = tree, language
+    def __init__(self, tree: Tree, inputs: Mapping[int, Input], language: Language) -> None:
+        self._tree, self._inputs, self._language = tree, inputs, language
         self._variables: dict[tuple[int, tuple[int, ...] | None], _Variable] = {}
         self._taken = set(language.reserved)
         self._last_suffix: dict[str, int] = {}
@@ -52,11 +54,12 @@ class _Variables:
     def tested_at(self, node: int) -> _Variable:
         """Return the variable that a node tests.
 
-        A split that has no branch for some labels gets a variable of its own, in which those labels
-        are missing.
+        A split that has no branch for some labels, or for an unseen one that the column keeps, gets
+        a variable of its own, in which those labels are missing.
         """
         split = self._tree.splits[node]
-        n_labels = len(self._tree.attributes[split.attribute].values)
+        column = self._inputs[split.attribute]
+        n_labels = len(column.attribute.values) + column.keeps_unseen
         kept = None
         if isinstance(split, SubsetSplit) and len(split.routes) < n_labels:
             kept = tuple(sorted(split.routes))
@@ -123,9 +126,9 @@ def _concatenate(pieces: list[_Code]) -> _Code:
 class _FunctionWriter:
     """Writes a tree's code from the leaves up, and moves what grows too large into functions."""
 
-    def __init__(self, tree: Tree, language: Language) -> None:
+    def __init__(self, tree: Tree, inputs: Mapping[int, Input], language: Language) -> None:
         self._tree, self._language = tree, language
-        self._variables = _Variables(tree, language)
+        self._variables = _Variables(tree, inputs, language)
         self._continuations: list[list[str]] = []
         # For each node, the name of the variable that holds the record's weight there.
         self._weights = ["weight0"]
@@ -172,7 +175,7 @@ class _FunctionWriter:
         """Write the if statement that leads to a node. `below` is None if that is a leaf."""
         tree, language, parent = self._tree, self._language, self._tree.parents[node]
         test, weight = self._write_test(node, variable.name), self._weights[parent]
-        if tree.shares[node] > 0:
+        if tree.shares[node] > 0 and not isinstance(tree.conditions[node], Known):
             test = language.either.format(test, language.call("missing", variable.name))
         if self._divides(node):
             share = self._write_ratio(tree.shares[node], tree.weights[parent])
@@ -187,6 +190,9 @@ class _FunctionWriter:
     def _write_test(self, node: int, variable: str) -> str:
         condition, language = self._tree.conditions[node], self._language
         attribute = self._tree.attributes[condition.attribute]
+        if isinstance(condition, Known):
+            is_missing = language.call("missing", variable)
+            return language.negation.format(is_missing) if condition.is_known else is_missing
         if isinstance(condition, Subset):
             return language.is_one_of(variable, [attribute.values[i] for i in condition.values])
         ((sign, threshold),) = condition.bounds
@@ -201,18 +207,24 @@ class _FunctionWriter:
         return _Code(lines, len(line) + body.size, body.variables | {variable})
 
     def _write_end(self, node: int, weight: str) -> str:
-        """Write the statement that records a node's answer with the weight that ends there."""
+        """Write the statement that records a node's answer with the weight that ends there.
+
+        Its votes follow its probabilities, if they differ.
+        """
         tree, language = self._tree, self._language
         if tree.classes:
-            shares = (self._write_ratio(p, tree.weights[node]) for p in tree.answers[node].tolist())
-            label = language.label(tree.attributes[tree.target], tree.decisions[node])
-            answer = f"{label}, {language.array(shares)}"
+            answer = language.label(tree.attributes[tree.target], tree.decisions[node])
+            probabilities, votes = tree.answers[node].tolist(), tree.votes[node].tolist()
+            for vector in [probabilities] if votes == probabilities else [probabilities, votes]:
+                shares = (self._write_ratio(share, tree.weights[node]) for share in vector)
+                answer += f", {language.array(shares)}"
         else:
             answer = language.number(tree.decisions[node])
         line = language.statement.format(f"walk.end({weight}, {answer})")
         if node in tree.splits:
             return line
-        return f"{line}  {language.comment.format(f'leaf {tree.leaf_numbers[node]}')}"
+        remark = f"leaf {tree.leaf_numbers[node]}" + (", fixed" if node in tree.fixed else "")
+        return f"{line}  {language.comment.format(remark)}"
 
     def _write_ratio(self, value: float, n_rows: float) -> str:
         """Write a share of `n_rows` as a fraction such as ``5 / 14``, if that is exactly equal."""

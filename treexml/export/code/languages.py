@@ -65,10 +65,11 @@ class Language(ABC):
     if_line = "if ({}) {{"
     closing: tuple[str, ...] = ("}",)
     either = "{} || {}"
+    negation = "!{}"
     null = "null"
     booleans = ("false", "true")
     helper = "{}"  # The name of a function that users do not call.
-    continuation = "part{}"
+    continuation = "subtree{}"
     new_weight: str  # Takes the variable's name and its value.
     read_number: str  # Takes the variable's name and the column's.
     read_label: str  # Takes the variable's name and a `label_in_row`.
@@ -95,6 +96,10 @@ class Language(ABC):
             return _ESCAPES[character]
         is_safe = character.isprintable() and (character.isascii() or not self.ascii_only)
         return character if is_safe else self.escape(character)
+
+    def replacement(self, text: str) -> str:
+        """Write a pattern's replacement, in which ``$1`` stands for its first group."""
+        return self.text(text)
 
     def number(self, value: float) -> str:
         text = repr(float(value) + 0.0)  # Adding zero turns -0.0 into 0.0.
@@ -148,10 +153,11 @@ class Python(Language):
     if_line = "if {}:"
     closing = ()
     either = "{} or {}"
+    negation = "not {}"
     null = "None"
     booleans = ("False", "True")
     helper = "_{}"
-    continuation = "_part{}"
+    continuation = "_subtree{}"
     new_weight = "{} = {}"
     read_number = "{} = row[{}]"
     read_label = "{} = {}"
@@ -159,6 +165,9 @@ class Python(Language):
 
     def escape(self, character: str) -> str:
         return ascii(character)[1:-1]
+
+    def replacement(self, text: str) -> str:
+        return self.text(text.replace("$", "\\"))
 
     def is_one_of(self, variable: str, labels: Sequence[str]) -> str:
         if len(labels) == 1:
@@ -205,24 +214,34 @@ class Java(Language):
     reserved = frozenset([*_JAVA_KEYWORDS.split(), "String"])
     ascii_only = True
 
-    continuation = "Part{}::tree"
+    continuation = "Subtree{}::tree"
     new_weight = "double {} = {};"
     read_number = "double {} = (Double) row.get({});"
     read_label = "String {} = {};"
     label_in_row = "(String) row.get({})"
 
     def __init__(self, class_name: str) -> None:
-        # The class may not hide a type that the template names outside its comments.
-        code = re.sub(r"(?m)^\s*(/\*|\*|//).*", "", template.read(self.template_name))
-        types = re.findall(r"\b[A-Z]\w*", code)
-        is_name = re.fullmatch(r"(?!Part\d+$)[A-Za-z]\w*", class_name, re.ASCII)
-        if not is_name or class_name in (*self.reserved, *_NOT_FOR_CLASSES, *types):
+        if fault := self._fault_of(class_name):
             advice = phrased(
                 f"pass one such as {option('class_name', DEFAULT_CLASS_NAME)}",
                 f"it takes the file's name, so choose one such as {DEFAULT_CLASS_NAME}.java",
             )
-            raise OptionError(f"{quoted(class_name)} cannot be the name of the class; {advice}")
+            message = f"{quoted(class_name)} cannot be the name of the class, because {fault}"
+            raise OptionError(f"{message}; {advice}")
         self.class_name = class_name
+
+    def _fault_of(self, class_name: str) -> str | None:
+        """Say why a class cannot have this name, or return None if it can."""
+        if not re.fullmatch(r"[A-Za-z]\w*", class_name, re.ASCII):
+            return "that must start with a letter, and hold only A to Z, digits and underscores"
+        if class_name in (*_JAVA_KEYWORDS.split(), *_NOT_FOR_CLASSES):
+            return "Java reserves that word"
+        # Outside comments and strings, a word in mixed case is a type, unless a dot precedes it.
+        code = re.sub(r'(?s:/\*.*?\*/)|//.*|"(\\.|[^"\\])*"', "", template.read(self.template_name))
+        types = re.findall(r"(?<![\w.])[A-Z][a-z]\w*", code)
+        if class_name in types or re.fullmatch(r"Subtree\d+", class_name):
+            return "the generated code uses another class of that name"
+        return None
 
     def escape(self, character: str) -> str:
         return _utf16_escapes(character)
@@ -266,7 +285,7 @@ class Java(Language):
         head = f"private static void tree(Map<String, Object> row, Walk walk, double {weight}) {{"
         lines = self.block(head, body)
         if number:
-            lines = self.block(f"private static final class Part{number} {{", lines)
+            lines = self.block(f"private static final class Subtree{number} {{", lines)
         return self.indent_lines(lines)
 
     def start_up(self, statements: list[str]) -> list[str]:

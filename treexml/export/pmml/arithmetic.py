@@ -4,44 +4,56 @@ A derived field holds the weight that reaches each node, and the answer is the w
 answers of the nodes at which the record ends.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from treexml.document.parse import Element
+from treexml.data.dataset import Array
 from treexml.export.pmml.elements import (
     OPERATORS,
     DerivedFields,
+    Element,
     apply,
     compare,
     make,
     model,
     output,
     total,
-    weighted_sum,
 )
-from treexml.tree import ROOT, Classes, Interval, Subset, SubsetSplit, Tree
+from treexml.export.pmml.inputs import InputField
+from treexml.tree import ROOT, Classes, Condition, Known, KnownSplit, Subset, SubsetSplit, Tree
 
 _LIFT = 1e-12  # Enough to break a tie, and too little to show in a probability.
 
 
-def arithmetic_model(tree: Tree, values: Mapping[int, str]) -> Element:
-    """Build the model. `values` maps each tested attribute to its `InputField.value`."""
+def arithmetic_model(tree: Tree, inputs: Mapping[int, InputField]) -> Element:
+    """Build the model. `inputs` has the parsed fields of each tested attribute."""
     fields = DerivedFields(tree, "LocalTransformations")
-    ends = _end_weights(tree, values, fields)
-    answer = [
-        fields.add(f"answer{k}", weighted_sum(*((ends[n], column[n]) for n in ends if column[n])))
-        for k, column in enumerate(tree.answers.T.tolist())
-    ]
+    ends = _end_weights(tree, inputs, fields)
+
+    def blend(name: str, by_node: Array) -> list[str]:
+        """Add a field for the weighted sum of each column of a nodes x outputs array."""
+        columns = enumerate(by_node[list(ends)].T)
+        return [fields.add(f"{name}{k}", _dot(ends.values(), column)) for k, column in columns]
+
+    answer = blend("answer", tree.answers)
     if not isinstance(tree.outcome, Classes):
         return model(
             "RegressionModel", tree, output(tree), fields.element, _regression_table(answer[0])
         )
-    winner = _winner(tree, tree.outcome, ends, answer, fields)
-    if tree.outcome.costs is None and len(tree.classes) > 1:
+    votes = blend("votes", tree.votes) if tree.fixed else answer
+    winner = _winner(tree, tree.outcome, ends, votes, fields)
+    if tree.outcome.costs is None and not tree.fixed and len(tree.classes) > 1:
         return _most_probable_model(tree, answer, winner, fields)
     return _winner_model(tree, answer, winner, fields)
 
 
-def _end_weights(tree: Tree, values: Mapping[int, str], fields: DerivedFields) -> dict[int, str]:
+def _dot(names: Iterable[str], factors: Array) -> Element:
+    """Build the sum of fields times factors, without the terms whose factor is 0."""
+    return total(apply("*", name, float(f)) for name, f in zip(names, factors, strict=True) if f)
+
+
+def _end_weights(
+    tree: Tree, inputs: Mapping[int, InputField], fields: DerivedFields
+) -> dict[int, str]:
     """Map each node at which a record can end to the field that holds its weight there."""
     reaching = {ROOT: fields.add(f"weight{ROOT}", 1)}
     ends = {}
@@ -49,14 +61,22 @@ def _end_weights(tree: Tree, values: Mapping[int, str], fields: DerivedFields) -
         if not children:
             ends[node] = reaching[node]
             continue
-        value = values[tree.splits[node].attribute]
+        split = tree.splits[node]
+        value, is_known = inputs[split.attribute].value, inputs[split.attribute].is_known
+        if isinstance(split, KnownSplit):
+            passed = apply("*", reaching[node], is_known)
+            known, missing = children
+            reaching[known] = fields.add(f"weight{known}", passed)
+            rest = apply("-", reaching[node], reaching[known])
+            reaching[missing] = fields.add(f"weight{missing}", rest)
+            continue
         has_branch = fields.add(f"placed{node}", apply("if", _has_branch(tree, node, value), 1, 0))
         if tree.stops_at(node):
             stopped = apply("*", reaching[node], apply("-", 1, has_branch))
             ends[node] = fields.add(f"stopped{node}", stopped)
         for child in children:
-            if_known = apply("if", _meets(tree.conditions[child], value), 1, 0)
-            share = apply("if", apply("equal", has_branch, 1), if_known, float(tree.shares[child]))
+            if_placed = apply("if", _meets(tree.conditions[child], value), 1, 0)
+            share = apply("if", apply("equal", has_branch, 1), if_placed, float(tree.shares[child]))
             reaching[child] = fields.add(f"weight{child}", apply("*", reaching[node], share))
     return ends
 
@@ -71,7 +91,8 @@ def _has_branch(tree: Tree, node: int, value: str) -> Element:
     return apply("greaterThan", value, 0)
 
 
-def _meets(condition: Interval | Subset, value: str) -> Element:
+def _meets(condition: Condition, value: str) -> Element:
+    assert not isinstance(condition, Known)
     if isinstance(condition, Subset):
         return apply("isIn", value, *(code + 1 for code in condition.values))
     (bound,) = condition.bounds
@@ -82,15 +103,14 @@ def _winner(
     tree: Tree,
     outcome: Classes,
     ends: Mapping[int, str],
-    probabilities: list[str],
+    votes: list[str],
     fields: DerivedFields,
 ) -> str:
     """Add a field that holds the index of the predicted class, and return its name."""
-    merits = probabilities
+    merits = votes
     if outcome.costs is not None:
         merits = [
-            fields.add(f"merit{k}", weighted_sum(*zip(probabilities, gains, strict=True)))
-            for k, gains in enumerate((-outcome.costs).T.tolist())
+            fields.add(f"merit{k}", _dot(votes, gains)) for k, gains in enumerate(-outcome.costs.T)
         ]
     least = fields.add("least", apply("-", apply("max", merits[0], *merits), outcome.tie))
     # The first class that ties with the best wins. The others get an index past the last.
@@ -102,7 +122,7 @@ def _winner(
 
     # A leaf may have chosen a later one of the tied classes. That choice holds for the records that
     # reach it with their full weight.
-    by_rule = outcome.decide(tree.answers)
+    by_rule = outcome.decide(tree.votes)
     corrections = (
         apply("if", apply("equal", weight, 1), int(tree.decisions[node] - by_rule[node]), 0)
         for node, weight in ends.items()

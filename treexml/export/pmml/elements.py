@@ -1,37 +1,73 @@
-"""Builders for the PMML elements that all models use, and for derived fields' expressions."""
+"""Builders for the PMML elements that all models use, and for derived fields' expressions.
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+A document has an element for each class at each leaf, and lxml would take a kilobyte for each. So
+an `Element` is a light one of our own, whose children may be made only while it is written.
+"""
 
-from lxml import etree
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from io import StringIO
+from itertools import chain
+from typing import NamedTuple
 
-from treexml.document.parse import Element
 from treexml.document.syntax import escape_value, fits_xml
 from treexml.errors import TreeXMLError, quoted
 from treexml.tree import Tree
 
-_NAMESPACE = "http://www.dmg.org/PMML-4_4"
+NAMESPACE = "http://www.dmg.org/PMML-4_4"
 TEXT = {"optype": "categorical", "dataType": "string"}
 NUMBER = {"optype": "continuous", "dataType": "double"}
 OPERATORS = {"<=": "lessOrEqual", "<": "lessThan", ">": "greaterThan", ">=": "greaterOrEqual"}
 
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+_ESCAPES = str.maketrans(_ENTITIES | {space: f"&#{ord(space)};" for space in "\t\n\r"})
+_DEEPEST_INDENT = 40  # Beyond this, the spaces of a deep tree would outweigh its elements.
+
+
+class Element(NamedTuple):
+    tag: str
+    attributes: Mapping[str, str]
+    children: Iterable["Element"] = ()  # This is read only once.
+    content: str = ""  # The element's text, already escaped.
+
 
 def make(tag: str, /, *children: Element, **attributes: str) -> Element:
-    """Create an element in PMML's namespace. The keywords become its XML attributes."""
-    for text in attributes.values():
-        if not fits_xml(text):
-            raise TreeXMLError(
-                f"PMML cannot hold a character of {quoted(text)}; rename it in the data"
-            )
-    default_namespace: Any = {None: _NAMESPACE}
-    element = etree.Element(f"{{{_NAMESPACE}}}{tag}", attributes, default_namespace)
-    element.extend(children)
-    return element
+    """Create an element. The keywords become its XML attributes."""
+    return Element(tag, attributes, children)
 
 
-def with_text(element: Element, text: str) -> Element:
-    element.text = escape_remark(text)
-    return element
+def with_text(tag: str, text: str) -> Element:
+    return Element(tag, {}, content=_escape(escape_remark(text)))
+
+
+def write_document(root: Element) -> str:
+    """Write an element and all that is in it as XML, with a line for each tag."""
+    out = StringIO()
+    out.write('<?xml version="1.0" encoding="UTF-8"?>\n')
+    # For each open element: its children that are still to be written, and its closing line.
+    stack: list[tuple[Iterator[Element], str]] = [(iter([root]), "")]
+    while stack:
+        if (element := next(stack[-1][0], None)) is None:
+            out.write(stack.pop()[1])
+            continue
+        indent = " " * min(len(stack) - 1, _DEEPEST_INDENT)
+        attributes = "".join(
+            f' {name}="{_escape(text)}"' for name, text in element.attributes.items()
+        )
+        start, children = f"{indent}<{element.tag}{attributes}", iter(element.children)
+        if first := next(children, None):
+            out.write(f"{start}>\n")
+            stack.append((chain([first], children), f"{indent}</{element.tag}>\n"))
+        elif element.content:
+            out.write(f"{start}>{element.content}</{element.tag}>\n")
+        else:
+            out.write(f"{start}/>\n")
+    return out.getvalue()
+
+
+def _escape(text: str) -> str:
+    if not fits_xml(text):
+        raise TreeXMLError(f"PMML cannot hold a character of {quoted(text)}; rename it in the data")
+    return text.translate(_ESCAPES)
 
 
 def escape_remark(text: str) -> str:
@@ -54,38 +90,52 @@ def compare(field: str, operator: str, value: str) -> Element:
 
 def model(tag: str, tree: Tree, *children: Element, **attributes: str) -> Element:
     """Create a model of any kind, with its inputs and its target declared."""
-    schema = make("MiningSchema")
+    fields = []
     for index in tree.tested:
         attribute = tree.attributes[index]
         treatment = "asIs" if attribute.is_coded else "asMissing"
-        schema.append(make("MiningField", name=attribute.name, invalidValueTreatment=treatment))
-    schema.append(make("MiningField", name=tree.attributes[tree.target].name, usageType="target"))
+        fields.append(make("MiningField", name=attribute.name, invalidValueTreatment=treatment))
+    target = make("MiningField", name=tree.attributes[tree.target].name, usageType="target")
+    schema = make("MiningSchema", *fields, target)
     function = "classification" if tree.classes else "regression"
     return make(tag, schema, *children, functionName=function, **attributes)
 
 
-def output(tree: Tree, probabilities: Sequence[str] = ()) -> Element:
+def output(tree: Tree, probabilities: Sequence[str] = (), is_sparse: bool = False) -> Element:
     """Declare the outputs ``predicted`` and ``p_<class>``.
 
     For a model that gives no probabilities itself, `probabilities` names the fields that hold them.
+    A model that `is_sparse` leaves out those that are 0, which pypmml would report as missing.
     """
     taken = {tree.attributes[index].name for index in (*tree.tested, tree.target)}
-    element = make("Output")
+    fields = []
 
-    def add(name: str, *children: Element, **attributes: str) -> None:
+    def add(name: str, *children: Element, **attributes: str) -> str:
         while name in taken:  # All fields share one namespace, so the output is renamed.
             name += "_"
         taken.add(name)
-        element.append(make("OutputField", *children, name=name, **attributes))
+        fields.append(make("OutputField", *children, name=name, **attributes))
+        return name
 
-    add("predicted", feature="predictedValue", **(TEXT if tree.classes else NUMBER))
+    predicted = add("predicted", feature="predictedValue", **(TEXT if tree.classes else NUMBER))
     for index, label in enumerate(tree.classes):
         if probabilities:
             source = make("FieldRef", field=probabilities[index])
-            add(f"p_{label}", source, feature="transformedValue", **NUMBER)
+        elif is_sparse:
+            stated = add(
+                f"stated_p{index}",
+                feature="probability",
+                value=label,
+                isFinalResult="false",
+                **NUMBER,
+            )
+            or_zero = apply("if", apply("isMissing", stated), 0, stated)
+            source = apply("if", apply("isNotMissing", predicted), or_zero)
         else:
             add(f"p_{label}", feature="probability", value=label, **NUMBER)
-    return element
+            continue
+        add(f"p_{label}", source, feature="transformedValue", **NUMBER)
+    return make("Output", *fields)
 
 
 Operand = Element | float | str  # A string is the name of a field.
@@ -97,7 +147,14 @@ def apply(function: str, *operands: Operand) -> Element:
 
 
 def total(terms: Iterable[Operand]) -> Element:
-    return apply("sum", 0, *(list(terms) or [0]))
+    """Build a sum, whose terms are not made until it is written."""
+
+    def operands() -> Iterator[Operand]:  # An engine may need two of them.
+        rest = iter(terms)
+        yield from (next(rest, 0), next(rest, 0))
+        yield from rest
+
+    return Element("Apply", {"function": "sum"}, map(_expression, operands()))
 
 
 def weighted_sum(*pairs: tuple[Operand, Operand]) -> Element:
@@ -105,8 +162,13 @@ def weighted_sum(*pairs: tuple[Operand, Operand]) -> Element:
 
 
 def constant(text: str, kind: str = "string") -> Element:
-    """Build a Constant. A pattern must have no ``]``: pypmml drops all up to the last one."""
-    return with_text(make("Constant", dataType=kind), text)
+    """Build a Constant from a number, pattern or replacement of ours."""
+    # Outside a CDATA section, pypmml may drop the text before a closing bracket.
+    return Element(
+        "Constant",
+        {"dataType": kind},
+        content=f"<![CDATA[{text}]]>" if "]" in text else _escape(text),
+    )
 
 
 def matches(field: str, pattern: str) -> Element:
@@ -138,7 +200,8 @@ class DerivedFields:
     """An element that collects derived fields, under names that no attribute has."""
 
     def __init__(self, tree: Tree, tag: str) -> None:
-        self.element = make(tag)
+        self._fields: list[Element] = []
+        self.element = Element(tag, {}, self._fields)
         self._prefix = "treexml."
         while any(attribute.name.startswith(self._prefix) for attribute in tree.attributes):
             self._prefix += "."
@@ -147,7 +210,7 @@ class DerivedFields:
         """Add a field and return its full name. The engine parses text given to a numeric one."""
         name = self._prefix + name
         kind = TEXT if is_text else NUMBER
-        self.element.append(
+        self._fields.append(
             make("DerivedField", *extensions, _expression(value), name=name, **kind)
         )
         return name

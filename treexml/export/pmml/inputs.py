@@ -1,25 +1,15 @@
 """Derived fields that parse a record's text, using only the functions that all engines have.
 
-The rules are those of `export.parsing`. The regular expressions avoid character sets, for the
-reason that `elements.constant` gives.
+The rules are those of `export.parsing`.
 """
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from treexml.data.attribute import Attribute
-from treexml.document.parse import Element
-from treexml.export.parsing import (
-    InputKind,
-    input_kind,
-    loose_spellings,
-    missing_labels,
-    missing_numbers,
-    missing_words,
-    named_numbers,
-)
+from treexml.export.parsing import DURATION, DURATION_LETTERS, Input, InputKind, named_numbers
 from treexml.export.pmml.elements import (
     DerivedFields,
+    Element,
     Operand,
     apply,
     constant,
@@ -31,8 +21,8 @@ from treexml.export.pmml.elements import (
 )
 
 _ISO_TIME = (
-    r"^(\d{4})-(\d\d)-(\d\d)(?:(?:t| )(\d\d):(\d\d)(?::(\d\d)(?:(?:\.|,)(\d{1,6})\d*)?)?)?"
-    r" ?(?:z|(\+|-)(\d\d):?(\d\d)?)?$"
+    r"^(\d{4})-(\d\d)-(\d\d)(?:[t ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,6})\d*)?)?)?"
+    r" ?(?:z|([+-])(\d\d):?(\d\d)?)?$"
 )
 # The replacement that extracts each component from _ISO_TIME. Each gives a number even if its group
 # is empty: the sign, for example, becomes -1, +1 or 1.
@@ -50,83 +40,131 @@ _DATE_COMPONENTS = {
 }
 _DAYS_BEFORE_1970 = 719_468  # Counted from 1 March of the year 0.
 
-_DIGIT = r"\p{Nd}"
-_NUMBER = r"^(?:\+|-)?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e(?:\+|-)?\d+)?|inf|infinity)$"
-_TIME = r"^((?:0|1)?\d|2(?:0|1|2|3)):((?!6|7|8|9)\d\d)(?::((?!6|7|8|9)\d\d))?$"
-# An engine hands a double over as text too, such as 1.234 or 1345.0. So an ambiguous text can be
-# refused only if no double is written that way.
-_AMBIGUOUS = {InputKind.DECIMAL_COMMA: r"^(?:\+|-)?(?!0)\d{1,3}\.\d\d0$", InputKind.CLOCK: r"^\d+$"}
+_ODD_SPACE = r"(?! )[\p{Z}\x85]"  # An engine may not trim it from a word such as "true".
+_NUMBER = r"^[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity)$"
+_TIME = r"^([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?$"
+_DURATION_GROUPS = (1, 2, 3, 5)  # The groups of DURATION with the days, hours, minutes and seconds.
+# The numbers that are refused as ambiguous. An engine hands a double over as text too, so a time of
+# day may be its seconds if it is written as a whole double is.
+_AMBIGUOUS = {
+    InputKind.DECIMAL_COMMA: r"^[+-]?[1-9]\d{0,2}\.\d{3}(?:e.*)?$",
+    InputKind.CLOCK: r"^(?!\d+\.0$)",
+}
+# The texts that may be a label in another notation.
+_OTHER_NOTATIONS = {
+    InputKind.NUMERIC_LABEL: rf"^(?!{_NUMBER})(?!.*[a-df-z]).*\d",
+    InputKind.FORMATTED_LABEL: r"\d",
+}
+_NO_LABEL, _UNSEEN = 0, -1
 
 
 class InputField(NamedTuple):
     """The fields and expressions that result from parsing one column."""
 
-    value: str  # A field: a number or missing, or else a label's code from 1, with 0 for none.
+    value: str  # A field: a number or missing; or a label's code from 1, _NO_LABEL or _UNSEEN.
     is_exact: Operand  # Nonzero if a TreeModel can test the value.
-    is_unreadable: Operand  # 1 for text that has a digit but cannot be parsed, and else 0.
+    is_unreadable: Operand  # 1 for a text that the export must refuse, and else 0.
+    # For a known split, a field that is 1 if there is a value, 0 if not, and missing if refused.
+    is_known: str = ""
 
 
-def parse_input(index: int, attribute: Attribute, fields: DerivedFields) -> InputField:
+def parse_input(index: int, column: Input, fields: DerivedFields) -> InputField:
     """Add the derived fields that parse the column of the attribute at `index`."""
-    lowered = apply("lowercase", apply("trimBlanks", attribute.name))
-    text = fields.add(f"text{index}", _if_known(attribute.name, lowered), is_text=True)
-    if attribute.is_coded:
-        return _parse_label(index, attribute, text, fields)
-    return _parse_measure(index, attribute, text, fields)
+    name, is_coded = column.attribute.name, column.attribute.is_coded
+    lowered = apply("lowercase", apply("trimBlanks", name))
+    text = fields.add(f"text{index}", _if_known(name, lowered), is_text=True)
+    parsed = (_parse_label if is_coded else _parse_measure)(index, column, text, fields)
+    if not column.is_asked_if_known:
+        return parsed
+    is_unreadable = fields.add(f"unreadable{index}", parsed.is_unreadable)
+    is_missing = _equals(parsed.value, _NO_LABEL) if is_coded else apply("isMissing", parsed.value)
+    flag = apply("if", _equals(is_unreadable, 0), apply("if", is_missing, 0, 1))
+    is_known = fields.add(f"{name} is known", flag, extension("known", name))
+    return parsed._replace(is_unreadable=is_unreadable, is_known=is_known)
 
 
-def _parse_label(index: int, attribute: Attribute, text: str, fields: DerivedFields) -> InputField:
+def _parse_label(index: int, column: Input, text: str, fields: DerivedFields) -> InputField:
     """Match a label exactly or, failing that, loosely. `text` is the trimmed, lower-case cell."""
-    codes = ((label, code + 1) for code, label in enumerate(attribute.values))
-    exact = fields.add(f"exact{index}", look_up(attribute.name, codes))
-    spellings, marks = loose_spellings(attribute), missing_words(attribute)
-    words = {word.lower(): code + 1 for word, code in spellings.words.items()}
-    words |= dict.fromkeys(marks, 0)
-    loose = look_up(text, words.items())
-    has_numeric_labels = input_kind(attribute) is InputKind.NUMERIC_LABEL
-    is_unreadable: Operand = 0
-    if spellings.numbers or has_numeric_labels:
+    name = column.attribute.name
+    codes = [(label, code + 1) for code, label in enumerate(column.attribute.values)]
+    exact = fields.add(f"exact{index}", look_up(name, codes))
+
+    # Each way of matching gives a code, 0 for no match, or `blank` for a text that means "missing".
+    blank = len(codes) + 1
+    words = {word: code + 1 for word, code in column.words.items()}
+    matched = [look_up(text, (words | dict.fromkeys(column.missing_words, blank)).items())]
+    if column.aliases:
+        matched.append(look_up(name, [(alias, code + 1) for alias, code in column.aliases.items()]))
+    numbers = {number: code + 1 for number, code in column.numbers.items()}
+    if numbers := numbers | dict.fromkeys(column.missing_values, blank):
         number = fields.add(f"plain{index}", _standard_number(text, InputKind.NUMBER))
-        by_number = total(
-            apply("if", apply("equal", number, value), code + 1, 0)
-            for value, code in spellings.numbers.items()
-        )
-        loose = apply("max", loose, apply("if", apply("isMissing", number), 0, by_number))
-        if has_numeric_labels:
-            is_unreadable = apply("if", _equals(exact, 0), _is_unreadable(text, number, words), 0)
-    if exact_marks := missing_labels(attribute):
-        trimmed = _if_known(attribute.name, apply("trimBlanks", attribute.name))
-        is_mark = _is_among(fields.add(f"trimmed{index}", trimmed, is_text=True), exact_marks)
-        loose = apply("if", _equals(is_mark, 0), loose, 0)
-    code = apply("if", _equals(exact, 0), loose, exact)
-    return InputField(fields.add(f"code{index}", code), exact, is_unreadable)
+        by_number = total(apply("if", _equals(number, n), code, 0) for n, code in numbers.items())
+        matched.append(apply("if", apply("isMissing", number), 0, by_number))
+    if column.missing_texts:
+        trimmed = _if_known(name, apply("trimBlanks", name))
+        trimmed_field = fields.add(f"trimmed{index}", trimmed, is_text=True)
+        matched.append(look_up(trimmed_field, dict.fromkeys(column.missing_texts, blank).items()))
+    if_absent = apply("if", apply("isMissing", name), blank, 0)
+    loose = fields.add(f"loose{index}", apply("max", if_absent, *matched))
+    by_loose = apply(
+        "if", _equals(loose, 0), _UNSEEN, apply("if", _equals(loose, blank), _NO_LABEL, loose)
+    )
+    code = fields.add(f"code{index}", apply("if", _equals(exact, 0), by_loose, exact))
+
+    doubtful = _other_characters(column)
+    if column.kind in _OTHER_NOTATIONS:
+        doubtful += f"|{_OTHER_NOTATIONS[column.kind]}"
+    return InputField(code, exact, apply("if", _equals(code, _UNSEEN), matches(text, doubtful), 0))
 
 
-def _parse_measure(
-    index: int, attribute: Attribute, text: str, fields: DerivedFields
-) -> InputField:
+def _other_characters(column: Input) -> str:
+    """Write a pattern for a character that may hide a label or bin in another Unicode form."""
+    ranges = "".join(rf"\u{codes[0]:04x}-\u{codes[-1]:04x}" for codes in column.plain_ranges())
+    return f"[^{ranges}]"
+
+
+def _parse_measure(index: int, column: Input, text: str, fields: DerivedFields) -> InputField:
     """Parse a number, date or time, and apply the missing-value marks and named numbers."""
-    kind, marks, named = input_kind(attribute), missing_words(attribute), named_numbers(attribute)
+    attribute, kind, marks = column.attribute, column.kind, column.missing_words
     if kind is InputKind.DATE:
         name, value = f"{attribute.name} in ms since 1970", _parse_date(index, text, fields)
     else:
-        name, value = f"{attribute.name} as a number", _standard_number(text, kind)
-    if kind in (InputKind.CLOCK, InputKind.DURATION):
-        number = fields.add(f"number{index}", value)
-        is_time = _equals(matches(text, _TIME), 1)
-        value = apply("if", is_time, _parse_time(index, text, fields), number)
+        name = f"{attribute.name} as a number"
+        value = _standard_number(_rewrite(index, column, fields) or text, kind)
     parsed = fields.add(f"plain{index}", value)
 
     kept: Operand = parsed
-    if numbers := missing_numbers(attribute):
-        kept = _if_known(parsed, apply("if", apply("isNotIn", parsed, *numbers), parsed))
-    if named:
+    is_parsed = apply("isNotMissing", parsed)
+    if column.missing_values:
+        kept = _if_known(
+            parsed, apply("if", apply("isNotIn", parsed, *column.missing_values), parsed)
+        )
+    if attribute.measure == "time":
+        time = fields.add(f"time{index}", _parse_time(index, text, kind, fields))
+        kept = apply("if", apply("isMissing", time), kept, time)
+        is_parsed = apply("or", is_parsed, apply("isNotMissing", time))
+    if named := named_numbers(attribute):
         kept = apply("if", _equals(_is_among(text, named), 1), look_up(text, named.items()), kept)
     if marks:
         kept = apply("if", _equals(_is_among(text, marks), 0), kept)
     field = fields.add(name, kept, extension("column", attribute.name))
-    is_known = apply("if", apply("isMissing", field), 0, 1)
-    return InputField(field, is_known, _is_unreadable(text, parsed, [*marks, *named]))
+
+    is_read = apply("or", is_parsed, _equals(_is_among(text, [*marks, *named]), 1))
+    # Any other text is a word, and so missing, unless it has a digit or may be a bin.
+    doubtful = rf"\p{{Nd}}|{_other_characters(column) if attribute.bins else _ODD_SPACE}"
+    is_unreadable = apply("if", is_read, 0, matches(text, doubtful))
+    return InputField(field, apply("if", apply("isMissing", field), 0, 1), is_unreadable)
+
+
+def _rewrite(index: int, column: Input, fields: DerivedFields) -> str | None:
+    """Add a field for the cell in lower case, without its unit and grouping, if it may have any."""
+    if not column.rewrites:
+        return None
+    text = apply("trimBlanks", column.attribute.name)
+    for pattern, replacement in column.rewrites:
+        text = apply("replace", text, constant(pattern), constant(replacement))
+    lowered = _if_known(column.attribute.name, apply("lowercase", text))
+    return fields.add(f"rewritten{index}", lowered, is_text=True)
 
 
 def _standard_number(text: str, kind: InputKind) -> Element:
@@ -139,16 +177,26 @@ def _standard_number(text: str, kind: InputKind) -> Element:
     )
 
 
-def _parse_time(index: int, text: str, fields: DerivedFields) -> Element:
-    """Parse a time such as 13:45 or 13:45:30 into seconds."""
+def _parse_time(index: int, text: str, kind: InputKind, fields: DerivedFields) -> Element:
+    """Parse 13:45, 13:45:30 or, as a duration, 2h 50m into seconds. Any other text is missing."""
 
-    def extract(group: int) -> str:
-        digits = apply("replace", text, constant(_TIME), constant(f"0${group}"))
-        return fields.add(
-            f"time{index}.{group}", apply("if", _equals(matches(text, _TIME), 1), digits)
-        )
+    def add_up(
+        name: str, pattern: str, seconds_by_group: dict[int, int], *otherwise: Element
+    ) -> Element:
+        fits = fields.add(f"is {name}{index}", matches(text, pattern))
+        terms = []
+        for group, seconds in seconds_by_group.items():
+            count = apply("replace", text, constant(pattern), constant(f"0${group}"))
+            digits = apply("replace", count, constant(r"\D.*"), constant("e0"))
+            field = fields.add(f"{name}{index}.{group}", apply("if", _equals(fits, 1), digits))
+            terms.append((field, seconds))
+        return apply("if", _equals(fits, 1), weighted_sum(*terms), *otherwise)
 
-    return weighted_sum((extract(1), 3600), (extract(2), 60), (extract(3), 1))
+    durations = []
+    if kind is InputKind.DURATION:
+        by_group = dict(zip(_DURATION_GROUPS, DURATION_LETTERS.values(), strict=True))
+        durations.append(add_up("duration", f"(?=.){DURATION}", by_group))
+    return add_up("clock", _TIME, {1: 3600, 2: 60, 3: 1}, *durations)
 
 
 def _parse_date(index: int, text: str, fields: DerivedFields) -> Element:
@@ -173,7 +221,7 @@ def _parse_date(index: int, text: str, fields: DerivedFields) -> Element:
     is_real = apply(
         "and",
         apply("isIn", month, *range(1, 13)),
-        apply("greaterThan", day, 0),
+        apply("greaterThan", apply("min", year, day), 0),
         apply("lessOrEqual", day, apply("-", end, start)),
         apply("lessThan", apply("max", hour, zone_hour), 24),
         apply("lessThan", apply("max", minute, second), 60),
@@ -209,17 +257,11 @@ def _quotient(dividend: Operand, divisor: int) -> Element:
     return apply("floor", apply("/", dividend, divisor))
 
 
-def _is_unreadable(text: str, parsed: str, known_texts: Iterable[str]) -> Element:
-    """Build an expression that is 1 for text with a digit that is neither parsed nor known."""
-    is_other = apply("and", apply("isMissing", parsed), _equals(_is_among(text, known_texts), 0))
-    return apply("if", is_other, matches(text, _DIGIT), 0)
-
-
 def _is_among(field: str, texts: Iterable[str]) -> Element:
     return look_up(field, dict.fromkeys(texts, 1).items())
 
 
-def _equals(number: Operand, wanted: int) -> Element:
+def _equals(number: Operand, wanted: float) -> Element:
     return apply("equal", number, wanted)
 
 

@@ -41,6 +41,8 @@ def _add_answer(query: Query, scored: TreeResult) -> None:
         choices.append(_best_class(query, outcome))
         best = "most probable class" if outcome.costs is None else "class of least expected cost"
         remark = f"Where nothing above has decided: the {best}, or the first of those that tie."
+        if query.tree.fixed:
+            remark += " This goes by the votes, in which a fixed leaf is certain of its class."
     elif scored.spreads:
         choices.append(["mean"])
     predicted = choices[0]
@@ -57,7 +59,7 @@ def _best_class(query: Query, outcome: Classes) -> Lines:
     if not last:
         return [query.label(0)]
     if outcome.costs is None:
-        scores = query.probabilities
+        scores = query.votes
         best_of, ties = query.dialect.greatest, "{} >= {} - {}"
     else:
         scores = _add_costs(query, outcome.costs)
@@ -76,7 +78,7 @@ def _add_costs(query: Query, costs: Array) -> list[str]:
     """Add a stage with each class's expected cost, and return the names of its columns."""
     names, columns = [f"cost_{k}" for k in range(1, len(costs) + 1)], []
     for name, class_costs in zip(names, costs.T.tolist(), strict=True):
-        pairs = zip(class_costs, query.probabilities, strict=True)
+        pairs = zip(class_costs, query.votes, strict=True)
         terms = [layout.times(query.dialect.number(cost), p) for cost, p in pairs if cost]
         columns.append(layout.alias(layout.total(terms or ["0"]), name))
     query.add("costs", "The expected cost of predicting each class.", columns, kept=["*"])

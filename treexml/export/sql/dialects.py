@@ -6,12 +6,13 @@ Each class overrides `standard.Dialect`, and has its outer SELECT and its walk i
 import math
 import re
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from itertools import accumulate
 
 from treexml.data.notation import format_number
+from treexml.export.parsing import DURATION_LETTERS, cased_letters
 from treexml.export.sql import layout
 from treexml.export.sql.layout import Lines, When
 from treexml.export.sql.standard import (
@@ -21,6 +22,8 @@ from treexml.export.sql.standard import (
     OuterSelect,
     WalkPlan,
     ascii_lower,
+    character_set,
+    folds_alike,
     format_timestamp,
     is_short,
 )
@@ -33,6 +36,19 @@ _NEAR_HALFWAY = Fraction(1, 256)
 _EXACT_POWERS = 1e-22, 1e22  # Outside this range, SQLite rounds the power of ten as well.
 _SIGNIFICAND_BITS = 53
 _INTEGER_BITS = 62  # The largest power of two that is an integer literal.
+
+# Globs for what no duration holds: another character, a letter without its count, a space inside a
+# count, and letters out of order.
+_DURATION_FAULTS = (
+    "[^0-9dhms ]",
+    "[^0-9][dhms]",
+    "[^dhms] ",
+    "[dhms]*d",
+    "[hms]*h",
+    "[ms]*m",
+    "s?",
+)
+_LONGEST_DURATION = 16
 
 _MYSQL_NAME_LENGTH = 64
 _NOT_IN_MYSQL_NAMES = "[\0\U00010000-\U0010ffff]"
@@ -72,6 +88,17 @@ class SQLite(Dialect):
     def fold(self, cell: str) -> str:
         return f"lower({self.trim(cell)})"
 
+    def is_word(self, text: str, words: Sequence[str]) -> str:
+        """SQLite lower-cases only ASCII, so a pattern allows both cases of any other letter."""
+        plain = list(filter(folds_alike, words))
+        tests = [super().is_word(text, plain)] if plain else []
+        for word in words:
+            if not folds_alike(word):
+                sets = {c: f"[{c}{c.upper()}]" for c in cased_letters(word) if not c.isascii()}
+                pattern = word.translate(str.maketrans(sets | {c: f"[{c}]" for c in "*?["}))
+                tests.append(f"{text} GLOB {self.string(pattern)}")
+        return " OR ".join(tests)
+
     def text(self, cell: str) -> str:
         return f"{super().text(cell)} COLLATE BINARY"
 
@@ -95,8 +122,35 @@ class SQLite(Dialect):
     def fits(self, text: str, pattern: str) -> str:
         return f"{text} GLOB '{pattern}'"
 
+    def has_other_characters(self, text: str, ranges: Sequence[range]) -> str:
+        codes = [str(code) for r in ranges for code in (r[0], ord("-"), r[-1])]
+        groups = (
+            codes[at : at + layout.MOST_ARGUMENTS]
+            for at in range(0, len(codes), layout.MOST_ARGUMENTS)
+        )
+        members = [f"char({','.join(group)})" for group in groups]
+        return f"{text} GLOB " + self.concat("'*[^'", *members, "']*'")
+
+    def is_grouped(self, text: str) -> str:
+        grouped = f"printf('%,d', abs(CAST(replace({text}, ',', '') AS INTEGER)))"
+        return (
+            f"ltrim({text}, '+-') || '.' GLOB {grouped} || '[.e]*' AND {text} NOT GLOB '*[.e]*,*'"
+        )
+
     def may_be_thousands(self, text: str) -> str:
-        return f"{text} GLOB '*.[0-9][0-9][0-9]' AND abs({text}) BETWEEN 1 AND 1000"
+        has_three_decimals = f"ltrim({text}, '+-') || 'e' GLOB '[1-9]*.[0-9][0-9][0-9]e*'"
+        return f"{has_three_decimals} AND CAST({text} AS INTEGER) BETWEEN -999 AND 999"
+
+    def duration_case(self, text: str) -> When:
+        short = f"replace(replace({text}, ' min', 'm'), 'min', 'm')"
+        tests = [f"{short} GLOB '[0-9]*[dhms]'", f"length({text}) <= {_LONGEST_DURATION}"]
+        tests += [f"{short} NOT GLOB '*{fault}*'" for fault in _DURATION_FAULTS]
+        terms = []
+        for letter, seconds in DURATION_LETTERS.items():
+            before = f"substr({text}, 1, instr({text}, '{letter}') - 1)"
+            count = f"substr({before}, length(rtrim({before}, '0123456789 ')) + 1)"
+            terms.append(layout.times(str(seconds), self.as_double(count)))
+        return " AND ".join(tests), " + ".join(terms)
 
     def number_cases(self, text: str, thresholds: Collection[float]) -> list[When]:
         whens = []
@@ -201,6 +255,12 @@ class DuckDB(Dialect):
     def matches(self, text: str, pattern: str) -> str:
         return f"regexp_matches({text}, '{pattern}')"
 
+    def first_match(self, text: str, pattern: str) -> str:
+        return f"regexp_extract({text}, '{pattern}')"
+
+    def has_other_characters(self, text: str, ranges: Sequence[range]) -> str:
+        return self.matches(text, character_set(ranges, "\\x{{{:x}}}"))
+
     def date(self, text: str) -> Lines:
         # A cast needs the seconds before a time zone, and no space.
         with_seconds = f"regexp_replace(upper({text}), '^(.{{16}})([ Z+-])', '\\1:00\\2')"
@@ -229,7 +289,6 @@ class Postgres(Dialect):
     double = "float8"
     text_type = "text"
     time_type = "timestamp"
-    folds_only_ascii = True
     carries_source = False
     fence = "OFFSET 0"
     step_form = "[{}]"
@@ -249,6 +308,12 @@ class Postgres(Dialect):
         """Use the C collation, because in a Turkish one the lower case of I is not i."""
         return f'{cell}::text COLLATE "C"'
 
+    def is_word(self, text: str, words: Sequence[str]) -> str:
+        """The C collation lower-cases only ASCII, so the words' other letters are translated."""
+        if letters := "".join(c for c in cased_letters("".join(words)) if not c.isascii()):
+            text = f"translate({text}, {self.string(letters.upper())}, {self.string(letters)})"
+        return super().is_word(text, words)
+
     def is_text(self, cell: str) -> str:
         return f"jsonb_typeof(to_jsonb({cell})) = 'string'"
 
@@ -261,6 +326,9 @@ class Postgres(Dialect):
 
     def matches(self, text: str, pattern: str) -> str:
         return f"{text} ~ '{pattern}'"
+
+    def first_match(self, text: str, pattern: str) -> str:
+        return f"substring({text} FROM '{pattern}')"
 
     def date(self, text: str) -> Lines:
         # A cast would round what is finer than a microsecond.
@@ -305,6 +373,7 @@ class MySQL(Dialect):
     name = "mysql"
     text_type = "CHAR"
     time_type = "DATETIME(6)"
+    length = "CHAR_LENGTH"
     fence = "LIMIT 18446744073709551615"
     step_form = "[{}]"  # JSON, because the two engines write a list of rows differently.
     quote = "`"
@@ -331,6 +400,12 @@ class MySQL(Dialect):
     def trim(self, text: str) -> str:
         return f"REGEXP_REPLACE({text}, '^[[:space:]]+|[[:space:]]+$', '')"
 
+    def concat(self, *texts: str) -> str:
+        return f"CONCAT({', '.join(texts)})"
+
+    def has_other_characters(self, text: str, ranges: Sequence[range]) -> str:
+        return f"{text} REGEXP _utf8mb4 X'{character_set(ranges, '{:c}').encode().hex()}'"
+
     def exact(self, text: Lines) -> Lines:
         return layout.surround("CAST(", text, " AS BINARY)")
 
@@ -345,10 +420,12 @@ class MySQL(Dialect):
             (f"{text} IN ('-inf', '-infinity')", repr(-sys.float_info.max)),
         ]
 
-    def numeric_label_cases(self, text: str, labels: Mapping[float, str]) -> list[When]:
+    def numeric_label_cases(
+        self, text: str, labels: Mapping[float, str], otherwise: str = ""
+    ) -> list[When]:
         """Also match a BIT(1), whose text is the byte 0 or 1."""
         bits = [(f"{text} = {self.string(chr(n))}", labels[n]) for n in (0, 1) if n in labels]
-        return super().numeric_label_cases(text, labels) + bits
+        return super().numeric_label_cases(text, labels, otherwise) + bits
 
     def date(self, text: str) -> Lines:
         local = f"REPLACE(REGEXP_SUBSTR({text}, '^.{{10}}(.[0-9:]+([.][0-9]{{1,6}})?)?'), 't', ' ')"

@@ -1,52 +1,51 @@
 """The first stages, which parse the tested columns. docs/exports.md says what they accept."""
 
-import unicodedata
+from collections.abc import Iterable
 
-from treexml.data.attribute import Attribute
-from treexml.data.labels import LabelMatcher
-from treexml.export.parsing import (
-    label_measures,
-    loose_spellings,
-    missing_labels,
-    missing_numbers,
-    missing_texts,
-)
+from treexml.export.parsing import Input, InputKind, Unit
 from treexml.export.sql import layout
 from treexml.export.sql.layout import Lines, When
 from treexml.export.sql.query import Query
-from treexml.export.sql.standard import Dialect, folds_alike
+from treexml.export.sql.standard import SPACES, Dialect, folds_alike
 from treexml.tree import ThresholdSplit, Tree
-
-_GROUPED = "[0-9][,.'' ][0-9]"  # Digits around a separator. The quote is doubled for SQL.
-_ISO_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 
 
 def add_stages(query: Query) -> None:
     """Add the stages up to ``inputs``, where each column is a label, double, UTC time or NULL."""
     dialect, thresholds = query.dialect, _thresholds(query.tree)
-    texts: list[Lines] = []
-    values: list[Lines] = []
+    texts: dict[str, Lines] = {}
+    values: dict[str, Lines] = {}
     for index, name in query.inputs.items():
-        attribute, cell = query.tree.attributes[index], f"record.{name}"
-        if attribute.kind == "numeric":
-            text = _number_text(attribute, cell, dialect)
-            value = _parse_number(attribute, name, thresholds[index], dialect)
-        elif attribute.kind == "date":
-            text, value = [dialect.date_text(cell)], _parse_date(attribute, name, dialect)
+        column, cell = query.columns[index], f"record.{name}"
+        if column.attribute.kind == "numeric":
+            texts[name] = _number_text(column, cell, dialect)
+            values[name] = _parse_number(column, name, thresholds.get(index, set()), dialect)
+        elif column.kind is InputKind.DATE:
+            texts[name] = [dialect.date_text(cell)]
+            values[name] = _parse_date(column, name, dialect)
         else:
-            written = dialect.identifier(query.names.fresh(f"{attribute.name} as written"))
-            if exact := _exact_matches(attribute, written, dialect):
-                texts.append([f"{dialect.text(cell)} AS {written}"])
-            text = [dialect.fold(cell)]
-            value = _parse_label(attribute, name, exact, dialect)
-        texts.append(layout.alias(text, name))
-        values.append(layout.alias(value, name))
-    nothing = [["NULL AS nothing_tested"]]
-    query.nest("texts", "The cells, trimmed and in lower case.", texts or nothing)
-    remark = "The values that the tree tests, or NULL for one that is missing or unknown."
-    if thresholds:
-        remark += " Text that may hold a figure, but no plain number or ISO date, is an error."
-    query.nest("inputs", remark, values or nothing)
+            written = dialect.identifier(query.names.fresh(f"{column.attribute.name} as written"))
+            if exact := _exact_matches(column, written, dialect):
+                texts[written] = [dialect.text(cell)]
+            texts[name] = [dialect.fold(cell)]
+            values[name] = _parse_label(column, name, exact, dialect)
+    _nest(query, "texts", "The cells, trimmed and in lower case.", texts)
+    if grouped := {
+        query.inputs[i]: column for i, column in query.columns.items() if column.has_grouping
+    }:
+        ungrouped = {name: _ungroup(column, name, dialect) for name, column in grouped.items()}
+        remark = "The same, without the commas of numbers such as 1,200."
+        _nest(query, "ungrouped", remark, {name: [name] for name in texts} | ungrouped)
+    remark = (
+        "The values that the tree tests, or NULL for one that is missing or unknown. A text that"
+        " may be a value in another notation or Unicode form is an error."
+    )
+    _nest(query, "inputs", remark, values)
+
+
+def _nest(query: Query, stage: str, remark: str, columns: dict[str, Lines]) -> None:
+    aliased = [layout.alias(expression, name) for name, expression in columns.items()]
+    query.nest(stage, remark, aliased or [["NULL AS nothing_tested"]])
 
 
 def _thresholds(tree: Tree) -> dict[int, set[float]]:
@@ -58,37 +57,83 @@ def _thresholds(tree: Tree) -> dict[int, set[float]]:
     return found
 
 
-def _number_text(attribute: Attribute, cell: str, dialect: Dialect) -> Lines:
-    """Write a numeric cell as text, failing if that is ambiguous in the model's notation.
+def _number_text(column: Input, cell: str, dialect: Dialect) -> Lines:
+    """Write a numeric cell as text without its unit, failing if the notation leaves it ambiguous.
 
-    The check is made at this stage because text can still be told from a typed number here.
+    This is done at the first stage because a unit's case matters, and because text can still be
+    told from a typed number here.
     """
-    text = dialect.number_text(cell)
-    if attribute.notation == "decimal-comma":
+    lines = [dialect.number_text(cell)]
+    if column.unit:
+        kept = _keep_words(column, dialect.fold(cell), dialect, column.unit.text.lower())
+        lines = layout.case(kept + _unit_cases(column.unit, cell, dialect), lines[0])
+    text = layout.inline(lines)
+    if column.kind is InputKind.DECIMAL_COMMA:
         is_ambiguous = dialect.may_be_thousands(text)
-    elif attribute.notation == "clock":
-        is_ambiguous = dialect.is_number(text)
+    elif column.kind is InputKind.CLOCK:
+        is_ambiguous = f"({dialect.is_number(text)} OR {dialect.contains(text, 'inf')})"
     else:
-        return [text]
-    failure = dialect.failure(attribute.name, text, dialect.text_type)
+        return lines
+    failure = dialect.failure(column.attribute.name, dialect.fold(cell), dialect.text_type)
     return layout.case([(f"{dialect.is_text(cell)} AND {is_ambiguous}", failure)], text)
 
 
-def _parse_number(
-    attribute: Attribute, text: str, thresholds: set[float], dialect: Dialect
-) -> Lines:
+def _unit_cases(unit: Unit, cell: str, dialect: Dialect) -> list[When]:
+    """Return the cases that turn a cell's unit into an exponent."""
+    text, sign = dialect.trim(dialect.text(cell)), dialect.string(unit.text)
+    exponent, width = f"'{unit.exponent}'", len(unit.text)
+    closed = f"replace({text}, {dialect.string(f' {unit.text}')}, {sign})"
+    number = f"substr({closed}, 1, {dialect.length}({closed}) - {width})"
+    ending = f"substr({text}, {dialect.length}({text}) - {width} + 1)"
+    whens = [(f"{ending} = {sign}", dialect.concat(number, exponent))]
+    if unit.may_lead:
+        closed = f"replace({text}, {dialect.string(f'{unit.text} ')}, {sign})"
+        for minus in ("", "-"):
+            start = minus + unit.text
+            pieces = [f"'{minus}'"] * bool(minus) + [
+                f"substr({closed}, {len(start) + 1})",
+                exponent,
+            ]
+            test = f"substr({text}, 1, {len(start)}) = {dialect.string(start)}"
+            whens.append((test, dialect.concat(*pieces)))
+    return whens
+
+
+def _ungroup(column: Input, text: str, dialect: Dialect) -> Lines:
+    is_grouped = f"{text} LIKE '%,%' AND {dialect.is_grouped(text)}"
+    kept = _keep_words(column, text, dialect, ",")
+    return layout.case([*kept, (is_grouped, f"replace({text}, ',', '')")], text)
+
+
+def _keep_words(column: Input, text: str, dialect: Dialect, piece: str) -> list[When]:
+    """Keep a mark or a bin's label as it is, though it has a `piece` that numbers lose."""
+    bins = [label.strip().lower() for label, _ in column.attribute.bins]
+    words = [word for word in (*column.missing_words, *bins) if piece in word]
+    return _match_words(text, words, text, dialect)
+
+
+def _match_words(text: str, words: Iterable[str], result: str, dialect: Dialect) -> list[When]:
+    """Return the case that gives `result` for any of the lower-case words, if there are any."""
+    held = list(filter(dialect.can_hold, words))
+    return [(dialect.is_word(text, held), result)] if held else []
+
+
+def _parse_number(column: Input, text: str, thresholds: set[float], dialect: Dialect) -> Lines:
     """Parse the trimmed, lower-case `text` as a double."""
-    whens = _match_marks(attribute, text, dialect)
-    if marks := missing_numbers(attribute):
+    attribute = column.attribute
+    whens = _match_words(text, column.missing_words, "NULL", dialect)
+    if marks := column.missing_values:
         is_mark = layout.one_of(dialect.as_double(text), list(map(layout.shortest, marks)))
         whens.append((f"CASE WHEN {dialect.is_number(text)} THEN {is_mark} END", "NULL"))
     for label, number in attribute.bins:
-        whens.append((f"{text} = {dialect.word(label)}", dialect.number(number)))
+        whens += _match_words(text, [label.strip().lower()], dialect.number(number), dialect)
     whens += dialect.number_cases(text, thresholds)
     if attribute.measure == "time":
         whens += _parse_times(text, dialect)
     else:
         whens.append((f"{text} IN ('true', 'false')", dialect.indicator(f"{text} = 'true'")))
+    if column.kind is InputKind.DURATION:
+        whens.append(dialect.duration_case(text))
     whens.append((dialect.has_digit(text), dialect.failure(attribute.name, text, dialect.double)))
     return layout.case(whens)
 
@@ -103,88 +148,86 @@ def _parse_times(text: str, dialect: Dialect) -> list[When]:
     ]
 
 
-def _parse_date(attribute: Attribute, text: str, dialect: Dialect) -> Lines:
+def _parse_date(column: Input, text: str, dialect: Dialect) -> Lines:
     """Parse the trimmed, lower-case `text` as a time in UTC."""
     is_word = f"NOT {dialect.has_digit(text)} AND {text} NOT IN ('infinity', '-infinity')"
-    missing = [*_match_marks(attribute, text, dialect), (f"{text} IS NULL OR {is_word}", "NULL")]
-    failure = dialect.failure(attribute.name, text, dialect.time_type)
+    whens = _match_words(text, column.missing_words, "NULL", dialect)
+    whens.append((f"{text} IS NULL OR {is_word}", "NULL"))
+    failure = dialect.failure(column.attribute.name, text, dialect.time_type)
+    whens.append((f"{text} LIKE '0000%'", failure))  # Some engines have a year 0.
     # A day such as 30 February has the right form, but some engines parse it as NULL.
-    parsed = layout.stack([dialect.date(text), [failure]])
-    lines = [f"WHEN {test} THEN {result}" for test, result in missing]
-    return ["CASE", *layout.indent(lines + layout.surround("ELSE coalesce(", parsed, ")")), "END"]
+    parsed = layout.surround("coalesce(", layout.stack([dialect.date(text), [failure]]), ")")
+    for mark in column.missing_values:
+        parsed = layout.surround("nullif(", parsed, f", {dialect.time(mark)})")
+    lines = [f"WHEN {test} THEN {result}" for test, result in whens]
+    return ["CASE", *layout.indent(lines + layout.surround("ELSE ", parsed, "")), "END"]
 
 
-def _match_marks(attribute: Attribute, text: str, dialect: Dialect) -> list[When]:
-    """Turn the user's missing-value marks into NULL."""
-    marks = [dialect.word(mark) for mark in missing_texts(attribute) if dialect.can_hold(mark)]
-    return [(layout.one_of(text, marks), "NULL")] if marks else []
-
-
-def _exact_matches(attribute: Attribute, written: str, dialect: Dialect) -> list[When]:
+def _exact_matches(column: Input, written: str, dialect: Dialect) -> list[When]:
     """Match the cells whose meaning depends on their case or spaces. Most columns have none.
 
     `written` is the column that holds the cell as it was written.
     """
-    values, loose = attribute.values, _spellings(attribute)
+    values, loose = column.attribute.values, _spellings(column)
     subject = layout.inline(dialect.exact([written]))
-    labels, whens = [], []
-    for text, code in LabelMatcher(attribute).exact.items():
-        matches_loosely = text in loose.get(code, ()) and folds_alike(text)
-        if matches_loosely or not dialect.can_hold(values[code]):
-            continue
-        if text == values[code]:
-            labels.append(dialect.string(text))
-        else:
-            whens.append((f"{subject} = {dialect.string(text)}", dialect.string(values[code])))
+    whens = [
+        (f"{subject} = {dialect.string(alias)}", dialect.string(values[code]))
+        for alias, code in column.aliases.items()
+        if dialect.can_hold(alias)
+    ]
+    labels = []
+    for code, label in enumerate(values):
+        matches_loosely = label.strip(SPACES).lower() in loose.get(code, ()) and folds_alike(label)
+        if not matches_loosely and dialect.can_hold(label):
+            labels.append(dialect.string(label))
     if labels:
         whens.append((layout.one_of(subject, labels), written))
-    if marks := list(map(dialect.string, missing_labels(attribute))):
+    if marks := [dialect.string(mark) for mark in column.missing_texts if dialect.can_hold(mark)]:
         whens.append((layout.one_of(dialect.trim(written), marks), "NULL"))
     return whens
 
 
-def _parse_label(attribute: Attribute, text: str, exact: list[When], dialect: Dialect) -> Lines:
+def _parse_label(column: Input, text: str, exact: list[When], dialect: Dialect) -> Lines:
     """Turn the trimmed, lower-case `text` into the label as the model spells it."""
-    literals = {code: dialect.string(value) for code, value in enumerate(attribute.values)}
+    values = column.attribute.values
     unchanged: list[str] = []
     mapped: list[When] = []
-    for code, spellings in _spellings(attribute).items():
-        words = list(dict.fromkeys(map(dialect.word, filter(dialect.can_hold, spellings))))
-        if words == [literals[code]]:
+    for code, words in _spellings(column).items():
+        if words == [values[code]] and folds_alike(values[code]):
             unchanged += words
-        elif words:
-            mapped.append((layout.one_of(text, words), literals[code]))
-    whens = exact + ([(layout.one_of(text, unchanged), text)] if unchanged else []) + mapped
-    if numbers := loose_spellings(attribute).numbers:
-        whens += dialect.numeric_label_cases(
-            text, {n: literals[code] for n, code in numbers.items()}
-        )
-    if is_ambiguous := _may_be_a_label(attribute, text, dialect):
-        whens.append((is_ambiguous, dialect.failure(attribute.name, text, dialect.text_type)))
-    return dialect.exact(layout.case(whens)) if whens else [dialect.text("NULL")]
+        else:
+            mapped += _match_words(text, words, dialect.string(values[code]), dialect)
+    whens = exact + _match_words(text, unchanged, text, dialect) + mapped
+    whens += _match_words(text, column.missing_words, "NULL", dialect)
+
+    unseen = dialect.string(column.unseen_label) if column.keeps_unseen else ""
+    failure = dialect.failure(column.attribute.name, text, dialect.text_type)
+    numbers = {number: dialect.string(values[code]) for number, code in column.numbers.items()}
+    if numbers := numbers | dict.fromkeys(column.missing_values, "NULL"):
+        is_formatted = column.kind is InputKind.FORMATTED_LABEL
+        whens += dialect.numeric_label_cases(text, numbers, failure if is_formatted else unseen)
+    whens.append((_may_be_a_label(column, text, dialect), failure))
+    if unseen:
+        whens.append((f"{text} IS NOT NULL", unseen))
+    return dialect.exact(layout.case(whens))
 
 
-def _spellings(attribute: Attribute) -> dict[int, list[str]]:
-    """Map each label's code to the texts that match it, ignoring case and outer spaces.
-
-    Engines do not unify Unicode forms, and some fold the case of ASCII letters only. So the usual
-    variants of a word are listed.
-    """
-    loose, matcher = loose_spellings(attribute), LabelMatcher(attribute)
-    codes = sorted({*loose.words.values(), *loose.numbers.values()})
-    found = {code: [attribute.values[code]] for code in codes}
-    for word, code in loose.words.items():
-        found[code].append(word)
-        if not word.isascii():
-            cases = word.lower(), word.upper(), word.title(), word.capitalize()
-            forms = (unicodedata.normalize(form, c) for form in ("NFC", "NFD") for c in cases)
-            found[code] += [form for form in forms if matcher.find(form) == code]
+def _spellings(column: Input) -> dict[int, list[str]]:
+    """Map each label's code to the trimmed, lower-case texts that match it."""
+    found: dict[int, list[str]] = {}
+    # A number is listed too, because comparing texts is quicker than parsing them.
+    as_written = {
+        column.attribute.values[c].strip(SPACES).lower(): c for c in column.numbers.values()
+    }
+    for word, code in (as_written | column.words).items():
+        found.setdefault(code, []).append(word)
     return found
 
 
-def _may_be_a_label(attribute: Attribute, text: str, dialect: Dialect) -> str | None:
-    """Write a test for unmatched text that may be a label's number or date in another notation."""
-    measures = label_measures(attribute)
-    if measures - {"number"}:
-        return f"{dialect.has_digit(text)} AND NOT {dialect.fits(text, _ISO_DAY)}"
-    return dialect.contains(text, _GROUPED) if measures else None
+def _may_be_a_label(column: Input, text: str, dialect: Dialect) -> str:
+    """Write a test for unmatched text that may be a label in another Unicode form or notation."""
+    is_odd = dialect.has_other_characters(text, column.plain_ranges())
+    has_digit = dialect.contains(text, "[0-9]")
+    if column.kind is InputKind.NUMERIC_LABEL:
+        return f"{is_odd} OR {has_digit} AND NOT {dialect.contains(text, '[a-df-z]')}"
+    return is_odd if column.kind is InputKind.LABEL else f"{is_odd} OR {has_digit}"

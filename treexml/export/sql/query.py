@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from treexml.data.dataset import Array
 from treexml.errors import OptionError, TreeXMLError, quoted, visible
+from treexml.export.parsing import find_inputs
 from treexml.export.sql import layout
 from treexml.export.sql.layout import Lines
 from treexml.export.sql.standard import Dialect, OuterSelect
@@ -49,10 +51,16 @@ class Query:
             index: self._claim_input(tree.attributes[index].name) for index in tree.tested
         }
 
+        self.columns = find_inputs(tree)
+
         output_names = _ColumnNames(dialect)
         self.probabilities = [
             dialect.identifier(output_names.fresh(f"p_{label}")) for label in tree.classes
         ]
+        # The columns that decide the class of a record that ends at several nodes.
+        self.votes = self.probabilities
+        if tree.fixed:
+            self.votes = [f"votes_{k}" for k in range(1, len(tree.classes) + 1)]
         self.outer = OuterSelect(
             table=_quote_table(table, dialect),
             cells=[f"record.{name}" for name in self.inputs.values()],
@@ -68,6 +76,17 @@ class Query:
                 " tree tests; rename one of them"
             )
         return self.dialect.identifier(name)
+
+    def labels_of(self, index: int) -> tuple[str, ...]:
+        """Return the labels that an input can have, by code. The last may stand for unseen ones."""
+        column = self.columns[index]
+        return column.attribute.values + ((column.unseen_label,) if column.keeps_unseen else ())
+
+    def class_sums(self) -> dict[str, Array]:
+        """Map each column of probabilities or votes to what the nodes contribute to it."""
+        tree = self.tree
+        sums = dict(zip(self.probabilities, tree.answers.T, strict=False))
+        return sums | dict(zip(self.votes, tree.votes.T, strict=False))
 
     def label(self, index: int) -> str:
         return self.dialect.string(self.tree.classes[index])

@@ -11,10 +11,11 @@ import numpy as np
 
 from treexml.data.notation import format_number
 from treexml.errors import counted
+from treexml.export.parsing import Input, find_inputs
 from treexml.export.sql import layout
 from treexml.export.sql.layout import Lines
 from treexml.export.sql.query import Query, TreeResult, base_number
-from treexml.tree import Classes, Condition, Interval, Subset, SubsetSplit, Tree
+from treexml.tree import Classes, Condition, Known, KnownSplit, Subset, SubsetSplit, Tree
 from treexml.tree.rules import format_branch
 
 # Rules take time in proportion to the whole tree, and a walk in proportion to one path. People can
@@ -63,11 +64,12 @@ class Ending(NamedTuple):
 
 def find_endings(tree: Tree) -> Iterator[Ending]:
     """Yield every leaf in order and, after a node's leaves, that node if records can stop there."""
+    columns = find_inputs(tree)
     by_depth: list[_Passages] = []
     for node, going_in in tree.walk():
         if going_in and node:
             branch = tree.children[tree.parents[node]].index(node)
-            by_depth.append(_add_split(tree, by_depth[-1], tree.parents[node], branch))
+            by_depth.append(_add_split(tree, columns, by_depth[-1], tree.parents[node], branch))
         elif going_in:
             by_depth.append({})
         elif node not in tree.splits:
@@ -75,27 +77,32 @@ def find_endings(tree: Tree) -> Iterator[Ending]:
         else:
             above = by_depth.pop()
             if tree.stops_at(node):
-                stop = Ending(node, _add_split(tree, above, node, None))
+                stop = Ending(node, _add_split(tree, columns, above, node, None))
                 if stop.is_reachable:
                     yield stop
 
 
-def _add_split(tree: Tree, above: _Passages, node: int, branch: int | None) -> _Passages:
+def _add_split(
+    tree: Tree, columns: Mapping[int, Input], above: _Passages, node: int, branch: int | None
+) -> _Passages:
     """Return the passages after one more split. `branch` is None for records that stop at it."""
     split = tree.splits[node]
     index = split.attribute
     share = 1.0 if branch is None else float(tree.shares[tree.children[node][branch]])
-    is_nominal = isinstance(split, SubsetSplit)
-    codes = tuple(range(len(tree.attributes[index].values)))
-    any_value = Subset(index, codes) if is_nominal else Interval(index)
-    before = above.get(index) or _Passage(any_value, if_missing=1, partial={})
+    before = above.get(index) or _Passage(Known(index, True), if_missing=1, partial={})
 
     condition: Condition | None = None
     partial: dict[int, float] = {}
-    if is_nominal:
+    if isinstance(split, KnownSplit):
+        if branch == 0:
+            condition, partial = before.condition, dict(before.partial)
+    elif isinstance(split, SubsetSplit):
         shares = dict(before.partial)
         if isinstance(before.condition, Subset):
             shares |= dict.fromkeys(before.condition.values, 1.0)
+        elif before.condition is not None:
+            n_labels = len(tree.attributes[index].values) + columns[index].keeps_unseen
+            shares = dict.fromkeys(range(n_labels), 1.0)
         for code in shares:
             taken = split.branch(code)
             shares[code] *= share if taken is None else float(taken == branch)
@@ -124,6 +131,8 @@ def endings_if_few(tree: Tree) -> list[Ending] | None:
 def count_terms(tree: Tree, ending: Ending) -> int:
     """Count the tests in an ending's rule, and the outputs that it adds to."""
     n_terms = int(np.count_nonzero(tree.answers[ending.node]))
+    if tree.fixed and tree.classes:
+        n_terms += int(np.count_nonzero(tree.votes[ending.node]))
     for passage in ending.passages.values():
         n_terms += 1 + len(passage.partial)
         if isinstance(passage.condition, Subset):
@@ -158,7 +167,9 @@ def _write_rules(query: Query, all_endings: list[Ending]) -> Lines:
                 noted.add(node)
                 lines += layout.comment(f"Note on {format_branch(tree, node)}: {tree.notes[node]}")
         if not all(passage.passes_fully for passage in ending.passages.values()):
-            lines += layout.comment("No row gets here whole, because of the tests above it.")
+            lines += layout.comment(
+                "Because of the tests above it, no row gets here with its full weight."
+            )
             continue
         tests = [_test(query, index, passage) for index, passage in ending.passages.items()]
         pieces = [f"AND {test}" for test in tests[1:]]
@@ -173,6 +184,8 @@ def _write_rules(query: Query, all_endings: list[Ending]) -> Lines:
 def _describe_ending(tree: Tree, node: int) -> str:
     """Describe an ending: ``Leaf 2: probability 0.927, right for 488 of 527 training rows``."""
     title = f"Leaf {tree.leaf_numbers[node]}"
+    if node in tree.fixed:
+        title += ", fixed"
     if node in tree.splits:
         title = f"Stop {node}, where no branch fits"
     facts = []
@@ -203,11 +216,14 @@ def _test(query: Query, index: int, passage: _Passage) -> str:
 
 
 def _is_met(query: Query, condition: Condition) -> str:
-    """Write a condition as SQL. It is NULL if the value is missing."""
+    """Write a condition as SQL. If the value is missing it is NULL, or false for `Known`."""
     dialect, name = query.dialect, query.inputs[condition.attribute]
     attribute = query.tree.attributes[condition.attribute]
+    if isinstance(condition, Known):
+        return f"{name} IS NOT NULL"
     if isinstance(condition, Subset):
-        labels = [attribute.values[code] for code in condition.values]
+        all_labels = query.labels_of(condition.attribute)
+        labels = [all_labels[code] for code in condition.values]
         held = [dialect.string(label) for label in labels if dialect.can_hold(label)]
         return layout.one_of(name, held) if held else f"{name} <> {name}"
     literal = dialect.time if attribute.kind == "date" else dialect.number
@@ -225,13 +241,13 @@ def _add_weights(query: Query, reachable: list[Ending], by_rule: str, spreads: b
         factors = [_factor(query, index, passage) for index, passage in ending.passages.items()]
         product = layout.chain("*", factors or [query.dialect.as_double("1")])
         columns.append(layout.alias(product, _weight_column(query.tree, ending.node)))
-    remark = "The part of the row that reaches each leaf: 1 for its rule and 0 for the others."
+    remark = "The row's weight at each leaf: 1 for its rule and 0 for the others."
     if spreads:
         remark += (
             " But a row that lacks a value goes down every branch, so a test on NULL counts as"
             " the share of the training rows that went its way."
         )
-    query.add("parts", remark, columns, kept=[by_rule])
+    query.add("weights", remark, columns, kept=[by_rule])
 
 
 def _factor(query: Query, index: int, passage: _Passage) -> str:
@@ -252,8 +268,9 @@ def _add_blend(query: Query, reachable: list[Ending], by_rule: str, spreads: boo
     tree, dialect = query.tree, query.dialect
     weights = {ending.node: _weight_column(tree, ending.node) for ending in reachable}
     columns = []
-    for output, name in enumerate(query.probabilities):
-        answers = {weight: float(tree.answers[node, output]) for node, weight in weights.items()}
+    sums = query.class_sums()
+    for name in sums if spreads else query.probabilities:
+        answers = {weight: float(sums[name][node]) for node, weight in weights.items()}
         terms = [layout.times(layout.fraction(p), weight) for weight, p in answers.items() if p]
         columns.append(layout.alias(layout.total(terms or [dialect.as_double("0")]), name))
     if spreads and not query.probabilities:
@@ -271,4 +288,4 @@ def _add_blend(query: Query, reachable: list[Ending], by_rule: str, spreads: boo
         leaves = [node for node in weights if node not in tree.splits]
         whens = [(f"{weights[node]} = 1", str(tree.leaf_numbers[node])) for node in leaves]
         columns.append(layout.alias(layout.case(whens), "leaf"))
-    query.add("blend", "What the leaves answer, weighted by those parts.", columns, kept=[by_rule])
+    query.add("blend", "The weighted sum of the leaves' answers.", columns, kept=[by_rule])

@@ -2,16 +2,17 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 from treexml.data.notation import format_date, format_number
 from treexml.errors import TreeXMLError, quoted
+from treexml.export.parsing import DURATION, DURATION_LETTERS
 from treexml.export.sql import layout
 from treexml.export.sql.layout import Lines, When
 
-_SPACES = " \t\r\n\xa0"  # What every dialect trims from a text.
+SPACES = " \t\r\n\xa0"  # What every dialect trims from a text.
 
 # Patterns for lower-case text. They avoid backslashes, which engines read in different ways.
 _DECIMAL = "([0-9]+([.][0-9]*)?|[.][0-9]+)(e[+-]?[0-9]+)?"
@@ -55,7 +56,7 @@ class Dialect(ABC):
     time_type = "TIMESTAMP"
     greatest = "greatest"
     least = "least"
-    folds_only_ascii = False
+    length = "length"  # The function that counts characters.
 
     # True if a stage holds all rows, each with its source column. False if the stages run for one
     # row at a time.
@@ -122,12 +123,12 @@ class Dialect(ABC):
         """Convert a cell to trimmed, lower-case text."""
         return f"lower({self.trim(self.text(cell))})"
 
-    def word(self, text: str) -> str:
-        """Write a literal for what `fold` would make of a Python string."""
-        text = text.strip(_SPACES)
-        if folds_alike(text) or self.folds_only_ascii:
-            return self.string(ascii_lower(text))
-        return f"lower({self.string(text)})"
+    def is_word(self, text: str, words: Sequence[str]) -> str:
+        """Test whether a text from `fold` is one of `words`: Python strings in lower case."""
+        return layout.one_of(text, list(map(self.string, words)))
+
+    def concat(self, *texts: str) -> str:
+        return " || ".join(texts)
 
     def exact(self, text: Lines) -> Lines:
         """Make comparisons with a text sensitive to case and to trailing spaces."""
@@ -165,20 +166,48 @@ class Dialect(ABC):
     def has_digit(self, text: str) -> str:
         return self.contains(text, _DIGIT)
 
+    def has_other_characters(self, text: str, ranges: Sequence[range]) -> str:
+        """Test for a character outside some ranges of code points. The test itself is ASCII."""
+        return self.matches(text, character_set(ranges, "\\u{:04x}"))
+
+    def is_grouped(self, text: str) -> str:
+        """Test whether a text starts like 1,200.5, with commas between groups of three digits."""
+        return self.matches(text, "^[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+([.e][^,]*)?$")
+
     def may_be_thousands(self, text: str) -> str:
         """Test for text such as 1.200, which means 1200 where the decimal mark is a comma."""
-        return self.matches(text, "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}$")
+        return self.matches(text, "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}(e|$)")
 
     def number_cases(self, text: str, thresholds: Collection[float]) -> list[When]:
         """Return the cases that parse a text as a double, to be compared with `thresholds`."""
         return [(self.matches(text, f"^[+-]?({_DECIMAL}|inf|infinity)$"), self.as_double(text))]
 
-    def numeric_label_cases(self, text: str, labels: Mapping[float, str]) -> list[When]:
-        """Return the cases that match labels that are numbers, however a cell spells them."""
+    def numeric_label_cases(
+        self, text: str, labels: Mapping[float, str], otherwise: str = ""
+    ) -> list[When]:
+        """Return the cases that match labels that are numbers, however a cell spells them.
+
+        Any other number gives `otherwise` or, without that, NULL.
+        """
         # Each number is written as a cell would have it, so that an engine that rounds one wrongly
         # does the same to the other.
-        whens = " ".join(f"WHEN {layout.shortest(n)} THEN {s}" for n, s in labels.items())
-        return [(self.is_number(text), f"CASE {self.as_double(text)} {whens} END")]
+        whens = [f"WHEN {layout.shortest(n)} THEN {label}" for n, label in labels.items()]
+        if otherwise:
+            whens.append(f"ELSE {otherwise}")
+        return [(self.is_number(text), f"CASE {self.as_double(text)} {' '.join(whens)} END")]
+
+    def duration_case(self, text: str) -> When:
+        """Return the case that parses a duration such as 2h 50m as seconds."""
+        terms = []
+        for letter, seconds in DURATION_LETTERS.items():
+            found = self.first_match(text, f"[0-9]+ ?{letter}")
+            count = self.concat("'0'", f"coalesce(replace({found}, '{letter}', ''), '')")
+            terms.append(layout.times(str(seconds), self.as_double(count)))
+        return f"{text} <> '' AND {self.matches(text, DURATION)}", " + ".join(terms)
+
+    def first_match(self, text: str, pattern: str) -> str:
+        """Find a regular expression. Without a match, the result is empty or NULL."""
+        return f"regexp_substr({text}, '{pattern}')"
 
     def error_prefix(self, name: str) -> str:
         """Write the start of the error message for a column. `name` is a Python string."""
@@ -186,7 +215,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def trim(self, text: str) -> str:
-        """Remove `_SPACES` from both ends of a text."""
+        """Remove `SPACES` from both ends of a text."""
 
     @abstractmethod
     def is_text(self, cell: str) -> str:
@@ -252,6 +281,14 @@ class Dialect(ABC):
     def weight_reaching(self, output: int) -> str:
         """Write the sum of the weights that reach an output."""
         return f"sum(CASE WHEN place = {output} THEN weight ELSE 0 END)"
+
+
+def character_set(ranges: Sequence[range], escape: str) -> str:
+    """Write a pattern for a character outside `ranges`. `escape` formats a code beyond ASCII."""
+    ends = [
+        [chr(n) if chr(n).isascii() else escape.format(n) for n in (r[0], r[-1])] for r in ranges
+    ]
+    return f"[^{''.join(map('-'.join, ends))}]"
 
 
 def is_short(number: float) -> bool:

@@ -10,18 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treexml.data.dataset import Array
 from treexml.export.sql import layout
 from treexml.export.sql.layout import Lines
 from treexml.export.sql.query import Query, TreeResult, base_number
 from treexml.export.sql.standard import Dialect, WalkPlan
-from treexml.tree import Classes, ThresholdSplit, Tree, rules
+from treexml.tree import Classes, KnownSplit, ThresholdSplit, rules
 
 _AT_MOST, _EQUAL, _ABOVE = -1, 0, 1
 
 _REMARK = (
     "The tree is too large for rules, so each row walks a table of steps: (place, next, input,"
     " test, operand, if_met, if_missing). The tests -1, 0 and 1 are <=, = and >. The last two are"
-    " the parts of the row that go on. From a leaf, the steps lead to the outputs -1, -2 and so on."
+    " the shares of the row's weight that go on. From a leaf, the steps lead to the outputs -1, -2"
+    " and so on."
 )
 
 
@@ -43,8 +45,9 @@ def add_stages(query: Query) -> TreeResult:
     columns = [layout.alias(_as_number(query, index), x) for x, index in numbers.items()]
     query.add("numbers", "The same as numbers: the code of a label, or milliseconds.", columns)
 
-    places = _StepTable(tree)
-    names = query.probabilities or ["above_base"]
+    base, class_sums = base_number(tree), query.class_sums()
+    outputs = class_sums or {"above_base": tree.answers[:, 0] - base}
+    places = _StepTable(query, np.column_stack(list(outputs.values())))
     walk = WalkPlan(
         steps=[
             [_format_step(place, step, dialect) for step in steps]
@@ -53,7 +56,7 @@ def add_stages(query: Query) -> TreeResult:
         root=places.of_node[0],
         depth=tree.depth,
         inputs=list(numbers),
-        outputs=names,
+        outputs=list(outputs),
         source=query.outer.source,
     )
     query.constants = dialect.constants(walk)
@@ -65,9 +68,9 @@ def add_stages(query: Query) -> TreeResult:
 
     columns = [[f"CASE WHEN ending <= {len(tree.leaves)} THEN ending END AS leaf"]]
     if not query.probabilities:
-        columns.append([f"{dialect.number(places.base)} + above_base AS mean"])
+        columns.append([f"{dialect.number(base)} + above_base AS mean"])
     query.add(
-        "blend", "The leaf, if the row has ended at just one.", columns, kept=query.probabilities
+        "blend", "The leaf, if the row has ended at just one.", columns, kept=list(class_sums)
     )
     return TreeResult(_tie_breaks(query), spreads=True)
 
@@ -79,7 +82,9 @@ def _as_number(query: Query, index: int) -> Lines:
         return [f"({dialect.microseconds(name)}) / 1e3"]
     if attribute.kind == "numeric":
         return [name]
-    labels = {code: label for code, label in enumerate(attribute.values) if dialect.can_hold(label)}
+    labels = {
+        code: label for code, label in enumerate(query.labels_of(index)) if dialect.can_hold(label)
+    }
     whens = [f"WHEN {dialect.string(label)} THEN {code}" for code, label in labels.items()]
     return layout.wrap([f"CASE {name}", *whens, "END"])
 
@@ -87,21 +92,22 @@ def _as_number(query: Query, index: int) -> Lines:
 class _StepTable:
     """Numbers a tree's places, and lists the steps between them."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, query: Query, outputs: Array) -> None:
+        """`outputs` is nodes x outputs: what a record that ends at each node adds to each."""
+        tree = query.tree
+        self._query, self._tree, self._outputs = query, tree, outputs
         self._stops = [node for node in tree.splits if tree.stops_at(node)]
         self._of_stop = {node: n for n, node in enumerate(self._stops, len(tree.leaves) + 1)}
         self._inputs = {index: number for number, index in enumerate(tree.tested, 1)}
         self.of_node = {node: n for n, node in enumerate(tree.leaves, 1)}
         first_inner = len(tree.leaves) + len(self._stops) + 1
         self.of_node |= {node: n for n, node in enumerate(tree.splits, first_inner)}
-        self.base = base_number(tree)
 
     def steps(self) -> Iterator[list[_WalkStep]]:
         """Yield the steps that leave each place, in the order of the places."""
         tree = self._tree
         for node in [*tree.leaves, *self._stops]:
-            answers = enumerate((tree.answers[node] - self.base).tolist(), 1)
+            answers = enumerate(self._outputs[node].tolist(), 1)
             to_outputs = [_WalkStep(-k, if_missing=value) for k, value in answers if value]
             yield to_outputs or [_WalkStep(-1)]  # An answer of 0 still needs a step to end on.
         for node in tree.splits:
@@ -116,6 +122,10 @@ class _StepTable:
         if node in self._of_stop:
             shares[self._of_stop[node]] = 1
             yield _WalkStep(self._of_stop[node], column, if_missing=1)
+        if isinstance(split, KnownSplit):  # Every number and code is either at most 0 or above it.
+            yield from (_WalkStep(places[0], column, test, 0, 1) for test in (_AT_MOST, _ABOVE))
+            yield _WalkStep(places[1], column, if_missing=1)
+            return
         if isinstance(split, ThresholdSplit):
             for place, test in zip(places, (_AT_MOST, _ABOVE), strict=True):
                 yield _WalkStep(place, column, test, split.highest_low, 1, shares[place])
@@ -123,7 +133,7 @@ class _StepTable:
         for place, (first, *others) in zip(places, split.groups, strict=True):
             yield _WalkStep(place, column, _EQUAL, first, 1, shares[place])
             yield from (_WalkStep(place, column, _EQUAL, code, 1) for code in others)
-        for code in range(len(tree.attributes[split.attribute].values)):
+        for code in range(len(self._query.labels_of(split.attribute))):
             if split.branch(code) is None:
                 yield from (
                     _WalkStep(to, column, _EQUAL, code, share)
@@ -144,7 +154,7 @@ def _tie_breaks(query: Query) -> Lines:
     if not isinstance(tree.outcome, Classes):
         return []
     by_label: dict[int, list[str]] = {}
-    for node in np.flatnonzero(tree.decisions != tree.outcome.decide(tree.answers)):
+    for node in np.flatnonzero(tree.decisions != tree.outcome.decide(tree.votes)):
         by_label.setdefault(int(tree.decisions[node]), []).append(str(tree.leaf_numbers[node]))
     whens = [(layout.one_of("leaf", leaves), query.label(k)) for k, leaves in by_label.items()]
     return layout.case(whens) if whens else []

@@ -6,7 +6,7 @@
 
   Each child of the input's root is a record. It gives a value as <outlook>sunny</outlook>, as
   <field name="outlook">sunny</field>, or as an attribute, outlook="sunny". What it leaves out is
-  missing. Numbers are plain and dates are in ISO 8601; any other figure stops the run.
+  missing. Write numbers as 1200.5 and dates as 2024-01-31; another notation stops the run.
   The output is the input, with the answer added to each record.
 -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
@@ -17,9 +17,9 @@
   <xsl:variable name="model" select="document('')/*/t:model"/>
   <!-- A vector is a text with one number from 0 to 1 in each slot, and a space after it. -->
   <xsl:variable name="slots" select="$model/slot"/>
-  <xsl:variable name="fixed" select="'0.000000000000000'"/>
-  <xsl:variable name="width" select="string-length($fixed)"/>
-  <!-- An end is a text with a node's id in 7 digits, and the part of a record that ends there. -->
+  <xsl:variable name="format" select="'0.000000000000000'"/>
+  <xsl:variable name="width" select="string-length($format)"/>
+  <!-- An end is a text with a node's id in 7 digits, and the weight of a record that ends there. -->
   <xsl:variable name="end-width" select="7 + $width"/>
 
   <xsl:template match="/*">
@@ -53,7 +53,7 @@
     </xsl:copy>
   </xsl:template>
 
-  <!-- Only a record that ends at one node comes with a decision. -->
+  <!-- A record that ends at one node has that node's decision. Otherwise the vector decides. -->
   <xsl:template name="answer">
     <xsl:param name="vector"/>
     <xsl:param name="decision"/>
@@ -104,9 +104,10 @@
         <xsl:with-param name="limit" select="string(@limit)"/>
       </xsl:apply-templates>
     </xsl:variable>
-    <xsl:variable name="met" select="branch[contains(@test, concat(' ', $outcome, ' '))]"/>
+    <xsl:variable name="met" select="branch[contains(@test, concat(' ', $outcome, ' '))
+        {{- " or @if-known and string($outcome)" if uses("node/branch/@if-known") }}]"/>
     <xsl:if test="@decision and not($met)">
-      <xsl:value-of select="concat(format-number(@id, '0000000'), format-number($weight, $fixed))"/>
+      <xsl:value-of select="concat(format-number(@id, '0000000'), format-number($weight, $format))"/>
     </xsl:if>
     <xsl:apply-templates mode="walk"
         select="key('node', ($met | branch[not($met) and @if-missing])/@to)">
@@ -125,7 +126,7 @@
           select="string(key('node', string(number(substring($ends, 1, 7))))/@vector)"/>
       <xsl:for-each select="$slots">
         <xsl:value-of select="concat(format-number(
-            substring($ends, 8) * substring($vector, @at, $width), $fixed), ' ')"/>
+            substring($ends, 8) * substring($vector, @at, $width), $format), ' ')"/>
       </xsl:for-each>
     </xsl:if>
     <xsl:if test="$half > 0">
@@ -141,12 +142,12 @@
       </xsl:variable>
       <xsl:for-each select="$slots">
         <xsl:value-of select="concat(format-number(
-            substring($first, @at, $width) + substring($second, @at, $width), $fixed), ' ')"/>
+            substring($first, @at, $width) + substring($second, @at, $width), $format), ' ')"/>
       </xsl:for-each>
     </xsl:if>
   </xsl:template>
 
-  {{ inputs }}
+{% include "inputs.xsl" %}
 
   <!-- Names and values start with =, so that none is stripped as white space. -->
   {{ model }}

@@ -5,13 +5,13 @@ place for, such as costs, notes and the notation of a column, stands in Extensio
 `treexml.export.pmml` writes these files.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
 import numpy as np
 
-from treexml.data.attribute import Attribute, LabelType, Notation, Unit
+from treexml.data.attribute import Attribute, LabelType, Notation
 from treexml.data.dataset import Array
 from treexml.importers.common import keep_leaf_labels
 from treexml.importers.pmml.elements import (
@@ -37,6 +37,8 @@ from treexml.tree import (
     ROOT,
     TIE,
     About,
+    Direction,
+    KnownSplit,
     MissingRule,
     Split,
     SubsetSplit,
@@ -53,7 +55,7 @@ _ParsedKind = Literal["numeric", "date"]
 
 
 def read_treexml_export(schema: MiningSchema, root: Element, model: Element) -> Tree:
-    parsed_kinds = _resolve_parsed_fields(schema)
+    parsed_kinds, known_flags = _resolve_parsed_fields(schema), _resolve_known_flags(schema)
     # The export cuts a deep tree into subtrees, each in an Extension that names the Node above it.
     subtrees = {
         extension.get("value"): extension
@@ -80,14 +82,28 @@ def read_treexml_export(schema: MiningSchema, root: Element, model: Element) -> 
         if note := _get_extension(node.element, "note"):
             builder.note(tree_node, note)
         if node.children:
-            children = builder.split(tree_node, _read_split(node, attributes, is_bare))
+            children = builder.split(tree_node, _read_split(node, attributes, known_flags, is_bare))
             tree_nodes.update(zip(node.children, children, strict=True))
-        elif is_regression:
+            continue
+        builder.leaf(tree_node, fixed=_get_extension(node.element, "fixed") == "true")
+        if is_regression:
             _add_number_leaf(builder, tree_node, node.element, has_counts)
         else:
             _add_class_leaf(builder, tree_node, node.element, has_counts, schema.target)
     note = "".join(annotation.text or "" for annotation in find_all(root, "Header/Annotation"))
-    tree = builder.build(About(model.get("modelName", ""), note=note, bare=is_bare))
+    positive = _get_extension(model, "positive")
+    about = About(
+        model.get("modelName", ""),
+        note=note,
+        bare=is_bare,
+        monotone={
+            field.index: direction
+            for field in schema.fields
+            if (direction := _get_literal(field.data_field, "monotone", Direction))
+        },
+        positive=None if positive is None or is_regression else schema.target.code_of(positive),
+    )
+    tree = builder.build(about)
     return tree if is_regression else keep_leaf_labels(_clear_inherited_answers(tree))
 
 
@@ -102,6 +118,12 @@ def _get_extensions(element: Element, name: str) -> list[str]:
 
 def _get_extension(element: Element, name: str) -> str | None:
     return next(iter(_get_extensions(element, name)), None)
+
+
+def _get_literal(element: Element, name: str, literal_type: Any) -> Any:
+    """Return an Extension's value if it is one that the type allows, and otherwise None."""
+    value = _get_extension(element, name)
+    return value if value in get_args(literal_type) else None
 
 
 def _resolve_parsed_fields(schema: MiningSchema) -> dict[PmmlField, _ParsedKind]:
@@ -123,21 +145,26 @@ def _resolve_parsed_fields(schema: MiningSchema) -> dict[PmmlField, _ParsedKind]
     return kinds
 
 
+def _resolve_known_flags(schema: MiningSchema) -> set[str]:
+    """Find the DerivedFields that known splits test, and add each as a name for its column."""
+    flags = set()
+    for name, derived_field in schema.derived_fields.items():
+        if (column := _get_extension(derived_field, "known")) in schema.inputs:
+            schema.inputs[name] = FieldRef(schema.inputs[column].field)
+            flags.add(name)
+    return flags
+
+
 def _read_attribute(field: PmmlField, parsed_kind: _ParsedKind | None) -> Attribute:
     data_field, attribute = field.data_field, field.as_attribute()
-
-    def get_literal(name: str, literal_type: Any) -> Any:
-        """Return an Extension's value if it is one that the type allows, and otherwise None."""
-        value = _get_extension(data_field, name)
-        return value if value in get_args(literal_type) else None
-
     bins = (text.partition(" ") for text in _get_extensions(data_field, "bin"))
     return replace(
         attribute,
-        kind=parsed_kind or attribute.kind,
-        notation=get_literal("notation", Notation),
-        unit=get_literal("unit", Unit),
-        label_type=get_literal("label-type", LabelType),
+        # A column that only known splits test may have no labels, and is nominal all the same.
+        kind=parsed_kind or ("nominal" if attribute.is_coded else attribute.kind),
+        notation=_get_literal(data_field, "notation", Notation),
+        unit=_get_extension(data_field, "unit"),
+        label_type=_get_literal(data_field, "label-type", LabelType),
         ordered=_get_extension(data_field, "ordered") == "true",
         bins=tuple((label, parse_float(number, data_field)) for number, _, label in bins),
     )
@@ -153,7 +180,9 @@ def _read_costs(model: Element, n_classes: int) -> Array | None:
     return costs.reshape(n_classes, n_classes)
 
 
-def _read_split(node: PmmlNode, attributes: Sequence[Attribute], is_bare: bool) -> Split:
+def _read_split(
+    node: PmmlNode, attributes: Sequence[Attribute], known_flags: Collection[str], is_bare: bool
+) -> Split:
     """Read the split that a Node's children make, and refuse any that we would not have written."""
     by_child = [list(simple_predicates_in(child.predicate)) for child in node.children]
     fields = {simple.field for predicates in by_child for simple in predicates}
@@ -163,14 +192,21 @@ def _read_split(node: PmmlNode, attributes: Sequence[Attribute], is_bare: bool) 
     default = ids.index(default_id) if default_id in ids else None
     if len(fields) == 1 and all(by_child):
         [field] = fields
-        if attributes[field.index].is_coded:
+        simples = [simple for predicates in by_child for simple in predicates]
+        if any(simple.element.get("field") in known_flags for simple in simples):
+            texts = [[simple.texts for simple in predicates] for predicates in by_child]
+            if operators == ["equal", "equal"] and texts == [[("1",)], [("0",)]]:
+                return KnownSplit(field.index)
+        elif attributes[field.index].is_coded:
             lists_labels = set(operators) == {"equal"} and all(
                 child.predicate.operator == "or"
                 for child in node.children
                 if isinstance(child.predicate, CompoundPredicate)
             )
             if lists_labels and (groups := _read_groups(by_child, field, is_bare)):
-                return SubsetSplit(field.index, groups, default)
+                listed = (_get_extension(node.element, "absent") or "").split()
+                absent = frozenset(c for group in groups for c in group if str(c) in listed)
+                return SubsetSplit(field.index, groups, default, absent)
         elif operators in _THRESHOLD_OPERATORS and len(by_child) == 2:
             [low], [high] = by_child
             if low.texts == high.texts:
@@ -202,12 +238,13 @@ def _read_groups(
 
 def _add_number_leaf(builder: TreeBuilder, leaf: int, node: Element, has_counts: bool) -> None:
     get_required(node, "score")
-    deviation = _get_extension(node, "sd")
+    deviation, mean = _get_extension(node, "sd"), _get_extension(node, "mean")
     builder.leaf(
         leaf,
         counts=[get_non_negative(node, "recordCount") or 0] if has_counts else None,
         answer=[get_number(node, "score") or 0],
         deviation=None if deviation is None else parse_float(deviation, node),
+        mean=None if mean is None else parse_float(mean, node),
     )
 
 

@@ -7,4 +7,5 @@
     FROM (SELECT iso, ltrim(substr(iso, 12), '0123456789:. ') AS zone FROM (SELECT {{ iso }} AS iso))
   )
   WHERE datetime(clock) NOTNULL AND substr(clock, 1, 10) = date(substr(clock, 1, 10), '+0 days')
+    AND substr(clock, 12, 2) < '24'
 )
