@@ -3,7 +3,7 @@
   <treexml-model version="2" relation="loans" target="decision" algorithm="c45" min-leaf="2" confidence="0.25" prune="true">
     <attribute name="age" type="numeric" quantiles="18 31 45 58 69" frequencies="24 237 246 241 220" unknown="32"/>
     <attribute name="monthly income" type="numeric" quantiles="900 1500 3000 4000 7000" frequencies="43 266 278 122 262" unknown="29"/>
-    <attribute name="debt ratio" type="numeric" quantiles="0 0.17 0.37 0.54 0.7" frequencies="6 246 254 245 227" unknown="22"/>
+    <attribute name="debt ratio" type="numeric" quantiles="0 0.17 0.37 0.54 0.8" frequencies="6 246 254 245 227" unknown="22"/>
     <attribute name="employment" type="nominal" frequencies="407 220 176 164" unknown="33"><value>salaried</value><value>self-employed</value><value>student</value><value>unemployed</value></attribute>
     <attribute name="housing" type="nominal" frequencies="501 256 208" unknown="35"><value>own</value><value>rent</value><value>with family</value></attribute>
     <attribute name="late payments" type="nominal" frequencies="464 270 215" unknown="51"><value>none</value><value>some</value><value>many</value></attribute>
