@@ -126,10 +126,14 @@ def ask_command(model_file: str) -> None:
 def _hint(attribute: "treexml.Attribute") -> str:
     """Say which answers a question allows."""
     if attribute.kind == "nominal":
-        return ", ".join(map(visible, attribute.values))
+        return ", ".join(map(visible, attribute.values)) or "any value"
     if attribute.kind == "date":
         return "a date like 2024-01-31"
-    return "a time like 09:30" if attribute.notation == "clock" else "a number"
+    if attribute.measure == "time":
+        return "a time like 09:30" if attribute.notation == "clock" else "a duration like 1h 30m"
+    if attribute.unit:
+        return f"a number like {visible(attribute.display_value(0.25))}"
+    return "a number"
 
 
 def _read_answer(attribute: "treexml.Attribute", line_number: int) -> str:

@@ -20,7 +20,7 @@ from treexml.errors import visible
 from treexml.export import captions, picture, template
 from treexml.export.parsing import named_numbers
 from treexml.export.picture.cards import Colours, threshold_formatter
-from treexml.tree import Classes, Known, KnownSplit, Subset, Tree, rules
+from treexml.tree import Classes, Known, Subset, Tree, rules
 from treexml.tree.rules import Requirements, all_requirements
 
 # The scripts are joined in this order, and share their top-level names.
@@ -84,19 +84,12 @@ def _hash(text: str) -> str:
 def _page_data(tree: Tree) -> dict[str, Any]:
     """Return the tree as JSON data for the page's scripts."""
     colours, format_threshold = Colours(tree), threshold_formatter(tree)
-    asked_if_known = {
-        split.attribute for split in tree.splits.values() if isinstance(split, KnownSplit)
-    }
     data: dict[str, Any] = {
         "target": captions.target(tree),
         "classes": list(map(visible, tree.classes)),
         "colours": colours.classes,
         "notation": _notation_rules(),
-        "attributes": [
-            _attribute_data(tree, index, format_threshold)
-            | {"asksIfKnown": index in asked_if_known}
-            for index in tree.tested
-        ],
+        "attributes": [_attribute_data(tree, index, format_threshold) for index in tree.tested],
         "nodes": [
             _node_data(tree, node, required, format_threshold)
             for node, required in all_requirements(tree)
@@ -121,6 +114,7 @@ def _attribute_data(
         "name": visible(attribute.name),
         "kind": attribute.kind,
         "values": list(map(visible, attribute.values)),
+        "asksIfKnown": index in tree.tested_for_presence,
         **_parsing_rules(attribute),
     }
     summary = tree.about.summaries.get(index)
@@ -222,7 +216,6 @@ def _notation_rules() -> dict[str, Any]:
         "duration": _javascript_pattern(notation.DURATION_PATTERN),
         "durationParts": [(letter, seconds) for letter, seconds, _ in notation.DURATION_PARTS],
         "months": notation.MONTHS,
-        "firstTwoDigitYear": notation.FIRST_TWO_DIGIT_YEAR,
     }
 
 
@@ -233,6 +226,7 @@ def _parsing_rules(attribute: Attribute) -> dict[str, Any]:
     return {
         "notation": attribute.notation,
         **_measure_data(attribute),
+        "firstTwoDigitYear": notation.first_two_digit_year(attribute.name),
         "missingTexts": sorted(marks.texts),
         "missingNumbers": marks.numbers,
         "missingValues": marks.stored_values(attribute.measure),

@@ -32,6 +32,14 @@ def test_each_cell_gets_the_answer_of_predict_or_none(opened, name):
             assert not any(map(str.isdigit, cell)), cell  # The form refuses a word.
 
 
+@pytest.mark.parametrize("name", ["date of birth", "due"])
+def test_a_two_digit_year_is_in_the_century_that_predict_gives_its_column(opened, name):
+    leaves = [{"label": 0}, {"label": 1}]
+    model = built([Attribute(name, "date"), STATUS], ThresholdSplit(0, 0), leaves)
+    records = [{name: "31.01.49"}, {name: "31.01.05"}]
+    assert [shown["verdict"] for shown in answers(opened(model), records)] == model.predict(records)
+
+
 def test_a_date_that_stands_for_missing_does_so_in_any_notation(opened):
     page = opened(telling_apart("day first"))
     fill(page, {"x": "31.12.9999"})

@@ -63,15 +63,15 @@ function whoDecided({ answer, decision, ends, weights }) {
   }
   if (isNumeric) return null;
   const highest = Math.max(...answer);
-  if (percent(answer[decision]) === percent(highest)) return null;
   const likeliest = classes[answer.indexOf(highest)];
-  // Without costs, only a record that stops above a fixed leaf can get a less likely class.
-  if (!model.costs || decide(answer) !== decision) {
+  // A record that stops at an inner node gets the votes of any fixed leaves below it.
+  if (ends.some((end) => end.votes !== end.answer) && decide(answer) !== decision) {
     return {
       brief: "Partly fixed by a person",
-      full: `Answers that a person fixed further down outweigh the likelier "${likeliest}".`,
+      full: "Answers that a person fixed further down the tree decided this one.",
     };
   }
+  if (!model.costs || percent(answer[decision]) === percent(highest)) return null;
   const least = percent(breakEven(answer, decision));
   return {
     brief: `Costs decided: a chance of ${least} is enough`,

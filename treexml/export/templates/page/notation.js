@@ -48,7 +48,7 @@ function shiftPoint(number, places) {
 }
 
 // Reads a number that is bare or has the attribute's unit. A percentage becomes a fraction.
-function amountReadings(text, unit) {
+function amountReadings(text, { unit }) {
   const number = unit ? withoutUnit(text, unit) : "";
   if (!DIGITS.test(number)) return numberReadings(text);
   const readings = [...numberReadings(number)];
@@ -85,9 +85,8 @@ function timeReadings(text) {
   return new Map(Number.isNaN(seconds) ? [] : [[ANY, seconds]]);
 }
 
-function fullYear(digits) {
+function fullYear(digits, first) {
   if (digits.length > 2) return Number(digits);
-  const first = rules.firstTwoDigitYear;
   return first + ((Number(digits) + 100 - (first % 100)) % 100);
 }
 
@@ -100,14 +99,14 @@ function monthIndex(text) {
 // Returns milliseconds since 1970, or NaN if there is no such day or time.
 function millisecondsOf({ year, month, day, time = "0:00" }, secondsAhead = 0) {
   const midnight = new Date(0);
-  midnight.setUTCFullYear(fullYear(year), monthIndex(month), Number(day));
+  midnight.setUTCFullYear(Number(year), monthIndex(month), Number(day));
   const seconds = secondsOf(time);
   const exists =
-    fullYear(year) > 0 && midnight.getUTCMonth() === monthIndex(month) && seconds < SECONDS_PER_DAY;
+    year > 0 && midnight.getUTCMonth() === monthIndex(month) && seconds < SECONDS_PER_DAY;
   return exists ? (1000 * midnight + Math.round(1e6 * (seconds - secondsAhead))) / 1000 : NaN;
 }
 
-function dateReadings(typed) {
+function dateReadings(typed, { firstTwoDigitYear }) {
   const text = typed.replace(BELOW_MICROSECONDS, "$1");
   const readings = new Map();
   const zoned = ISO_DATE.exec(text);
@@ -118,7 +117,9 @@ function dateReadings(typed) {
   }
   for (const [notation, pattern] of DATES) {
     const match = pattern.exec(text);
-    if (match) readings.set(notation, millisecondsOf(match.groups));
+    if (!match) continue;
+    const year = fullYear(match.groups.year, firstTwoDigitYear);
+    readings.set(notation, millisecondsOf({ ...match.groups, year }));
   }
   return new Map([...readings].filter(([, value]) => !Number.isNaN(value)));
 }

@@ -80,9 +80,9 @@ function readEntry(text, attribute) {
   if (isMissingText(text, attribute)) return UNKNOWN;
   const named = namedNumber(text, attribute);
   if (named !== undefined) return entryOf(named, attribute);
-  const readings = MEASURES[attribute.measure].read(text, attribute.unit);
+  const readings = MEASURES[attribute.measure].read(text, attribute);
   // A bare number in a column of percentages is a fraction, but people may mean it as a percentage.
-  const asPercent = attribute.unit?.shift ? amountReadings(`${text}%`, attribute.unit).values() : [];
+  const asPercent = attribute.unit?.shift ? amountReadings(`${text}%`, attribute).values() : [];
   const candidates = [...new Set([...readings.values(), ...asPercent])];
   if (!candidates.length) return { problem: `This is not ${wanted(attribute)}.` };
   if (candidates.length === 1) {
