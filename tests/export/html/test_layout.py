@@ -72,6 +72,13 @@ def test_on_a_phone_long_names_leave_the_answer_low(opened):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+def test_on_a_phone_the_picture_scrolls_to_the_records_leaf(opened):
+    page = opened(WEATHER, (360, 640))
+    fill(page, {"outlook": "rainy", "windy": "FALSE"})
+    card = page.locator(".on-path [data-card]").last.bounding_box()
+    assert 0 < card["x"] < 360 - card["width"]
+
+
 def test_on_a_phone_each_level_is_indented_further(opened):
     page = opened(CASES["deep"]().model, (360, 640))
     fill(page, {"x": "30.5"})

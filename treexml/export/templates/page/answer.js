@@ -119,6 +119,15 @@ function pinnedChances({ answer, decision }) {
   return list;
 }
 
+// On a phone the picture scrolls sideways. This brings a node's card into its middle.
+function centreInPicture(index) {
+  const picture = byId("picture");
+  const card = picture.querySelector(`[data-node="${index}"] [data-card]`);
+  if (!card) return;
+  const [inner, outer] = [card, picture].map((element) => element.getBoundingClientRect());
+  picture.scrollLeft += inner.left + inner.width / 2 - (outer.left + outer.width / 2);
+}
+
 function showPath(weights) {
   view.weights = weights;
   opened.byRecord = new Set(
@@ -130,6 +139,7 @@ function showPath(weights) {
     drawn.classList.toggle("on-path", isOnPath);
     drawn.classList.toggle("off-path", weights.size > 0 && !isOnPath);
   }
+  centreInPicture(nodes.indexOf([...weights.keys()].at(-1) ?? root));
 }
 
 function showAnswer(result, record) {
