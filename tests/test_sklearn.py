@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV
@@ -101,3 +102,33 @@ def test_it_works_in_a_pipeline_and_a_grid_search():
     search.fit(frame[["employment", "late payments"]], frame["decision"])
     assert search.best_params_ == {"treeclassifier__max_depth": 3}
     assert search.best_score_ > 0.5
+
+
+@pytest.mark.parametrize("others", [{}, {"n": 1.0}, {"kind": "a"}], ids=str)
+def test_32_bit_numbers_score_alike_in_a_frame_and_in_its_array(others):
+    frame = pd.DataFrame({"x": np.float32([0.1, 0.2, 0.7, 0.8] * 5), **others})
+    labels = list("abab") * 5
+    classifier = TreeClassifier().fit(frame, labels)
+    with pytest.warns(UserWarning, match="feature names"):
+        assert classifier.score(frame.to_numpy(), labels) == classifier.score(frame, labels) == 1
+
+
+def test_the_estimators_are_steered_as_build_is():
+    frame = pd.read_csv(SAMPLES / "rents.csv").head(100)
+    start = b'<root><area le="30" fixed="true">400</area><area gt="30">0</area></root>'
+    options = {"start": start, "min_rows": 5, "round_thresholds": True, "monotone": {"area": "up"}}
+    X, y = frame.drop(columns="rent"), frame["rent"]
+    predicted = clone(TreeRegressor(**options)).fit(X, y).predict(X)
+    assert predicted.tolist() == treexml.build(frame, **options).predict(frame)
+
+    options = {"first": "area", "monotone": {"area": "down"}, "positive": False}
+    classifier = TreeClassifier(**options).fit(X, y > 1000)
+    assert (
+        np.diff(classifier.predict_proba(X.iloc[[0] * 9].assign(area=range(20, 200, 20)))[:, 1])
+        >= 0
+    ).all()
+
+
+def test_the_column_of_groups_is_not_tested():
+    X = pd.DataFrame({"ward": list("abcd") * 5})
+    assert TreeClassifier(group="ward").fit(X, X["ward"] == "a").model_.n_leaves == 1

@@ -1,8 +1,8 @@
 """treexml's learners as scikit-learn estimators. This needs the ``sklearn`` extra."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 from scipy import sparse
@@ -16,16 +16,16 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from treexml.api.learning import fit_model
-from treexml.api.reading import prepare, read
+from treexml.api.learning import BuildOptions, fit_model, prepare_learning
+from treexml.api.reading import read
 from treexml.data.attribute import Attribute, LabelType
 from treexml.data.dataset import Array, Column, Dataset, SparseColumn
 from treexml.data.notation import format_number
 from treexml.data.roles import Task, scale_weights
 from treexml.formats.registry import is_frame
-from treexml.learn.settings import Settings
 from treexml.model import Model
 from treexml.predict.predictions import Predictions
+from treexml.tree import Direction
 
 # By the `kind` of the target's NumPy dtype. Any other kind gives labels that are text.
 _LABEL_TYPES: dict[str, LabelType] = {"b": "boolean", "i": "integer", "u": "integer"}
@@ -60,7 +60,6 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Add `y` to the table as the column `target`, and learn `model_` from it."""
         kinds = {kind: options.pop(kind) for kind in ("nominal", "numeric")}
-        settings = Settings(**options)
         data = read(self._to_table(X, reset=True), **kinds)
         weights = np.ones(len(y)) if sample_weight is None else _check_weights(sample_weight)
         check_consistent_length(data.weights, y, weights)
@@ -76,7 +75,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             data = data.take(np.flatnonzero(weights))
             data = replace(data, weights=scale_weights(data.weights))
         task: Task = "classification" if target.is_coded else "regression"
-        self.model_ = fit_model(prepare(data, target.name, task=task), settings)
+        algorithm, keywords = options.pop("algorithm", None), cast(BuildOptions, options)
+        keywords["task"] = task
+        self.model_ = fit_model(*prepare_learning(data, target.name, algorithm, keywords))
         return self
 
     def _predict_batches(self, X: Any) -> list[Predictions]:
@@ -102,7 +103,13 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if reset:
             numbered = [f"x{index}" for index in range(X.shape[1])]
             self._names = list(map(str, getattr(self, "feature_names_in_", numbered)))
-        return _rename_columns(X, self._names) if is_table else _from_array(X, self._names)
+            types = getattr(X, "dtypes", ())
+            self._float32_names = {
+                name for name, kind in zip(self._names, types, strict=False) if _is_float32(kind)
+            }
+        if is_table:
+            return _rename_columns(X, self._names)
+        return _from_array(X, self._names, self._float32_names)
 
 
 class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
@@ -111,6 +118,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     Args:
         algorithm, max_leaves, max_depth, min_leaf, confidence, prune, nominal, numeric: As for
             `treexml.build`.
+        start, first, min_rows, round_thresholds, monotone, positive, group: Likewise. The columns
+            of an array are named x0, x1 and so on.
         class_weight: The `cost` of `treexml.build`: a dict, or "balanced". It moves the decisions,
             and leaves the probabilities true.
 
@@ -130,6 +139,13 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         confidence: float | None = None,
         prune: bool = True,
         class_weight: Any = None,
+        start: Any = None,
+        first: str | None = None,
+        min_rows: float | str | None = None,
+        round_thresholds: bool = False,
+        monotone: Mapping[str, Direction] | None = None,
+        positive: object = None,
+        group: str | Literal[False] | None = None,
         nominal: Sequence[str] = (),
         numeric: Sequence[str] = (),
     ) -> None:
@@ -139,9 +155,16 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self.min_leaf = min_leaf
         self.confidence = confidence
         self.prune = prune
+        self.start = start
+        self.first = first
+        self.min_rows = min_rows
+        self.round_thresholds = round_thresholds
+        self.monotone = monotone
+        self.group = group
         self.nominal = nominal
         self.numeric = numeric
         self.class_weight = class_weight
+        self.positive = positive
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn a tree. A weight counts as that many rows, but a mean below 1 is scaled up."""
@@ -171,6 +194,8 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
     Args:
         max_leaves, max_depth, min_leaf, prune, nominal, numeric: As for `treexml.build`.
+        start, first, min_rows, round_thresholds, monotone, group: Likewise. The columns of an array
+            are named x0, x1 and so on.
 
     Attributes:
         model_: After `fit`, the `treexml.Model`, to save, show or export.
@@ -183,6 +208,12 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         max_depth: int | None = None,
         min_leaf: float | None = None,
         prune: bool = True,
+        start: Any = None,
+        first: str | None = None,
+        min_rows: float | str | None = None,
+        round_thresholds: bool = False,
+        monotone: Mapping[str, Direction] | None = None,
+        group: str | Literal[False] | None = None,
         nominal: Sequence[str] = (),
         numeric: Sequence[str] = (),
     ) -> None:
@@ -190,6 +221,12 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         self.max_depth = max_depth
         self.min_leaf = min_leaf
         self.prune = prune
+        self.start = start
+        self.first = first
+        self.min_rows = min_rows
+        self.round_thresholds = round_thresholds
+        self.monotone = monotone
+        self.group = group
         self.nominal = nominal
         self.numeric = numeric
 
@@ -244,17 +281,48 @@ def _rename_columns(frame: Any, names: Sequence[str]) -> Any:
     return pa.table(frame).rename_columns(names)
 
 
-def _from_array(X: Any, names: Sequence[str]) -> Dataset | list[dict[str, Any]]:
-    """Turn a numeric array or CSC matrix into a data set, and any other array into dicts."""
+def _is_float32(dtype: object) -> bool:
+    return str(dtype).lower() == "float32"
+
+
+def _from_array(
+    X: Any, names: Sequence[str], float32_names: Set[str]
+) -> Dataset | list[dict[str, Any]]:
+    """Turn a numeric array or CSC matrix into a data set, and any other array into dicts.
+
+    `float32_names` are the columns that had 32 bits in `fit`. An array of mixed types has widened
+    them, so they are narrowed again.
+    """
     columns: list[Column]
+    are_float32 = [name in float32_names for name in names]
     if sparse.issparse(X):
-        X = X.astype(np.float64)
+        X = X.copy()
         X.sum_duplicates()
-        spans = map(slice, X.indptr, X.indptr[1:])
-        columns = [SparseColumn(X.indices[span], X.data[span], X.shape[0]) for span in spans]
+        spans = zip(map(slice, X.indptr, X.indptr[1:]), are_float32, strict=True)
+        columns = [
+            SparseColumn(X.indices[span], _widen(X.data[span], is_float32), X.shape[0])
+            for span, is_float32 in spans
+        ]
     elif X.dtype.kind in "biuf":
-        columns = [column.astype(np.float64) for column in X.T]
+        columns = list(map(_widen, X.T, are_float32))
     else:
-        return [dict(zip(names, row, strict=True)) for row in X.tolist()]
+        return [
+            dict(zip(names, map(_widen_cell, row, are_float32), strict=True)) for row in X.tolist()
+        ]
     attributes, n_rows = tuple(Attribute(name, "numeric") for name in names), X.shape[0]
     return Dataset(attributes, tuple(columns), np.ones(n_rows), np.arange(1, n_rows + 1), "<X>")
+
+
+def _widen(numbers: Array, is_float32: bool) -> Array:
+    """Convert to 64 bits as a frame's column is read: a 32-bit 0.1 is 0.1, not 0.10000000149."""
+    if is_float32:
+        numbers = numbers.astype(np.float32)
+    if numbers.dtype not in (np.float16, np.float32):
+        return numbers.astype(np.float64)
+    from treexml.formats.arrow_columns import shortest_decimals
+
+    return shortest_decimals(np.ascontiguousarray(numbers))
+
+
+def _widen_cell(cell: Any, is_float32: bool) -> Any:
+    return float(str(np.float32(cell))) if is_float32 and isinstance(cell, float) else cell

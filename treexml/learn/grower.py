@@ -39,7 +39,7 @@ from treexml.learn.engine.table import (
     select_entries,
     sort_entries,
 )
-from treexml.learn.engine.targets import NumberTarget, Target
+from treexml.learn.engine.targets import NumberTarget, Target, make_target
 from treexml.learn.settings import Settings
 from treexml.tree import ROOT, KnownSplit, Split
 from treexml.tree.routing import Rows, select_rows
@@ -140,6 +140,12 @@ class Grower:
     def draft(self, nodes: Nodes) -> Draft:
         """Return grown nodes with the splits of a finished tree."""
         return make_draft(nodes, self.table, self.attributes)
+
+    @cached_property
+    def observed_target(self) -> Target:
+        """The target for the figures that people see, in which wild values count in full."""
+        data, index = self.training.data, self.training.target
+        return make_target(data.array(index), data.weights, len(data.attributes[index].values))
 
     def _make_constraints(self) -> Constraints:
         directions = np.zeros(len(self.attributes), np.int64)

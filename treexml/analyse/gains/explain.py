@@ -226,7 +226,7 @@ class _NodeFigures:
     """The textbook's figures for any split of one node's rows."""
 
     def __init__(self, grower: Grower, rows: Rows) -> None:
-        self.data, self._target = grower.training.data, grower.table.target
+        self.data, self._target = grower.training.data, grower.observed_target
         self._classes = self.data.attributes[grower.training.target].values
         self._is_binary = grower.settings.algorithm == "compact" or grower.settings.c45.binary
         self._weights = np.zeros(len(self.data))  # By row of the data: how much of it is here.

@@ -91,7 +91,7 @@ class Editor:
         self._versions = [_Version(sketch, self._steerer.finish(sketch, settings.max_leaves), None)]
         self._undone: list[_Version] = []
         self._model: tuple[Tree, Model] | None = None
-        self._viewer = SplitViewer(self._steerer.grower.training, self._tree)
+        self._viewer = SplitViewer(self._steerer.grower, self._tree)
 
     # Looking.
 

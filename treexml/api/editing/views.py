@@ -11,9 +11,9 @@ import numpy as np
 
 from treexml.api.editing.arguments import write_split
 from treexml.data.dataset import Array
-from treexml.data.roles import Training
 from treexml.errors import first_lines, visible
-from treexml.learn.engine.targets import NumberTarget, make_target
+from treexml.learn.engine.targets import NumberTarget
+from treexml.learn.grower import Grower
 from treexml.learn.losses import Moments, log_losses
 from treexml.learn.steering.counting import Place, RowCounter
 from treexml.text_table import format_quantity, format_table, format_weight
@@ -129,12 +129,11 @@ def view_node(tree: Tree, number: int, path: Path, classes: Sequence[Any]) -> No
 
 
 class SplitViewer:
-    """Describes splits that the tree need not have. It counts a wild target value in full."""
+    """Describes splits that the tree need not have."""
 
-    def __init__(self, training: Training, any_tree: Tree) -> None:
-        data = training.data
+    def __init__(self, grower: Grower, any_tree: Tree) -> None:
+        data, self._target = grower.training.data, grower.observed_target
         self._attributes, self._classes = data.attributes, any_tree.classes
-        self._target = make_target(data.array(training.target), data.weights, len(self._classes))
         self._counter = RowCounter(data, self._target)
         # Conditions are worded for a tree, and a finished one has dropped its untested labels.
         self._wording = replace(any_tree, attributes=data.attributes)

@@ -54,7 +54,7 @@ _PENALTY_DOUBT, _SHRINKAGE_DOUBT = 25.0, 3.0
 
 def fit_compact(grower: Grower) -> tuple[Nodes, Tuning]:
     """Grow and prune a tree. Return it with the loss, penalty and shrinkage that were chosen."""
-    n_folds = _count_folds(grower)
+    n_folds = count_folds(grower)
     grown = grower.grow(grower.root, n_trees=1 + n_folds, is_last=not n_folds)
     tuning = tune(grower, grown)
     return prune(grown, tuning), tuning
@@ -65,7 +65,7 @@ def tune(grower: Grower, grown: Nodes | None = None) -> Tuning:
 
     `grown` is the unpruned tree of all rows. Without it, that of the first fold serves instead.
     """
-    table, costs, n_folds = grower.table, grower.costs, _count_folds(grower)
+    table, costs, n_folds = grower.table, grower.costs, count_folds(grower)
     copies = grower.training.copies() if n_folds else None
     groups = grower.training.groups if copies is None else copies
     folds = _grow_folds(grower, groups, n_folds)
@@ -91,7 +91,7 @@ def prune(nodes: Nodes, tuning: Tuning) -> Nodes:
     return _PruningPath(nodes, tuning.loss, np.array([tuning.penalty])).largest
 
 
-def _count_folds(grower: Grower) -> int:
+def count_folds(grower: Grower) -> int:
     """Return how many of the folds are to be used, which may be none."""
     n_rows, groups = len(grower.table.weights), grower.training.groups
     has_few_groups = groups is not None and len(np.unique(groups)) < _FOLDS

@@ -24,15 +24,21 @@ from treexml.learn.steering.wishes import Wishes
 from treexml.tree import ROOT, Split, Tree
 from treexml.tree.routing import select_rows
 
+# A monotone tree is made to rank, and its order guards against noise. So where `max_leaves` keeps
+# it small, compact's leaf penalty is multiplied by this.
+_MONOTONE_PENALTY = 0.5
+
 
 def fit_steered(training: Training, settings: Settings, sizes: Sequence[int | None]) -> list[Tree]:
     """Do what `fit_sizes` does. A size too small for the user's own splits gives just those."""
-    steerer, trees = Steerer(training, settings), {}
-    waiting = sorted(set(sizes), key=lambda size: size or np.inf)
+    steerer = Steerer(training, settings)
+    trees: dict[int | None, Tree] = {}
+    if None in sizes:
+        trees[None] = steerer.finish(steerer.grow(steerer.begin(None), ROOT, [None])[0], None)
+    waiting = sorted(set(filter(None, sizes)))
     while waiting:
-        # The split on `first` may have fewer branches in the smallest trees.
-        top = steerer.begin(waiting[-1])
-        fitting = [s for s in waiting if not s or s >= top.draft.n_leaves] or waiting
+        top = steerer.begin(waiting[-1])  # The split on `first` is binary in the smallest trees.
+        fitting = [size for size in waiting if size >= top.draft.n_leaves] or waiting
         for size, sketch in zip(fitting, steerer.grow(top, ROOT, fitting), strict=True):
             trees[size] = steerer.finish(sketch, size)
         waiting = waiting[: -len(fitting)]
@@ -116,12 +122,12 @@ class Steerer:
     ) -> list[Sketch]:
         """Grow and prune below each open leaf under `top`, which is at `place` or the root.
 
-        Return the whole tree for each of `sizes` as `max_leaves`.
+        Return the whole tree for each of `sizes` as `max_leaves`: some numbers, or just None.
         """
         subtrees, tuning = {}, None
         for node, reached in self.walk(sketch.draft, top, place or self.root):
             if sketch.is_open(node) and len(reached.rows.indices):
-                nodes, tuning = self._grow_and_prune(self.splits.growing_node(reached))
+                nodes, tuning = self._grow_and_prune(self.splits.growing_node(reached), all(sizes))
                 subtrees[node] = self._adjust(self.grower.draft(nodes), reached)
         if tuning is None:
             return [sketch] * len(sizes)
@@ -135,15 +141,17 @@ class Steerer:
             for draft in cut_to_sizes(whole, possible, attributes, self.settings, tuning)
         ]
 
-    def _grow_and_prune(self, node: GrowingNode) -> tuple[Nodes, Tuning]:
+    def _grow_and_prune(self, node: GrowingNode, has_limit: bool) -> tuple[Nodes, Tuning]:
         grower = self.grower
         if self.settings.algorithm != "compact":
             nodes = grower.grow(node)
             simplify(grower.table, nodes, node.rows, self.settings)
             return nodes, quinlan_tuning(grower.table, grower.costs)
-        if node is grower.root:
-            return pruning.fit_compact(grower)
-        return pruning.prune(grower.grow(node), self._compact_tuning), self._compact_tuning
+        nodes = grower.grow(node, n_trees=1 + pruning.count_folds(grower))
+        tuning = pruning.tune(grower, nodes) if node is grower.root else self._compact_tuning
+        if has_limit and self.wishes.monotone:
+            tuning = tuning._replace(penalty=_MONOTONE_PENALTY * tuning.penalty)
+        return pruning.prune(nodes, tuning), tuning
 
     @cached_property
     def _compact_tuning(self) -> Tuning:
