@@ -34,7 +34,6 @@ from tests.helpers import load_text, succeed
 from treexml.data.attribute import Attribute
 from treexml.errors import visible
 from treexml.export.picture.cards import format_percent, shorten_number
-from treexml.export.picture.drawing import draw
 from treexml.tree import SubsetSplit
 
 # Each card's frame and each text, as a browser lays them out.
@@ -110,9 +109,16 @@ def test_a_png_takes_a_title():
 
 
 def test_a_folded_node_hides_only_its_own_branches():
-    picture = parsed(draw(WEATHER.tree, None, folded={1}).svg())
+    picture = parsed(WEATHER.export("svg", folded=[1]))
     assert picture.xpath("//@data-node") == ["0", "1", "4", "5", "6", "7"]
     assert texts(picture).count("2 leaves below") == 1
+
+
+def test_the_legend_marks_the_swatch_of_each_class():
+    swatches = parsed(RARE.export("svg")).xpath("//*[@data-class]")
+    *_, good, bad = node(RARE, 2).iter("{*}rect")
+    colours = {swatch.get("data-class"): swatch.get("fill") for swatch in swatches}
+    assert colours == {"0": good.get("fill"), "1": bad.get("fill")}
 
 
 def test_a_long_group_is_cut_short():

@@ -23,7 +23,7 @@ _EXPORTERS = {
     "rules": _Exporter("rules:render", (".txt", ".rules")),
     "j48": _Exporter("j48:render", (".j48",)),
     "dot": _Exporter("dot:render", (".dot", ".gv"), ("max_depth", "title")),
-    "svg": _Exporter("picture:render_svg", (".svg",), ("max_depth", "title")),
+    "svg": _Exporter("picture:render_svg", (".svg",), ("max_depth", "title", "folded")),
     "png": _Exporter("picture:render_png", (".png",), ("max_depth", "title")),
     "html": _Exporter("html:render", (".html", ".htm"), ("title",)),
     "json": _Exporter("json:render", (".json",)),

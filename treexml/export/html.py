@@ -32,7 +32,7 @@ _MOST_NODES_IN_PICTURE = 31
 
 
 def render(tree: Tree, title: str | None = None) -> str:
-    style = template.read("page/page.css")
+    style = template.read("page/look.css") + template.read("page/page.css")
     script = "\n".join(template.read(f"page/{name}.js") for name in _SCRIPTS)
     names = [tree.about.relation, tree.attributes[tree.target].name]
     title = visible(title or ": ".join(filter(None, names)))

@@ -5,6 +5,7 @@ out, and `canvas` writes the SVG and turns it into pixels.
 """
 
 from bisect import bisect_left
+from collections.abc import Collection
 
 from treexml.errors import warn
 from treexml.export.picture import canvas
@@ -15,9 +16,11 @@ _MOST_NODES_IN_PNG = 1000  # More nodes than this never fit the largest PNG.
 _MOST_NODES_IN_NOTEBOOK = 40
 
 
-def render_svg(tree: Tree, max_depth: int | None = None, title: str | None = None) -> str:
-    """Draw the tree, or its nodes down to `max_depth`, as an SVG document."""
-    return draw(tree, max_depth, title).svg() + "\n"
+def render_svg(
+    tree: Tree, max_depth: int | None = None, title: str | None = None, folded: Collection[int] = ()
+) -> str:
+    """Draw the tree as an SVG document, without what lies below `max_depth` or a `folded` node."""
+    return draw(tree, max_depth, title, folded).svg() + "\n"
 
 
 def render_png(tree: Tree, max_depth: int | None = None, title: str | None = None) -> bytes:

@@ -3,6 +3,7 @@
 Each node becomes three boxes of markup, which are then placed as a tidy tree. They stand in one
 ``<g data-node="N">``, where N is the node's index in the `Tree`, so that a page can select a node.
 The card's frame has the attribute ``data-card``, and the line from its parent has ``data-branch``.
+In the legend, the swatch of a class has its index in ``data-class``.
 """
 
 from collections import defaultdict
@@ -137,7 +138,7 @@ def _class_entries(tree: Tree, colours: Colours) -> list[_Box]:
     by_rate = sorted(range(len(tree.classes)), key=lambda index: -tree.answers[0, index])
     entries = []
     for index in sorted(by_rate[:_MOST_CLASSES]):
-        swatch = _draw_swatch(0, _SWATCH, colours.classes[index])
+        swatch = _draw_swatch(0, _SWATCH, colours.classes[index], data_class=str(index))
         [name] = BODY.wrap(captions.class_name(tree, index), _LONGEST_NAME, most_lines=1)
         entries.append(_join_in_row(_Box(_SWATCH, _ROW_HEIGHT, swatch), _draw_words(name, BODY)))
     if rest := len(by_rate[_MOST_CLASSES:]):
