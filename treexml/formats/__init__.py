@@ -6,6 +6,7 @@
 - `tables` joins them into one `Dataset` to learn from, and `inference` finds each column's type.
 - `records` converts them batch by batch to the attributes of an existing model.
 
-Both paths parse cells with `cells` and `parsing`, so a cell has the same meaning in both. `writing`
-holds what the writers share. Each format has one module or package, with its reader and writer.
+Both paths parse cells with `cells`, `parsing` and `ambiguity`, so a cell has the same meaning in
+both. `writing` holds what the writers share. Each format has one module or package, with its reader
+and writer.
 """

@@ -138,7 +138,7 @@ class ColumnReader:
         if attribute.measure == "time":
             return attribute, parsed.in_notation(None)
         attribute, values = self._decide_notation(parsed, attribute, last_resort)
-        if attribute.kind == "date":
+        if attribute.kind == "date" and not np.isnan(values).all():
             inference.check_century(values)
         return attribute, values
 
@@ -152,7 +152,9 @@ class ColumnReader:
             seem_grouped = inference.is_undecided and _seem_grouped(parsed, attribute)
             notation = inference.notation(None, seem_grouped)
         except CellFault as fault:
-            fault.remedies = fault.remedies or (last_resort,)
+            if not fault.remedies:
+                message = f"{fault.message}, or pass {spell_remedies([last_resort])}"
+                fault = CellFault(message, fault.file, fault.line, fault.column, [last_resort])
             self.faults.add(fault)
         attribute = replace(attribute, notation=inference.notation_to_save(notation))
         return attribute, self.marks.mask(parsed.in_notation(notation), attribute.measure)

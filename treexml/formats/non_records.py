@@ -1,6 +1,6 @@
-"""Rows below a table's header that are no records: repeats of the header, and a row of totals.
+"""Rows below a table's header that are no records: repeats of the header, totals and footnotes.
 
-Both are skipped with a warning, in delimited text and in workbooks.
+All are skipped with a warning, in delimited text and in workbooks.
 """
 
 import math
@@ -16,13 +16,15 @@ from treexml.errors import DataError, counted, listing, quoted, warn
 from treexml.formats.batches import RawBatch, join_pieces
 from treexml.formats.cells import cell_text
 
+MOST_FOOTNOTES = 50
+FEWEST_COLUMNS_WITH_NOTES = 3  # In a narrower table, a record may well have only its first cell.
 _FEWEST_CELLS_SUMMED = 4  # With fewer numbers above it, a record might hold their sum by chance.
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE)
 _TOTAL_TOLERANCE = 0.01  # The cells above a total may have been rounded.
 
 
 def skip_non_records(batches: Iterable[RawBatch]) -> Iterator[RawBatch]:
-    """Pass the batches on, without any repeats of the header and a last row of totals.
+    """Pass the batches on, without repeats of the header, footnotes or a last row of totals.
 
     Each batch is held back until the next is read, so the last is checked before it is used. Only
     the last batch may be empty.
@@ -42,6 +44,11 @@ def skip_non_records(batches: Iterable[RawBatch]) -> Iterator[RawBatch]:
     if repeats:
         rows_skipped = counted(len(repeats), "row that repeats", "rows that repeat")
         warn(f"skipped {rows_skipped} the header of {last.source} (line {listing(repeats)})")
+    if notes := _footnote_rows(last):
+        warn(
+            f"skipped the notes below the table in {last.source}, from line {last.lines[notes[0]]}"
+        )
+        latest[-1] = last = _without_rows(last, notes)
     if _ends_in_totals(latest):
         warn(f"skipped line {last.lines[-1]} of {last.source}, which holds totals")
         last = _without_rows(last, [len(last) - 1])
@@ -76,6 +83,26 @@ def _repeated_headers(batch: RawBatch) -> list[int]:
         return []
     rows = _rows_holding(batch.columns[named[1][0]], named[1][1])
     return [r for r in rows if all(_text_at(batch.columns[p], r) == name for p, name in named)]
+
+
+def has_prose(text: str) -> bool:
+    """Whether a word is followed by a space or a colon, as in ``Source: census``."""
+    return re.search(r"[^\W\d_][ :：]", text) is not None
+
+
+def _footnote_rows(batch: RawBatch) -> range:
+    """Return the last rows, if they follow an empty line and hold only a first cell of prose."""
+    notes = range(0)
+    if len(batch.names) < FEWEST_COLUMNS_WITH_NOTES:
+        return notes
+    for row in range(len(batch) - 1, 0, -1)[:MOST_FOOTNOTES]:
+        if any(_text_at(batch.columns[place], row) for place in range(1, len(batch.names))):
+            break
+        n_breaks = sum(_text_at(column, row - 1).count("\n") for column in batch.columns)
+        if batch.lines[row] - batch.lines[row - 1] > n_breaks + 1:
+            notes = range(row, len(batch))
+    has_words = any(has_prose(_text_at(batch.columns[0], row)) for row in notes)
+    return notes if has_words else range(0)
 
 
 def _ends_in_totals(latest: list[RawBatch]) -> bool:

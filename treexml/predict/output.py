@@ -73,11 +73,11 @@ def _echo(records: Records, position: int) -> _Column:
 def _echo_typed(records: Records, position: int) -> _Column:
     """Return one column of the input, with a type for each text that is a number or a date.
 
-    This is for workbooks, and only for columns that the model knows as numbers or dates.
+    This is for workbooks, and only for columns that the model knows as dates or bare numbers.
     """
     attribute, cells = _echo(records, position)
     found = records.input_as_measure(position) if attribute.kind == "string" else None
-    if found is None or found[0].measure == "time" or found[0].bins:
+    if found is None or found[0].measure == "time" or found[0].unit or found[0].bins:
         return attribute, cells
     model_attribute, numbers = found
     column = cells.slice(0, len(numbers)).to_coded()

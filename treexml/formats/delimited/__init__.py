@@ -5,6 +5,7 @@ separator and splits the rows. Large regular blocks take the fast path in `arrow
 others take the general one here. The writer is in `writer`.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,7 +18,12 @@ from treexml.data.dataset import Array
 from treexml.errors import DataError, counted, option, quoted
 from treexml.formats.batches import FaultList, RawBatch, ReadRequest
 from treexml.formats.delimited.dialect import CsvDialect, SplitText, read_layout
-from treexml.formats.non_records import skip_non_records
+from treexml.formats.non_records import (
+    FEWEST_COLUMNS_WITH_NOTES,
+    MOST_FOOTNOTES,
+    has_prose,
+    skip_non_records,
+)
 from treexml.formats.source import Block, Source, TextReader, read_ahead
 
 ARROW_PAYS_FROM = 2**17  # Characters; below this, importing PyArrow takes longer than it saves.
@@ -89,8 +95,11 @@ def _read_rows(
     This is the general reader. All errors about rows come from it, and none from the fast one.
     """
     all_cells, lines = [], []
+    first_note = _first_footnote(split, dialect, width)
     for row, line in zip(split.rows, split.lines, strict=False):
         cells = dialect.split_cells(row.rstrip(_END_OF_FILE), width)
+        if line >= first_note and any(cells):  # Give it the shape that a spreadsheet would.
+            cells = [row.strip(), *[""] * (width - 1)]
         # In a table of one column, "" is how a missing value is told from an empty line.
         if not any(cells) and not (width == 1 and row == '""'):
             continue
@@ -101,6 +110,19 @@ def _read_rows(
         all_cells += cells[:width]
         lines.append(line)
     return [all_cells[position::width] for position in range(width)], np.array(lines, np.int64)
+
+
+def _first_footnote(split: SplitText, dialect: CsvDialect, width: int) -> float:
+    """Return the line of an empty row that has only short rows of prose below it, or infinity."""
+    first, has_words = math.inf, False
+    last_rows = list(zip(split.rows, split.lines, strict=False))[-MOST_FOOTNOTES:]
+    for row, line in reversed(last_rows) if width >= FEWEST_COLUMNS_WITH_NOTES else ():
+        if 2 * len(dialect.split_cells(row)) > width:
+            break
+        has_words |= has_prose(row)
+        if has_words and not row.strip():
+            first = line
+    return first
 
 
 def _wrong_length_message(row: str, length: int, width: int, dialect: CsvDialect) -> str:

@@ -132,7 +132,7 @@ def dataset_table(data: Dataset, keep: Keep, table_format: TableFormat) -> Outpu
         columns.insert(0, (Attribute(name, "numeric"), MeasureOutput(data.weights)))
         warn(f"the rows' weights are now a column; read the file with {option('weight', name)}")
     attributes, cells = zip(*columns, strict=True) if columns else ((), ())
-    if units := [f"{a.name} ({a.unit})" for a in attributes if _has_sign(a)]:
+    if units := [f"{a.name} ({a.unit})" for a in attributes if _has_unit(a)]:
         warn(f"{table_format.name} holds no units, so these are now bare numbers: {listing(units)}")
     target = data.declared_target
     names_before_last = [attribute.name for attribute in attributes[:-1]]
@@ -171,10 +171,10 @@ def _is_written_as_text(attribute: Attribute, table_format: TableFormat) -> bool
         return attribute.padding >= _SHORTEST_CODE
     if attribute.padding or attribute.notation == "clock":
         return True
-    return _has_sign(attribute) and table_format.name in _UNTYPED_FORMATS
+    return _has_unit(attribute) and table_format.name in _UNTYPED_FORMATS
 
 
-def _has_sign(attribute: Attribute) -> bool:
+def _has_unit(attribute: Attribute) -> bool:
     return attribute.unit is not None and attribute.measure == "number"
 
 
