@@ -20,7 +20,6 @@ from treexml.data.notation import (
 from treexml.data.notation import Notation as Notation
 
 Kind = Literal["nominal", "numeric", "string", "date"]
-Unit = Literal["seconds"]
 LabelType = Literal["integer", "boolean"]
 
 MISSING = -1  # The code of a missing value in a nominal or string column.

@@ -1,7 +1,7 @@
 """Reading a whole source into one `Dataset`.
 
 The batches are joined, the user's options are applied, and every column that has no declared kind
-gets one from `inference`.
+gets one from `column_reader`.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -139,7 +139,7 @@ def _infer_dataset(
     """Join raw batches, and infer the kind of every column that is used."""
     # ARFF files do not need these modules.
     from treexml.formats.ambiguity import NotationContext
-    from treexml.formats.inference import ColumnReader
+    from treexml.formats.column_reader import ColumnReader
 
     options, first = request.options, batches[0]
     declared, marks = first.declared, options.missing_marks
