@@ -106,14 +106,45 @@ def name_options_as_flags() -> Iterator[None]:
         _names_flags = before
 
 
-def option(name: str, value: object = None) -> str:
+class Mention(NamedTuple):
+    """An option that a message names, so that a page can offer it as a control."""
+
+    name: str
+    value: object  # The value that the message advises, or None.
+    choices: tuple[str, ...]  # The values to choose from, if they are known.
+
+
+_mentions: ContextVar[dict[str, Mention] | None] = ContextVar("mentions", default=None)
+
+
+@contextmanager
+def record_options() -> Iterator[dict[str, Mention]]:
+    """Yield a dict that gets each option that is named in this block, by its spelling."""
+    mentions: dict[str, Mention] = {}
+    token = _mentions.set(mentions)
+    try:
+        yield mentions
+    finally:
+        _mentions.reset(token)
+
+
+def option(name: str, value: object = None, *, choices: Iterable[str] = ()) -> str:
     """Spell an option as the reader of a message would type it.
 
     | Arguments | In Python | On the command line |
     | ``"max_depth"`` | ``max_depth=`` | ``--max-depth`` |
     | ``"header", False`` | ``header=False`` | ``--no-header`` |
     | ``"algorithm", "id3"`` | ``algorithm='id3'`` | ``--algorithm id3`` |
+
+    `choices` are the values that it can take here, for `record_options`.
     """
+    spelling = _spell_option(name, value)
+    if (mentions := _mentions.get()) is not None:
+        mentions[spelling] = Mention(name, value, tuple(choices))
+    return spelling
+
+
+def _spell_option(name: str, value: object) -> str:
     if not _names_flags:
         return f"{name}=" if value is None else f"{name}={value!r}"
     flag = name.replace("_", "-")

@@ -35,3 +35,6 @@ OMITTED_CELLS = Limit(
 DECOMPRESSED_BYTES = Limit(
     2**31, "bytes of decompressed data", "if you trust the file, unpack it to ARFF or CSV first"
 )
+UPLOAD_BYTES = Limit(
+    2**29, "bytes in a file that the page opens", "give its name to treexml explore instead"
+)
