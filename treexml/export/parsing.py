@@ -248,20 +248,20 @@ class Input:
     def doubtful_characters(self, codes: Iterable[range]) -> set[str]:
         """Return the characters in `codes` that may hide a label or bin in an unmatched text.
 
-        `predict` trims or rewrites each of them, into something that occurs in a label. Examples
-        are a no-break space, a full-width letter, and an accent that follows its letter.
+        `predict` trims or rewrites each of them, into something that occurs in a label or in a
+        spelling of its number. Examples are a no-break space, a full-width letter or digit, and an
+        accent that follows its letter.
         """
         words = [*self.words, *(label.lower() for label, _ in self.attribute.bins)]
-        if self.numbers:
-            words.append("+-.0123456789e")
         text = unicodedata.normalize("NFC", "\n".join(words))
         folded = _fold(text)
-        letters = set(folded)
+        letters, in_numbers = set(folded), set("+-.0123456789e" if self.numbers else "")
         found = {
             character
             for block in codes
             for character, rewritten in _rewritten_characters(block).items()
-            if letters.issuperset(rewritten) and rewritten in folded
+            if in_numbers.issuperset(rewritten)
+            or (letters.issuperset(rewritten) and rewritten in folded)
         }
         accents = (unicodedata.normalize("NFD", character)[1:] for character in set(text))
         return found.union(*accents, _DOT_ABOVE)

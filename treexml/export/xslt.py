@@ -11,6 +11,7 @@ Processors round long decimals differently, so numbers are compared by their sor
 import math
 from collections.abc import Mapping
 from decimal import ROUND_FLOOR, Context, Decimal
+from itertools import chain
 from string import ascii_lowercase
 
 import numpy as np
@@ -34,6 +35,7 @@ _ROUGH_STEP, _ROUGH_PER_EXPONENT = 1000, 9 * 10**11
 _EXACT = Context(prec=2000)  # Enough digits for any double in full.
 # The code points that have digits, or characters that `predict` rewrites.
 _SCRIPTS = (range(0x3400), range(0xA000, 0xAC00), range(0xF900, 0x20000), range(0x2F800, 0x2FA20))
+_DIGITS = "".join(filter(str.isdecimal, map(chr, chain(*_SCRIPTS))))
 
 _DECIMALS = 15  # The decimal places of each number in an answer vector.
 _SLOT_WIDTH = len("0. ") + _DECIMALS  # The characters that such a number takes, with its space.
@@ -172,9 +174,8 @@ def _declare_attributes(model: Element, tree: Tree, inputs: Mapping[int, Input])
             _declare_spellings(element, column)
     # XPath 1.0 has no lower-case function and no sets of characters, so these are listed.
     letters = cased_letters(ascii_lowercase + "".join(map(str, model.itertext())).lower())
-    digits = [c for block in _SCRIPTS for c in filter(str.isdecimal, map(chr, block))]
     doubtful = {c for column in inputs.values() for c in column.doubtful_characters(_SCRIPTS)}
-    model.attrib.update({"lower": letters, "upper": letters.upper(), "digits": "".join(digits)})
+    model.attrib.update({"lower": letters, "upper": letters.upper(), "digits": _DIGITS})
     model.set("doubtful", "".join(filter(fits_xml, sorted(doubtful))))
 
 

@@ -21,8 +21,8 @@ from treexml.export.pmml.elements import (
 )
 
 _ISO_TIME = (
-    r"^(\d{4})-(\d\d)-(\d\d)(?:[t ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,6})\d*)?)?)?"
-    r" ?(?:z|([+-])(\d\d):?(\d\d)?)?$"
+    r"^(\d{4})-(\d\d)-(\d\d)(?:[t ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,6})\d*)?)?"
+    r" ?(?:z|([+-])(\d\d):?(\d\d)?)?)?$"
 )
 # The replacement that extracts each component from _ISO_TIME. Each gives a number even if its group
 # is empty: the sign, for example, becomes -1, +1 or 1.
