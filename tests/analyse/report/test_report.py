@@ -22,10 +22,10 @@ def test_the_opening_gives_the_score_its_margin_the_baseline_and_the_method():
         records(made_up(200, "two")), folds=2, only=["x"], max_depth=1
     )
     text, (low, high) = opening(page_of(evaluation)), evaluation.intervals["accuracy"]
-    assert "predicts whether “t” is bad" in text
+    assert "predicts whether “t” is “bad”" in text
     assert (
         f"right for {evaluation.accuracy:.1%} of held-out rows (95% interval {low:.1%} to"
-        f" {high:.1%}), against {evaluation.baseline:.1%} for always answering good."
+        f" {high:.1%}), against {evaluation.baseline:.1%} for always answering “good”."
         " The tree does better"
     ) in text
     assert "each of 200 rows was held out" in text
@@ -135,6 +135,14 @@ def test_a_leaf_that_one_new_row_reaches_is_not_shown():
     page = page_of(model.evaluate(new))
     assert [row["Leaf"] for row in table(page, "Leaves")] == ["1"]
     assert not re.search("7,?777", page.text_content())
+
+
+def test_a_numbers_unit_is_kept():
+    text = "x,price\n" + "".join(f"{x % 2},${100 + 50 * (x % 2) + x}\n" for x in range(20))
+    data = read_text(text, "prices.csv")
+    page = page_of(treexml.build(data, max_depth=1).evaluate(data))
+    assert [row["Observed"] for row in table(page, "Leaves")] == ["$109", "$160"]
+    assert "predicted price ($)" in page.text_content()
 
 
 def test_a_handful_of_rows_is_refused():

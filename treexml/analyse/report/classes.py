@@ -49,8 +49,8 @@ class ClassReport:
             return f"The tree predicts “{target}”, which has {classes}{names}."
         share = percent(self._supports[code] / self._supports.sum())
         return (
-            f"The tree predicts whether “{target}” is {self._labels[code]} ({share} of the rows) or"
-            f" {self._labels[1 - code]}."
+            f"The tree predicts whether “{target}” is “{self._labels[code]}” ({share} of the rows)"
+            f" or “{self._labels[1 - code]}”."
         )
 
     def findings(self) -> list[str]:
@@ -59,7 +59,7 @@ class ClassReport:
         text = (
             f"It is right for {percent(evaluation.accuracy)} of {self._rows}"
             f"{with_interval(evaluation.intervals['accuracy'], percent)}, against"
-            f" {percent(evaluation.baseline)} for always answering {self._commonest}."
+            f" {percent(evaluation.baseline)} for always answering “{self._commonest}”."
         )
         cheapest = int((self._supports @ evaluation.costs).argmin())
         costs = evaluation.costs[scored.actual, scored.decisions]
@@ -68,13 +68,15 @@ class ClassReport:
             text += (
                 f" But it aims at the least cost, and costs {score(evaluation.mean_cost)} a row,"
                 f" against {score(evaluation.baseline_cost)} for always answering"
-                f" {self._labels[cheapest]}."
+                f" “{self._labels[cheapest]}”."
             )
         paragraphs = [f"{text} {wording.verdict(saving)}"]
         if self._positive is not None and evaluation.auc is not None:
+            caught = percent(float(self._own_answers(self._positive).recall))
             paragraphs.append(
-                f"Given one row of {self._name(self._positive)} and one of the other class, it"
-                f" ranks them in the right order {percent(evaluation.auc)} of the time"
+                f"Its answers catch {caught} of the rows of {self._name(self._positive)}. Given one"
+                " such row and one of the other class, its probabilities rank them in the"
+                f" right order {percent(evaluation.auc)} of the time"
                 f"{with_interval(evaluation.intervals['auc'], percent)}. That is the AUC, and"
                 " guessing scores 50%."
             )
@@ -290,14 +292,13 @@ class ClassReport:
             lines = np.vstack([lines, ~lines.any(axis=0)])
         rows: list[list[str | Cell]] = []
         for line, counts in enumerate((lines @ confusion @ lines.T).tolist()):
-            cells = (
-                Cell(weight(count), shade=count and count / sum(counts), is_strong=column == line)
-                for column, count in enumerate(counts)
-            )
+            cells = [Cell(weight(count), shade=count and count / sum(counts)) for count in counts]
+            if line < len(codes):  # One of the others may be taken for another.
+                cells[line] = cells[line]._replace(is_strong=True)
             rows.append([labels[line], *cells])
         caption = (
-            "The rows by their actual class (down) and the tree's answer (across). The darker a"
-            " cell, the more of that actual class it holds."
+            "The rows by their actual class (down) and the tree's answer (across). Right answers"
+            " are in bold. The darker a cell, the more of that actual class it holds."
         )
         return Table("Confusion matrix", caption, ["Actual", *labels], rows, is_matrix=True)
 
@@ -342,7 +343,7 @@ def _share_axis(title: str) -> Axis:
 
 
 def _own_mark(x: Array, y: Array) -> Series:
-    return Series("its own answers", "mark", [float(x)], [float(y)])
+    return Series("its answers", "mark", [float(x)], [float(y)])
 
 
 def _flagged_cells(flagged: Flagged) -> list[str]:

@@ -147,8 +147,8 @@ def _resample(trial: Trial) -> tuple[Sequence[Tree], str]:
             " the tree would vary more than it does here"
         )
     return trees_of_halves(trial.training, trial.settings, trial.seed), (
-        "each time from a random half of the rows. Half the rows give a smaller tree, so a weak"
-        " column recurs less often than it would in new data of the full size"
+        "each time from a random half of the rows. Half the rows tend to give a smaller tree, so a"
+        " weak column recurs less often than it would in new data of the full size"
     )
 
 

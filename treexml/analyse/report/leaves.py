@@ -135,7 +135,7 @@ def _error_chart(evaluation: Evaluation, leaves: Sequence[LeafScores]) -> Chart:
         f"The root mean squared error (RMSE) of each leaf in the table, on"
         f" {_whose_rows(evaluation)}.",
         Axis("leaf", ticks, inset=_BAR_INSET),
-        Axis.spanning("RMSE", [0, overall, *errors]),
+        wording.quantity_axis(evaluation, "RMSE", [0, overall, *errors]),
         [
             Series("a leaf", "bars", list(ticks), errors),
             Series(guide, "guide", [0, max(ticks)], [overall, overall]),

@@ -6,7 +6,6 @@ from treexml.analyse.number_metrics import NumberEvaluation
 from treexml.analyse.report import wording
 from treexml.analyse.report.bands import MIN_ROWS, Bands
 from treexml.analyse.report.wording import below_headline, score, with_interval
-from treexml.export.plot import Axis
 from treexml.export.report import Chart, Headline, Section, Series, Table
 
 _MOST_BANDS = 20
@@ -18,6 +17,7 @@ class NumberReport:
         self._rows = wording.judged_rows(evaluation)
         self._target = wording.name(evaluation.target.name)
         self._write = partial(wording.quantity, evaluation)
+        self._axis = partial(wording.quantity_axis, evaluation)
 
     def subject(self) -> str:
         """Say what is predicted."""
@@ -60,7 +60,8 @@ class NumberReport:
         predicted, actual = bands.means(scored.decisions).tolist(), bands.means(scored.actual)
         deviations = bands.root_mean_squares(scored.actual - actual[bands.band_of])
         lows, highs = (actual - deviations).tolist(), (actual + deviations).tolist()
-        axis = Axis.spanning(f"predicted {self._target}", [*predicted, *lows, *highs])
+        values = [*predicted, *lows, *highs]
+        axis = self._axis(f"predicted {self._target}", values)
         ends = [min(axis.ticks), max(axis.ticks)]
         ranges = list(zip(lows, highs, strict=True))
         against_actual = Chart(
@@ -68,7 +69,7 @@ class NumberReport:
             f"Each dot pools at least {MIN_ROWS} rows with like predictions. Its bar shows how"
             " their actual values vary. Below the dashed line, the tree predicted too much.",
             axis,
-            axis._replace(title=f"actual {self._target}"),
+            self._axis(f"actual {self._target}", values),
             [
                 Series("as predicted", "guide", ends, ends),
                 Series("mean ± standard deviation", "dots", predicted, actual.tolist(), ranges),
@@ -81,7 +82,7 @@ class NumberReport:
             "The root mean squared error (RMSE) of the same pools. Where a dot is above the dashed"
             " line, the tree is less exact than its overall score says.",
             axis,
-            Axis.spanning("RMSE", [0, overall, *errors]),
+            self._axis("RMSE", [0, overall, *errors]),
             [
                 Series("all rows", "guide", ends, [overall, overall]),
                 Series("pooled rows", "dots", predicted, errors),

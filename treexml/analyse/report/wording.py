@@ -1,10 +1,11 @@
 """How the sections of a report write their figures, and say which rows those are from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from treexml.analyse.evaluation import Evaluation
 from treexml.analyse.intervals import Interval
 from treexml.errors import visible
+from treexml.export.plot import Axis
 from treexml.text_table import format_quantity
 
 NONE = "–"  # For a figure that cannot be worked out.
@@ -54,8 +55,16 @@ def quantity(evaluation: Evaluation, value: float | None) -> str:
     spread = evaluation.baseline_rmse
     if abs(value) >= _EXPONENT_FROM or 0 < spread < 1 / _EXPONENT_FROM:
         return f"{value:.4g}"
-    whole, point, decimals = format_quantity(abs(value), beside=10 * spread).partition(".")
-    return f"{'-' if value < 0 else ''}{int(whole):,}{point}{decimals}"
+    text = format_quantity(value, beside=10 * spread)
+    if evaluation.target.unit:
+        return evaluation.target.display_value(float(text))
+    return f"{float(text) + 0:,.{len(text.partition('.')[2])}f}"
+
+
+def quantity_axis(evaluation: Evaluation, title: str, values: Iterable[float]) -> Axis:
+    """Make an axis for values of a numeric target, or for its errors."""
+    unit = evaluation.target.unit
+    return Axis.spanning(f"{title} ({unit})" if unit else title, values, as_percent=unit == "%")
 
 
 def span(interval: Interval | None, write: Callable[[float], str]) -> str:
