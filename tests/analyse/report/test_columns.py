@@ -57,6 +57,7 @@ def test_a_column_that_only_fits_the_training_rows_has_no_importance():
     assert abs(number(falls["noise"])) < 0.05 < 1 < number(falls["x"])
 
 
+@pytest.mark.slow
 def test_folds_of_one_row_are_still_shuffled():
     evaluation = treexml.cross_validate(
         records(made_up(20, "number")), folds=20, only=["x"], max_depth=1, prune=False
@@ -107,6 +108,14 @@ def test_a_large_table_counts_the_trees_of_its_folds():
     assert recurrences(page_of(evaluation), "The first split") == roots
 
 
+def test_a_half_that_cannot_take_the_first_split_is_passed_over():
+    rows = records({"k": ["u"] * 28 + ["v"] * 2} | made_up(30, "two"))
+    page = page_of(treexml.cross_validate(rows, folds=30, first="k", only=["k"], group=False))
+    assert 0 < recurrences(page, "The first split")["k"] < 20
+    assert "bound to recur" in page.text_content()
+
+
+@pytest.mark.slow
 def test_a_holdout_learns_again_for_stability_and_a_saved_model_cannot(tmp_path):
     treexml.write(treexml.read(records(made_up(30, "two"))), tmp_path / "t.csv")
     cli("build", "t.csv", "--holdout", 30, "--report", "a.html", "-o", "t.xml", cwd=tmp_path)

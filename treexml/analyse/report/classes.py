@@ -66,7 +66,7 @@ class ClassReport:
         saving = evaluation.sample.mean_interval(evaluation.costs[scored.actual, cheapest] - costs)
         if evaluation.has_costs:
             text += (
-                f" But it aims at the least cost, and costs {score(evaluation.mean_cost)} a row,"
+                f" Its aim is the least cost: it costs {score(evaluation.mean_cost)} a row,"
                 f" against {score(evaluation.baseline_cost)} for always answering"
                 f" “{self._labels[cheapest]}”."
             )
@@ -235,7 +235,8 @@ class ClassReport:
     def _by_cut_off(self, chances: Array, is_positive: Array) -> dict[str, Flagged]:
         by_name = {"flag none": np.zeros(len(chances), bool)}
         for cut_off in cut_offs(self._evaluation, chances):
-            by_name[f"{100 * cut_off:g}% or more"] = chances >= cut_off
+            name = f"{100 * cut_off:g}% or more" if cut_off < 1 else "100%"
+            by_name[name] = chances >= cut_off
         return {
             name: Flagged.among(self._evaluation, is_flagged, is_positive)
             for name, is_flagged in by_name.items()

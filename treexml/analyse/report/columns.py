@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from treexml.analyse.evaluation import Evaluation, ScoredRows, Trial, compute_me
 from treexml.analyse.report import wording
 from treexml.data.dataset import Dataset
 from treexml.data.roles import Training
-from treexml.errors import counted
+from treexml.errors import OptionError, counted
 from treexml.export.report import Block, Cell, Section, Table
 from treexml.learn.fit import fit
 from treexml.learn.folds import grouped_folds
@@ -120,7 +121,8 @@ def _unlisted(trees: Sequence[Tree], n_listed: int) -> str:
 def trees_of_halves(training: Training, settings: Settings, seed: int) -> list[Tree]:
     """Learn a tree from each half of the rows, for several random halvings that keep groups whole.
 
-    Two halves share no row, so their trees differ as those of two samples would.
+    Two halves share no row, so their trees differ as those of two samples would. A half that
+    cannot meet the settings, as when it has no split on the `first` column, gives no tree.
     """
     training = training.take(np.flatnonzero(training.data.weights > 0))
     groups = np.arange(len(training.data)) if training.groups is None else training.groups
@@ -131,8 +133,9 @@ def trees_of_halves(training: Training, settings: Settings, seed: int) -> list[T
         for halving_seed in np.random.default_rng(seed).integers(2**32, size=_HALVINGS).tolist():
             half_of = grouped_folds(training, groups, 2, halving_seed)
             for half in (0, 1):
-                trees.append(fit(training.take(np.flatnonzero(half_of == half)), settings))
-                update(len(trees) / (2 * _HALVINGS))
+                with suppress(OptionError):
+                    trees.append(fit(training.take(np.flatnonzero(half_of == half)), settings))
+            update(len(trees) / (2 * _HALVINGS))
     return trees
 
 
@@ -157,8 +160,8 @@ def stability_section(evaluation: Evaluation) -> Section:
     trees, method = _resample(evaluation.trial)
     if not trees:
         text = (
-            "This was not measured, since it needs the training rows, to learn the tree again."
-            " The report of a cross-validation has it."
+            "This was not measured, since the tree would have to be learnt again from parts of its"
+            " training rows. A cross-validation has those rows, and a saved model does not."
         )
         return Section(title, "", [text])
     sizes = sorted(len(tree.leaves) for tree in trees)
@@ -166,8 +169,10 @@ def stability_section(evaluation: Evaluation) -> Section:
     blocks: list[Block] = [
         f"The tree was learnt {len(trees):,} times, {method}. These trees have"
         f" {fewest}{counted(sizes[-1], 'leaf', 'leaves')}.",
-        _first_splits(trees),
     ]
+    if (settings := evaluation.trial.settings) and (settings.first or settings.start):
+        blocks.append("The options chose how each tree starts, so that part is bound to recur.")
+    blocks.append(_first_splits(trees))
     uses = Counter(column for tree in trees for column in tree.tested)
     if columns := sorted(_leading_columns(trees), key=lambda column: -uses[column]):
         rows: list[list[str | Cell]] = [
