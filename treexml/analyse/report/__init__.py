@@ -57,10 +57,8 @@ def render_report(evaluation: Evaluation) -> Report:
         assert isinstance(evaluation, NumberEvaluation)
         scores = NumberReport(evaluation)
     tree = evaluation.tree
-    leaves, columns = (
-        counted(len(tree.leaves), "leaf", "leaves"),
-        counted(len(tree.tested), "column"),
-    )
+    leaves = counted(len(tree.leaves), "leaf", "leaves")
+    columns = counted(len(tree.tested), "column")
     subject = f"{scores.subject()} It has {leaves}, and tests {columns}."
     document = Document(
         title=f"How well a decision tree predicts “{wording.name(evaluation.target.name)}”",

@@ -161,7 +161,7 @@ def stability_section(evaluation: Evaluation) -> Section:
     if not trees:
         text = (
             "This was not measured, since the tree would have to be learnt again from parts of its"
-            " training rows. A cross-validation has those rows, and a saved model does not."
+            " training rows. The report of a cross-validation or a holdout has it."
         )
         return Section(title, "", [text])
     sizes = sorted(len(tree.leaves) for tree in trees)
