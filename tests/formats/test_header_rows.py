@@ -44,6 +44,19 @@ def test_an_unusual_first_record_stays_a_record(first):
     assert len(read_text(f"id,days,renew\n{first}\n{BODY}", "data.csv")) == 22
 
 
+@pytest.mark.parametrize("rest", ["", ",a", ",ask"])
+def test_a_word_in_the_first_record_does_not_make_it_a_header(rest):
+    model = treexml.build(named("id,x,c\n" + BODY, "data.csv"))
+    rows = "".join(f"{x}{rest}\n" for x in ("ask", *range(9)))
+    assert len(model.predict(named(f"x{',z' * bool(rest)}\n{rows}", "new.csv"))) == 10
+
+
+def test_details_of_an_export_do_not_name_a_nameless_index():
+    body = "".join(f"{n},{n},{n},{n},{n}\n" for n in range(9))
+    data = read_text("By,me\n,a,b,c,d\n" + body, "data.csv")
+    assert names_of(data) == ["column1", *"abcd"]
+
+
 def test_a_few_records_are_matched_to_a_joined_header():
     header = "Applicant,,Decision\nNumber,Age,\n"
     model = treexml.build(named(header + BODY, "data.csv"))

@@ -6,7 +6,7 @@ three of Orange's tables.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import count, zip_longest
 from typing import NamedTuple
 
@@ -57,7 +57,8 @@ def find_header(rows: Sequence[SampleRow], request: ReadRequest, source: str) ->
         return HeaderRow(("",) * len(first.cells), first.line, 0)
 
     known, lines = TextMatcher(request.expected), request.options.header_lines
-    span = _stated_span(rows, lines, source) if lines else _found_span(rows, known)
+    marks = request.options.missing_marks
+    span = _stated_span(rows, lines, source) if lines else _found_span(rows, known, marks)
     first, body = rows[span.start], _filled_rows(rows[span.stop :])
     names = _join_rows(rows[span.start : span.stop])
     names = names[: _count_used_columns([SampleRow(names, first.line), *body])]
@@ -85,11 +86,11 @@ def _stated_span(rows: Sequence[SampleRow], lines: range, source: str) -> range:
     return range(positions[0], positions[-1] + 1)
 
 
-def _found_span(rows: Sequence[SampleRow], known: TextMatcher) -> range:
+def _found_span(rows: Sequence[SampleRow], known: TextMatcher, marks: Collection[str]) -> range:
     """Return the positions of the header's rows."""
     start = _header_position(rows, known)
     stop = start + 1
-    while stop - start < _MOST_HEADER_ROWS and _continues_header(rows[stop - 1 :]):
+    while stop - start < _MOST_HEADER_ROWS and _continues_header(rows[stop - 1 :], marks):
         stop += 1
     span = range(start, stop)
     # Merged cells make the upper row as narrow as a title. But the lower one then needs it.
@@ -109,10 +110,11 @@ def _found_span(rows: Sequence[SampleRow], known: TextMatcher) -> range:
 
 
 def _count_distinct_names(rows: Sequence[SampleRow], span: range) -> int:
-    return len(set(_join_rows(rows[span.start : span.stop])) - {""})
+    """Count them without the first column, which pandas and R leave nameless."""
+    return len(set(_join_rows(rows[span.start : span.stop])[1:]) - {""})
 
 
-def _continues_header(rows: Sequence[SampleRow]) -> bool:
+def _continues_header(rows: Sequence[SampleRow], marks: Collection[str]) -> bool:
     """Whether the second of these rows clearly belongs to the header, which the first does.
 
     None of its cells may look like a value of its column, and most must look unlike one. So that a
@@ -120,7 +122,7 @@ def _continues_header(rows: Sequence[SampleRow]) -> bool:
     records' identifiers, a name where the first row has none, or one word throughout.
     """
     body = _filled_rows(rows[_MOST_HEADER_ROWS:])
-    if len(body) < _FEWEST_ROWS_TO_COMPARE:
+    if len(body) < _FEWEST_ROWS_TO_COMPARE or len(rows[0].cells) < 2:
         return False
     unlike, n_unclear, is_marked, lacks_identifier = [], 0, False, False
     has_years = _are_years(rows[1].cells) and not any(_are_years(row.cells) for row in body)
@@ -129,15 +131,16 @@ def _continues_header(rows: Sequence[SampleRow]) -> bool:
         values = [text for text in below if text not in MISSING_LABEL_TEXTS]
         distinct = set(values)
         are_numbers = 2 * sum(map(looks_like_scalar, values)) > len(values)
+        is_tick_box = distinct <= {cell} and len(values) < len(body)
         if not cell:
             lacks_identifier |= are_numbers and len(distinct) == len(body)
-        elif cell == above or distinct <= {cell} or PLACEHOLDER.fullmatch(cell):
+        elif cell == above or is_tick_box or PLACEHOLDER.fullmatch(cell):
             continue  # A cell that is merged downwards, the name of a tick box, or no unit.
         elif cell in distinct or (are_numbers and looks_like_scalar(cell) and not has_years):
             return False
-        elif cell.lower() not in MISSING_SCALAR_TEXTS and (
-            are_numbers or 2 * len(distinct) <= len(values)
-        ):
+        elif cell.lower() in MISSING_SCALAR_TEXTS or cell in marks:
+            n_unclear += 1
+        elif are_numbers or 2 * len(distinct) <= len(values):
             unlike.append(cell)
             is_marked |= are_numbers or not above
         else:

@@ -110,11 +110,12 @@ class TypeInference:
             return None
         amounts, times = self._read_amounts(), self._read(self._time_template())
         # "5 m" beside a typo is metres, but beside "2 h" it is minutes.
-        candidates = [amounts, times] if amounts else [times]
-        best = max(candidates, key=lambda found: self._count_rows(found.fitting))
-        if self._misfits_are_typos(best.fitting):
+        best = self._best_fit(amounts, times) if amounts else times
+        # Beside a few amounts such as "2 stops", a word such as "non-stop" is one more label.
+        are_few = best is amounts and best.fitting.sum() <= _MOST_GRADES and best.misfits.any()
+        if not are_few and self._misfits_are_typos(best.fitting):
             return best
-        return self._refuse_unreadable(amounts)
+        return self._refuse_unreadable(amounts and self._best_fit(amounts, numbers))
 
     def as_numbers(self) -> Measured:
         """Read numbers, as the user has asked. If there are any, words count as missing."""
@@ -188,6 +189,10 @@ class TypeInference:
         fitting = self._values & np.array(list(map(bool, readings)), bool)
         skipped = self._filled & ~self._values
         return Measured(attribute, readings, fitting, skipped, self._values & ~fitting)
+
+    def _best_fit(self, *candidates: Measured) -> Measured:
+        """Return the first of the candidates that most rows fit."""
+        return max(candidates, key=lambda found: self._count_rows(found.fitting))
 
     def _misfits_are_typos(self, fitting: Array) -> bool:
         """Whether the cells that do not fit, if any, are typos and not labels such as ``5more``."""

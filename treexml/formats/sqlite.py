@@ -80,7 +80,7 @@ def _choose_table(tables: list[str], wanted: str | None, file: str) -> str:
         raise DataError("this database has no table (views are not read); export it again", file, 1)
     if wanted is None:
         message = f"this database has several tables ({listing(tables)}); choose with "
-        raise DataError(message + option("table"), file, 1)
+        raise DataError(message + option("table", choices=tables), file, 1)
     found = TextMatcher(tables).find(wanted)
     if found is None:
         message = f"there is no table {quoted(wanted)} (tables: {listing(tables)})"

@@ -105,7 +105,8 @@ class _Book:
         if first is None:
             message = "this workbook has no visible sheet with cells; save it again"
             raise DataError(message, self._file, 1)
-        advice = f"there are several sheets ({listing(sizes)}); choose with {option('sheet')}"
+        choose = option("sheet", choices=list(sizes))
+        advice = f"there are several sheets ({listing(sizes)}); choose with {choose}"
         if sizes[first.name] < max(sizes.values()):
             raise DataError(advice, self._file, 1)
         if len(sizes) > 1:
