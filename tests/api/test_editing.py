@@ -123,6 +123,22 @@ def test_the_steps_repeat_the_work_and_follow_undo_and_redo():
     assert not editor.undo().prune().can_redo
 
 
+@pytest.mark.parametrize(("data", "column"), [(LOANS, "housing"), (RENTS, "area")])
+def test_observing_the_training_rows_gives_each_nodes_own_figures(data, column):
+    editor = treexml.edit(data, max_leaves=5).split((), column).grow()
+    for node in editor.nodes():
+        seen = editor.observe(node.path, data)
+        assert seen.rows == pytest.approx(node.rows)
+        assert (seen.mean or 0) == pytest.approx(node.mean or 0, rel=1e-3)
+        assert seen.rates == pytest.approx(node.rates)
+
+
+def test_other_records_are_shared_as_the_training_rows_were():
+    editor = treexml.edit(WEATHER).split((), "windy")
+    seen = editor.observe((0,), [{"windy": None, "play": "no"}, {"windy": "FALSE", "play": "yes"}])
+    assert (seen.rows, seen.rates) == (pytest.approx(6 / 14), {"yes": 0, "no": 1})
+
+
 def test_a_profile_has_every_row_once():
     area, rent = np.array(RENTS.column("area"), float), np.array(RENTS.column("rent"))
     bins = treexml.edit(RENTS).profile((), "area")

@@ -184,7 +184,7 @@ class Grower:
 
 def sum_groups(target: Target, rows: Rows, groups: Array, n_groups: int) -> Array:
     """Return float64 [n_groups, n_statistics], where `groups` has the group of each row."""
-    values, n_statistics = target.values[rows.indices], target.n_statistics
+    values, n_statistics = target.values.take(rows.indices), target.n_statistics
     if isinstance(target, NumberTarget):
         terms = rows.weights, rows.weights * values, rows.weights * values * values
         sums = [np.bincount(groups, term, n_groups) for term in terms]

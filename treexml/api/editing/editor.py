@@ -5,6 +5,7 @@ from dataclasses import replace
 from html import escape
 from typing import Any, NamedTuple, Self, Unpack
 
+from treexml.analyse.usefulness import warn_if_of_little_use
 from treexml.api.editing import arguments
 from treexml.api.editing.views import (
     Bin,
@@ -12,14 +13,16 @@ from treexml.api.editing.views import (
     Candidates,
     Node,
     Path,
+    Segment,
     SplitViewer,
     format_nodes,
+    observe,
     view_node,
 )
 from treexml.api.learning import BuildOptions, as_model, prepare_learning
 from treexml.data.roles import Training
 from treexml.errors import OptionError, counted
-from treexml.formats.registry import DataSource
+from treexml.formats.registry import DataSource, RecordSource
 from treexml.learn.draft import InnerNode
 from treexml.learn.settings import Settings
 from treexml.learn.steering.counting import Place
@@ -30,6 +33,7 @@ from treexml.model import Model
 from treexml.tree import ROOT, Split, Tree, rules
 
 _EDIT = "this edit"
+_MOST_SEARCHED = 10_000  # A column that the learner passes over is cut by this many rows at most.
 
 
 def edit(
@@ -90,7 +94,9 @@ class Editor:
         sketch = self._steerer.begin(settings.max_leaves)
         self._versions = [_Version(sketch, self._steerer.finish(sketch, settings.max_leaves), None)]
         self._undone: list[_Version] = []
-        self._model: tuple[Tree, Model] | None = None
+        self._model: tuple[Tree, Model] | None = None  # The last one, with its tree.
+        # By depth: the split, the branch and the rows of the path that was last followed.
+        self._followed: list[tuple[Split, int, Place]] = []
         self._viewer = SplitViewer(self._steerer.grower, self._tree)
 
     # Looking.
@@ -134,7 +140,9 @@ class Editor:
         place, splits = self._place(self._find(node)), self._steerer.splits
         offered, others = Candidates(), Candidates()
         for attribute, proposal in splits.candidates(place).items():
-            if split := splits.best_split(place, attribute, proposal):
+            if split := splits.best_split(
+                place, attribute, proposal, place.thinned(_MOST_SEARCHED)
+            ):
                 (offered if proposal else others).append(self._viewer.candidate(place, split))
         offered += sorted(others, key=lambda candidate: -candidate.gain)
         return offered
@@ -156,6 +164,10 @@ class Editor:
         """Return the target along a column: by label, or in up to 12 ranges of like size."""
         index = find_feature(self._training, attribute, "a profile")
         return self._viewer.profile(self._place(self._find(node)), index)
+
+    def observe(self, node: Sequence[int], records: RecordSource) -> Segment:
+        """Return the rows, and their rates or mean, of other labelled records that reach a node."""
+        return observe(self.model.tree, self._find(node).in_tree, records)
 
     def __repr__(self) -> str:
         return format_nodes(self.model.tree, self.nodes())
@@ -202,7 +214,10 @@ class Editor:
         self._refuse_if_fixed(position.in_sketch)
         sizes, place = [self._settings.max_leaves], self._place(position)
         (sketch,) = self._steerer.grow(self._sketch, position.in_sketch, sizes, place)
-        return self._apply(sketch, Step("grow", position.path, {}))
+        self._apply(sketch, Step("grow", position.path, {}))
+        if not position.path:
+            warn_if_of_little_use(self._tree)
+        return self
 
     def prune(self, node: Sequence[int] = ()) -> Self:
         """Make a node a leaf."""
@@ -273,10 +288,14 @@ class Editor:
         return position
 
     def _place(self, position: _Position) -> Place:
+        """Return a node's rows. They are divided only from where its path leaves the last one."""
         place, number = self._steerer.root, ROOT
-        for branch in position.path:
+        for depth, branch in enumerate(position.path):
             split, children = self._sketch.draft.inner_nodes[number]
-            place, number = self._steerer.counter.children(place, split)[branch], children[branch]
+            if depth == len(self._followed) or self._followed[depth][:2] != (split, branch):
+                child = self._steerer.counter.children(place, split)[branch]
+                self._followed[depth:] = [(split, branch, child)]
+            place, number = self._followed[depth][2], children[branch]
         return place
 
     def _make_split(self, place: Place, name: str, at: Any, missing: int | None) -> Split:
@@ -284,7 +303,8 @@ class Editor:
         if at is not None:
             split = arguments.read_split(self._attributes[index], index, at)
             return splits.with_default(place, arguments.with_default(split, missing))
-        if best := splits.best_split(place, index, splits.candidates(place)[index]):
+        proposal = splits.candidates(place)[index]
+        if best := splits.best_split(place, index, proposal, place.thinned(_MOST_SEARCHED)):
             return arguments.with_default(best, missing)
         raise self._steerer.no_split_error(index, _EDIT)
 

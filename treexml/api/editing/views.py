@@ -1,6 +1,6 @@
 """What an editor shows of its tree: nodes, splits, and the target along a column.
 
-All rows are training rows, and all rates and means are observed ones.
+All rates and means are observed ones.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,12 +12,26 @@ import numpy as np
 from treexml.api.editing.arguments import write_split
 from treexml.data.dataset import Array
 from treexml.errors import first_lines, visible
+from treexml.formats.batches import ReadOptions
+from treexml.formats.records import RecordReader
+from treexml.formats.registry import RecordSource
 from treexml.learn.engine.targets import NumberTarget
 from treexml.learn.grower import Grower
 from treexml.learn.losses import Moments, log_losses
 from treexml.learn.steering.counting import Place, RowCounter
 from treexml.text_table import format_quantity, format_table, format_weight
-from treexml.tree import Bound, Condition, Interval, Known, Split, Subset, SubsetSplit, Tree, rules
+from treexml.tree import (
+    NO_BRANCH,
+    Bound,
+    Condition,
+    Interval,
+    Known,
+    Split,
+    Subset,
+    SubsetSplit,
+    Tree,
+    rules,
+)
 
 Path = tuple[int, ...]  # The positions of the branches that lead to a node, from 0.
 
@@ -128,6 +142,34 @@ def view_node(tree: Tree, number: int, path: Path, classes: Sequence[Any]) -> No
     )
 
 
+def observe(tree: Tree, node: int, records: RecordSource) -> Segment:
+    """Describe the labelled records that reach a node, in whole or part, when predicted."""
+    splits = {child: tree.splits[tree.parents[child]] for child in tree.path(node)}
+    tested = sorted({split.attribute for split in splits.values()})
+    reader = RecordReader(tree.attributes, tree.target, tested, False, tree.tested_for_presence)
+    classes, targets, weights = tree.classes, [np.empty(0)], [np.empty(0)]
+    for data in (batch.data for batch in reader.read_labelled(records, ReadOptions(), None)):
+        here = data.weights * data.known(tree.target)
+        for child, split in splits.items():
+            branches = split.branches(data.array(split.attribute))
+            is_taken = branches == tree.children[tree.parents[child]].index(child)
+            here = here * np.where(branches == NO_BRANCH, tree.shares[child], is_taken)
+        classes = data.attributes[tree.target].values  # Records may bring further ones.
+        targets.append(data.array(tree.target)[here > 0])
+        weights.append(here[here > 0])
+    target, weight, rule = (
+        np.concatenate(targets),
+        np.concatenate(weights),
+        rules.format_rule(tree, node),
+    )
+    if not (rows := float(weight.sum())):
+        return Segment(rule, 0.0, {}, None)
+    if not classes:
+        return Segment(rule, rows, {}, float(np.average(target, weights=weight)))
+    rates = np.bincount(target.astype(np.intp), weight, len(classes)) / rows
+    return Segment(rule, rows, dict(zip(classes, rates.tolist(), strict=True)), None)
+
+
 class SplitViewer:
     """Describes splits that the tree need not have."""
 
@@ -161,7 +203,7 @@ class SplitViewer:
     def _conditions(self, place: Place, split: Split) -> Iterator[Condition]:
         """Yield the condition of each branch, naming only the labels that occur here."""
         if isinstance(split, SubsetSplit) and not self._attributes[split.attribute].ordered:
-            by_label, _ = self._counter.by_bin(place, split.attribute, np.empty(0))
+            by_label, _ = self._counter.by_bin(place, split.attribute)
             split = split.with_occurring(set(np.flatnonzero(by_label.any(axis=1)).tolist()))
         yield from split.conditions
 

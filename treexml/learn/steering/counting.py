@@ -10,9 +10,10 @@ from treexml.data.dataset import Array, Dataset
 from treexml.learn.engine.targets import Target
 from treexml.learn.grower import sum_groups
 from treexml.learn.losses import Moments, safe_divide
-from treexml.tree import NO_BRANCH, Split
+from treexml.tree import NO_BRANCH, Split, SubsetSplit
 from treexml.tree.routing import Rows, divide_by_split
 
+_NO_EDGES = np.empty(0)
 _COLUMNS_KEPT = 64  # A sparse column is expanded for use, so not all can be kept.
 
 
@@ -22,6 +23,11 @@ class Place(NamedTuple):
     rows: Rows
     depth: int = 0
     tested: frozenset[int] = frozenset()  # The attributes on that path.
+
+    def thinned(self, most_rows: int) -> "Place":
+        """Return at most `most_rows` of the rows, evenly spaced, with about the weight of all."""
+        (indices, weights), stride = self.rows, 1 + len(self.rows.indices) // most_rows
+        return self._replace(rows=Rows(indices[::stride], stride * weights[::stride]))
 
 
 class RowCounter:
@@ -45,7 +51,7 @@ class RowCounter:
         """Return the statistics of each branch, with its part of the missing values."""
         return self.with_missing(*self.by_known_branch(place, split), split.default)
 
-    def by_bin(self, place: Place, attribute: int, edges: Array) -> tuple[Array, Array]:
+    def by_bin(self, place: Place, attribute: int, edges: Array = _NO_EDGES) -> tuple[Array, Array]:
         """Return the statistics of each label or range, and those of the missing values.
 
         A range ends with each of the ascending `edges`, and one more lies beyond them.
@@ -71,13 +77,18 @@ class RowCounter:
         return Moments.of(self.target, statistics).weights
 
     def values(self, place: Place, attribute: int) -> Array:
-        result: Array = self.column(attribute)[place.rows.indices]
-        return result
+        column: Array = self.column(attribute)
+        return column.take(place.rows.indices)
 
     def by_known_branch(self, place: Place, split: Split) -> tuple[Array, Array]:
         """Return the statistics of the rows that each branch places, and those of the others."""
-        branches = split.branches(self.values(place, split.attribute))
-        return self._sum_bins(place, branches, split.n_branches)
+        if not isinstance(split, SubsetSplit):
+            branches = split.branches(self.values(place, split.attribute))
+            return self._sum_bins(place, branches, split.n_branches)
+        by_label, missing = self.by_bin(place, split.attribute)  # This needs no sort.
+        known = np.zeros((split.n_branches, len(missing)))
+        np.add.at(known, list(split.routes.values()), by_label[list(split.routes)])
+        return known, missing
 
     def with_missing(self, known: Array, missing: Array, default: int | None) -> Array:
         """Add the missing values to [..., n_branches, n_statistics], as `routing` would."""

@@ -25,7 +25,7 @@ from treexml.tree.routing import Rows
 # The data support two splits about as well if their log likelihoods differ by no more than this,
 _NATS_OF_DOUBT = 2.0
 _MOST_GAIN_LOST = 0.25  # but rounding never gives up more than this fraction of a split's gain.
-_MOST_CUTS = 1024  # On a column that the learner passes over, this many cuts are tried.
+_MOST_CUTS = 1024  # A search of a column tries this many cuts at most.
 
 
 class Adjusted(NamedTuple):
@@ -68,18 +68,26 @@ class SplitMaker:
         """Return the learner's split on each attribute, best first, before any adjustment."""
         return {c.attribute: c.split for c in self._grower.candidates(self.growing_node(place))}
 
-    def best_split(self, place: Place, attribute: int, offered: Split | None) -> Split | None:
+    def best_split(
+        self, place: Place, attribute: int, offered: Split | None, sample: Place | None = None
+    ) -> Split | None:
         """Return the learner's `offered` split, adjusted, or else the best one in two branches.
 
+        A `sample` of the rows makes the search for that one quicker.
         Return None if no split on the attribute meets the wishes.
         """
         if offered and (split := self.adjust(place, offered).split):
             return split
+        if found := (sample and self._search(sample, attribute)) or self._search(place, attribute):
+            return self.adjust(place, found).split
+        branches = self._counter.by_branch(place, KnownSplit(attribute))
+        is_allowed = (self._counter.weights(branches) > 0) & self._has_enough_rows(branches)
+        return KnownSplit(attribute) if is_allowed.all() else None
+
+    def _search(self, place: Place, attribute: int) -> Split | None:
         if self._data.attributes[attribute].is_coded:
-            searched: Split | None = self._best_grouping(place, attribute)
-        else:
-            searched = self._best_cut(place, ThresholdSplit(attribute, 0.0))
-        return self.adjust(place, searched or KnownSplit(attribute), is_checked=True).split
+            return self._best_grouping(place, attribute)
+        return self._best_cut(place, ThresholdSplit(attribute, 0.0))
 
     def _best_cut(self, place: Place, split: ThresholdSplit) -> ThresholdSplit | None:
         """Move a split to the allowed cut of least loss."""
@@ -91,7 +99,7 @@ class SplitMaker:
 
     def _best_grouping(self, place: Place, attribute: int) -> SubsetSplit | None:
         """Return the best allowed cut of the labels, which are sorted by rate unless ordered."""
-        bins, missing = self._counter.by_bin(place, attribute, np.empty(0))
+        bins, missing = self._counter.by_bin(place, attribute)
         moments, is_ordered = (
             Moments.of(self._target, bins),
             self._data.attributes[attribute].ordered,
@@ -133,14 +141,11 @@ class SplitMaker:
 
     # Adjusting a split to the wishes.
 
-    def adjust(self, place: Place, split: Split, is_checked: bool = False) -> Adjusted:
-        """Make one of the learner's splits meet the wishes.
-
-        Where no wish bears on it, it is passed without a look at the rows, unless `is_checked`.
-        """
+    def adjust(self, place: Place, split: Split) -> Adjusted:
+        """Make one of the learner's splits meet the wishes."""
         # Below a split of the user's, the learner may give branches to labels that cannot come.
         is_retested = isinstance(split, SubsetSplit) and split.attribute in place.tested
-        if not (is_checked or is_retested or self._wishes.min_rows or self._signs or self._rounds):
+        if not (is_retested or self._wishes.min_rows or self._signs or self._rounds):
             return Adjusted(split, list(range(split.n_branches)))
         split = self.with_default(place, split)
         if isinstance(split, ThresholdSplit) and (moved := self._move_cut(place, split)):

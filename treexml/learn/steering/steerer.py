@@ -22,7 +22,7 @@ from treexml.learn.steering.sketch import Sketch
 from treexml.learn.steering.splitting import SplitMaker
 from treexml.learn.steering.wishes import Wishes
 from treexml.tree import ROOT, Split, Tree
-from treexml.tree.routing import select_rows
+from treexml.tree.routing import Rows
 
 # A monotone tree is made to rank, and its order guards against noise. So where `max_leaves` keeps
 # it small, compact's leaf penalty is multiplied by this.
@@ -53,7 +53,9 @@ class Steerer:
         self.settings, self.wishes = grower.settings, Wishes.of(grower.training, grower.settings)
         self.counter = RowCounter(grower.training.data, grower.table.target)
         self.splits = SplitMaker(grower, self.counter, self.wishes)
-        self.root = Place(select_rows(grower.training.data.weights))
+        weights = grower.training.data.weights
+        # NumPy would convert narrower indices each time that it used them.
+        self.root = Place(Rows(np.arange(len(weights)), weights.astype(np.float64)))
 
     def begin(self, max_leaves: int | None) -> Sketch:
         """Return `start` or a single leaf, with a split on `first` at each leaf that allows one."""
