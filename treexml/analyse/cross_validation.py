@@ -48,9 +48,7 @@ class Folds(NamedTuple):
         cls, training: Training, count: int, seed: int, groups: Array | None, keeps_groups: bool
     ) -> "Folds":
         """Divide the rows into `count` folds: by time if they have times, or else at random."""
-        if count < 2 or count % 1:
-            raise OptionError("cross-validation needs a whole number of folds, 2 or more")
-        check_seed(seed)
+        check_folds(count, seed)
         data, count, rows = training.data, int(count), np.flatnonzero(training.data.weights > 0)
         if count > len(rows):
             message = f"{counted(len(rows), 'row')} cannot fill {count} folds; ask for fewer folds"
@@ -73,6 +71,10 @@ class Folds(NamedTuple):
         if len(folds) < 2:
             raise DataError("every row with a target is in one fold; add rows", data.source, 1)
         return cls(weighted, fold_of, len(folds), seed, their_groups, keeps_groups)
+
+    def for_rows(self, training: Training) -> "Folds":
+        """Return these folds for the same rows in another form, such as with further labels."""
+        return self._replace(training=training.take(np.flatnonzero(training.data.weights > 0)))
 
     @property
     def target(self) -> Attribute:
@@ -115,9 +117,13 @@ class Folds(NamedTuple):
                 update(len(trees) / self.n_folds)
         return trees
 
+    def score_each(self, trees: Sequence[Tree]) -> list[ScoredRows]:
+        """Score each fold with its tree."""
+        return [score_rows(tree, self.held_out(fold)) for fold, tree in enumerate(trees)]
+
     def score(self, trees: Sequence[Tree]) -> ScoredRows:
-        """Score each fold with its tree. The result has the judged rows in the data's order."""
-        by_fold = [score_rows(tree, self.held_out(fold)) for fold, tree in enumerate(trees)]
+        """Like `score_each`, with the judged rows of all folds in the data's order."""
+        by_fold = self.score_each(trees)
         positions = np.argsort(np.argsort(self.fold_of[self.judged_rows], kind="stable"))
         return ScoredRows.concatenate(by_fold).take(positions)
 
@@ -150,6 +156,21 @@ def _targets_as_read(training: Training) -> Training:
     column[training.is_labelled] = training.data.array(training.target)
     data = Dataset((target,), (column,), np.ones(n_rows), np.arange(n_rows))
     return training._replace(data=data, target=0)
+
+
+def check_folds(count: int, seed: int) -> None:
+    if count < 2 or count % 1:
+        raise OptionError("cross-validation needs a whole number of folds, 2 or more")
+    check_seed(seed)
+
+
+def check_repeats(repeats: int) -> None:
+    if repeats < 1 or repeats % 1:
+        raise OptionError(f"{option('repeats')} must be a whole number, 1 or more")
+
+
+def seed_of_repeat(seed: int, repeat: int) -> int:
+    return (seed + repeat) % _N_SEEDS
 
 
 def check_seed(seed: int) -> None:
@@ -229,8 +250,7 @@ def cross_validate(
     training: Training, settings: Settings, count: int, seed: int, repeats: int, predictions: bool
 ) -> Evaluation:
     """Cross-validate on `count` folds, `repeats` times. `predictions` keeps each row's answer."""
-    if repeats < 1 or repeats % 1:
-        raise OptionError(f"{option('repeats')} must be a whole number, 1 or more")
+    check_repeats(repeats)
     if repeats > 1 and training.times is not None:
         problem = f"{option('by_time')} divides the rows in just one way"
         raise OptionError(f"{problem}; leave out {option('repeats')}")
@@ -249,7 +269,7 @@ def cross_validate(
     if repeats > 1:
         with jobs.current_listener().task("Repeating") as update:
             for run in range(1, int(repeats)):
-                run_seed = (seed + run) % _N_SEEDS
+                run_seed = seed_of_repeat(seed, run)
                 other = Folds.assign(training, count, run_seed, groups, folds.keeps_groups)
                 runs.append((other.fold_of, other.score(other.fit(settings))))
                 update(run / (repeats - 1))

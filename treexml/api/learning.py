@@ -213,11 +213,7 @@ def prepare_learning(
     by_time: str | None = None,
 ) -> tuple[Training, Settings]:
     """Divide the options between the learner and the reader, and read the data."""
-    keywords: dict[str, Any] = dict(options)
-    if unknown := sorted(keywords.keys() - BuildOptions.__optional_keys__):
-        raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
-    learning = {name: keywords.pop(name) for name in keywords.keys() & Learning.__optional_keys__}
-    settings = Settings(algorithm, **learning)  # A bad setting is refused before a long read.
+    settings, keywords = divide_options(algorithm, options)
     start = keywords.pop("start", None)
     training = _prepare(data, target, by_time, **keywords)
     if start is None and not settings.is_steered:
@@ -225,6 +221,15 @@ def prepare_learning(
     from treexml.api.steering import match_steering
 
     return match_steering(training, settings, start)
+
+
+def divide_options(algorithm: str | None, options: BuildOptions) -> tuple[Settings, dict[str, Any]]:
+    """Return the learner's settings, which this checks before any long read, and the rest."""
+    keywords: dict[str, Any] = dict(options)
+    if unknown := sorted(keywords.keys() - BuildOptions.__optional_keys__):
+        raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
+    learning = {name: keywords.pop(name) for name in keywords.keys() & Learning.__optional_keys__}
+    return Settings(algorithm, **learning), keywords
 
 
 def _prepare(

@@ -45,8 +45,14 @@ def read_training(path: str, roles: Keywords, reading: Keywords) -> "treexml.Tra
 
 
 @options.command("build")
-@click.argument("data")
-@options.model_output
+@click.argument("tables", metavar="DATA...", nargs=-1, required=True)
+@options.option(
+    OUTPUT,
+    "-o",
+    "--output",
+    metavar="FILE|FOLDER/",
+    help="Write to this file [standard output], or put a model for each table in this folder.",
+)
 @options.flag(OUTPUT, "--plain", help="Write the bare tree, with no header or counts.")
 @options.option(
     OUTPUT, "--xsd", metavar="FILE", help="Also write the schema, and link the model to it."
@@ -76,7 +82,7 @@ def read_training(path: str, roles: Keywords, reading: Keywords) -> "treexml.Tra
 @options.seed
 @options.reading_data
 def build_command(
-    data: str,
+    tables: tuple[str, ...],
     output: str | None,
     plain: bool,
     xsd: str | None,
@@ -92,7 +98,22 @@ def build_command(
     seed: int,
     reading: Keywords,
 ) -> None:
-    """Learn a tree from DATA, and write it as XML."""
+    """Learn a tree from DATA, and write it as XML.
+
+    With -o FOLDER/, DATA may be several tables or a folder of them, and each gets its own tree.
+    """
+    if _is_for_many(tables, output):
+        from treexml.cli.many import build_many
+
+        for_one = {"xsd": xsd, "report": report, "test": test, "holdout": holdout}
+        for name, value in (for_one | {"by-time": by_time, "leaves": leaves or None}).items():
+            if value is not None:
+                raise OptionError(f"--{name} is for one model; leave it out, or build one table")
+        keywords = preparing(roles, grouping) | learning | reading
+        build_many(tables, output, plain=plain, folds=folds, seed=seed, **keywords)
+        return
+    (data,) = tables
+    console.check_extension(output, "a model", [".xml"])
     console.check_outputs([output, xsd, report], [data, test, *files_of(learning)])
     console.check_extension(report, "a report", [".html"])
     # Report a misspelt name now, and not after a long job.
@@ -136,6 +157,13 @@ def build_command(
         console.say("That flatters any tree; for an estimate on new rows, add --cv 10")
     for result in results:
         console.say("", *str(result).split("\n"))
+
+
+def _is_for_many(tables: tuple[str, ...], output: str | None) -> bool:
+    """Whether `build` is to fill a folder. A folder of Parquet parts is just one table."""
+    if len(tables) > 1 or (output and (output.endswith(("/", os.sep)) or os.path.isdir(output))):
+        return True
+    return os.path.isdir(tables[0]) and treexml.find_tables(tables) != list(tables)
 
 
 def _test(

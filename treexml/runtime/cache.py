@@ -9,7 +9,7 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -20,6 +20,7 @@ from treexml.runtime import jobs, machine_code
 from treexml.runtime.machine_code import Kernel
 
 _CHECKSUM_BYTES = 4
+_LONGEST_WAIT_SECONDS = 120  # For another process's compile. That process may have been suspended.
 
 
 class Cache:
@@ -45,14 +46,34 @@ class Cache:
         return self._write("ab", b"")
 
     def compile(self, arguments: tuple[Any, ...], allocates: Mapping[Kernel, bool]) -> Kernel:
-        """Compile the kernel and store it. LLVM ignores Ctrl-C, so it runs in another thread."""
-        ((code, content),) = jobs.map_in_order(
-            lambda kernel: machine_code.compile_kernel(kernel, arguments, allocates),
-            [self._kernel],
-            in_threads=True,
-        )
-        self._write("wb", self._checksum(content) + content)
-        return code
+        """Compile the kernel and store it, or wait for another process that is doing so."""
+
+        def compile_once(kernel: Kernel) -> Kernel:
+            with self._locked():
+                if code := self.load():
+                    return code
+                code, content = machine_code.compile_kernel(kernel, arguments, allocates)
+                self._write("wb", self._checksum(content) + content)
+                return code
+
+        # Both LLVM and the lock ignore Ctrl-C, so they get another thread.
+        return jobs.map_in_order(compile_once, [self._kernel], in_threads=True)[0]
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Keep other processes out, where the folder allows it.
+
+        The lock is an empty SQLite database. That works on every system, and ends with its process.
+        """
+        import sqlite3
+
+        with ExitStack() as stack:
+            for path in filter(os.path.exists, self._paths):  # `is_writable` has made one.
+                with suppress(sqlite3.Error):
+                    lock = sqlite3.connect(path.with_suffix(".lock"), _LONGEST_WAIT_SECONDS)
+                    stack.enter_context(closing(lock)).execute("BEGIN EXCLUSIVE")
+                    break
+            yield
 
     def _write(self, mode: str, content: bytes) -> bool:
         """Write to the first folder that allows it, and say whether any did."""

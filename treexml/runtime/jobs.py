@@ -19,6 +19,9 @@ _T = TypeVar("_T")
 _R = TypeVar("_R")
 _MAX_THREADS = 8  # Each thread holds memory, and the top of a tree gives work to few.
 _TICK_SECONDS = 0.1
+# For a process of our own. A large tree is many small objects with no reference cycles. At the
+# default thresholds, the garbage collector spends a third of the run looking for cycles among them.
+GARBAGE_THRESHOLDS = (100_000, 20, 20)
 
 # Inside a worker thread, an event that is set once its caller has stopped waiting for it.
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
