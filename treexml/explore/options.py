@@ -1,0 +1,109 @@
+"""The options that the page may set, and the command line and the Python that repeat its work.
+
+The page holds them in one dict, under the names of the library's keywords. None of them is a path.
+"""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import treexml
+from treexml.errors import OptionError, option, quoted, warn
+
+Options = dict[str, Any]
+_Types = Mapping[str, tuple[type, ...]]
+
+_TEXT, _NUMBER, _SWITCH, _TEXTS = (str,), (int, float), (bool,), (list,)
+READING: _Types = {
+    **dict.fromkeys(("encoding", "delimiter", "header_rows", "weight", "sheet", "table"), _TEXT),
+    **dict.fromkeys(("notation", "nominal", "numeric", "missing"), _TEXTS),
+    "header": _SWITCH,
+}
+PREPARING: _Types = {
+    **READING,
+    **dict.fromkeys(("target", "task"), _TEXT),
+    "ignore": _TEXTS,
+    "group": (str, bool),
+}
+LEARNING: _Types = {
+    **dict.fromkeys(("algorithm", "j48", "min_rows", "positive"), _TEXT),
+    **dict.fromkeys(("max_leaves", "max_depth", "min_leaf", "confidence"), _NUMBER),
+    **dict.fromkeys(("prune", "round_thresholds"), _SWITCH),
+    "cost": (str, dict),
+    "monotone": (dict,),
+}
+TESTING: _Types = {"holdout": _NUMBER, "seed": (int,)}
+_ALL = {**PREPARING, **LEARNING, **TESTING}
+
+# How to read the settings in a model's header that are also options of the page.
+_HEADER_SETTINGS = {
+    "max_leaves": int,
+    "max_depth": int,
+    "min_rows": str,
+    "round_thresholds": lambda text: text == "true",
+}
+
+
+def check(options: Options) -> None:
+    """Refuse any option that is not listed here, such as one that names a file."""
+    for name, value in options.items():
+        if name not in _ALL:
+            raise OptionError(f"{quoted(name)} is not an option of this page")
+        has_texts = not isinstance(value, list) or all(isinstance(item, str) for item in value)
+        if type(value) not in _ALL[name] or not has_texts:
+            raise OptionError(f"{option(name)} cannot be {quoted(str(value))}")
+
+
+def among(options: Options, names: _Types) -> Options:
+    return {name: value for name, value in options.items() if name in names}
+
+
+def of_model(model: treexml.Model) -> Options:
+    """Return the options under which work on a saved model goes on."""
+    options: Options = {"target": model.target}
+    options["task"] = "classification" if model.classes else "regression"
+    if model.settings.get("algorithm") in treexml.ALGORITHMS:
+        options["algorithm"] = model.settings["algorithm"]
+    for name, convert in _HEADER_SETTINGS.items():
+        if text := model.settings.get(name.replace("_", "-")):
+            options[name] = convert(text)
+    tree = model.tree
+    if tree.about.monotone:
+        options["monotone"] = {tree.attributes[i].name: w for i, w in tree.about.monotone.items()}
+    if tree.about.positive is not None:
+        options["positive"] = tree.classes[tree.about.positive]
+    if (matrix := getattr(tree.outcome, "costs", None)) is not None:
+        rows = dict(zip(tree.classes, matrix.tolist(), strict=True))
+        options["cost"] = {label: max(row) for label, row in rows.items()}
+        if any(sorted(row) != [0, *[max(row)] * (len(row) - 1)] for row in rows.values()):
+            warn(
+                "this model has a matrix of costs, and the page has one cost for each class; it"
+                f" took the largest of each, so check {option('cost')}"
+            )
+    return options
+
+
+def command_line(table: str, options: Options, output: str) -> str:
+    """Return the ``treexml build`` command that has these options."""
+    return " ".join(["treexml build", shlex.quote(table), *_flags(options), "-o", shlex.quote(output)])
+
+
+def _flags(options: Options) -> Iterator[str]:
+    for name, value in options.items():
+        if isinstance(value, dict):
+            value = [f"{key}={item}" for key, item in value.items()]
+        yield from (option(name, item) for item in (value if isinstance(value, list) else [value]))
+
+
+def python_lines(table: str, options: Options, start: str | None) -> list[str]:
+    """Return the statements that make `editor`. `start` is the expression for its first tree."""
+    lines = [f"rows = treexml.prepare({table!r}{_keywords(among(options, PREPARING))})"]
+    if percent := options.get("holdout"):
+        seed = f", seed={options['seed']}" if "seed" in options else ""
+        lines.append(f"rows, held_out = treexml.holdout(rows, {percent}{seed})")
+    keywords = _keywords(among(options, LEARNING)) + (f", start={start}" if start else "")
+    return [*lines, f"editor = treexml.edit(rows{keywords})"]
+
+
+def _keywords(options: Options) -> str:
+    return "".join(f", {name}={value!r}" for name, value in options.items())
