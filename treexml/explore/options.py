@@ -4,7 +4,7 @@ The page holds them in one dict, under the names of the library's keywords. None
 """
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import treexml
@@ -36,7 +36,7 @@ TESTING: _Types = {"holdout": _NUMBER, "seed": (int,)}
 _ALL = {**PREPARING, **LEARNING, **TESTING}
 
 # How to read the settings in a model's header that are also options of the page.
-_HEADER_SETTINGS = {
+_HEADER_SETTINGS: dict[str, Callable[[str], object]] = {
     "max_leaves": int,
     "max_depth": int,
     "min_rows": str,
@@ -85,7 +85,9 @@ def of_model(model: treexml.Model) -> Options:
 
 def command_line(table: str, options: Options, output: str) -> str:
     """Return the ``treexml build`` command that has these options."""
-    return " ".join(["treexml build", shlex.quote(table), *_flags(options), "-o", shlex.quote(output)])
+    return " ".join(
+        ["treexml build", shlex.quote(table), *_flags(options), "-o", shlex.quote(output)]
+    )
 
 
 def _flags(options: Options) -> Iterator[str]:

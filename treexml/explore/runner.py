@@ -37,47 +37,57 @@ class Refusal(Exception):
         self.message = message
 
 
-class Runner(jobs.Listener):
-    """Runs jobs in their callers' threads, in turn. Any thread may watch or cancel them."""
+class Runner:
+    """Runs jobs in their callers' threads, in turn. Any thread may watch or cancel `job`."""
 
     def __init__(self) -> None:
-        self._turn, self._cancelled = threading.Lock(), threading.Event()
-        self._title, self._notice = "", ""
-        self._fraction: float | None = None
+        self._turn, self.job = threading.Lock(), Job()
 
-    def run(self, job: Callable[[], _T]) -> _T:
-        with self._turn, jobs.listening(self), name_options_as_flags():
-            self._cancelled.clear()
-            try:
-                return job()
-            finally:
-                self._notice = ""
+    def run(self, work: Callable[[], _T]) -> _T:
+        with self._turn, name_options_as_flags():
+            self.job = Job()
+            with jobs.listening(self.job):
+                return work()
+
+
+class Job(jobs.Listener):
+    """Follows one job. Once it is cancelled, its next report of progress ends it."""
+
+    def __init__(self) -> None:
+        self._is_cancelled, self._notice = False, ""
+        self._tasks: list[dict[str, Any]] = [{"title": "Working", "fraction": 0}]  # Inmost last.
 
     def cancel(self) -> None:
-        """Stop the running job when it next reports its progress."""
-        self._cancelled.set()
+        self._is_cancelled = True
 
     def progress(self) -> dict[str, Any]:
-        return {"title": self._title, "fraction": self._fraction, "notice": self._notice}
+        return self._tasks[-1] | {"notice": self._notice}
 
     def notice(self, message: str) -> None:
         self._notice = message
 
     @contextmanager
     def task(self, title: str) -> Iterator[jobs.Update]:
-        outer = self._title, self._fraction
-        self._title = title.replace(NOWHERE, "")
-        try:
-            self._update(None)
-            yield self._update
-            self._update(None)
-        finally:
-            self._title, self._fraction = outer
+        task: dict[str, Any] = {"title": title.replace(NOWHERE, "")}
 
-    def _update(self, fraction: float | None) -> None:
-        if self._cancelled.is_set():
-            raise Cancelled
-        self._fraction = fraction
+        def update(fraction: float) -> None:
+            if self._is_cancelled:
+                raise Cancelled
+            task["fraction"] = fraction
+
+        update(0)
+        self._tasks.append(task)
+        try:
+            yield update
+        finally:
+            self._tasks.pop()
+
+
+def abandonable(title: str, work: Callable[[], _T]) -> _T:
+    """Do work that changes nothing in another thread, so that cancelling need not wait for it."""
+    with jobs.current_listener().task(title) as update:
+        ((_, result),) = jobs.as_completed(lambda call: call(), [work], lambda: update(0))
+    return result
 
 
 class Messages:

@@ -67,7 +67,9 @@ def serve(session: Session, port: int = 0) -> Iterator[str]:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
         advice = f"choose another, or leave out {option('port')}"
-        raise OptionError(f"cannot use port {port}: {os.strerror(error.errno or 0)}; {advice}") from None
+        raise OptionError(
+            f"cannot use port {port}: {os.strerror(error.errno or 0)}; {advice}"
+        ) from None
     # Without this, each reply's body would wait 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
@@ -80,8 +82,8 @@ def serve(session: Session, port: int = 0) -> Iterator[str]:
     try:
         yield f"http://{_HOST}:{port}/?token={token}"
     finally:
-        routes.runner.cancel()
-        server.should_exit = server.force_exit = True
+        routes.runner.job.cancel()
+        server.should_exit = True
         thread.join()
 
 
@@ -147,10 +149,10 @@ class _Routes:
         return JSONResponse(about | {"most_bytes": limit.maximum, "too_large": str(limit.error())})
 
     async def _progress(self, _: Request) -> Response:
-        return JSONResponse(self.runner.progress())
+        return JSONResponse(self.runner.job.progress())
 
     async def _cancel(self, _: Request) -> Response:
-        self.runner.cancel()
+        self.runner.job.cancel()
         return Response(status_code=204)
 
     async def _call(self, request: Request) -> Response:

@@ -8,8 +8,7 @@ import base64
 import io
 import os
 from collections import deque
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any, NamedTuple
@@ -19,8 +18,7 @@ from treexml.errors import OptionError, quoted
 from treexml.explore import options as page_options
 from treexml.explore import views
 from treexml.explore.options import LEARNING, PREPARING, READING, TESTING, Options, among
-from treexml.explore.runner import NOWHERE, Messages, Refusal
-from treexml.runtime import jobs
+from treexml.explore.runner import NOWHERE, Messages, Refusal, abandonable
 
 SAMPLES = {
     "weather.arff": "Play outside? The textbook's 14 days",
@@ -107,19 +105,32 @@ class Start(NamedTuple):
     is_saved: bool
 
 
-@dataclass(eq=False)
 class Work:
-    """A tree that is being shaped under one set of options."""
+    """A tree that is being shaped under one set of options.
 
-    editor: treexml.Editor
-    options: Options
-    rows: treexml.Training
-    held_out: treexml.Dataset | None
-    start: Start | None
-    is_built: bool  # Whether the first step is the growth that Build asked for.
-    script: list[str]  # The Python that makes the editor.
-    saved_model: treexml.Model | None = None
-    _evaluation: tuple[treexml.Model, treexml.Evaluation] | None = None
+    If it `is_built`, its first step is the learner's growth, which does not count as an edit.
+    """
+
+    def __init__(
+        self,
+        table_name: str,
+        rows: treexml.Training,
+        options: Options,
+        start: Start | None,
+        is_built: bool,
+    ) -> None:
+        self.options, self.start, self.is_built = options, start, is_built
+        self.held_out: treexml.Dataset | None = None
+        if percent := options.get("holdout"):
+            rows, self.held_out = treexml.holdout(rows, percent, seed=options.get("seed", 1))
+        self._scored_rows = rows.data if self.held_out is None else self.held_out
+        self.editor = treexml.edit(rows, start=start and start.model, **among(options, LEARNING))
+        if is_built:
+            self.editor.grow()
+        self.saved_model: treexml.Model | None = None
+        self._evaluation: tuple[treexml.Model, treexml.Evaluation] | None = None
+        lines = page_options.python_lines(table_name, options, start and start.expression)
+        self._opening = [*(start.script if start else ()), *lines]
 
     @property
     def n_edits(self) -> int:
@@ -135,13 +146,13 @@ class Work:
     def evaluation(self) -> treexml.Evaluation:
         model = self.editor.model
         if self._evaluation is None or self._evaluation[0] is not model:
-            rows = self.rows.data if self.held_out is None else self.held_out
-            self._evaluation = model, model.evaluate(rows)
+            self._evaluation = model, model.evaluate(self._scored_rows)
         return self._evaluation[1]
 
     @property
     def statements(self) -> list[str]:
-        return [*self.script, *(f"editor.{step}" for step in self.editor.steps)]
+        """The Python that leaves this tree in `editor`."""
+        return [*self._opening, *(f"editor.{step}" for step in self.editor.steps)]
 
 
 class Session:
@@ -246,17 +257,8 @@ class Session:
         if table.training is None:
             raise Refusal(table.messages.refusal)
         effective = self._effective(options)
-        rows, held_out = table.training, None
-        with jobs.current_listener().task("Building"):
-            if "holdout" in effective:
-                seed = effective.get("seed", 1)
-                rows, held_out = treexml.holdout(rows, effective["holdout"], seed=seed)
-            editor = treexml.edit(rows, start=start and start.model, **among(options, LEARNING))
-            if is_built:
-                editor.grow()
-        script = page_options.python_lines(table.name, effective, start and start.expression)
-        script = [*(start.script if start else ()), *script]
-        self._works.append(Work(editor, effective, rows, held_out, start, is_built, script))
+        make = partial(Work, table.name, table.training, effective, start, is_built)
+        self._works.append(abandonable("Building", make))
         self._undone.clear()
         self._table, self._options = table, options
 
@@ -316,7 +318,7 @@ class Session:
             work.saved_model = model
         elif form == "report":
             work.evaluation.options = work.options
-            content, ending = work.evaluation.report(), "-report.html"
+            content, ending = abandonable("Reporting", work.evaluation.report), "-report.html"
         elif form in ("csv", "xlsx"):
             file = io.BytesIO()
             treexml.write(model.rules(), file, format=form)

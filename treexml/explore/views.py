@@ -128,7 +128,7 @@ def picture(model: treexml.Model, opened: list[list[int]], folded: list[list[int
 def node(
     editor: treexml.Editor, path: list[int], held_out: treexml.Dataset | None, n_candidates: int
 ) -> Json:
-    """Describe a node, its split, and its best candidates, each with the target along its column."""
+    """Describe a node, its split, and its best candidates, with the target along each column."""
     kinds = {attribute.name: attribute.kind for attribute in editor.model.attributes}
 
     def describe(split: Any) -> Json:

@@ -71,7 +71,7 @@ async function withProgress(work) {
 }
 
 function showProgress({ title, fraction, notice }) {
-  const doing = byId("cancel").disabled ? "Stopping" : title || "Working";
+  const doing = byId("cancel").disabled ? "Stopping" : title;
   byId("progress-title").textContent = `${doing}… ${notice}`;
   if (fraction) byId("progress-bar").value = fraction;
   else byId("progress-bar").removeAttribute("value");
