@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 # A new public name goes in three places: here for type checkers, in `_NAMES_BY_MODULE` for the
 # import at run time, and in `__all__`.
 if TYPE_CHECKING:
+    from treexml.analyse.comparison import Comparison
     from treexml.analyse.description import describe
     from treexml.analyse.diff import Difference
     from treexml.analyse.drift import Drift
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from treexml.api.editing import Editor, edit
     from treexml.api.importing import import_tree
     from treexml.api.learning import build, cross_validate, gains, holdout, sizes
+    from treexml.api.many import BuiltModel, TablesError, build_many, compare, find_tables
     from treexml.api.models import Verdict, diff, load, schema, validate, validate_files
     from treexml.api.reading import prepare, read
     from treexml.api.writing import TABLE_FORMATS, convert, write
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 _NAMES_BY_MODULE = {
+    "analyse.comparison": ("Comparison",),
     "analyse.description": ("describe",),
     "analyse.diff": ("Difference",),
     "analyse.drift": ("Drift",),
@@ -51,6 +54,7 @@ _NAMES_BY_MODULE = {
     "api.editing": ("Editor", "edit"),
     "api.importing": ("import_tree",),
     "api.learning": ("build", "cross_validate", "gains", "holdout", "sizes"),
+    "api.many": ("BuiltModel", "TablesError", "build_many", "compare", "find_tables"),
     "api.models": ("Verdict", "diff", "load", "schema", "validate", "validate_files"),
     "api.reading": ("prepare", "read"),
     "api.writing": ("TABLE_FORMATS", "convert", "write"),
@@ -79,6 +83,8 @@ __all__ = [
     "EXPORT_FORMATS",
     "TABLE_FORMATS",
     "Attribute",
+    "BuiltModel",
+    "Comparison",
     "DataError",
     "Dataset",
     "Difference",
@@ -95,16 +101,20 @@ __all__ = [
     "OptionError",
     "Predictions",
     "Sizes",
+    "TablesError",
     "Training",
     "TreeXMLError",
     "TreeXMLWarning",
     "Verdict",
     "build",
+    "build_many",
+    "compare",
     "convert",
     "cross_validate",
     "describe",
     "diff",
     "edit",
+    "find_tables",
     "gains",
     "holdout",
     "import_tree",

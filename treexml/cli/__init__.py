@@ -1,8 +1,8 @@
 """The command line: its entry point, its list of commands, and its exit statuses.
 
-The commands are in `learning`, `evaluating`, `using`, `upkeep` and `data`. They take their shared
-options from `options`, and write through `console`. They call only the names that `treexml`
-exports, and nothing outside this package prints.
+`COMMANDS` names the module of each command. Commands take their shared options from `options`, and
+write through `console`. They call only the names that `treexml` exports, and nothing outside this
+package prints.
 """
 
 import gc
@@ -29,7 +29,9 @@ COMMANDS = {
     "evaluate": "evaluating",
     "cv": "evaluating",
     "sizes": "evaluating",
+    "compare": "many",
     "gains": "learning",
+    "explore": "explore",
     "show": "using",
     "ask": "using",
     "export": "using",
@@ -109,9 +111,7 @@ def main() -> None:
     # Windows has no SIGHUP, and under nohup it must stay ignored.
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _exit_on_signal)
-    # A large tree is many small objects with no reference cycles. At the default thresholds, the
-    # garbage collector spends a third of the run looking for cycles among them.
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(*jobs.GARBAGE_THRESHOLDS)
     try:
         run()
     finally:
