@@ -184,7 +184,7 @@ def test_ask_takes_unknown_answers_and_chinese(weather, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["build"], "Missing argument 'DATA'"),
+        (["build"], "Missing argument 'DATA...'"),
         (["build", WEATHER, "--confidence=2"], "the confidence must be above 0 and at most 0.5"),
         (["predict", "m.xml"], "give either a DATA file (- for standard input) or --record"),
         (["export", "m.xml"], "name the form with --to"),

@@ -27,7 +27,8 @@ _COLUMNS = "Target and columns"
 _LEARNING = "Learning"
 _STEERING = "Steering the tree"
 _COSTS = "Costs of mistakes"
-_READING = "Reading the data"
+_READING = "Reading the file"
+_CELLS = "Reading the columns"
 _OTHER = "Other"
 
 _WIDEST_FLAGS = 24  # An option with longer flags has its help text on the next line.
@@ -134,8 +135,10 @@ _FILE_OPTIONS = {
         metavar="N|N-M",
         help="The line of the column names, or their lines, such as 1-2 [found from the file].",
     ),
+    "sheet": text(_READING, "--sheet", "NAME", "Read this sheet of a workbook."),
+    "table": text(_READING, "--table", "NAME", "Read this table of a SQLite database."),
     "notation": option(
-        _READING,
+        _CELLS,
         "--notation",
         type=click.Choice(["day-first", "month-first", "decimal-comma", "decimal-point"]),
         metavar="NAME",
@@ -144,12 +147,10 @@ _FILE_OPTIONS = {
         " decimal-point). May be repeated.",
     ),
     "missing": text(
-        _READING, "--missing", "TEXT", "Treat this text as missing. May be repeated.", multiple=True
+        _CELLS, "--missing", "TEXT", "Treat this text as missing. May be repeated.", multiple=True
     ),
-    "sheet": text(_READING, "--sheet", "NAME", "Read this sheet of a workbook."),
-    "table": text(_READING, "--table", "NAME", "Read this table of a SQLite database."),
 }
-_WEIGHT = text(_READING, "--weight", "NAME", "The column that holds each row's weight.")
+_WEIGHT = text(_CELLS, "--weight", "NAME", "The column that holds each row's weight.")
 
 # For records that a model only answers.
 reading_records = _bundle("reading", **_FILE_OPTIONS)
@@ -160,8 +161,8 @@ reading_data = _bundle(
     "reading",
     **_FILE_OPTIONS,
     weight=_WEIGHT,
-    nominal=_column_list(_READING, "--nominal", "Read these columns as labels."),
-    numeric=_column_list(_READING, "--numeric", "Read these columns as numbers."),
+    nominal=_column_list(_CELLS, "--nominal", "Read these columns as labels."),
+    numeric=_column_list(_CELLS, "--numeric", "Read these columns as numbers."),
 )
 
 
