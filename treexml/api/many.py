@@ -64,7 +64,8 @@ def find_tables(paths: PathLike | Iterable[PathLike]) -> list[str]:
     there are none, the folder stands for one table.
     """
     found = []
-    for path in map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = os.fspath(given)
         tables = [file for file in _visible_files(path) if _split(file)[1] in _TABLE_EXTENSIONS]
         found += [path] if all(_split(table)[1] in _PARQUET for table in tables) else tables
     return found

@@ -140,10 +140,10 @@ class _Worker:
             process.stdout.close()
 
     def _ask(self, question: object) -> tuple[int, Any]:
-        assert self._process and self._process.stdin and self._process.stdout
-        _send(self._process.stdin, question)
+        process: Any = self._process
+        _send(process.stdin, question)
         while True:
-            kind, content = pickle.load(self._process.stdout)
+            kind, content = pickle.load(process.stdout)
             if kind != _NOTICE:
                 return kind, content
             jobs.current_listener().notice(content)
