@@ -1,7 +1,7 @@
 """The rule for monotone trees, against trying every record on small random trees."""
 
 import random
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -53,13 +53,12 @@ def random_tree(seed):
 
 
 def moves(tree):
-    """The walks of every two records that differ in the monotone column, the lesser first."""
+    """The walks of every two records a step apart in the monotone column, the lesser first."""
     ((index, direction),) = tree.about.monotone.items()
     others = [[0] if i == index else VALUES[i] + UNPLACED[i] for i in range(3)]
     for record in product(*others):
         walks = [walk(tree, dict(enumerate(record)) | {index: value}) for value in VALUES[index]]
-        walks = walks if direction == "up" else walks[::-1]
-        yield from ((a, b) for place, a in enumerate(walks) for b in walks[place + 1 :])
+        yield from pairwise(walks if direction == "up" else walks[::-1])
 
 
 def parting_attribute(tree, first, second):

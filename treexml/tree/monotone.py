@@ -183,8 +183,7 @@ class _Search:
         rises, waiting = self._tree.about.monotone[index] == "up", [(low, high, region)]
         while waiting:
             before, after, region = waiting.pop()
-            lowest = before.cells & -before.cells
-            if not lowest or lowest.bit_length() >= after.cells.bit_length():
+            if not before.cells << 1 & after.cells:  # No value here has the next one there.
                 continue
             nodes = (before.node, after.node) if rises else (after.node, before.node)
             if self._is_settled(*nodes):

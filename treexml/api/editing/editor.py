@@ -27,7 +27,7 @@ from treexml.learn.draft import InnerNode
 from treexml.learn.settings import Settings
 from treexml.learn.steering.counting import Place
 from treexml.learn.steering.sketch import Sketch
-from treexml.learn.steering.steerer import Steerer
+from treexml.learn.steering.steerer import Finished, Steerer
 from treexml.learn.steering.wishes import check_leaves, check_size, find_class, find_feature
 from treexml.model import Model
 from treexml.tree import ROOT, Split, Tree, rules
@@ -91,8 +91,7 @@ class Editor:
     def __init__(self, training: Training, settings: Settings) -> None:
         self._training, self._steerer = training, Steerer(training, settings)
         self._settings, self._attributes = self._steerer.settings, training.data.attributes
-        sketch = self._steerer.begin(settings.max_leaves)
-        self._versions = [_Version(sketch, self._steerer.finish(sketch, settings.max_leaves), None)]
+        self._versions = [_Version(*self._finish(self._steerer.begin(settings.max_leaves)), None)]
         self._undone: list[_Version] = []
         self._model: tuple[Tree, Model] | None = None  # The last one, with its tree.
         # By depth: the split, the branch and the rows of the path that was last followed.
@@ -206,15 +205,15 @@ class Editor:
             sketch = sketch.prune(number).graft({number: self._steerer.stump(place, split)})
         given = {"attribute": attribute, "at": at, "missing": missing}
         given = {name: value for name, value in given.items() if value is not None}
-        return self._apply(sketch, Step("split", position.path, given))
+        return self._apply(self._finish(sketch), Step("split", position.path, given))
 
     def grow(self, node: Sequence[int] = ()) -> Self:
         """Let the learner grow and prune below each leaf at or under a node, but the fixed ones."""
         position = self._find(node)
         self._refuse_if_fixed(position.in_sketch)
         sizes, place = [self._settings.max_leaves], self._place(position)
-        (sketch,) = self._steerer.grow(self._sketch, position.in_sketch, sizes, place)
-        self._apply(sketch, Step("grow", position.path, {}))
+        (grown,) = self._steerer.grow(self._sketch, position.in_sketch, sizes, place)
+        self._apply(grown, Step("grow", position.path, {}))
         if not position.path:
             warn_if_of_little_use(self._tree)
         return self
@@ -223,7 +222,8 @@ class Editor:
         """Make a node a leaf."""
         position = self._find(node)
         self._refuse_if_fixed(*self._below(position.in_sketch))
-        return self._apply(self._sketch.prune(position.in_sketch), Step("prune", position.path, {}))
+        sketch = self._sketch.prune(position.in_sketch)
+        return self._apply(self._finish(sketch), Step("prune", position.path, {}))
 
     def fix(self, node: Sequence[int], answer: Any) -> Self:
         """Make a node a leaf that gives this class or number, whatever its rows. None frees it."""
@@ -238,14 +238,14 @@ class Editor:
             else:
                 fixed[number] = arguments.read_number(target, answer)
         step = Step("fix", position.path, {"answer": answer})
-        return self._apply(replace(sketch, fixed=fixed), step)
+        return self._apply(self._finish(replace(sketch, fixed=fixed)), step)
 
     def note(self, node: Sequence[int], text: str) -> Self:
         """Write a note on the branch that leads to a node, or on the model. "" removes it."""
         position = self._find(node)
         notes = {**self._sketch.notes, position.in_sketch: str(text or "")}
         sketch = replace(self._sketch, notes={n: note for n, note in notes.items() if note})
-        return self._apply(sketch, Step("note", position.path, {"text": text}))
+        return self._apply(self._finish(sketch), Step("note", position.path, {"text": text}))
 
     def undo(self) -> Self:
         """Take back the last edit."""
@@ -316,8 +316,11 @@ class Editor:
             path = self.nodes()[self._sketch.in_document_order().index(min(fixed))].path
             raise OptionError(f"the answer of node {path} is fixed; free it with fix({path}, None)")
 
-    def _apply(self, sketch: Sketch, step: Step) -> Self:
-        tree = self._steerer.finish(sketch, self._settings.max_leaves)
+    def _finish(self, sketch: Sketch) -> Finished:
+        return self._steerer.finish(sketch, self._settings.max_leaves)
+
+    def _apply(self, finished: Finished, step: Step) -> Self:
+        sketch, tree = finished
         check_size(self._settings, _EDIT, len(tree.leaves), tree.depth)
         check_leaves(self._settings, self._steerer.wishes, _EDIT, tree, tree.weights)
         if step.action == "split":

@@ -174,8 +174,9 @@ class SplitMaker:
         known, missing = self._counter.by_known_branch(place, split)
         default = split.branch(self._typical_value(split.attribute)) or 0
         if missing.any():
-            added = self.losses(known + missing) - self.losses(known)
-            added[default] -= self._doubt(known)
+            losses = self.losses(known)
+            added = self.losses(known + missing) - losses
+            added[default] -= self._doubt(float(losses.sum()), place)
             default = int(np.where(self._counter.weights(known) > 0, added, np.inf).argmin())
         return replace(split, default=default)
 
@@ -188,49 +189,46 @@ class SplitMaker:
             return int(np.bincount(values).argmax())
         return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
-    def _doubt(self, branches: Array) -> float:
-        """Return the difference in loss that the rows of some branches cannot tell from chance."""
+    def _doubt(self, loss: float, place: Place) -> float:
+        """Return the change in a split's `loss` that a node's rows cannot tell from chance."""
         per_nat = 1.0
         if isinstance(self._target, NumberTarget):  # Twice the variance, as in a normal curve.
-            per_nat = 2 * float(
-                self.losses(branches).sum() / (self._counter.weights(branches).sum() or 1)
-            )
+            per_nat = 2 * loss / float(place.rows.weights.sum())
         return _NATS_OF_DOUBT * per_nat * self._row_weight
 
     def _move_cut(self, place: Place, split: ThresholdSplit) -> ThresholdSplit | None:
         """Move a cut that is not allowed to the best that is, and round it if that is wanted."""
-        bins, missing = self._counter.by_known_branch(place, split)
-        if np.isinf(self._cut_losses(bins, missing, split)[0]):
-            if not (moved := self._best_cut(place, split)):
-                return None
-            split, (bins, missing) = moved, self._counter.by_known_branch(place, moved)
-        if not self._rounds:
-            return split
-        return self._round_cut(
-            place, split, self._counter.with_missing(bins, missing, split.default)
-        )
+        if rounded := self._round_if_allowed(place, split):
+            return rounded
+        moved = self._best_cut(place, split)
+        return moved and self._round_if_allowed(place, moved)
 
-    def _round_cut(self, place: Place, split: ThresholdSplit, branches: Array) -> ThresholdSplit:
-        """Return the roundest cut that is about as good as `split`, which has these branches."""
-        values, edge = self._counter.values(place, split.attribute), split.highest_low
-        below, above = float(values[values <= edge].max()), float(values[values > edge].min())
-        cuts = round_cuts(self._data.attributes[split.attribute], below, above)
-        edges, positions = np.unique([cut.highest_low for cut in cuts], return_inverse=True)
-        losses = self._cut_losses(*self._counter.by_bin(place, split.attribute, edges), split)[
-            positions
-        ]
-        loss = float(self.losses(branches).sum())
-        unsplit = float(self.losses(branches.sum(axis=0, keepdims=True))[0])
-        slack = EQUAL * unsplit
-        most = loss + min(self._doubt(branches), _MOST_GAIN_LOST * (unsplit - loss)) + slack
-        good = [
-            (cut, lost) for cut, lost in zip(cuts, losses.tolist(), strict=True) if lost <= most
-        ]
+    def _round_if_allowed(self, place: Place, split: ThresholdSplit) -> ThresholdSplit | None:
+        """Return the roundest cut that is about as good as `split`, or None if that is not allowed.
+
+        Without `round_thresholds` there is no other cut to try.
+        """
+        edge, cuts = split.highest_low, []
+        if self._rounds:
+            values = self._counter.values(place, split.attribute)
+            below = float(values[values <= edge].max(initial=-np.inf))
+            above = float(values[values > edge].min(initial=np.inf))
+            cuts = round_cuts(self._data.attributes[split.attribute], below, above)
+        tried = [edge, *(cut.highest_low for cut in cuts)]
+        edges = np.array(sorted(set(tried)))
+        bins, missing = self._counter.by_bin(place, split.attribute, edges)
+        loss, *losses = self._cut_losses(bins, missing, split)[edges.searchsorted(tried)].tolist()
+        if loss == np.inf or not cuts:
+            return split if loss < np.inf else None
+        unsplit = float(self.losses(bins.sum(axis=0, keepdims=True) + missing)[0])
+        tie = EQUAL * unsplit
+        most = loss + min(self._doubt(loss, place), _MOST_GAIN_LOST * (unsplit - loss)) + tie
+        good = {cut: lost for cut, lost in zip(cuts, losses, strict=True) if lost <= most}
         if not good:
             return split
-        roundest = [(cut, lost) for cut, lost in good if cut.rank == good[0][0].rank]
-        least = min(lost for _, lost in roundest)
-        best = next(cut for cut, lost in roundest if lost <= least + slack)
+        rank = min(cut.rank for cut in good)
+        least = min(lost for cut, lost in good.items() if cut.rank == rank)
+        best = next(cut for cut, lost in good.items() if lost <= least + tie)
         return replace(split, threshold=best.threshold, strict=best.strict)
 
     def _merge_branches(self, split: SubsetSplit, branches: Array, is_lacking: Array) -> Adjusted:

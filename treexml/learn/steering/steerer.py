@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,18 +30,23 @@ from treexml.tree.routing import Rows
 _MONOTONE_PENALTY = 0.5
 
 
+class Finished(NamedTuple):
+    sketch: Sketch
+    tree: Tree
+
+
 def fit_steered(training: Training, settings: Settings, sizes: Sequence[int | None]) -> list[Tree]:
     """Do what `fit_sizes` does. A size too small for the user's own splits gives just those."""
     steerer = Steerer(training, settings)
     trees: dict[int | None, Tree] = {}
     if None in sizes:
-        trees[None] = steerer.finish(steerer.grow(steerer.begin(None), ROOT, [None])[0], None)
+        trees[None] = steerer.grow(steerer.begin(None), ROOT, [None])[0].tree
     waiting = sorted(set(filter(None, sizes)))
     while waiting:
         top = steerer.begin(waiting[-1])  # The split on `first` is binary in the smallest trees.
         fitting = [size for size in waiting if size >= top.draft.n_leaves] or waiting
-        for size, sketch in zip(fitting, steerer.grow(top, ROOT, fitting), strict=True):
-            trees[size] = steerer.finish(sketch, size)
+        for size, finished in zip(fitting, steerer.grow(top, ROOT, fitting), strict=True):
+            trees[size] = finished.tree
         waiting = waiting[: -len(fitting)]
     return [trees[size] for size in sizes]
 
@@ -121,7 +127,7 @@ class Steerer:
 
     def grow(
         self, sketch: Sketch, top: int, sizes: Sequence[int | None], place: Place | None = None
-    ) -> list[Sketch]:
+    ) -> list[Finished]:
         """Grow and prune below each open leaf under `top`, which is at `place` or the root.
 
         Return the whole tree for each of `sizes` as `max_leaves`: some numbers, or just None.
@@ -132,15 +138,16 @@ class Steerer:
                 nodes, tuning = self._grow_and_prune(self.splits.growing_node(reached), all(sizes))
                 subtrees[node] = self._adjust(self.grower.draft(nodes), reached)
         if tuning is None:
-            return [sketch] * len(sizes)
+            return [self.finish(sketch, size) for size in sizes]
         if self.grower.costs is not None:
             tuning = self.grower.costs.for_true_counts(tuning)
         grown, kept = sketch.graft(subtrees), frozenset(sketch.draft.inner_nodes)
         possible = [size and max(size, sketch.draft.n_leaves) for size in sizes]
         attributes, whole = self.grower.training.data.attributes, replace(grown.draft, kept=kept)
+        drafts = cut_to_sizes(whole, possible, attributes, self.settings, tuning)
         return [
-            self._prune_level_splits(replace(grown, draft=draft, shrinkage=tuning.shrinkage), kept)
-            for draft in cut_to_sizes(whole, possible, attributes, self.settings, tuning)
+            self._finish_grown(replace(grown, draft=draft, shrinkage=tuning.shrinkage), kept, size)
+            for draft, size in zip(drafts, sizes, strict=True)
         ]
 
     def _grow_and_prune(self, node: GrowingNode, has_limit: bool) -> tuple[Nodes, Tuning]:
@@ -182,24 +189,14 @@ class Steerer:
             waiting += zip(subtrees, numbers, children, strict=True)
         return Draft(inner_nodes, np.array(statistics))
 
-    def _prune_level_splits(self, sketch: Sketch, kept: frozenset[int]) -> Sketch:
-        """Prune the learner's splits whose leaves all answer alike once they are put in order."""
-        while self.wishes.monotone:
-            tree, nodes = self.finish(sketch, None), sketch.in_document_order()
-            # A subtree's leaves are adjacent, so it is level if no answer changes among them.
-            answers, is_leaf = tree.answers[list(tree.leaves), -1], tree.leaf_numbers > 0
-            n_changes, firsts = (
-                np.append(0, np.diff(answers) != 0).cumsum(),
-                is_leaf.cumsum() - is_leaf,
-            )
-            is_level = n_changes[firsts] == n_changes[firsts + tree.n_leaves_below - 1]
-            level = [nodes[n] for n in tree.splits if is_level[n] and nodes[n] not in kept]
-            if not level:
-                break
-            sketch = sketch.prune(*level)
-        return sketch
+    def _finish_grown(self, sketch: Sketch, kept: frozenset[int], size: int | None) -> Finished:
+        """Finish a tree, without the learner's splits that the monotone order has made level."""
+        finished = self.finish(sketch, size)
+        while self.wishes.monotone and (level := _level_nodes(finished) - kept):
+            finished = self.finish(finished.sketch.prune(*level), size)
+        return finished
 
-    def finish(self, sketch: Sketch, max_leaves: int | None) -> Tree:
+    def finish(self, sketch: Sketch, max_leaves: int | None) -> Finished:
         """Return the finished tree. `max_leaves` is for its header."""
         grower = self.grower
         header = replace(self.settings, max_leaves=max_leaves).for_header(sketch.shrinkage)
@@ -220,4 +217,14 @@ class Steerer:
                 positive=self.wishes.positive,
             ),
         )
-        return put_in_order(tree) if self.wishes.monotone else tree
+        return Finished(sketch, put_in_order(tree) if self.wishes.monotone else tree)
+
+
+def _level_nodes(finished: Finished) -> set[int]:
+    """Return the sketch's inner nodes whose leaves all answer alike."""
+    tree, nodes = finished.tree, finished.sketch.in_document_order()
+    # A subtree's leaves are adjacent, so it is level if the answer never changes among them.
+    answers, is_leaf = tree.answers[list(tree.leaves), -1], tree.leaf_numbers > 0
+    n_changes, firsts = np.append(0, np.diff(answers) != 0).cumsum(), is_leaf.cumsum() - is_leaf
+    is_level = n_changes[firsts] == n_changes[firsts + tree.n_leaves_below - 1]
+    return {nodes[number] for number in tree.splits if is_level[number]}
