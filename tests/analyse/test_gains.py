@@ -69,6 +69,14 @@ def test_a_number_shows_the_variance_removed():
     within = (25 * y[:25].var() + 15 * y[25:].var()) / 40
     assert (found.variance, found.attributes[0].gain) == pytest.approx((y.var(), y.var() - within))
     assert (found.chosen, found.attributes[0].threshold) == ("x", "12")
+    assert found.rows.answer is None
+
+
+def test_a_wild_number_counts_in_the_mean_and_is_limited_in_the_answer():
+    y = np.append(100.0 + np.arange(199) % 20, 50_000)
+    found = treexml.gains([{"x": a, "y": b} for a, b in enumerate(y)], task="regression")
+    assert (found.rows.mean, found.rows.answer) == pytest.approx((y.mean(), y.clip(0, 119).mean()))
+    assert "(mean 359, answer 109, weight 200)" in repr(found)
 
 
 LEARNERS = [{"algorithm": "id3"}, {"j48": "-U -O"}, {"j48": "-U -O -B -M 1"}, {"j48": "-U -O -J"}]

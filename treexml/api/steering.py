@@ -1,9 +1,10 @@
 """Matching the options that steer a tree to the data, once, before any tree is grown.
 
-This loads `start`, and refuses wishes that clash. It sees all the rows, so a cross-validation is
-refused just when `build` is, and every fold has the same positive class.
+This loads `start`, and refuses wishes that clash. It sees all the rows, so no fold is refused for a
+leaf of `start` that is small only there, and every fold has the same positive class.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -25,9 +26,14 @@ from treexml.tree.routing import select_rows, walk
 def match_steering(
     training: Training, settings: Settings, start: Model | XmlSource | None
 ) -> tuple[Training, Settings]:
-    """Return the rows and the settings to learn with. The rows gain any labels of `start`."""
+    """Return the rows and the settings to learn with.
+
+    The rows gain any labels of `start`, and the warnings, which a report then repeats.
+    """
+    warnings: list[str] = []
     if start is not None:
         tree = (start if isinstance(start, Model) else load(start)).tree
+        warnings += _what_may_be_lost(tree, settings)
         training, tree = _restate(tree, training)
         settings = replace(settings, start=tree)
     wishes, top = Wishes.of(training, settings), settings.start or _single_leaf(training)
@@ -42,11 +48,29 @@ def match_steering(
         weights = _node_weights(top, training)
         check_leaves(settings, wishes, option("start"), top, weights)
         if small := wishes.small_leaves(top, weights):
-            warn(
+            warnings.append(
                 f"{option('min_rows')} does not apply to fixed leaves, and these hold fewer rows:"
                 f" {listing(rules.format_rule(top, leaf) for leaf in small)}"
             )
-    return training, settings
+    for message in warnings:
+        warn(message)
+    return training._replace(warnings=(*training.warnings, *warnings)), settings
+
+
+def _what_may_be_lost(start: Tree, settings: Settings) -> Iterator[str]:
+    """Yield a warning for each thing that the owner of a tree may wrongly expect to stay."""
+    if noted := sorted(start.uncounted.intersection(start.notes) - start.fixed):
+        where = listing(rules.format_rule(start, leaf) for leaf in noted)
+        yield (
+            f"{option('start')} has a note where {where}, but the rows will decide the answer"
+            ' there; to keep yours, write fixed="true" on that leaf'
+        )
+    if start.about.monotone and settings.monotone is None:
+        names = listing(quoted(start.attributes[index].name) for index in start.about.monotone)
+        yield (
+            f"{option('start')} is monotone in {names}, but the new tree need not be; to keep"
+            f" that, pass {option('monotone')} again"
+        )
 
 
 def _restate(tree: Tree, training: Training) -> tuple[Training, Tree]:

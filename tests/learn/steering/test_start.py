@@ -34,6 +34,21 @@ def test_the_splits_notes_and_fixed_answers_of_a_bare_tree_stay(algorithm):
     np.testing.assert_allclose(model.tree.counts, model.recount(LOANS).tree.counts, atol=1e-6)
 
 
+def test_what_a_start_does_not_pass_on_is_said():
+    with pytest.warns(treexml.TreeXMLWarning, match="note where housing = own and age < 30, but"):
+        treexml.build(LOANS, start=POLICY.replace(b'fixed="true"', b""))
+    monotone = treexml.build(LOANS, "monthly income", monotone={"age": "up"})
+    with pytest.warns(treexml.TreeXMLWarning, match="monotone in 'age', but the new tree"):
+        treexml.build(LOANS, "monthly income", start=monotone)
+
+
+def test_a_small_fixed_leaf_is_named_once_in_a_cross_validation():
+    policy = b'<root><age lt="30" fixed="true">decline</age><age ge="30">?</age></root>'
+    result = treexml.cross_validate(LOANS, start=policy, min_rows="40%", folds=2)
+    (warning,) = (text for text in result.warnings if "min_rows" in text)
+    assert warning.endswith("does not apply to fixed leaves, and these hold fewer rows: age < 30")
+
+
 def test_below_a_leaf_c45_grows_what_it_would_from_those_rows_alone():
     data = table(1, 200, lambda r: [a := r.choice("pq"), b := r.choice("uvw"), (a + b in "pu qw")])
     start = b'<root><a0 value="p">x</a0><a0 value="q">x</a0></root>'

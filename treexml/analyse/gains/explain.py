@@ -54,6 +54,7 @@ _COMPARISONS = {
     "=": np.equal,
 }
 _NOT_WORTH_IT = "no split pays its price"
+_LIMITED_SUM = -1  # A number's statistics end with the sum in which wild values are limited.
 
 
 class _Position(NamedTuple):
@@ -227,6 +228,7 @@ class _NodeFigures:
 
     def __init__(self, grower: Grower, rows: Rows) -> None:
         self.data, self._target = grower.training.data, grower.observed_target
+        self._limited = grower.table.target
         self._classes = self.data.attributes[grower.training.target].values
         self._is_binary = grower.settings.algorithm == "compact" or grower.settings.c45.binary
         self._weights = np.zeros(len(self.data))  # By row of the data: how much of it is here.
@@ -240,7 +242,9 @@ class _NodeFigures:
         if isinstance(target, NumberTarget):
             mean = target.centre + target.scale * float(statistics[SUM]) / weight
             variance = target.scale * target.scale * max(squared_error(statistics), 0) / weight
-            return BranchSummary(test, weight, mean=mean, variance=variance)
+            shift = float(statistics[_LIMITED_SUM] - statistics[SUM]) / weight
+            answer = mean + target.scale * shift if abs(shift) > EQUAL else None
+            return BranchSummary(test, weight, mean=mean, variance=variance, answer=answer)
         counts = dict(zip(self._classes, statistics.tolist(), strict=True))
         return BranchSummary(
             test, weight, counts, float(weighted_entropy(statistics)) / (weight or 1)
@@ -330,7 +334,13 @@ class _NodeFigures:
 
     def _sum_groups(self, rows: Array, groups: Array, n_groups: int) -> Array:
         """Return float64 [n_groups, n_statistics], where `groups` has the group of each row."""
-        return sum_groups(self._target, Rows(rows, self._weights[rows]), groups, n_groups)
+        weights, target, limited = self._weights[rows], self._target, self._limited
+        statistics = sum_groups(target, Rows(rows, weights), groups, n_groups)
+        if not isinstance(target, NumberTarget) or not isinstance(limited, NumberTarget):
+            return statistics
+        offsets = limited.centre - target.centre + limited.scale * limited.values[rows]
+        sums = np.bincount(groups, weights * offsets / target.scale, n_groups)
+        return np.column_stack([statistics, sums])
 
     def _weight_of(self, statistics: Array) -> Array:
         is_number = isinstance(self._target, NumberTarget)

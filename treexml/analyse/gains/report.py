@@ -12,6 +12,8 @@ class BranchSummary(NamedTuple):
     """The rows of a node or branch.
 
     `counts` and `entropy` are set for classes, and `mean` and `variance` for a numeric target.
+    Those are the observed figures. The learner limits wild values, and where that gives another
+    mean, it is the `answer`: what a leaf here would say before any shrinkage.
     """
 
     test: str
@@ -20,11 +22,14 @@ class BranchSummary(NamedTuple):
     entropy: float | None = None
     mean: float | None = None
     variance: float | None = None
+    answer: float | None = None
 
     def impurity(self) -> str:
         if self.counts is None:
             deviation = float(self.variance or 0) ** 0.5
             mean = format_quantity(float(self.mean or 0), deviation)
+            if self.answer is not None:
+                mean += f", answer {format_quantity(self.answer, deviation)}"
             variance = format_quantity(deviation**2)
             return f"{variance} (mean {mean}, weight {format_weight(self.weight)})"
         counts = ", ".join(f"{name} {format_weight(count)}" for name, count in self.counts.items())
