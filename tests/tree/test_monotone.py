@@ -17,7 +17,7 @@ from treexml.tree import (
     ThresholdSplit,
     TreeBuilder,
 )
-from treexml.tree.monotone import broken_pair, ordered_pairs
+from treexml.tree.monotone import LeafOrder, broken_pair
 
 ATTRIBUTES = (
     Attribute("x", "numeric"),
@@ -74,7 +74,7 @@ def test_the_pairs_are_those_that_some_record_moves_between():
             for (a, _), (b, _) in product(lesser.ends, greater.ends)
             if parting_attribute(tree, a, b) in tree.about.monotone
         }
-        assert {pair[:2] for pair in ordered_pairs(tree)} == wanted
+        assert {(a, b) for batch in LeafOrder(tree).pairs() for a, b, _ in batch.T} == wanted
 
 
 @pytest.mark.parametrize("seeds", [range(150), pytest.param(range(3000), marks=pytest.mark.slow)])

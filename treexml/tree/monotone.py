@@ -1,17 +1,17 @@
 """Which leaves of a monotone tree must be in order. The learner and `validate` share this rule.
 
 Two leaves must be in order if raising one monotone attribute, with all else equal, can move a
-record from one to the other. The record's other values may be missing or unseen. Where it is then
-shared among branches, every leaf that gets a share counts. That asks a little more than the blended
-answers need, so a tree does best to give each split a default branch. An inner node at which
-records stop counts as a leaf.
+record straight from one to the other. Longer moves are made of such steps. The record's other
+values may be missing or unseen. Where it is then shared among branches, every leaf that gets a
+share counts. That asks a little more than the blended answers need, so a tree does best to give
+each split a default branch. An inner node at which records stop counts as a leaf.
 
 To tell whether one record can reach two leaves, each attribute's values are divided into *cells*
 that no split tells apart. A set of cells is an int, with a bit for each.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, permutations
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from treexml.data.dataset import Array
 from treexml.errors import quoted
 from treexml.tree.builder import ROOT
 from treexml.tree.rules import format_decision, format_rule
-from treexml.tree.splits import KnownSplit, Split, SubsetSplit, ThresholdSplit
+from treexml.tree.splits import KnownSplit, SubsetSplit, ThresholdSplit
 from treexml.tree.tree import Tree
 
 _MISSING, _UNSEEN = 0b01, 0b10
@@ -29,8 +29,7 @@ _FIRST_VALUE = 2  # The bit of the lowest value. Higher values have higher bits.
 _ANY = -1  # Every bit is set.
 _VALUES = _ANY << _FIRST_VALUE
 _PROBABILITY_NOISE, _RELATIVE_NOISE = 1e-9, 1e-12
-
-_Region = dict[int, int]  # By attribute: the cells that a record may be in. By default, any.
+_PAIRS_AT_ONCE = 20_000  # This bounds the memory of a search.
 
 
 class OrderedPair(NamedTuple):
@@ -41,54 +40,19 @@ class OrderedPair(NamedTuple):
     attribute: int  # The monotone attribute that moves a record between them.
 
 
-def ordered_pairs(
-    tree: Tree, is_settled: Callable[[int, int], bool] = lambda lesser, greater: False
-) -> Iterator[OrderedPair]:
-    """Yield the pairs of leaves that `tree.about.monotone` puts in order.
-
-    Only the tree's splits and shares matter, not its answers. If `is_settled` is true of two nodes,
-    the pairs below them are left out.
-    """
-    search = _Search(tree, is_settled)
-    waiting: list[tuple[int, _Region]] = [(ROOT, {})]
-    while waiting:
-        node, region = waiting.pop()
-        if node in tree.splits:
-            below = [step for step in search.steps(node, region) if step[0] != node]
-            waiting += reversed(below)
-            if (index := tree.splits[node].attribute) in tree.about.monotone:
-                sides = [_Side(child, cells[index] & _VALUES) for child, cells in below]
-                for low, high in permutations(sides, 2):
-                    yield from search.pairs(low, high, index, region)
-
-
-def pairs_out_of_order(tree: Tree, scores: Array) -> Iterator[OrderedPair]:
-    """Yield the `ordered_pairs` whose `scores`, given by node, are the wrong way round."""
-    is_end = np.array([node not in tree.splits or tree.stops_at(node) for node in range(len(tree))])
-    # By node: the extremes of its subtree.
-    least = np.where(is_end, scores, np.inf).tolist()
-    most = np.where(is_end, scores, -np.inf).tolist()
-    for node in reversed(range(1, len(tree))):
-        parent = tree.parents[node]
-        least[parent] = min(least[parent], least[node])
-        most[parent] = max(most[parent], most[node])
-    noise = _PROBABILITY_NOISE
-    if not tree.classes:
-        noise = _RELATIVE_NOISE * max(-least[ROOT], most[ROOT])
-    for pair in ordered_pairs(tree, lambda lesser, greater: most[lesser] <= least[greater] + noise):
-        if scores[pair.lesser] > scores[pair.greater] + noise:
-            yield pair
-
-
 def broken_pair(tree: Tree) -> OrderedPair | None:
     """Return a pair of leaves whose answers or decisions are out of order, if there is one."""
-    positive = tree.about.positive or 0
-    checks = [pairs_out_of_order(tree, tree.answers[:, positive])]
+    order, positive = LeafOrder(tree), tree.about.positive or 0
+
+    def out_of_order(scores: Array) -> Iterator[OrderedPair]:
+        return (OrderedPair(*pair) for batch in order.pairs(scores) for pair in batch.T.tolist())
+
+    checks = [out_of_order(tree.answers[:, positive])]
     if tree.classes:
-        checks.append(pairs_out_of_order(tree, (tree.decisions == positive).astype(float)))
+        checks.append(out_of_order((tree.decisions == positive).astype(float)))
     if tree.classes and tree.fixed:
         # Blended with those of other leaves, a smaller vote can tip the decision.
-        by_votes = pairs_out_of_order(tree, tree.votes[:, positive])
+        by_votes = out_of_order(tree.votes[:, positive])
         checks.append(pair for pair in by_votes if _is_below_sharing(tree, pair))
     return next(chain(*checks), None)
 
@@ -124,81 +88,145 @@ def _describe_end(tree: Tree, node: int) -> str:
     return f"{name} ({format_rule(tree, node)}: {answer})"
 
 
-class _Side(NamedTuple):
-    """Where one of the two records is."""
+class LeafOrder:
+    """Finds the pairs of leaves that `tree.about.monotone` puts in order.
 
-    node: int
-    cells: int  # Those of the monotone attribute that it may be in.
-    has_stopped: bool = False
+    It follows two records down the tree that are equal but for one step of one attribute. A large
+    tree has millions of such pairs, so NumPy moves many at once. A record is at a *place*: twice
+    the number of a node, or one more if it has stopped there.
+    """
 
-
-class _Search:
-    """Follows two records down a tree that are equal but for one attribute."""
-
-    def __init__(self, tree: Tree, is_settled: Callable[[int, int], bool]) -> None:
-        self._tree, self._is_settled = tree, is_settled
-        cuts: dict[int, set[float]] = {index: set() for index in tree.tested}
-        for split in tree.splits.values():
-            if isinstance(split, ThresholdSplit):
-                cuts[split.attribute].add(split.highest_low)
-        self._cuts = {index: sorted(found) for index, found in cuts.items()}
-        self._ways = {node: self._ways_on(node, split) for node, split in tree.splits.items()}
-
-    def _ways_on(self, node: int, split: Split) -> list[tuple[int, int]]:
-        """Return each child with the cells that reach it, and `node` itself if some stop there."""
-        tree, attribute = self._tree, self._tree.attributes[split.attribute]
-        cuts = self._cuts[split.attribute]
-        n_cells = len(attribute.values) if attribute.is_coded else len(cuts) + 1
-        values = ((1 << n_cells) - 1) << _FIRST_VALUE
-        every = values | _MISSING | (_UNSEEN if attribute.is_coded else 0)
-        if isinstance(split, KnownSplit):
-            placed = [every & ~_MISSING, _MISSING]
-        elif isinstance(split, SubsetSplit):
-            placed = [sum(1 << code for code in group) << _FIRST_VALUE for group in split.groups]
-        else:
-            low = ((1 << bisect_right(cuts, split.highest_low)) - 1) << _FIRST_VALUE
-            placed = [low, values & ~low]
-        unplaced = every - sum(placed)
-        ways = [
-            (child, cells | (unplaced if tree.shares[child] else 0))
-            for child, cells in zip(tree.children[node], placed, strict=True)
+    def __init__(self, tree: Tree) -> None:
+        self._tree, self._n_places = tree, 2 * len(tree)
+        self._attributes = np.zeros(self._n_places, np.intp)  # By place: the one tested there.
+        self._attributes[2 * np.array([*tree.splits], np.intp)] = [
+            split.attribute for split in tree.splits.values()
         ]
-        return [*ways, (node, unplaced)] if tree.stops_at(node) else ways
+        self._onward: list[list[int]] = [[] for _ in range(self._n_places)]
+        self._keys, self._cells = self._map_cells()
+        self._n_onward = np.array([len(places) for places in self._onward])
+        self._all_onward = np.array([*chain(*self._onward)], np.intp)
+        self._onward_ends = self._n_onward.cumsum()
 
-    def steps(self, node: int, region: _Region) -> list[tuple[int, _Region]]:
-        """Return where the records of a region go from an inner node, and the region of each."""
-        index = self._tree.splits[node].attribute
-        allowed = region.get(index, _ANY)
-        return [
-            (child, region | {index: cells & allowed})
-            for child, cells in self._ways[node]
-            if cells & allowed
-        ]
+    def pairs(self, scores: Array | None = None) -> Iterator[Array]:
+        """Yield the pairs in batches, each of which has a row for each field of `OrderedPair`.
 
-    def pairs(self, low: _Side, high: _Side, index: int, region: _Region) -> Iterator[OrderedPair]:
-        """Yield the pairs that a record moves between as `index` rises and takes it to `high`.
-
-        `low` and `high` are at siblings, and `region` is that of their parent.
+        With `scores`, which are by node, yield only those that are the wrong way round.
         """
-        rises, waiting = self._tree.about.monotone[index] == "up", [(low, high, region)]
+        monotone = self._tree.about.monotone
+        rises = np.array([monotone.get(i) == "up" for i in range(len(self._tree.attributes))])
+        least, most = self._score_ranges(scores)
+        siblings = [
+            (low, high, split.attribute, split.attribute)
+            for node, split in self._tree.splits.items()
+            if split.attribute in monotone
+            for low, high in permutations(self._onward[2 * node], 2)
+        ]
+        # Each column has the places before and after the step, the attribute that takes the step,
+        # and the attribute that was tested last.
+        waiting = [np.array(siblings, np.intp).reshape(-1, 4).T]
         while waiting:
-            before, after, region = waiting.pop()
-            if not before.cells << 1 & after.cells:  # No value here has the next one there.
+            if (batch := waiting.pop()).shape[1] > _PAIRS_AT_ONCE:
+                waiting += np.array_split(batch, 2, axis=1)
                 continue
-            nodes = (before.node, after.node) if rises else (after.node, before.node)
-            if self._is_settled(*nodes):
+            lesser, greater = np.where(rises[batch[2]], batch[:2], batch[1::-1])
+            is_kept = most[lesser] > least[greater]
+            is_kept[is_kept] = self._are_possible(*batch[:, is_kept])
+            goes_on = self._n_onward[lesser] + self._n_onward[greater] > 0
+            if (is_found := is_kept & ~goes_on).any():
+                yield np.array([lesser // 2, greater // 2, batch[2]])[:, is_found]
+            if (is_kept := is_kept & goes_on).any():
+                waiting.append(self._advance(batch[:, is_kept]))
+
+    def _are_possible(self, before: Array, after: Array, stepping: Array, tested: Array) -> Array:
+        """Whether the two records can have such values of the attribute that was tested last."""
+        first, second = (
+            self._cells[self._keys.searchsorted(tested * self._n_places + places, "right") - 1]
+            for places in (before, after)
+        )
+        is_stepping = tested == stepping
+        first[is_stepping] = (first[is_stepping] & _VALUES) << 1
+        result: Array = (first & second).astype(bool)
+        return result
+
+    def _advance(self, batch: Array) -> Array:
+        """Send one record of each pair down every branch: the first, unless it has arrived."""
+        movers = (self._n_onward[batch[0]] == 0).astype(np.intp)
+        places = np.where(movers, batch[1], batch[0])
+        counts = self._n_onward[places]
+        moved, columns = batch.repeat(counts, axis=1), np.arange(counts.sum())
+        positions = (self._onward_ends[places] - counts.cumsum()).repeat(counts) + columns
+        moved[movers.repeat(counts), columns] = self._all_onward[positions]
+        moved[3] = self._attributes[places].repeat(counts)
+        return moved
+
+    def _score_ranges(self, scores: Array | None) -> tuple[Array, Array]:
+        """Return, by place, the least and the most score below it, less any rounding error."""
+        if scores is None:
+            return np.zeros(self._n_places), np.ones(self._n_places)
+        least, most = scores.repeat(2).tolist(), scores.repeat(2).tolist()
+        for place in np.flatnonzero(self._n_onward)[::-1].tolist():
+            least[place] = min(least[below] for below in self._onward[place])
+            most[place] = max(most[below] for below in self._onward[place])
+        noise = _PROBABILITY_NOISE
+        if not self._tree.classes:
+            noise = _RELATIVE_NOISE * max(-least[ROOT], most[ROOT])
+        return np.array(least), np.array(most) - noise
+
+    def _map_cells(self) -> tuple[Array, Array]:
+        """Fill in the places that records can go on to, and return the cells that reach each.
+
+        The places of a subtree are adjacent, so the cells of an attribute are listed only where
+        they change. The key of such a change is attribute x number of places + place.
+        """
+        tree, cuts = self._tree, _cuts_by_attribute(self._tree)
+        changes = {index * self._n_places: _ANY for index in tree.tested}
+        current, next_place = dict.fromkeys(tree.tested, _ANY), 0
+        # Each entry has a place, its attribute and its cells. None for the place ends a subtree.
+        waiting: list[tuple[int | None, int, int]] = [(ROOT, tree.target, _ANY)]
+        while waiting:
+            place, index, cells = waiting.pop()
+            if place is not None:
+                waiting.append((None, index, current.get(index, _ANY)))
+            start = next_place if place is None else place
+            changes[index * self._n_places + start] = current[index] = cells
+            if place is None:
                 continue
-            if self._goes_on(before):
-                waiting += [(s, after, r) for s, r in self._advance(before, index, region)]
-            elif self._goes_on(after):
-                waiting += [(before, s, r) for s, r in self._advance(after, index, region)]
-            else:
-                yield OrderedPair(*nodes, index)
+            next_place, (node, has_stopped) = place + 1, divmod(place, 2)
+            if node in tree.splits and not has_stopped:
+                index = tree.splits[node].attribute
+                ways = [(to, by & current[index]) for to, by in _ways_on(tree, node, cuts[index])]
+                self._onward[place] = [to for to, cells in ways if cells]
+                waiting += [(to, index, cells) for to, cells in reversed(ways) if cells]
+        keys = sorted(changes)
+        return np.array(keys, np.int64), np.array([changes[key] for key in keys], object)
 
-    def _goes_on(self, side: _Side) -> bool:
-        return side.node in self._tree.splits and not side.has_stopped
 
-    def _advance(self, side: _Side, index: int, region: _Region) -> Iterator[tuple[_Side, _Region]]:
-        """Move one of the two records a level down. It has its own cells of attribute `index`."""
-        for node, narrowed in reversed(self.steps(side.node, region | {index: side.cells})):
-            yield _Side(node, narrowed[index], has_stopped=node == side.node), narrowed
+def _cuts_by_attribute(tree: Tree) -> dict[int, list[float]]:
+    cuts: dict[int, set[float]] = {index: set() for index in tree.tested}
+    for split in tree.splits.values():
+        if isinstance(split, ThresholdSplit):
+            cuts[split.attribute].add(split.highest_low)
+    return {index: sorted(found) for index, found in cuts.items()}
+
+
+def _ways_on(tree: Tree, node: int, cuts: list[float]) -> list[tuple[int, int]]:
+    """Return each place that a split sends records to, in order, with the cells that go there."""
+    split = tree.splits[node]
+    attribute = tree.attributes[split.attribute]
+    n_cells = len(attribute.values) if attribute.is_coded else len(cuts) + 1
+    values = ((1 << n_cells) - 1) << _FIRST_VALUE
+    every = values | _MISSING | (_UNSEEN if attribute.is_coded else 0)
+    if isinstance(split, KnownSplit):
+        placed = [every & ~_MISSING, _MISSING]
+    elif isinstance(split, SubsetSplit):
+        placed = [sum(1 << code for code in group) << _FIRST_VALUE for group in split.groups]
+    else:
+        low = ((1 << bisect_right(cuts, split.highest_low)) - 1) << _FIRST_VALUE
+        placed = [low, values & ~low]
+    unplaced = every - sum(placed)
+    ways = [
+        (2 * child, cells | (unplaced if tree.shares[child] else 0))
+        for child, cells in zip(tree.children[node], placed, strict=True)
+    ]
+    return [(2 * node + 1, unplaced), *ways] if tree.stops_at(node) else ways

@@ -9,20 +9,25 @@ A fixed answer does not move. It bounds the answers of the leaves that must be i
 
 import math
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from heapq import heapify, heappop, heappush
+from itertools import pairwise
 
 import numpy as np
 
 from treexml.data.dataset import Array
 from treexml.errors import OptionError, option
+from treexml.limits import Limit
 from treexml.tree import ROOT, Tree
-from treexml.tree.monotone import broken_pair, describe_broken_pair, pairs_out_of_order
+from treexml.tree.monotone import LeafOrder, broken_pair, describe_broken_pair
 
 _DIGITS = 3  # A pool's answer shows this many digits of the rarer rate, or of the answers' spread.
 _MOST_DECIMALS = 12  # Of a probability.
 _EMPTY_LEAF = 1e-9  # What a leaf without rows weighs in a pool, as a fraction of all rows.
+_PAIRS = Limit(
+    30_000_000, "pairs of leaves to keep in order", "build a smaller tree with {min_rows}"
+)
 
 
 def put_in_order(tree: Tree) -> Tree:
@@ -39,19 +44,17 @@ def put_in_order(tree: Tree) -> Tree:
     own_scores[is_following] = own_scores[is_following].round(decimals)
     floors, ceilings = _fixed_bounds(tree, decimals)
     # A fixed class bounds the decisions of other leaves, but its own probability is free to move.
-    immovable = frozenset() if tree.classes else tree.fixed
-    scores = own_scores
-    # There can be very many pairs, so only those that are found to be broken are collected.
-    pairs: set[tuple[int, int]] = set()
-    while broken := _broken_pairs(tree, scores, floors, ceilings) - pairs:
-        pairs |= broken
-        pooled = sorted(pair for pair in pairs if immovable.isdisjoint(pair))
-        scores = _pool(own_scores, tree.weights, pooled, decimals)
+    immovable = [] if tree.classes else sorted(tree.fixed)
+    lesser, greater = _all_pairs(tree)
+    is_free = ~np.isin(lesser, immovable) & ~np.isin(greater, immovable)
+    scores = _pool(own_scores, tree.weights, lesser[is_free], greater[is_free], decimals)
+    if tree.fixed:
         # A ceiling is a floor for the negated scores, and passes the other way.
         negated = {leaf: -ceiling for leaf, ceiling in ceilings.items()}
-        highest = -_spread_floors(tree, negated, [(b, a) for a, b in pairs])
-        scores = scores.clip(_spread_floors(tree, floors, pairs), highest)
-        scores[list(immovable)] = own_scores[list(immovable)]
+        highest = -_spread_floors(tree, negated, _neighbours(greater, lesser, len(tree)))
+        lowest = _spread_floors(tree, floors, _neighbours(lesser, greater, len(tree)))
+        scores = scores.clip(lowest, highest)
+        scores[immovable] = own_scores[immovable]
 
     # An empty leaf states its answer too, as it would otherwise follow its parent's.
     stated = [n for n in tree.leaves if scores[n] != own_scores[n] or is_following[n]]
@@ -115,56 +118,82 @@ def _fixed_bounds(tree: Tree, decimals: int) -> tuple[dict[int, float], dict[int
     return floors, dict.fromkeys(tree.fixed - positives, max(first - 1, 0) / n_steps)
 
 
-def _broken_pairs(
-    tree: Tree, scores: Array, floors: Mapping[int, float], ceilings: Mapping[int, float]
-) -> set[tuple[int, int]]:
-    """Return the pairs whose scores, or whose decisions if some are fixed, are out of order."""
-    found = list(pairs_out_of_order(tree, scores))
-    if tree.classes and tree.fixed:
-        bounds = scores.copy()
-        bounds[[*floors, *ceilings]] = [*floors.values(), *ceilings.values()]
-        found += pairs_out_of_order(tree, bounds)
-    return {(pair.lesser, pair.greater) for pair in found}
+def _all_pairs(tree: Tree) -> Array:
+    """Return the lesser and the greater leaf of each pair that must be in order, as two rows."""
+    batches, n_pairs = [np.empty((2, 0), np.int32)], 0
+    for batch in LeafOrder(tree).pairs():
+        _PAIRS.check(n_pairs := n_pairs + batch.shape[1])
+        batches.append(batch[:2].astype(np.int32))
+    return np.hstack(batches)
 
 
-def _pool(scores: Array, weights: Array, pairs: list[tuple[int, int]], decimals: int) -> Array:
+def _neighbours(sources: Array, targets: Array, n_nodes: int) -> list[Array]:
+    """Return, by node, the targets of the pairs that it is the source of."""
+    # NumPy sorts integers of two bytes in linear time.
+    order = sources.astype(np.min_scalar_type(n_nodes)).argsort(kind="stable")
+    ends, grouped = np.bincount(sources, minlength=n_nodes).cumsum(), targets[order].astype(np.intp)
+    return [grouped[start:end] for start, end in pairwise([0, *ends.tolist()])]
+
+
+def _pool(scores: Array, weights: Array, lesser: Array, greater: Array, decimals: int) -> Array:
     """Return new scores, after merging pools of leaves until no pair is out of order.
 
-    In each round, two pools merge if neither is further out of order with a third.
+    This is Burdakov's generalised pool-adjacent-violators algorithm. From the least leaf up, each
+    takes in the highest pool below it for as long as that one answers more.
     """
-    ends = np.array(pairs, np.intp).reshape(-1, 2)
-    weights = np.maximum(weights / (weights[ROOT] or 1), _EMPTY_LEAF)
-    pool_of, pooled = np.arange(len(scores)), scores.copy()  # Both by node.
-    while len(broken := np.flatnonzero((gaps := pooled[ends[:, 0]] - pooled[ends[:, 1]]) > 0)):
-        worst_first = pool_of[ends[broken[np.argsort(-gaps[broken], kind="stable")]]]
-        is_first_mention = np.zeros(worst_first.size, bool)
-        is_first_mention[np.unique(worst_first, return_index=True)[1]] = True
-        keepers, merged = worst_first[is_first_mention.reshape(-1, 2).all(axis=1)].T
-        renamed = np.arange(len(scores))
-        renamed[merged] = keepers
-        pool_of = renamed[pool_of]
-        sums, totals = np.bincount(pool_of, weights * scores), np.bincount(pool_of, weights)
-        means = np.full(len(scores), np.nan)
-        means[keepers] = [round(m, decimals) for m in (sums[keepers] / totals[keepers]).tolist()]
-        pooled = np.where(np.isnan(means[pool_of]), pooled, means[pool_of])
-    return pooled
+    totals = np.maximum(weights / (weights[ROOT] or 1), _EMPTY_LEAF)
+    # A pool goes by the number of one of its leaves. All of these are by that number.
+    sums, pooled, below = totals * scores, scores.copy(), _neighbours(greater, lesser, len(scores))
+    pool_of, members = np.arange(len(scores)), [[node] for node in range(len(scores))]
+    order = _least_first(scores, lesser, greater)
+    while (pooled[pool_of[lesser]] > pooled[pool_of[greater]]).any():  # A cycle needs more passes.
+        for leaf in order:
+            pool = pool_of[leaf]
+            while len(others := pool_of[below[pool]]):
+                other = others[pooled[others].argmax()]
+                if pooled[other] <= pooled[pool]:
+                    break
+                if len(members[other]) > len(members[pool]):
+                    pool, other = other, pool
+                pool_of[members[other]] = pool
+                members[pool] += members[other]
+                sums[pool], totals[pool] = sums[pool] + sums[other], totals[pool] + totals[other]
+                pooled[pool] = round(float(sums[pool] / totals[pool]), decimals)
+                is_below = np.zeros(len(scores), bool)
+                is_below[pool_of[below[pool]]] = is_below[pool_of[below[other]]] = True
+                below[pool] = is_below.nonzero()[0]
+    result: Array = pooled[pool_of]
+    return result
 
 
-def _spread_floors(
-    tree: Tree, floors: Mapping[int, float], pairs: Iterable[tuple[int, int]]
-) -> Array:
+def _least_first(scores: Array, lesser: Array, greater: Array) -> list[int]:
+    """Return the leaves of the pairs, each after those below it, and otherwise by score.
+
+    Groups of ordered labels that are not ranges can make a cycle. What waits for one comes last.
+    """
+    above, keys = _neighbours(lesser, greater, len(scores)), scores.tolist()
+    n_waited_for = np.bincount(greater, minlength=len(scores))
+    ready = [(keys[n], n) for n in np.flatnonzero(n_waited_for == 0).tolist() if len(above[n])]
+    heapify(ready)
+    order = []
+    while ready:
+        order.append(leaf := heappop(ready)[1])
+        n_waited_for[above[leaf]] -= 1
+        for freed in above[leaf][n_waited_for[above[leaf]] == 0].tolist():
+            heappush(ready, (keys[freed], freed))
+    return [*order, *np.flatnonzero(n_waited_for).tolist()]
+
+
+def _spread_floors(tree: Tree, floors: Mapping[int, float], above: list[Array]) -> Array:
     """Return, by node, the highest floor of the fixed leaves that must not answer more than it.
 
     The probability of a fixed class gets one only to stay in order with a leaf that is not fixed.
     """
-    above = defaultdict(list)
-    for lesser, greater in pairs:
-        above[lesser].append(greater)
     highest = np.full(len(tree), -np.inf)
     for source, floor in sorted(floors.items(), key=lambda item: -item[1]):
-        waiting = [leaf for leaf in above[source] if leaf not in tree.fixed]
+        waiting = [np.setdiff1d(above[source], list(tree.fixed))]
         while waiting:
-            if highest[leaf := waiting.pop()] < floor:
-                highest[leaf] = floor
-                waiting += above[leaf]
+            leaves = waiting.pop()
+            highest[raised := leaves[highest[leaves] < floor]] = floor
+            waiting += [above[leaf] for leaf in raised]
     return highest
