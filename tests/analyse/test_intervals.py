@@ -51,7 +51,7 @@ def test_plain_rows_get_wilsons_interval_for_the_accuracy_and_for_each_leaf(n_ro
     found = CLASSIFIER.evaluate(sample(CLASSIFIER, np.random.RandomState(0), n_rows), leaves=True)
     assert found.to_dict()["intervals"]["accuracy"] == wilson(found.accuracy, n_rows)
     for leaf in found.leaves:
-        assert leaf.interval == (wilson(leaf.observed, int(leaf.rows)) if leaf.records else None)
+        assert leaf.interval == (wilson(leaf.observed, int(leaf.rows)) if leaf.rows else None)
 
 
 def test_a_leafs_mean_gets_students_interval():
@@ -120,3 +120,13 @@ def test_the_intervals_cover_the_truth_about_95_times_in_100(model, design):
         low, high = np.transpose([ends for _, ends in figures(found)])
         covered.append((low <= truths) & (truths <= high))
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.04)
+
+
+def test_folds_count_as_half_as_many_rows_but_later_periods_count_in_full():
+    data = sample(CLASSIFIER, np.random.RandomState(0), 300)
+    for by_time, n_rows in ((None, 150), ("g", 200)):
+        found = treexml.cross_validate(data, "y", folds=2, max_depth=1, only=["x"], by_time=by_time)
+        wanted = stats.binomtest(round(found.accuracy * n_rows), n_rows).proportion_ci(
+            0.95, "wilson"
+        )
+        assert found.intervals["accuracy"] == pytest.approx(tuple(wanted), abs=0.004)

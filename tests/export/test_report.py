@@ -15,11 +15,11 @@ CASES = {
     "many classes": ("rents.csv", "district", CURVES),
     "a number": ("rents.csv", "rent", ERRORS),
 }
-# The texts that are cut off by their picture's edge, and those of charts that are too small.
+# The texts that are cut off by their picture's edge, or are too small.
 ILLEGIBLE = """() => [...document.querySelectorAll('svg text')].filter(text => {
     const box = text.getBoundingClientRect(), frame = text.ownerSVGElement.getBoundingClientRect();
     return box.left < frame.left || box.right > frame.right || box.top < frame.top
-        || box.bottom > frame.bottom || text.closest('.charts') && box.height < 9;
+        || box.bottom > frame.bottom || box.height < (text.closest('.charts') ? 9 : 6);
 }).map(text => text.textContent)"""
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from treexml.analyse.evaluation import Evaluation, format_percentage
 from treexml.data.dataset import Array
 from treexml.text_table import format_score, format_table, format_weight
+from treexml.tree import ROOT
 from treexml.tree.outcomes import (
     default_costs,
     drop_invalid_label_type,
@@ -107,11 +108,18 @@ class ClassEvaluation(Evaluation):
 
     @property
     def positive(self) -> int | None:
-        """Of two classes, the code of the tree's positive class, or else of the rarer."""
+        """Of two classes, the code of the tree's positive class, or else of the rarer in training.
+
+        A tree without counts goes by these rows.
+        """
         if len(self.labels) != 2:
             return None
-        stated = self.trial.trees[0].about.positive
-        return int(self._supports[0] >= self._supports[1]) if stated is None else stated
+        trees, sizes = self.trial.trees, self._supports
+        if trees[0].about.positive is not None:
+            return trees[0].about.positive
+        if trees[0].has_counts and len(trees[0].classes) == 2:
+            sizes = np.sum([tree.counts[ROOT] for tree in trees], axis=0)
+        return int(sizes[0] >= sizes[1])
 
     @property
     def ks(self) -> float | None:
@@ -153,7 +161,7 @@ class ClassEvaluation(Evaluation):
 
     @property
     def root_relative_squared_error(self) -> float | None:
-        """The like for `rmse`."""
+        """Weka's: `rmse`, divided by that of always answering the training rows' class shares."""
         return self._relative[1]
 
     @property

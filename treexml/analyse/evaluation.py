@@ -6,11 +6,13 @@ scored rows. Intervals and leaf tables are worked out only when they are read.
 """
 
 import math
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -119,8 +121,12 @@ def _prior_errors(tree: Tree, actual: Array) -> Array:
     return np.column_stack([2 * (1 - shares), np.sqrt(squared)]).take(actual, axis=0, mode="clip")
 
 
-def score_rows(tree: Tree, *batches: Dataset) -> ScoredRows:
-    """Score the rows of some batches, which have the tree's attributes."""
+def score_rows(tree: Tree, data: Dataset) -> ScoredRows:
+    """Score rows that have the tree's attributes."""
+    return _score_batches(tree, [data])
+
+
+def _score_batches(tree: Tree, batches: Iterable[Dataset]) -> ScoredRows:
     predictor, max_rows = BatchPredictor(tree), _MAX_PROBABILITIES // tree.outcome.n_outputs
     parts = (part for data in batches for part in _split_rows(data, max_rows))
     return ScoredRows.concatenate(
@@ -146,11 +152,12 @@ class Trial(NamedTuple):
     training: Training | None = None  # What the tree that is shown learns from, if that is known.
     settings: "Settings | None" = None  # How it learns, if that is known.
     seed: int = 1
+    is_test_file: bool = False  # Whether the rows came apart from `training`, and so may repeat it.
 
     @property
     def is_held_out(self) -> bool:
         """Whether it is certain that no tree had seen the rows on which it was judged."""
-        return self.training is not None
+        return self.training is not None and not self.is_test_file
 
     def parts(self) -> Iterator[tuple[Tree, Dataset]]:
         """Yield each fold or batch of rows, with the tree that was judged on it."""
@@ -182,6 +189,7 @@ class Evaluation(ABC):
         notes: Sentences on how to read the scores, such as what was done about copies of rows.
         warnings: Those that were given on the way.
         options: The keyword arguments that would repeat the run.
+        model_file: The path of the model that was judged. If it is set, a report names it.
         leaves: The scores of each leaf, if they were asked for.
         periods: The scores of each period, if the rows were divided by time.
         repeats: The main metric of each cross-validation, if there were several.
@@ -207,6 +215,7 @@ class Evaluation(ABC):
         self.notes: tuple[str, ...] = ()
         self.warnings: tuple[str, ...] = ()
         self.options: dict[str, Any] = {}
+        self.model_file: str | None = None
         self.leaves: tuple[LeafScores, ...] = ()
         self.periods: tuple[Period, ...] = ()
         self.repeats: tuple[float | None, ...] = ()
@@ -282,7 +291,8 @@ class Evaluation(ABC):
     def sample(self) -> "Sample":
         from treexml.analyse.intervals import Sample
 
-        return Sample(self.scored.weights, self._groups, self._n_repeats)
+        are_folds = self.is_cross_validation and not self.periods
+        return Sample(self.scored.weights, self._groups, self._n_repeats, are_folds)
 
     @property
     def interval_method(self) -> str:
@@ -295,7 +305,10 @@ class Evaluation(ABC):
             return f"{text}. They do not allow for change with time, which the periods show."
         if not self.is_cross_validation:
             return f"{text}."
-        return f"{text}. Folds share training rows, so on a small table they are a little narrow."
+        return (
+            f"{text}. They are widened, since the folds' trees share training rows, and describe"
+            " the typical tree from this much data."
+        )
 
     def among(self, rows: Array) -> "Evaluation":
         """Return the evaluation of some of the scored rows."""
@@ -312,17 +325,20 @@ class Evaluation(ABC):
     def format_interval(self, name: str, interval: "Interval | None") -> str:
         return " to ".join(self.format_metric(name, end) for end in interval or ())
 
-    def facts(self) -> dict[str, str]:
-        """Return what is needed to repeat the run: the version, the data and the options."""
-        from treexml.analyse.provenance import list_facts
+    def report(self, training: Training | None = None) -> "Report":
+        """Return the HTML report, as text that a notebook shows and that has `save(path)`.
 
-        return list_facts(self)
-
-    def report(self) -> "Report":
-        """Return the HTML report, as text that a notebook shows and that has `save(path)`."""
+        Args:
+            training: After `Model.evaluate`, the result of `prepare` from which the model was
+                built. The report then has its checksum, and says how stable the tree is.
+        """
         from treexml.analyse.report import render_report
 
-        return render_report(self)
+        if training is None or self.trial.training is not None:
+            return render_report(self)
+        informed = copy(self)
+        informed.trial = self.trial._replace(training=training, is_test_file=True)
+        return render_report(informed)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the metrics, ready for JSON. One that would divide by zero is None."""
@@ -428,11 +444,33 @@ def evaluate(
         if group:
             from treexml.analyse.label_column import duplicate_source
 
-            records, copy = duplicate_source(records)
-            groups = _read_groups(copy, options, group)
-        labelled = warn_if_out_of_range(tree, reader.read_labelled(records, options, target))
-        batches = [batch.data for batch in labelled]
-    result = _evaluate_batches(tree, batches, groups)
+            records, duplicate = duplicate_source(records)
+            groups = _read_groups(duplicate, options, group)
+        read = partial(reader.read_labelled, records, options, target)
+        can_reread = isinstance(records, str | os.PathLike) and os.path.isfile(records)
+        kept: list[Dataset] = []
+        has_target = []
+
+        def batches() -> Iterator[Dataset]:
+            for batch in warn_if_out_of_range(tree, read()):
+                if can_reread and not leaves:
+                    kept.clear()
+                kept.append(batch.data)
+                has_target.append(batch.data.known(tree.target))
+                yield batch.data
+
+        scored = _score_batches(tree, batches())
+    last = kept[-1]  # It knows every class that was met.
+    if not scored.weights.any():
+        raise DataError("no row has a known target to compare with", last.source, last.header_line)
+    trial = Trial([tree], kept, groups, settings=learnt_with)
+    if len(kept) < len(has_target):
+        from treexml.analyse.provenance import FileBatches
+
+        trial = trial._replace(batches=FileBatches(cast(str, records), read))
+    if groups is not None:
+        groups = groups[np.concatenate(has_target)]
+    result = compute_metrics(scored, "Evaluation", last.attributes[tree.target], trial, groups)
     result.warnings = tuple(warnings)
     result.options = {**reading, **{k: v for k, v in (("target", target), ("group", group)) if v}}
     if split:
@@ -452,15 +490,3 @@ def _read_groups(records: RecordSource, options: ReadOptions, name: str) -> Arra
 
     data = read_dataset(records, replace(options, weight=None), find_use)
     return group_numbers(data, data.index(name))
-
-
-def _evaluate_batches(tree: Tree, batches: Sequence[Dataset], groups: Array | None) -> Evaluation:
-    """Score a tree on rows that have its attributes, though perhaps further classes."""
-    scored, last = score_rows(tree, *batches), batches[-1]
-    if not scored.weights.any():
-        raise DataError("no row has a known target to compare with", last.source, last.header_line)
-    trial = Trial([tree], batches, groups)
-    if groups is not None:
-        groups = groups[np.concatenate([data.known(tree.target) for data in batches])]
-    target = last.attributes[tree.target]  # The last batch knows every class that was met.
-    return compute_metrics(scored, "Evaluation", target, trial, groups)

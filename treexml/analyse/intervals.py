@@ -16,6 +16,10 @@ from treexml.data.dataset import Array
 
 Interval = tuple[float, float]
 
+# Under cross-validation a row is judged once and also shapes the other folds' trees, so the errors
+# are not independent, and a variance is multiplied by this. Nadeau and Bengio's correction (2003)
+# is 2.1 for ten folds. benchmarks/intervals.py measures the coverage.
+_FOLD_INFLATION = 2.0
 _Z = 1.959963984540054  # The 97.5th percentile of the normal distribution.
 _T_FROM_ONE_DEGREE = (12.706205, 4.302653, 3.182446, 2.776445, 2.570582)  # The same of Student's t.
 # With fewer effective groups than this, one holds nearly all the weight, and no spread shows.
@@ -71,7 +75,7 @@ class Estimate(NamedTuple):
         return wilson(self.value, n_independent / widening**2)
 
     def as_area(self) -> Interval:
-        """The like for an area under the ROC curve, whose groups are those of the rarer side."""
+        """Wilson's interval for an AUC, whose `n_groups` counts those of the rarer classes."""
         spread = self.value * (1 - self.value)
         if spread < _ROUNDING or self.n_groups < _MIN_GROUPS:
             return wilson(self.value, self.n_groups)
@@ -99,10 +103,14 @@ class Sample:
 
     The rows may stand `repeats` times, one run after another, as a repeated cross-validation scores
     them. That adds no evidence, so an interval is as wide as that of a typical single run.
+    `are_folds` says that each row was judged by a tree that had learnt from most of the others.
     """
 
-    def __init__(self, weights: Array, groups: Array | None = None, repeats: int = 1) -> None:
+    def __init__(
+        self, weights: Array, groups: Array | None = None, repeats: int = 1, are_folds: bool = False
+    ) -> None:
         self._shares = weights / weights.sum()
+        self._inflation = _FOLD_INFLATION if are_folds else 1.0
         self._groups, self._repeats = groups, repeats
         if groups is not None and repeats > 1:
             run_of_row = np.arange(repeats).repeat(len(groups) // repeats)
@@ -123,7 +131,8 @@ class Sample:
         """Describe a score, given each row's influence on it. For a mean, that is its deviation."""
         sums = self._by_group(self._shares * influences)
         n_rows = _effective_count(self._shares) / self._repeats
-        return Estimate(value, float(sums @ sums) * self._repeats, n_rows, self.n_groups)
+        variance = float(sums @ sums) * self._repeats * self._inflation
+        return Estimate(value, variance, n_rows, self.n_groups)
 
     @cached_property
     def n_groups(self) -> float:

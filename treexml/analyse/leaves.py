@@ -13,9 +13,10 @@ import numpy as np
 
 from treexml.analyse.intervals import Estimate, Interval
 from treexml.data.dataset import Array, Dataset
+from treexml.export.captions import shown_class
 from treexml.predict.batch import BatchPredictor
 from treexml.text_table import format_quantity, format_score, format_table
-from treexml.tree import ROOT, Tree, rules
+from treexml.tree import Tree, rules
 
 _RATE_DECIMALS = 12  # So that the rate of a pure leaf is exactly 0 or 1.
 
@@ -33,8 +34,7 @@ class LeafScores(NamedTuple):
     observed: float | None  # The rate or mean of the rows that end here, if any do.
     lift: float | None  # `observed`, divided by the same over all the rows.
     interval: Interval | None  # The 95% interval of `observed`.
-    records: float  # The number of those rows, whatever they weigh.
-    rmse: float | None  # For a numeric target, the error of the leaf's answer on those rows.
+    rmse: float | None  # For a numeric target, the error of the leaf's answer on its rows.
     fixed: bool  # Whether a person chose the answer.
 
 
@@ -43,7 +43,6 @@ class _Arrivals(NamedTuple):
 
     rows: Array
     nodes: Array
-    shares: Array
     weights: Array
     errors: Array  # The row's value less the node's promise. For a class the value is 1 or 0.
 
@@ -80,26 +79,24 @@ class _LeafCounter:
         self._tree = tree
         # For each node, the output that is compared: the code of a class, or 0 for a number.
         self._outputs = tree.decisions.astype(np.intp) if tree.classes else np.zeros(len(tree), int)
-        if len(tree.classes) == 2:
-            rarer = int(tree.counts[ROOT, 0] >= tree.counts[ROOT, 1])
-            self._outputs[:] = rarer if tree.about.positive is None else tree.about.positive
+        if (shown := shown_class(tree)) is not None:
+            self._outputs[:] = shown
         self._promised = tree.answers[np.arange(len(tree)), self._outputs]
         # For each output, its weighted sum over all the rows.
         self._totals = np.sum([_output_totals(tree, data) for data in batches], axis=0)
 
         self._by_row = _Sums(len(tree))
         self._by_group = self._by_row if groups is None else _Sums(len(tree))
-        self._records, self._squares = np.zeros((2, len(tree)))
+        self._squares = np.zeros(len(tree))
         in_groups = []
-        for rows, nodes, shares, weights, errors in self._arrivals(batches):
+        for rows, nodes, weights, errors in self._arrivals(batches):
             self._by_row.add(nodes, weights, weights * errors)
-            self._records += np.bincount(nodes, shares * (weights > 0), len(tree))
             self._squares += np.bincount(nodes, weights * errors**2, len(tree))
             if groups is not None:
                 pairs = groups[rows].astype(np.int64) * len(tree) + nodes
-                in_groups.append(_sum_by_key(pairs, weights, weights * errors))
+                in_groups.append(sum_by_key(pairs, weights, weights * errors))
         if in_groups:
-            pairs, weights, errors = _sum_by_key(*map(np.concatenate, zip(*in_groups, strict=True)))
+            pairs, weights, errors = sum_by_key(*map(np.concatenate, zip(*in_groups, strict=True)))
             self._by_group.add(pairs % len(tree), weights, errors)
 
     def _arrivals(self, batches: Sequence[Dataset]) -> Iterator[_Arrivals]:
@@ -109,7 +106,7 @@ class _LeafCounter:
             for rows, nodes, shares in predictor.arrivals(data):
                 values = actual[rows] == self._outputs[nodes] if tree.classes else actual[rows]
                 errors = values - self._promised[nodes]
-                yield _Arrivals(first_row + rows, nodes, shares, shares * weights[rows], errors)
+                yield _Arrivals(first_row + rows, nodes, shares * weights[rows], errors)
             first_row += len(data)
 
     def scores(self) -> Iterator[LeafScores]:
@@ -136,7 +133,6 @@ class _LeafCounter:
                 observed=observed,
                 lift=lift,
                 interval=interval,
-                records=float(self._records[node]),
                 rmse=rmse,
                 fixed=node in tree.fixed,
             )
@@ -162,7 +158,7 @@ def _output_totals(tree: Tree, data: Dataset) -> Array:
     return np.bincount(actual, weights, len(tree.classes))[: len(tree.classes)]
 
 
-def _sum_by_key(keys: Array, *columns: Array) -> tuple[Array, ...]:
+def sum_by_key(keys: Array, *columns: Array) -> tuple[Array, ...]:
     """Return the distinct keys, and for each of them the sum of each column."""
     distinct, positions = np.unique(keys, return_inverse=True)
     return distinct, *(np.bincount(positions, column, len(distinct)) for column in columns)

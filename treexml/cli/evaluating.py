@@ -36,6 +36,7 @@ def evaluate_command(
     model = console.load_model(model_file)
     records = console.source(data)
     result = model.evaluate(records, target=target, group=group, leaves=leaves, **reading)
+    result.model_file = model_file
     _emit_evaluation(result, as_json, output)
 
 

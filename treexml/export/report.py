@@ -21,7 +21,9 @@ _CHART_WIDTH, _WIDE_CHART_WIDTH, _PLOT_HEIGHT = 380, 780, 220
 _TOP_MARGIN, _RIGHT_MARGIN = 10, 26
 # A larger picture of a tree would have to shrink too far to be read on a printed page.
 _WIDEST_PICTURE, _TALLEST_PICTURE = 1250, 1300
-_MOST_SPLITS, _MOST_BRANCHES = 30, 30
+# A tree that can be shown whole may be this large, and gets a landscape page if it needs one.
+_WIDEST_WHOLE, _TALLEST_WHOLE = 2150, 1500
+_MOST_NODES, _MOST_SPLITS, _MOST_BRANCHES = 100, 30, 30
 
 
 class Series(NamedTuple):
@@ -81,12 +83,20 @@ class TreePicture(NamedTuple):
     picture: Picture
     caption: str
 
+    @property
+    def is_landscape(self) -> bool:
+        return self.picture.width > max(_WIDEST_PICTURE, self.picture.height)
+
 
 def draw_to_fit(tree: Tree, closed: Collection[int]) -> tuple[Picture, bool]:
     """Draw as much of a tree as suits a page, and say whether that is all of it.
 
     The splits with the most rows are unfolded first, and those in `closed` never.
     """
+    if not closed and len(tree) <= _MOST_NODES:
+        whole = draw(tree, None)
+        if whole.width <= _WIDEST_WHOLE and whole.height <= _TALLEST_WHOLE:
+            return whole, True
     folded, waiting = set(tree.splits), [ROOT]
     picture = draw(tree, None, folded=folded)
     for _ in range(_MOST_SPLITS):

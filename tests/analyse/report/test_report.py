@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+import tracemalloc
+from dataclasses import replace
 
 import lxml.html
 import numpy as np
@@ -11,6 +13,7 @@ from sklearn import metrics
 import treexml
 from tests.analyse.report.helpers import judged, made_up, number, page_of, records, table
 from tests.helpers import SAMPLES, cli, load_text, read_text
+from treexml.tree import MissingRule
 
 
 def opening(page):
@@ -119,22 +122,111 @@ def test_the_leaf_table_has_the_pictures_numbers_and_the_new_rows_figures(target
 
 @pytest.mark.parametrize("weight", [1, 40])
 def test_a_leaf_with_one_training_row_is_not_shown(weight):
-    header = "@attribute job {clerk,nurse,judge}\n@attribute ill {no,yes}\n@data\n"
-    data = read_text(header + "clerk,no\n" * 20 + "nurse,yes\n" * 20 + f"judge,yes,{{{weight}}}\n")
-    evaluation = treexml.cross_validate(data, algorithm="id3", folds=2, group=False)
-    assert len(evaluation.tree.leaves) == 3
-    assert "job = nurse" in evaluation.report()
-    assert "judge" not in evaluation.report()
-
-
-def test_a_leaf_that_one_new_row_reaches_is_not_shown():
-    model = treexml.build(
-        [{"x": x, "t": 10.0 * (x > 1)} for x in (0.5, 1.5) * 20], task="regression"
+    header = "@attribute job {clerk,nurse,cook,judge}\n@attribute ill {no,yes}\n@data\n"
+    rows = "clerk,no\n" * 20 + "nurse,yes\n" * 20 + "cook,no\n" * 9 + f"judge,yes,{{{weight}}}\n"
+    evaluation = treexml.cross_validate(
+        read_text(header + rows), algorithm="id3", folds=2, group=False
     )
-    new = [{"x": 0.5, "t": t} for t in range(9)] + [{"x": 1.5, "t": 7777}]
+    assert len(evaluation.tree.leaves) == 4
+    assert "job = nurse" in (report := evaluation.report())
+    assert "judge" not in report
+    assert "cook" not in report  # Or the judge would be what is left of the totals.
+
+
+@pytest.mark.parametrize("rare", [[7777], [7777, 7779]], ids=["one row", "two numbers"])
+def test_a_leaf_that_few_new_rows_reach_can_be_neither_read_nor_worked_out(rare):
+    rows = [{"x": x, "t": 10.0 * x} for x in (0.5, 1.5, 2.5) * 20]
+    model = treexml.build(rows, task="regression", group=False)
+    new = [{"x": 0.5 + (t > 5), "t": t} for t in range(10)] + [{"x": 2.5, "t": t} for t in rare]
     page = page_of(model.evaluate(new))
     assert [row["Leaf"] for row in table(page, "Leaves")] == ["1"]
-    assert not re.search("7,?777", page.text_content())
+    assert not re.search("7,?77", page.text_content())
+
+
+def test_a_leaf_that_holds_one_persons_visits_is_not_shown():
+    jobs = ["clerk"] * 8 + ["nurse"] * 6 + ["cook"] * 3 + ["judge"]
+    rows = [
+        {"person": f"p{i}", "job": job, "ill": "no" if job == "clerk" else "yes"}
+        for i, job in enumerate(jobs)
+    ] * 6
+    grouped = treexml.cross_validate(rows, algorithm="id3", folds=2, group="person")
+    assert "job = nurse" in grouped.report()
+    assert "job = judge" not in grouped.report()
+    model = treexml.build(rows, algorithm="id3", only=["job"], group=False)
+    for group, jobs_listed in ((None, 4), ("person", 2)):
+        assert len(table(page_of(model.evaluate(rows, group=group)), "Leaves")) == jobs_listed
+
+
+def test_the_charts_and_the_leaves_follow_one_class_whichever_is_rarer_in_the_new_rows():
+    model, new, _ = judged("two")
+    rows = [row for row in records(new) if row["x"] > 0.6]
+    assert np.mean([row["t"] == "bad" for row in rows]) > 0.5
+    text = page_of(model.evaluate(rows)).text_content()
+    assert "rate of “bad”" in text
+    assert "chance of “bad”" in text
+
+
+def test_rows_that_stop_at_a_split_get_a_line():
+    model = treexml.build(SAMPLES / "weather.arff", algorithm="id3", only=["outlook"])
+    model = treexml.Model(replace(model.tree, missing=MissingRule.STOP))
+    new = [{"outlook": outlook, "play": "yes"} for outlook in ["sunny"] * 3 + [None] * 4]
+    rows = table(page_of(model.evaluate(new)), "Leaves")
+    assert [row["Rows"] for row in rows] == ["4", "3"]
+
+
+def test_a_tree_of_sixteen_leaves_is_drawn_whole():
+    rows = records(made_up(400, "number"))
+    model = treexml.build(rows, max_leaves=16, min_leaf=10, prune=False)
+    picture = page_of(model.evaluate(rows)).find_class("landscape")[0].text_content()
+    assert all(f"leaf {n}" in picture for n in range(1, 17))
+
+
+def test_a_warning_stands_once_and_no_folder_is_named(tmp_path):
+    treexml.convert(records(made_up(30, "two")), path := tmp_path / "new.csv")
+    evaluation = judged("two")[0].evaluate(path)
+    evaluation.method, evaluation.warnings = f"Test on {path}", (f"{path}:3: odd",) * 2
+    page = page_of(evaluation)
+    assert [item.text_content() for item in page.xpath("//header//li")] == [
+        "Warning: new.csv:3: odd"
+    ]
+    assert str(tmp_path) not in page.text_content()
+
+
+def test_a_test_files_report_has_the_training_rows_checksum_and_stability(tmp_path):
+    train, test, model = (tmp_path / name for name in ("train.csv", "test.csv", "tree.xml"))
+    for seed, path in enumerate((train, test)):
+        treexml.convert(records(made_up(40, "two", seed)), path)
+    built = treexml.build(training := treexml.prepare(train), max_depth=1)
+    built.save(model)
+    cli("evaluate", model, test, "-o", tmp_path / "r.html")
+    reports = {
+        train: built.evaluate(test).report(training),
+        model: (tmp_path / "r.html").read_text("utf-8"),
+    }
+    for source, report in reports.items():
+        assert all(hashlib.sha256(p.read_bytes()).hexdigest() in report for p in (source, test))
+        assert "held-out" not in report
+    assert "was learnt 20 times" in reports[train]
+
+
+@pytest.mark.slow
+def test_a_large_files_columns_are_not_kept_but_read_again(tmp_path):
+    random, path = np.random.default_rng(0), tmp_path / "wide.csv"
+    cells = random.random((100_000, 20))
+    header = ",".join([*(f"x{i}" for i in range(20)), "t"])
+    np.savetxt(path, np.c_[cells, cells.sum(axis=1)], "%.4f", ",", header=header, comments="")
+    model = treexml.build(treexml.read(path).take(range(500)), prune=False)
+    wanted = model.evaluate(path, leaves=True).leaves
+    tracemalloc.start()
+    evaluation = model.evaluate(path)
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < cells.nbytes / 2
+    assert evaluation.leaf_table == wanted
+    evaluation = model.evaluate(path)
+    path.write_text(header)
+    with pytest.raises(treexml.DataError, match="has changed"):
+        evaluation.report()
 
 
 def test_a_numbers_unit_is_kept():
@@ -181,6 +273,7 @@ def test_later_rows_are_shown_by_period(tmp_path):
     page = lxml.html.fromstring((tmp_path / "r.html").read_text("utf-8"))
     shown = [(row["From"], row["Accuracy"]) for row in table(page, "Over time")]
     assert shown == [(p.first, f"{p.scores['accuracy']:.1%}") for p in evaluation.periods]
+    assert table(page, "Over time")[0]["AUC"] == f"{evaluation.periods[0].scores['auc']:.3f}"
     assert "only from earlier rows" in opening(page)
 
 

@@ -6,10 +6,13 @@ on. All of them make plain data, which `export/report` draws.
 """
 
 import html
+from collections.abc import Callable
+from functools import partial
 
 from treexml.analyse.class_metrics import ClassEvaluation
 from treexml.analyse.evaluation import Evaluation
 from treexml.analyse.number_metrics import NumberEvaluation
+from treexml.analyse.provenance import list_facts, without_folders
 from treexml.analyse.report import wording
 from treexml.analyse.report.bands import MIN_ROWS, count_rows
 from treexml.analyse.report.classes import ClassReport
@@ -60,11 +63,15 @@ def render_report(evaluation: Evaluation) -> Report:
     leaves = counted(len(tree.leaves), "leaf", "leaves")
     columns = counted(len(tree.tested), "column")
     subject = f"{scores.subject()} It has {leaves}, and tests {columns}."
+    method, *warnings = (
+        printable(without_folders(text, evaluation))
+        for text in (evaluation.method, *dict.fromkeys(evaluation.warnings))
+    )
     document = Document(
         title=f"How well a decision tree predicts “{wording.name(evaluation.target.name)}”",
-        subtitle=printable(f"{evaluation.method}, {counted(evaluation.n_rows, 'row')}"),
+        subtitle=f"{method}, {counted(evaluation.n_rows, 'row')}",
         opening=[subject, *scores.findings(), _how_it_was_measured(evaluation)],
-        warnings=[printable(warning) for warning in evaluation.warnings],
+        warnings=warnings,
         headlines=[
             *scores.headlines(),
             Headline("Leaves", f"{len(tree.leaves):,}", f"depth {tree.depth}"),
@@ -107,11 +114,16 @@ def _period_sections(evaluation: Evaluation) -> list[Section]:
         return []
     metric, has_classes = evaluation.main_metric, evaluation.target.is_coded
     title, write = ("Accuracy", wording.percent) if has_classes else ("R²", wording.score)
+    write_second: Callable[[float | None], str]
+    second, write_second = "auc", wording.score
+    if not has_classes:
+        second, write_second = "rmse", partial(wording.quantity, evaluation)
     rows, x, y, ranges = [], [], [], []
     baselines = [period.scores.get("baseline") or 0 for period in periods]
     for number, period in enumerate(periods, 1):
         value = period.scores[metric]
         cells = [write(value), wording.span(period.interval, write), write(baselines[number - 1])]
+        cells.append(write_second(period.scores[second]))
         rows.append([str(number), period.first, period.last, f"{period.rows:,}", *cells])
         if value is not None:
             x.append(number)
@@ -121,7 +133,7 @@ def _period_sections(evaluation: Evaluation) -> list[Section]:
     ends = [end for interval in ranges for end in interval]
     chart = Chart(
         f"{title} by period",
-        "A fall from left to right suggests that what the tree has learnt goes out of date.",
+        "A fall from left to right suggests that the past has become a poorer guide.",
         Axis("period", {number: str(number) for number in numbers}, inset=_PERIOD_INSET),
         Axis.spanning(title, [*ends, *baselines], as_percent=has_classes),
         [
@@ -133,16 +145,16 @@ def _period_sections(evaluation: Evaluation) -> list[Section]:
     caption = ""
     if len(periods) < len(evaluation.periods):
         caption = f"Periods with fewer than {MIN_ROWS} rows are left out."
-    header = ["Period", "From", "To", "Rows", title, "95% interval", "Baseline"]
+    header = ["Period", "From", "To", "Rows", title, "95% interval", "Baseline", second.upper()]
     table = Table("", caption, header, rows)
     return [Section("Over time", wording.judged_rows(evaluation), [[chart], table])]
 
 
 def _run_section(evaluation: Evaluation) -> Section:
-    facts = [[name, printable(value)] for name, value in evaluation.facts().items()]
+    facts = [[name, printable(value)] for name, value in list_facts(evaluation).items()]
     privacy = (
         f"This file holds no row of the data. Each point on a curve pools at least {MIN_ROWS} rows,"
-        " and no leaf with a single row is shown."
+        " and no leaf is shown that would give away a single row or group."
     )
     table = Table("", "", [], facts, prose=(0, 1))
     return Section("To repeat this run", "", [table, evaluation.interval_method, privacy])

@@ -1,55 +1,67 @@
 """A report's section on the tree itself: its picture, its leaves, and the errors by leaf.
 
-A leaf with a single row would be that person's record: the rule describes them, and the rate or
-mean is their outcome. So neither the picture nor the table shows such a leaf.
+A leaf with a single row, or a single patient's rows, would be that person's record: the rule
+describes them, and the rate or mean is their outcome. The mean and the spread of two numbers give
+both away. So neither the picture nor the table shows a leaf that is this small.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 import numpy as np
 
 from treexml.analyse.evaluation import Evaluation
-from treexml.analyse.leaves import LeafScores
+from treexml.analyse.leaves import LeafScores, sum_by_key
 from treexml.analyse.report import wording
 from treexml.analyse.report.wording import percent, score, span
-from treexml.data.dataset import Array
+from treexml.data.dataset import Array, Dataset
 from treexml.errors import counted
 from treexml.export import captions
+from treexml.export.picture.cards import threshold_formatter
 from treexml.export.plot import Axis
 from treexml.export.report import Block, Chart, Section, Series, Table, TreePicture, draw_to_fit
 from treexml.predict.batch import BatchPredictor
-from treexml.tree import Tree
+from treexml.tree import ROOT, Tree
+from treexml.tree.rules import format_rule
 
-_LEAST_ROWS = 2 - 1e-6  # Shares of rows may add up to a little less than they should.
+_LEAST_ROWS, _LEAST_NUMBERS, _LEAST_GROUPS = 2, 3, 2
+_ROUNDING = 1e-6  # Shares of rows may add up to a little more or less than they should.
 _MOST_LEAVES = 25
 _LONGEST_RULE = 600
 _BAR_INSET = 16
 
 
 def tree_section(evaluation: Evaluation) -> Section:
-    tree, training_rows = evaluation.tree, _training_rows(evaluation)
-    is_lone = (training_rows > 0) & (training_rows < _LEAST_ROWS)
-    lone_leaves = set(tree.leaf_numbers[is_lone].tolist())  # An inner node's number is 0.
-    leaves = evaluation.leaf_table
-    safe = [
-        leaf
-        for leaf in leaves
-        if leaf.records >= _LEAST_ROWS and (leaf.leaf or 0) not in lone_leaves
-    ]
-    largest = sorted(safe, key=lambda leaf: -leaf.rows)[:_MOST_LEAVES]
-    shown = [leaf for leaf in safe if leaf in largest]
+    tree, leaves = evaluation.tree, evaluation.leaf_table
+    judged, learnt = _count_rows(evaluation)
+    is_lone = _are_too_few(tree, _counts_below(tree, learnt))
+    closed = {tree.parents[node] for node in np.flatnonzero(is_lone[1:]) + 1}
+    blocks: list[Block] = [_picture(tree, closed)]
 
-    blocks: list[Block] = [_picture(tree, is_lone)]
+    # The leaf table also has a line for each split at which some row stopped.
+    nodes = [node for node in range(len(tree)) if node not in tree.splits or judged[node, 0]]
+    by_node = dict(zip(nodes, leaves, strict=True))
+    is_safe = (judged[:, 0] > _ROUNDING) & ~(is_lone | _are_too_few(tree, judged))
+    safe = sorted(np.flatnonzero(is_safe).tolist(), key=lambda node: -by_node[node].rows)
+    # A reader has the figures of all the rows and, after a cross-validation, of a folded split's.
+    totals = {ROOT, *closed} if evaluation.is_cross_validation else {ROOT}
+    listed = _guard_remainders(tree, safe[:_MOST_LEAVES], judged, totals)
+    # As in the picture, long thresholds are cut short. c45's are values of single rows.
+    format_threshold = threshold_formatter(tree)
+    shown = [
+        by_node[node]._replace(rule=format_rule(tree, node, format_threshold))
+        for node in sorted(listed)
+    ]
     if shown:
         blocks.append(_leaf_table(evaluation, shown))
     if n_hidden := len(leaves) - len(shown):
         share = percent(max(0, 1 - sum(leaf.share for leaf in shown)))
-        reason = f"are smaller than these {_MOST_LEAVES}"
-        if len(safe) == len(shown):
-            reason = "have fewer than two rows"
+        reason = "are small" if len(safe) > _MOST_LEAVES else "are empty"
         hidden = counted(n_hidden, "leaf", "leaves")
-        blocks.append(f"Leaves that {reason} are not listed: {hidden}, with {share} of the rows.")
+        blocks.append(
+            f"Leaves that {reason}, or could identify someone, are not listed: {hidden}, with"
+            f" {share} of the rows."
+        )
     if not tree.classes and shown:
         blocks.append([_error_chart(evaluation, shown)])
     rows = "training rows"
@@ -58,26 +70,89 @@ def tree_section(evaluation: Evaluation) -> Section:
     return Section("The tree", rows, blocks)
 
 
-def _training_rows(evaluation: Evaluation) -> Array:
-    """By node: the number of training rows, or else their weight. Infinite if that is not known."""
-    tree, training = evaluation.tree, evaluation.trial.training
-    if training is None:
-        is_counted = [captions.is_counted(tree, node) for node in range(len(tree))]
-        return np.where(is_counted, tree.weights, np.inf)
-    if (training.data.weights == 1).all():
-        return tree.weights
-    rows, has_weight = np.zeros(len(tree)), training.data.weights > 0
-    for records, nodes, fractions in BatchPredictor(tree).arrivals(training.data):
-        rows += np.bincount(nodes, fractions * has_weight[records], len(tree))
-    return tree.sums_below(rows)
+def _count_rows(evaluation: Evaluation) -> tuple[Array, Array]:
+    """Return `_count_arrivals` for the rows of the leaf table, and for the training rows.
+
+    If the training rows are not at hand, the leaves' weights stand in for them.
+    """
+    tree, trial, training = evaluation.tree, evaluation.trial, evaluation.trial.training
+    are_copies = training is not None and training.groups is None  # Copies may be many people.
+    judged = _count_arrivals(tree, trial.batches, None if are_copies else trial.groups)
+    if evaluation.is_cross_validation:
+        return judged, judged
+    if training is not None:
+        return judged, _count_arrivals(tree, [training.data], training.groups)
+    is_known = [captions.is_counted(tree, node) for node in range(len(tree))]
+    weights = np.where(is_known, tree.weights, np.inf)
+    weights[list(tree.splits)] = 0
+    return judged, np.column_stack([weights, weights])
 
 
-def _picture(tree: Tree, is_lone: Array) -> TreePicture:
-    closed = {tree.parents[node] for node in np.flatnonzero(is_lone).tolist()}
+def _count_arrivals(tree: Tree, batches: Sequence[Dataset], groups: Array | None) -> Array:
+    """Return nodes x 2: the rows that end at each node, whatever they weigh, and their groups.
+
+    A row that is shared among leaves counts by its share. Without groups, each row is one.
+    """
+    rows, in_groups, first_row = np.zeros(len(tree)), [], 0
+    predictor = BatchPredictor(tree)
+    for data in batches:
+        is_used = data.known(tree.target) & (data.weights > 0)
+        for records, nodes, fractions in predictor.arrivals(data):
+            shares = fractions * is_used[records]
+            rows += np.bincount(nodes, shares, len(tree))
+            if groups is not None:
+                pairs = groups[first_row + records].astype(np.int64) * len(tree) + nodes
+                in_groups.append(sum_by_key(pairs, shares))
+        first_row += len(data)
+    if not in_groups:
+        return np.column_stack([rows, rows])
+    pairs, shares = sum_by_key(*map(np.concatenate, zip(*in_groups, strict=True)))
+    n_groups = np.bincount(pairs % len(tree), np.minimum(shares, 1), len(tree))
+    return np.column_stack([rows, n_groups])
+
+
+def _counts_below(tree: Tree, counts: Array) -> Array:
+    """Add up the counts of each subtree.
+
+    A group may be in several leaves, so a split gets the least number of groups that it can have.
+    """
+    below = tree.sums_below(counts)
+    if not np.array_equal(*counts.T):
+        for node in sorted(tree.splits, reverse=True):
+            below[node, 1] = max(counts[node, 1], below[list(tree.children[node]), 1].max())
+    return below
+
+
+def _are_too_few(tree: Tree, counts: Array) -> Array:
+    """For each pair of counts: whether there are rows, but so few that they identify someone."""
+    least = np.array([_LEAST_ROWS if tree.classes else _LEAST_NUMBERS, _LEAST_GROUPS])
+    are_few: Array = (counts[:, 0] > _ROUNDING) & (counts < least - _ROUNDING).any(axis=1)
+    return are_few
+
+
+def _guard_remainders(
+    tree: Tree, leaves: Sequence[int], counts: Array, totals: Collection[int]
+) -> list[int]:
+    """Drop a further leaf wherever subtracting the listed ones from a total would leave too few.
+
+    `leaves` starts with the largest. `totals` are the nodes whose figures a reader has.
+    """
+    listed, unlisted = list(leaves), counts.copy()
+    unlisted[listed] = 0
+    is_exposed = _are_too_few(tree, _counts_below(tree, unlisted))
+    paths = {leaf: [ROOT, *tree.path(leaf)] for leaf in listed}
+    for node in sorted(totals, reverse=True):
+        if is_exposed[node] and (below := [leaf for leaf in listed if node in paths[leaf]]):
+            listed.remove(below[-1])
+            is_exposed[paths[below[-1]]] = False
+    return listed
+
+
+def _picture(tree: Tree, closed: Collection[int]) -> TreePicture:
     picture, is_whole = draw_to_fit(tree, closed)
     caption = "The figures in the picture are from the tree's training rows."
     if not is_whole:
-        caption += " Branches are folded where they would not fit, or would show a single row."
+        caption += " Branches are folded where they would not fit, or could identify someone."
     return TreePicture(picture, caption)
 
 
