@@ -122,10 +122,18 @@ def test_the_legend_marks_the_swatch_of_each_class():
 
 
 def test_a_long_group_is_cut_short():
-    letters = Attribute("k", "nominal", tuple("abcdefghijklmnopq"))
+    letters = Attribute("k", "nominal", tuple(f"CITRUS_HEIGHTS_{k}" for k in "abcdefghijklmnopq"))
     split = SubsetSplit(0, (tuple(range(16)), (16,)), default=0, absent=frozenset({14, 15}))
     model = built([letters, STATUS], split, [{"label": 0}, {"label": 1}])
-    assert "k, l and 2 more or any other or missing" in " ".join(texts(node(model, 1)))
+    assert "_e and 9 more or any other or missing" in " ".join(texts(node(model, 1)))
+
+
+def test_a_long_name_breaks_at_its_underscores():
+    name = "Two_Family_conversion_All_Styles_and_Ages"
+    model = load_text(f'<root><x le="1">{name}</x><x gt="1">b</x></root>')
+    _, *lines, last, _ = texts(node(model, 1))
+    assert {line[-1] for line in lines} == {"_"}
+    assert "".join([*lines, last]) == name
 
 
 def test_a_number_with_many_decimals_is_shown_short():

@@ -48,7 +48,11 @@ class Font(NamedTuple):
         """Break a text into lines about as wide as `room`. An ellipsis marks any cut."""
         if self.width(text) <= room:
             return [text] if text else []
-        lines = textwrap.wrap(text, max(1, int(len(text) * room / self.width(text))))
+        length = max(1, int(len(text) * room / self.width(text)))
+        # A word that fits no line may break after an underscore. A tab marks each such place.
+        words = (w.replace("_", "_\t") if len(w) > length else w for w in text.split(" "))
+        lines = textwrap.wrap(" ".join(words), length, expand_tabs=False, replace_whitespace=False)
+        lines = [line.replace("_\t", "_") for line in lines]
         if len(lines) > most_lines:
             lines[most_lines - 1 :] = [lines[most_lines - 1] + " …"]
         return lines

@@ -8,11 +8,12 @@ import colorsys
 import math
 import re
 import sys
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from treexml.data.attribute import Attribute
@@ -40,7 +41,7 @@ _SPAN_DIGITS = 4  # The significant digits to which the range of a scale is show
 
 # The branches.
 _SIGNS = {"<=": "≤", ">=": "≥"}
-_MOST_VALUES = 12  # The most values of a group that its branch lists.
+_LONGEST_LIST = 90  # A branch lists as many of a group's values as fit in this many characters.
 _THINNEST, _THICKEST = 1, 6  # The line of a branch with none of the rows, and with all of them.
 _WHOLE_ROWS_FROM = 10  # From this many rows on, a card leaves out fractions of a row.
 
@@ -217,7 +218,7 @@ def make_cards(tree: Tree, max_depth: int | None, folded: Collection[int] = ()) 
         question = _question(tree, node, hidden)
         # Without counts, an inner node's answer is just a vote of its leaves.
         has_answer = is_leaf or is_counted or bool(hidden) or tree.stops_at(node)
-        has_statistics = is_counted or captions.states_answer(tree, node)
+        has_statistics = captions.has_rows(tree, node) or captions.states_answer(tree, node)
         share = tree.weights[node] / tree.weights[0] if is_counted and tree.weights[0] else 0
         by_node[node] = Card(
             branch=_branch_label(tree, node, format_threshold) if node else "",
@@ -259,13 +260,13 @@ def _branch_label(tree: Tree, node: int, format_threshold: rules.ThresholdFormat
         sign, _, rest = label.partition(" ")
         label = f"{_SIGNS.get(sign, sign)}\xa0{rest}"
     elif isinstance(condition, Subset):
-        named = tuple(code for code in condition.values if code not in condition.unnamed)
-        if len(named) > _MOST_VALUES:
-            listed, first = (
-                rules.format_members(tree, Subset(condition.attribute, codes))
-                for codes in (named, named[:_MOST_VALUES])
-            )
-            label = f"{first} and {len(named) - _MOST_VALUES:,} more{label.removeprefix(listed)}"
+        named = [code for code in condition.values if code not in condition.unnamed]
+        names = [visible(tree.attributes[condition.attribute].values[code]) for code in named]
+        ends = list(accumulate(len(f"{name}, ") for name in names))
+        n_listed = max(1, bisect_right(ends, _LONGEST_LIST))
+        if n_listed < len(names):
+            ending = label.removeprefix(", ".join(names))
+            label = f"{', '.join(names[:n_listed])}\nand {len(names) - n_listed:,} more{ending}"
     return re.sub(r" \(or missing\)$", "\nor missing", label) if node in tree.defaults else label
 
 

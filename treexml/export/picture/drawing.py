@@ -30,7 +30,7 @@ from treexml.tree import Tree
 
 # The cards. All sizes in this module are in SVG units.
 _ANSWER, _DETAIL, _QUESTION = Font(14, bold=True), Font(12), Font(14, bold=True)
-_TEXT_ROOM, _MOST_LINES = 170, 6
+_TEXT_ROOM, _MOST_LINES = 170, 8
 _PADDING, _NARROWEST_CARD = 7, 84
 _BAR_HEIGHT, _BAR_MARGIN = 7, 3
 
