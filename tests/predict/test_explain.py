@@ -9,11 +9,27 @@ from tests.export.cases import CASES
 from tests.helpers import SAMPLES, load_text, succeed
 from treexml.predict.walk import iter_records, walk
 
-COMPILE_PATHS = """
-class Paths {
+# Its arguments are files in pairs: a model, and paths. It prints where each path's leaves stand.
+SELECT = """
+import java.nio.file.*;
+import javax.xml.xpath.*;
+import org.w3c.dom.NodeList;
+
+class Select {
   public static void main(String[] files) throws Exception {
-    for (String path : java.nio.file.Files.readAllLines(java.nio.file.Path.of(files[0])))
-      javax.xml.xpath.XPathFactory.newInstance().newXPath().compile(path);
+    var parser = javax.xml.parsers.DocumentBuilderFactory.newInstance().newDocumentBuilder();
+    for (int i = 0; i < files.length; i += 2) {
+      var model = parser.parse(Path.of(files[i]).toFile());
+      for (String path : Files.readString(Path.of(files[i + 1])).split("\\0")) {
+        var xpath = XPathFactory.newInstance().newXPath();
+        var leaves = (NodeList) xpath.evaluate(path, model, XPathConstants.NODESET);
+        var elements = model.getElementsByTagName("*");
+        for (int e = 0; e < elements.getLength(); e++)
+          for (int l = 0; l < leaves.getLength(); l++)
+            if (elements.item(e) == leaves.item(l)) System.out.print(e + " ");
+        System.out.println();
+      }
+    }
   }
 }"""
 
@@ -39,14 +55,22 @@ def test_a_long_path_starts_from_a_position_and_still_selects_its_leaf():
 
 
 @pytest.mark.slow
-def test_every_path_compiles_in_stock_java(tmp_path):
-    found = [answer for name in ("x", "Sepal.Length", "a." * 120) for answer in ladder(name)[1]]
+def test_every_path_selects_the_same_leaves_in_stock_java(tmp_path):
     model, records, _ = CASES["awkward_text"]()
-    paths = [answer.path for answer in (*found, *model.explain(records))]
-    lines = (path.replace("\n", " ").replace("\r", " ") for path in paths)
-    (tmp_path / "paths").write_text("\n".join(lines), "utf-8")
-    (tmp_path / "Paths.java").write_text(COMPILE_PATHS)
-    succeed(needs.program("java"), tmp_path / "Paths.java", tmp_path / "paths")
+    cases = [(text.encode(), found) for text, found in map(ladder, ("x", "a.b", "a." * 120))]
+    cases.append((model.to_xml(), model.explain(records)))
+    files, wanted = [], []
+    for number, (content, explanations) in enumerate(cases):
+        paths = [answer.path for answer in explanations]
+        files += [tmp_path / f"{number}.xml", tmp_path / f"{number}.paths"]
+        files[-2].write_bytes(content)
+        files[-1].write_bytes("\0".join(paths).encode())
+        elements = list(etree.fromstring(content).iter("*"))
+        wanted += [[elements.index(leaf) for leaf in elements[0].xpath(path)] for path in paths]
+    (tmp_path / "Select.java").write_text(SELECT)
+    printed = succeed(needs.program("java"), tmp_path / "Select.java", *files)
+    assert all(wanted)
+    assert [list(map(int, line.split())) for line in printed.splitlines()] == wanted
 
 
 @pytest.mark.parametrize("name", ["missing_and_unseen", "stops_at_missing", "default_branches"])
