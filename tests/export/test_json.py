@@ -88,6 +88,11 @@ def test_a_number_has_its_unit_mean_and_deviation():
     assert walk(document, {}, "answer") == RENTS.predict({"area": None})[0] == 715
 
 
+def test_fractional_rows_add_up_without_rounding_noise():
+    root = json.loads(LOANS.export("json"))["root"]
+    assert root["rows"] == sum(root["counts"]) == len(treexml.read(SAMPLES / "loans.arff"))
+
+
 def test_text_stays_text_and_one_leaf_is_a_tree():
     assert json.loads(hostile().export("json"))["root"]["branches"][0]["note"] == HOSTILE
     model = treexml.build(SAMPLES / "weather.arff", max_depth=0)

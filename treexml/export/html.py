@@ -165,6 +165,8 @@ def _sparse(vector: Array) -> list[tuple[int, float]]:
 
 def _detail(tree: Tree, node: int) -> str:
     """Describe a node's mean and deviation, or a probability that is not the observed rate."""
+    if captions.is_counted(tree, node) and not captions.has_rows(tree, node):
+        return ""
     if tree.classes:
         index = captions.rated_class(tree, node)
         predicted = f"{tree.answers[node, index]:.1%}"
@@ -246,9 +248,8 @@ def _measure_data(attribute: Attribute) -> dict[str, Any]:
         "isCurrency": notation.is_currency(attribute.unit),
         "before": before,
         "after": after,
-        "shift": 2
-        if attribute.unit == notation.PERCENT
-        else 0,  # Of the decimal point, in display.
+        # The places that the decimal point moves when a number is shown.
+        "shift": 2 if attribute.unit == notation.PERCENT else 0,
     }
     return {"measure": "number", "unit": unit}
 

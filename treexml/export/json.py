@@ -76,9 +76,10 @@ def _node_fields(tree: Tree, node: int) -> dict[str, Any]:
     fields["leaf"] = int(tree.leaf_numbers[node]) or None
     fields["answer"] = tree.classes[decision] if tree.classes else decision
     fields["fixed"] = node in tree.fixed or None
-    fields["rows"] = float(tree.weights[node]) if is_counted else None
+    fields["rows"] = _round_weight(tree.weights[node]) if is_counted else None
     if tree.classes:
-        fields["counts"] = tree.counts[node].tolist() if is_counted else None
+        counts = list(map(_round_weight, tree.counts[node].tolist()))
+        fields["counts"] = counts if is_counted else None
         fields["probabilities"] = tree.answers[node].tolist()
         fields["votes"] = tree.votes[node].tolist() if tree.fixed else None
     else:
@@ -86,6 +87,11 @@ def _node_fields(tree: Tree, node: int) -> dict[str, Any]:
         fields["sd"] = tree.leaf_deviations.get(node)
     fields["note"] = tree.notes.get(node)
     return fields
+
+
+def _round_weight(weight: float) -> float:
+    """Round a sum of weights to the ten digits that the model stores, so 99.99999999996 is 100."""
+    return float(f"{weight:.10g}")
 
 
 def _test_fields(tree: Tree, condition: Condition) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from treexml.data.dataset import Array, Dataset, encode
 from treexml.export import captions
 from treexml.tree import Tree, rules
 
+_SHARE_DECIMALS = 9  # Further ones show only that the stored counts are rounded.
+
 _Column = tuple[Attribute, Array]
 
 
@@ -28,7 +30,7 @@ def leaf_table(tree: Tree) -> Dataset:
         if tree.classes
         else _numbers("answer", tree.decisions[leaves]),
         _numbers("rows", rows),
-        _numbers("share", rows / (np.nansum(rows) or 1)),
+        _numbers("share", (rows / (np.nansum(rows) or 1)).round(_SHARE_DECIMALS)),
         *(_class_figures(tree, rows) if tree.classes else _number_figures(tree, rows)),
         _texts("fixed", ("yes" if leaf in tree.fixed else "no" for leaf in leaves)),
         _texts("note", (tree.notes.get(leaf) for leaf in leaves)),

@@ -58,7 +58,7 @@ def _statistics(tree: Tree, node: int, is_end: bool) -> str:
             figures = captions.rate(tree, node, "{:.1%}".format)
     elif is_end or tree.stops_at(node):
         figures = [captions.mean_if_different(tree, node), captions.deviation(tree, node)]
-    elif tree.has_counts:
+    elif captions.has_rows(tree, node):
         figures = [captions.mean(tree, node)]
     return "; ".join(filter(None, (captions.counts(tree, node), ", ".join(filter(None, figures)))))
 

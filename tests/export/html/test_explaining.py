@@ -41,6 +41,22 @@ def test_among_many_classes_the_rate_is_where_the_models_answer_turns(opened):
     assert f"of {rates[is_answered].min():.1%} is enough" in page.inner_text("#answer")
 
 
+def test_a_very_small_rate_does_not_read_as_zero(opened):
+    page = opened(with_costs([[0, 1], [4999, 0]], (9997, 3))[0])
+    fill(page, {"x": "0"})
+    assert page.inner_text("#answer .decider") == "Costs decided: a chance of 0.02% is enough"
+    assert page.locator("#answer .chance").first.text_content() == "b: 0.03%"
+
+
+def test_a_leaf_without_rows_says_so_and_shows_no_observed_rates(opened):
+    page = opened(
+        built([X, STATUS], ThresholdSplit(0, 1), [{"counts": (0, 0)}, {"counts": (3, 1)}])
+    )
+    fill(page, {"x": "0"})
+    assert page.inner_text(".basis") == "no training row was like this record"
+    assert page.locator(".node .figures").nth(1).text_content() == "0 rows"
+
+
 def test_the_answered_class_comes_first_and_no_class_is_dropped(opened):
     costs = 1 - np.eye(8)
     costs[7, :7] = 100

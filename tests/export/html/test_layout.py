@@ -6,9 +6,9 @@ import pytest
 from tests import needs
 from tests.export.cases import CASES
 from tests.export.html.actions import APPLICANT, branches, click, fill
-from tests.export.models import LOANS, WEATHER, built
+from tests.export.models import LOANS, STATUS, WEATHER, built
 from treexml.data.attribute import Attribute
-from treexml.tree import ThresholdSplit, rules
+from treexml.tree import SubsetSplit, ThresholdSplit, rules
 
 pytestmark = pytest.mark.slow
 
@@ -70,6 +70,26 @@ def test_on_a_phone_long_names_leave_the_answer_low(opened):
     assert page.locator("#answer").bounding_box()["height"] < 640 / 5
     assert page.locator("#answer .rate").first.evaluate(IS_UNCOVERED)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_on_a_phone_a_long_answer_is_shown_whole(opened):
+    name = "One_Story_1946_and_Newer_All_Styles"
+    attributes = [Attribute("x", "numeric"), Attribute("MS_SubClass", "nominal", (name, "b"))]
+    page = opened(built(attributes, ThresholdSplit(0, 1), [{"label": 0}] * 2), (360, 640))
+    fill(page, {"x": "0"})
+    label, verdict = (
+        page.locator(part).bounding_box() for part in ("#verdict bdi >> nth=1", "#verdict")
+    )
+    for start, length in (("x", "width"), ("y", "height")):
+        assert label[start] + label[length] <= verdict[start] + verdict[length] + 1
+    assert page.locator("#verdict .label").evaluate("e => e.scrollWidth <= e.clientWidth")
+
+
+def test_on_a_phone_a_wide_picture_keeps_its_text_readable(opened):
+    letters = Attribute("k", "nominal", tuple("abcdefghijklmn"))
+    split = SubsetSplit(0, tuple((code,) for code in range(14)))
+    page = opened(built([letters, STATUS], split, [{"counts": (2, 1)}] * 14), (360, 640))
+    assert page.locator("#picture text").last.bounding_box()["height"] >= 9
 
 
 def test_on_a_phone_the_picture_scrolls_to_the_records_leaf(opened):

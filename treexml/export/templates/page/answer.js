@@ -3,8 +3,11 @@ const MOST_RULES = 3;
 const MOST_PINNED_CLASSES = 4;
 const LEAST_OPEN_SHARE = 0.1; // Branches that get less of the record stay closed.
 const LEAST_ROWS_FOR_SPREAD = 2;
+const LEAST_PICTURE_SCALE = 0.75; // Any smaller, its text is hard to read.
 
 const className = (k) => decisionLabel(k, "name");
+const heaviestFirst = ({ ends, weights }) =>
+  [...ends].sort((a, b) => weights.get(b) - weights.get(a));
 
 // Returns the tests that lead to a node. An attribute's last test includes its earlier ones.
 function rule(end) {
@@ -31,8 +34,7 @@ function whyUnplaced({ ends, unplaced }, record) {
 function reason(result, record) {
   const { ends, weights, unplaced } = result;
   const paragraphs = unplaced.size ? [make("p", "", whyUnplaced(result, record))] : [];
-  const heaviest = [...ends].sort((a, b) => weights.get(b) - weights.get(a));
-  for (const end of heaviest.slice(0, MOST_RULES)) {
+  for (const end of heaviestFirst(result).slice(0, MOST_RULES)) {
     const weight = ends.length > 1 ? `${percent(weights.get(end))}: ` : "";
     const cause = end === root ? " for all records" : ` because ${rule(end)}`;
     const place = isLeaf(end) ? ` (leaf ${end.number}${end.fixed ? ", fixed" : ""})` : "";
@@ -93,7 +95,7 @@ function spread({ observed: [mean], ends, weights }) {
 function basis(result) {
   const { answer, observed, decision, ends } = result;
   const count = sum(ends.map((end) => end.rows));
-  if (!count) return "";
+  if (!count) return count === 0 ? "no training row was like this record" : "";
   const blend = ends.length > 1 ? ` in ${counted(ends.length, "leaf", "leaves")}` : "";
   const rows = `${counted(count, "training row")}${blend}`;
   if (!isNumeric) {
@@ -119,10 +121,15 @@ function pinnedChances({ answer, decision }) {
   return list;
 }
 
-// On a phone the picture scrolls sideways. This brings a node's card into its middle.
-function centreInPicture(index) {
+// A picture that is too wide for the page scrolls sideways.
+for (const svg of byId("picture").children) {
+  svg.style.setProperty("--least-width", `${LEAST_PICTURE_SCALE * svg.getAttribute("width")}px`);
+}
+
+// Scrolls a node's card into the middle of the picture.
+function centreInPicture(node) {
   const picture = byId("picture");
-  const card = picture.querySelector(`[data-node="${index}"] [data-card]`);
+  const card = picture.querySelector(`[data-node="${nodes.indexOf(node)}"] [data-card]`);
   if (!card) return;
   const [inner, outer] = [card, picture].map((element) => element.getBoundingClientRect());
   picture.scrollLeft += inner.left + inner.width / 2 - (outer.left + outer.width / 2);
@@ -139,7 +146,6 @@ function showPath(weights) {
     drawn.classList.toggle("on-path", isOnPath);
     drawn.classList.toggle("off-path", weights.size > 0 && !isOnPath);
   }
-  centreInPicture(nodes.indexOf([...weights.keys()].at(-1) ?? root));
 }
 
 function showAnswer(result, record) {
@@ -162,12 +168,14 @@ function showAnswer(result, record) {
   byId("chances").hidden = classes.length <= MOST_PINNED_CLASSES;
   byId("why").hidden = false;
   showPath(result.weights);
+  centreInPicture(heaviestFirst(result)[0]);
 }
 
 function showNoAnswer(message, tone) {
   byId("answer").replaceChildren(make("span", `message ${tone}`, message));
   byId("why").hidden = true;
   showPath(new Map());
+  centreInPicture(root);
 }
 
 // The search box sticks below the answer, and scrolling must keep clear of both.

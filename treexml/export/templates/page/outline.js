@@ -52,12 +52,8 @@ function makeRow(node) {
   words.append(node.shareElement);
   if (node.note) words.append(make("bdi", "note", node.note));
   const rows = make("span", "rows", "rows" in node ? counted(node.rows, "row") : "");
-  const row = make(
-    "div",
-    "node",
-    words,
-    make("span", "figures", figures(node), bar(node.observed), rows),
-  );
+  const observed = node.rows === 0 ? [] : [figures(node), bar(node.observed)];
+  const row = make("div", "node", words, make("span", "figures", ...observed, rows));
   if (node.inFull) row.title = node.inFull;
   row.style.setProperty("--depth", node.depth);
   if (node.depth >= FIRST_NUMBERED_LEVEL) row.dataset.level = node.depth;

@@ -1,10 +1,15 @@
 // Helpers that format numbers and make the small elements that the other scripts share.
 const FEW_CLASSES = 3;
 const MOST_DECIMALS = 100; // The most that toFixed() takes.
+const LEAST_WITH_ONE_DECIMAL = 0.0005; // A smaller share would read as 0.0%.
 const byId = (id) => document.getElementById(id);
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const listed = (names) => new Intl.ListFormat("en-GB").format(names);
+
+function percent(share) {
+  if (!share || share >= LEAST_WITH_ONE_DECIMAL) return `${(100 * share).toFixed(1)}%`;
+  return share.toLocaleString("en", { style: "percent", maximumSignificantDigits: 2 });
+}
 
 function counted(number, noun, plural = `${noun}s`) {
   const digits = number < 0.1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 1 };
