@@ -70,19 +70,12 @@ class _NodeBoxes(NamedTuple):
 
 
 def draw(
-    tree: Tree,
-    max_depth: int | None,
-    title: str | None = None,
-    folded: Collection[int] = (),
-    widest: float = _WIDEST_TOP_DOWN,
+    tree: Tree, max_depth: int | None, title: str | None = None, folded: Collection[int] = ()
 ) -> Picture:
-    """Draw the heading and the tree, without what lies below `max_depth` or a `folded` node.
-
-    A tree that is wider than `widest` runs from left to right.
-    """
+    """Draw the heading and the tree, without what lies below `max_depth` or a `folded` node."""
     by_node, title = make_cards(tree, max_depth, folded), format_title(tree, title)
     boxes = _draw_boxes(by_node)
-    layout = _choose_layout(tree, boxes, widest)
+    layout = _choose_layout(tree, boxes)
     body_width, body_height = layout.point(layout.length, layout.breadth)
     room = min(max(body_width, _NARROWEST_HEADING), _WIDEST_HEADING)
     head = _draw_heading(tree, by_node, title, max_depth, room)
@@ -340,12 +333,12 @@ class _TreeLayout:
         return box.height if self._sideways else box.width
 
 
-def _choose_layout(tree: Tree, boxes: Mapping[int, _NodeBoxes], widest: float) -> _TreeLayout:
+def _choose_layout(tree: Tree, boxes: Mapping[int, _NodeBoxes]) -> _TreeLayout:
     """Lay the tree out top down, as loosely as fits a slide, or sideways if it is too wide."""
     tightest = _TreeLayout(tree, boxes, _NODE_GAPS[-1], sideways=False)
-    if tightest.breadth > widest:
+    if tightest.breadth > _WIDEST_TOP_DOWN:
         return _TreeLayout(tree, boxes, _NODE_GAPS[-1], sideways=True)
-    room = min(_SLIDE_SHAPE * tightest.length, widest)
+    room = min(_SLIDE_SHAPE * tightest.length, _WIDEST_TOP_DOWN)
     looser = (_TreeLayout(tree, boxes, gap, sideways=False) for gap in _NODE_GAPS[:-1])
     return next((layout for layout in looser if layout.breadth <= room), tightest)
 
