@@ -10,7 +10,8 @@ APPLICANT = {
 _EACH_RECORD = """records => records.map(record => {
     for (const field of document.querySelectorAll(".field")) {
         const [label, input] = field.children, value = record[label.textContent];
-        const option = [...input.children].slice(1).find(o => o.textContent === value);
+        const named = text => [...input.children].slice(1).find(o => o.textContent === text);
+        const option = named(value) ?? (value && named("(another value)"));
         input.value = input.options ? option?.value ?? "" : value ?? "";
     }
     document.querySelector("#record").dispatchEvent(new Event("input"));

@@ -15,18 +15,21 @@ pytestmark = pytest.mark.slow
 
 # A list offers each label in just one spelling.
 EXACT_CASES = [name for name in CASES if name != "loose_spellings"]
+BLANKS = (None, "", "NA")
 
 
 def _typed(value):
     if isinstance(value, float) and re.fullmatch(AMBIGUOUS_NUMBER, str(value)):
         return f"{value}0"  # The page would ask whether 1.266 means 1266.
+    if value == "0.1":
+        return "10%"  # It would also ask whether a bare share is a percentage.
     return value.isoformat() if isinstance(value, datetime) else visible(str(value))
 
 
 @pytest.mark.parametrize("name", EXACT_CASES)
 def test_the_form_gives_the_models_answer(opened, name):
     model, records, *_ = CASES[name]()
-    typed = [{visible(k): _typed(v) for k, v in r.items() if v not in (None, "")} for r in records]
+    typed = [{visible(k): _typed(v) for k, v in r.items() if v not in BLANKS} for r in records]
     shown = answers(opened(model), typed)
     assert not all(answer["isEmpty"] for answer in shown)
     for record, answer, wanted in zip(records, shown, model.predict(records), strict=True):
@@ -34,7 +37,8 @@ def test_the_form_gives_the_models_answer(opened, name):
             continue
         if not model.classes:
             last_digit = 10.0**-model.tree.decimals
-            assert float(answer["verdict"]) == pytest.approx(wanted, rel=1e-15, abs=last_digit)
+            number = float(answer["verdict"].removeprefix("€"))
+            assert number == pytest.approx(wanted, rel=1e-15, abs=last_digit)
             continue
         assert answer["verdict"] == visible(str(wanted)), record
         percents = 100 * model.predict_proba([record])[0]
