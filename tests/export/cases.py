@@ -304,7 +304,7 @@ def amounts():
     builder.leaf(low, counts=[5], answer=[100], mean=180.5, fixed=True)
     builder.leaf(cheap, counts=[3], answer=[210], mean=205, deviation=4)
     builder.leaf(dear, counts=[2], answer=[300])
-    model = treexml.Model(builder.build(About(monotone={0: "up"})))
+    model = treexml.Model(builder.build(About(version=3, monotone={0: "up"})))
     records = _every(share=["9.48%", "9.49 %", "0.1", None], price=["$1,250", "1250.01", None])
     return Case(model, records, as_text=True)
 
