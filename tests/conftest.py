@@ -16,6 +16,15 @@ pytest.register_assert_rewrite("tests.helpers", "tests.export.engines")
 os.environ["SCIPY_ARRAY_API"] = "1"  # Without it, scikit-learn skips one of its checks.
 
 
+@pytest.fixture(scope="session")
+def browser():
+    """One for all tests, because a thread can drive only one Playwright."""
+    from tests.export.engines.browser import browser_session
+
+    with browser_session() as session:
+        yield session
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     """Quick tests never wait for a compile. Slow ones compile when a user's command would."""

@@ -28,8 +28,11 @@ _NAP_SECONDS = 3600
     help="Listen on this port of 127.0.0.1 [any free one].",
 )
 @options.flag(_SERVING, "--no-browser", help="Only print the page's address.")
+@options.text(options.INPUT, "--target", "NAME", "The column to predict [the last].")
 @options.reading_data
-def explore_command(data: str | None, port: int, no_browser: bool, reading: Keywords) -> None:
+def explore_command(
+    data: str | None, port: int, no_browser: bool, target: str | None, reading: Keywords
+) -> None:
     """Build a tree and shape it by hand, in your browser."""
     from treexml.explore import Session, Upload, serve
 
@@ -37,6 +40,8 @@ def explore_command(data: str | None, port: int, no_browser: bool, reading: Keyw
         raise treexml.DataError("there is no such file; check its name", data)
     file = Upload("stdin", sys.stdin.buffer.read()) if data == "-" else data
     given = {name: list(v) if isinstance(v, tuple) else v for name, v in reading.items()}
+    if target is not None:
+        given["target"] = target
     warnings.simplefilter("ignore", treexml.TreeXMLWarning)  # The page shows them.
     with serve(Session(file, given), port) as address:
         print(address, flush=True)

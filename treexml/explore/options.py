@@ -39,8 +39,18 @@ _ALL = {**PREPARING, **LEARNING, **TESTING}
 _HEADER_SETTINGS: dict[str, Callable[[str], object]] = {
     "max_leaves": int,
     "max_depth": int,
+    "min_leaf": float,
+    "confidence": float,
     "min_rows": str,
     "round_thresholds": lambda text: text == "true",
+}
+# The other settings of J48. A header names one only if its flag was given.
+_J48_FLAGS = {
+    "binary": "-B",
+    "collapse": "-O",
+    "laplace": "-A",
+    "mdl-correction": "-J",
+    "subtree-raising": "-S",
 }
 
 
@@ -67,6 +77,10 @@ def of_model(model: treexml.Model) -> Options:
     for name, convert in _HEADER_SETTINGS.items():
         if text := model.settings.get(name.replace("_", "-")):
             options[name] = convert(text)
+    if model.settings.get("prune") == "false":
+        options["prune"] = False
+    if flags := [flag for name, flag in _J48_FLAGS.items() if name in model.settings]:
+        options["j48"] = " ".join(flags)
     tree = model.tree
     if tree.about.monotone:
         options["monotone"] = {tree.attributes[i].name: w for i, w in tree.about.monotone.items()}
@@ -85,9 +99,8 @@ def of_model(model: treexml.Model) -> Options:
 
 def command_line(table: str, options: Options, output: str) -> str:
     """Return the ``treexml build`` command that has these options."""
-    return " ".join(
-        ["treexml build", shlex.quote(table), *_flags(options), "-o", shlex.quote(output)]
-    )
+    table, output = (shlex.quote(f"./{p}" if p.startswith("-") else p) for p in (table, output))
+    return " ".join(["treexml build", table, *_flags(options), "-o", output])
 
 
 def _flags(options: Options) -> Iterator[str]:

@@ -83,6 +83,12 @@ class Job(jobs.Listener):
             self._tasks.pop()
 
 
+def uninterrupted(work: Callable[[], _T]) -> _T:
+    """Do work to its end, even if the job is cancelled."""
+    with jobs.listening(jobs.Listener()):
+        return work()
+
+
 def abandonable(title: str, work: Callable[[], _T]) -> _T:
     """Do work that changes nothing in another thread, so that cancelling need not wait for it."""
     with jobs.current_listener().task(title) as update:
@@ -107,6 +113,8 @@ class Messages:
                 self.refusal = _as_message(str(error), mentions)
             except Refusal as refusal:
                 self.refusal = refusal.message
+            except OSError as error:
+                self.refusal = [f"{error.filename or 'treexml'}: {error.strerror}"]
             except MemoryError:
                 self.refusal = ["there is not enough memory for this; try fewer rows or columns"]
         self.warnings += (_as_message(text, mentions) for text in dict.fromkeys(warnings))

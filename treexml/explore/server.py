@@ -30,7 +30,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 import treexml
 from treexml import limits
 from treexml.errors import OptionError, option
-from treexml.explore.runner import Cancelled, Messages, Runner
+from treexml.explore.runner import Cancelled, Messages, Runner, uninterrupted
 from treexml.explore.session import SAMPLES, Session, Upload
 
 _HOST = "127.0.0.1"
@@ -178,8 +178,8 @@ class _Routes:
         with messages.collect():
             result = call()
         reply = {"refusal": messages.refusal, "warnings": messages.warnings, "result": result}
-        if is_change:
-            reply["state"] = self._session.state()
+        if is_change:  # It has been made by now, so the page must hear of it.
+            reply["state"] = uninterrupted(self._session.state)
         return Response(json.dumps(reply, default=str), media_type="application/json")
 
 

@@ -6,8 +6,10 @@ cancelled leaves the session as it was.
 
 import base64
 import io
+import math
 import os
 from collections import deque
+from copy import copy
 from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path, PureWindowsPath
@@ -31,6 +33,10 @@ _EDITS = ("split", "grow", "prune", "fix", "note")
 _USUAL_HOLDOUT = 30  # Percent.
 _LEAST_ROWS_TO_HOLD_OUT = 100  # A smaller table needs all its rows to learn from.
 _MOST_TREES = 6  # Undo goes back through this many builds. Each holds a copy of the rows.
+_TUNED = (
+    "This tree was shaped by hand or started from a saved one. If these rows played a part in that,"
+    " the scores flatter it."
+)
 
 
 class Upload(NamedTuple):
@@ -76,6 +82,10 @@ class Table:
         with self.messages.collect():
             self.training = treexml.prepare(self._open(), **self.options)
 
+    @classmethod
+    def read(cls, file: str | Upload, options: Options, before: "Table | None" = None) -> "Table":
+        return abandonable("Reading", partial(cls, file, options, before))
+
     def _open(self) -> str | IO[bytes]:
         return self.file if isinstance(self.file, str) else self.file.open()
 
@@ -120,6 +130,7 @@ class Work:
         is_built: bool,
     ) -> None:
         self.options, self.start, self.is_built = options, start, is_built
+        self._warnings = rows.warnings
         self.held_out: treexml.Dataset | None = None
         if percent := options.get("holdout"):
             rows, self.held_out = treexml.holdout(rows, percent, seed=options.get("seed", 1))
@@ -128,7 +139,7 @@ class Work:
         if is_built:
             self.editor.grow()
         self.saved_model: treexml.Model | None = None
-        self._evaluation: tuple[treexml.Model, treexml.Evaluation] | None = None
+        self._evaluation = self.editor.model, self.editor.model.evaluate(self._scored_rows)
         lines = page_options.python_lines(table_name, options, start and start.expression)
         self._opening = [*(start.script if start else ()), *lines]
 
@@ -145,9 +156,18 @@ class Work:
     @property
     def evaluation(self) -> treexml.Evaluation:
         model = self.editor.model
-        if self._evaluation is None or self._evaluation[0] is not model:
+        if self._evaluation[0] is not model:
             self._evaluation = model, model.evaluate(self._scored_rows)
         return self._evaluation[1]
+
+    def report(self) -> str:
+        evaluation = copy(self.evaluation)
+        evaluation.options, evaluation.warnings = self.options, self._warnings
+        if self.held_out is None:
+            evaluation.notes += ("These are the training rows, which flatter any tree.",)
+        elif self.n_edits or self.start:
+            evaluation.notes += (_TUNED,)
+        return evaluation.report()
 
     @property
     def statements(self) -> list[str]:
@@ -170,7 +190,7 @@ class Session:
         """Return all that the page shows, but for the picture and the selected node."""
         if file := self._unread:
             self._unread = None
-            self._table = Table(file, self._options)
+            self._table = Table.read(file, self._options)
         return {
             "options": self._options,
             "table": self._table and self._table.view,
@@ -193,7 +213,7 @@ class Session:
     # Opening files, and choosing options.
 
     def open_table(self, upload: Upload) -> None:
-        self._table, self._options, self._unread = Table(upload, {}), {}, None
+        self._table, self._options, self._unread = Table.read(upload, {}), {}, None
         self._works.clear()
         self._undone.clear()
         self._open_waiting_model()
@@ -208,6 +228,9 @@ class Session:
             self._waiting_model = upload
             return
         options = among(self._options, {**PREPARING, **TESTING}) | page_options.of_model(model)
+        rows = self._table_for(options).training
+        if rows and math.isclose(model.tree.weights[0], rows.data.weights.sum(), rel_tol=1e-4):
+            options.setdefault("holdout", 0)  # It has learnt from them all, and keeps its counts.
         start = Start(model, repr(upload.name), [], is_blind=False, is_saved=True)
         self._begin(options, start, is_built=False)
 
@@ -227,7 +250,7 @@ class Session:
             raise OptionError("open a table first")
         if self._table.options == among(options, PREPARING):
             return self._table
-        return Table(self._table.file, options, self._table)
+        return Table.read(self._table.file, options, self._table)
 
     def _effective(self, options: Options) -> Options:
         """Return the options with the holdout that applies, as `treexml build` would take them."""
@@ -294,11 +317,13 @@ class Session:
 
     # Looking at it.
 
-    def picture(self, opened: list[list[int]], folded: list[list[int]]) -> dict[str, Any]:
-        return views.picture(self._work.editor.model, opened, folded)
+    def picture(
+        self, room: int, opened: list[list[int]], folded: list[list[int]]
+    ) -> dict[str, Any]:
+        return views.picture(self._work.editor.model, room, opened, folded)
 
-    def node(self, node: list[int], n_candidates: int) -> dict[str, Any]:
-        return views.node(self._work.editor, node, self._work.held_out, n_candidates)
+    def node(self, node: list[int], n_candidates: int, column: str | None = None) -> dict[str, Any]:
+        return views.node(self._work.editor, node, self._work.held_out, n_candidates, column)
 
     def preview(self, node: list[int], arguments: dict[str, Any]) -> dict[str, Any]:
         return views.as_json(self._work.editor.preview(node, **arguments))
@@ -317,8 +342,10 @@ class Session:
             content, ending = model.to_xml(), ".xml"
             work.saved_model = model
         elif form == "report":
-            work.evaluation.options = work.options
-            content, ending = abandonable("Reporting", work.evaluation.report), "-report.html"
+            content, ending = abandonable("Reporting", work.report), "-report.html"
+        elif form == "sample":  # The command line needs it as a file.
+            name, content = read_sample(self._table_for(self._options).name)
+            return _as_download(name, content)
         elif form in ("csv", "xlsx"):
             file = io.BytesIO()
             treexml.write(model.rules(), file, format=form)
@@ -326,13 +353,11 @@ class Session:
         else:
             content, ending = model.export(form, **options), treexml.EXPORT_FORMATS[form][0]
         # Java wants a file to be named after its class.
-        name = options.get("class_name", self._stem) + ending
-        content = content.encode() if isinstance(content, str) else content
-        return {"name": name, "base64": base64.b64encode(content).decode()}
+        return _as_download(options.get("class_name", self._stem) + ending, content)
 
     def recipes(self) -> dict[str, Any]:
         """Return the command line and the Python program that make the current tree."""
-        work, table, xml = self._work, self._table_for(self._options).name, f"{self._stem}.xml"
+        work, table, xml = self._work, self._table_for(self._options), f"{self._stem}.xml"
         needs_xml = not work.is_built or work.n_edits > 0
         options, output = work.options, xml
         if needs_xml:  # With no room for another leaf, the learner adds nothing to the tree.
@@ -340,7 +365,13 @@ class Session:
             output = f"{self._stem}-again.xml"
         program = ["import treexml", "", *work.statements, f"editor.model.save({xml!r})"]
         return {
-            "command": page_options.command_line(table, options, output),
+            "command": page_options.command_line(table.name, options, output),
             "needs_xml": needs_xml,
+            "is_sample": table.name in SAMPLES and table.file == read_sample(table.name),
             "python": "\n".join(program),
         }
+
+
+def _as_download(name: str, content: str | bytes) -> dict[str, str]:
+    content = content.encode() if isinstance(content, str) else content
+    return {"name": name, "base64": base64.b64encode(content).decode()}

@@ -1,6 +1,5 @@
 """Columns, scores, pictures and nodes, in the form in which the page gets them."""
 
-import heapq
 from dataclasses import asdict
 from typing import Any
 
@@ -13,7 +12,6 @@ Json = dict[str, Any]
 _Path = tuple[int, ...]
 
 _MOST_BARS = 24
-_MOST_NODES = 24  # A larger tree is first shown with its smaller branches folded.
 _OUTER_SHARE = 0.005  # A histogram's end bars also hold this share of rows beyond them.
 
 
@@ -65,6 +63,10 @@ def _histogram(attribute: treexml.Attribute, numbers: Any) -> list[tuple[str, in
         low, high = np.quantile(numbers, [_OUTER_SHARE, 1 - _OUTER_SHARE], method="nearest")
         shares = np.arange(1, _MOST_BARS) / _MOST_BARS
         edges = low * (1 - shares) + high * shares
+        if (distinct % 1 == 0).all():  # Each bar must span as many whole numbers as the others.
+            width = np.ceil(high / _MOST_BARS - low / _MOST_BARS + 1 / _MOST_BARS)
+            edges = low + width * np.arange(1, _MOST_BARS)
+            edges = edges[edges <= high]
     bars = []
     for part in np.split(numbers, np.searchsorted(numbers, np.sort(edges))):
         ends = dict.fromkeys(map(attribute.display_value, [*part[:1], *part[-1:]]))
@@ -92,26 +94,29 @@ def tree(model: treexml.Model, evaluation: treexml.Evaluation) -> Json:
         "shown_class": evaluation.positive if model.classes else None,
         "size": f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth}",
         "rows": evaluation.n_rows,
+        "training_rows": float(model.tree.weights[0]),
         "scores": scores,
     }
 
 
-def picture(model: treexml.Model, opened: list[list[int]], folded: list[list[int]]) -> Json:
-    """Draw the tree, and list the nodes that show. They unfold largest first, while there is room.
+def picture(
+    model: treexml.Model, room: int, opened: list[list[int]], folded: list[list[int]]
+) -> Json:
+    """Draw the tree, and list the nodes that show. They unfold level by level, up to `room` nodes.
 
-    The user's own choices, `opened` and `folded`, come before that rule and take no room from it.
+    Within a level, the largest come first. `opened` and `folded` override all this.
     """
     children, weights = model.tree.children, model.tree.weights
     choices = {tuple(path): True for path in opened} | {tuple(path): False for path in folded}
-    unfolded = set()
-    by_size, room = [(0.0, 0)], _MOST_NODES
-    while by_size and room > 0:
-        _, number = heapq.heappop(by_size)
-        if not number or len(children[number]) <= room:
-            unfolded.add(number)
-            room -= len(children[number])
-            for child in children[number]:
-                heapq.heappush(by_size, (-float(weights[child]), child))
+    unfolded, level = set(), [0]
+    while level:
+        below: list[int] = []
+        for number in sorted(level, key=lambda number: -weights[number]):
+            if not number or len(children[number]) <= room:
+                unfolded.add(number)
+                room -= len(children[number])
+                below += children[number]
+        level = below
 
     nodes: list[Json] = []
     waiting: list[tuple[int, _Path]] = [(0, ())]
@@ -126,26 +131,36 @@ def picture(model: treexml.Model, opened: list[list[int]], folded: list[list[int
 
 
 def node(
-    editor: treexml.Editor, path: list[int], held_out: treexml.Dataset | None, n_candidates: int
+    editor: treexml.Editor,
+    path: list[int],
+    held_out: treexml.Dataset | None,
+    n_candidates: int,
+    column: str | None,
 ) -> Json:
-    """Describe a node, its split, and its best candidates, with the target along each column."""
-    kinds = {attribute.name: attribute.kind for attribute in editor.model.attributes}
+    """Describe a node, its split, and its best candidates, with the target along each column.
+
+    The candidate on `column` is added, however low it ranks.
+    """
+    attributes = {attribute.name: attribute for attribute in editor.model.attributes}
 
     def describe(split: Any) -> Json:
         bins = list(map(as_json, editor.profile(path, split.attribute)))
         for part in bins:
             is_unbounded = part["label"] is part["low"] is part["high"] is None
             part["is_blank"] = is_unbounded and part is bins[-1]
-        return as_json(split) | {"kind": kinds[split.attribute], "bins": bins}
+        attribute = attributes[split.attribute]
+        return as_json(split) | {"kind": attribute.kind, "ordered": attribute.ordered, "bins": bins}
 
-    candidates, current = editor.candidates(path), editor.current_split(path)
+    current = editor.current_split(path)
+    candidates = [split for split in editor.candidates(path) if split != current]
+    shown = [c for rank, c in enumerate(candidates) if rank < n_candidates or c.attribute == column]
     training = editor.node(path)
     return as_json(training) | {
         "answer": _as_label(editor.model, training.answer),
         "held_out": None if held_out is None else as_json(editor.observe(path, held_out)),
         "split": current and describe(current),
-        "candidates": list(map(describe, candidates[:n_candidates])),
-        "n_candidates": len(candidates),
+        "candidates": list(map(describe, shown)),
+        "columns": [candidate.attribute for candidate in candidates],
     }
 
 

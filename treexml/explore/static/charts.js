@@ -3,8 +3,7 @@
 import { byId, counted, make, percent, quantity } from "./dom.js";
 import { state } from "./server.js";
 
-const MOST_BARS = 40;
-const MOST_RATES = 3; // With more classes, a summary names only the commonest.
+export const MOST_BARS = 40;
 const LEAST_MEAN_HEIGHT = 0.12; // The lowest mean still gets a bar.
 const FULL_WIDTH_SHARE = 0.25; // A bar narrows if it has less than this share of the largest one's rows.
 
@@ -20,19 +19,20 @@ export function histogram(bars) {
     make("span", { title: `${label}: ${counted(count, "row")}` }, make("i", { style: { height: length(count / most) } }))));
 }
 
-// The rate of the class that matters, the rates of a few, or the mean.
-export function summary({ rates, mean }) {
+// The number by which segments compare: the mean, or the rate of the class that matters. Many classes have none.
+export const level = ({ rates, mean }) => mean ?? rates[state.tree.shown_class] ?? null;
+
+export function levelTitle() {
   const { classes, shown_class } = state.tree;
-  if (!rates.length) return mean === null ? "" : `mean ${quantity(mean)}`;
-  let shown = shown_class === null ? [...rates.keys()] : [shown_class];
-  if (shown.length > MOST_RATES) shown = [rates.indexOf(Math.max(...rates))];
-  return shown.filter((k) => rates[k] || shown.length === 1).map((k) => `${percent(rates[k])} ${classes[k]}`).join(", ");
+  return !classes.length ? "Mean" : shown_class === null ? "Classes" : `Rate of ${classes[shown_class]}`;
 }
 
-export function chartMeaning() {
-  const { classes, shown_class, target } = state.tree;
-  if (!classes.length) return `the mean of ${target}`;
-  return shown_class === null ? "the classes" : `the rate of ${classes[shown_class]}`;
+// What stands below `levelTitle`: the level or else the commonest class.
+export function figure(segment) {
+  const { rates, mean } = segment;
+  if (!rates.length) return mean === null ? "" : quantity(mean);
+  const highest = Math.max(...rates);
+  return level(segment) === null ? `${percent(highest)} ${state.tree.classes[rates.indexOf(highest)]}` : percent(level(segment));
 }
 
 // A bar for each bin of a column. Of very many labels, the commonest are drawn.
@@ -40,10 +40,10 @@ export function profile(bins) {
   const largest = bins.toSorted((a, b) => b.rows - a.rows).slice(0, MOST_BARS);
   const shown = bins.filter((bin) => largest.includes(bin));
   const pieces = piecesOf(shown);
-  return make("span.chart", { role: "img", ariaLabel: shown.map((bin) => `${bin.rule}: ${summary(bin)}`).join("; ") },
+  return make("span.chart", { role: "img", ariaLabel: shown.map((bin) => `${bin.rule}: ${figure(bin)}`).join("; ") },
     shown.map((bin) => {
       const width = length(Math.min(1, Math.sqrt(bin.rows / largest[0].rows / FULL_WIDTH_SHARE)));
-      const title = `${bin.rule}\n${counted(bin.rows, "row")}, ${summary(bin)}`;
+      const title = `${bin.rule}\n${counted(bin.rows, "row")}\n${levelTitle()}: ${figure(bin)}`;
       return make("span", { title, className: bin.is_blank ? "blank" : "" },
         pieces(bin).map(([background, share]) => make("i", { style: { background, width, height: length(share) } })));
     }));

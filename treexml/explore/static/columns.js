@@ -1,7 +1,7 @@
 // The Data view: the reader's messages, and each column's kind, blanks and distribution.
 
 import { histogram } from "./charts.js";
-import { byId, counted, fill, make, percent, row, table, whole } from "./dom.js";
+import { byId, counted, fill, make, percent, row, select, table, whole } from "./dom.js";
 import { message } from "./messages.js";
 import { changeOptions, setOption, without } from "./options.js";
 import { state } from "./server.js";
@@ -28,6 +28,14 @@ export function drawColumns() {
     columns.length > 0 && table("columns", titles, columns.map(columnRow)));
 }
 
+// Numbers may be codes, such as a postcode. They can be read as labels, and as numbers again.
+function kindControl(name, kind) {
+  if (kind !== "numeric" && !state.options.nominal?.includes(name)) return KINDS[kind];
+  const onchange = ({ target }) =>
+    target.value === "nominal" ? setOption("nominal", name) : changeOptions((options) => (options.nominal = without(options.nominal, name)));
+  return select(["numeric", "nominal"].map((other) => [other, KINDS[other]]), kind, { key: `kind ${name}`, ariaLabel: `Kind of ${name}`, onchange });
+}
+
 function columnRow({ name, kind, is_used, blanks, bars, summary }) {
   const isTarget = name === state.table.target;
   const isIgnored = Boolean(state.options.ignore?.includes(name));
@@ -42,8 +50,8 @@ function columnRow({ name, kind, is_used, blanks, bars, summary }) {
       onchange: () => setOption("target", name),
     }),
     make("bdi", {}, name),
-    KINDS[kind],
-    blanks ? `${whole(blanks)} (${percent(blanks / state.table.rows)})` : make("span.quiet", {}, "none"),
+    kindControl(name, kind),
+    blanks ? `${whole(blanks)} (${percent(blanks / state.table.rows).replace(/^0\.0/, "<0.1")})` : make("span.quiet", {}, "none"),
     histogram(bars),
     make("bdi.quiet", { title: summary }, summary),
   ], { className: isTarget ? "target" : isIgnored || isLeftOut ? "unused" : "" });

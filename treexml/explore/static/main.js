@@ -10,6 +10,7 @@
 import { drawColumns } from "./columns.js";
 import { byId, counted, fill, make } from "./dom.js";
 import "./files.js";
+import { showRemark } from "./messages.js";
 import "./node.js";
 import { drawOptions } from "./options.js";
 import { drawPicture, forgetPicture } from "./picture.js";
@@ -33,6 +34,12 @@ function show(wanted) {
   byId("toggle-options").ariaExpanded = String(showsOptions);
 }
 
+// The picture is drawn to fit its frame, so that has to show first.
+function showAndDraw(wanted) {
+  show(wanted);
+  if (view === "tree") drawPicture();
+}
+
 function drawHeader() {
   const { table, tree, waiting_model } = state;
   document.title = table ? `${table.name} – treexml` : "treexml";
@@ -47,20 +54,24 @@ function drawHeader() {
   byId("apply").hidden = !tree;
 }
 
-function drawScore() {
-  const { scores, rows, is_held_out, is_blind, is_current } = state.tree;
+// `before` is the tree that the last step has replaced, if any.
+function drawScore(before) {
+  const { target, scores, rows, size, is_held_out, is_blind, is_current } = state.tree;
+  const isComparable = before?.rows === rows && before.target === target;
+  const was = isComparable && before.scores[0].value !== scores[0].value && make("span.was", {}, `was ${before.scores[0].value}`);
+  byId("size").textContent = `${target}: ${size}`;
   const caution =
     !is_held_out ? `On the ${counted(rows, "training row")}, which flatters any tree. For a fair score, hold some out.`
     : !is_blind ? `On ${counted(rows, "held-out row")}. The tree that you started from may have learnt from them, which flatters it.`
-    : `On ${counted(rows, "held-out row")}. A score that you have tuned against flatters: test the final tree on new rows.`;
+    : `On ${counted(rows, "held-out row")}. A score that you tune against flatters the tree.`;
   fill(byId("score"),
-    make("p.scores", {}, scores.map(({ title, value, interval }) =>
-      make("span", {}, `${title} `, make("b", {}, value), interval && make("span.quiet", { title: "95% interval" }, ` (${interval})`)))),
+    make("p.scores", {}, scores.map(({ title, value, interval }, i) =>
+      make("span", {}, `${title} `, make("b", {}, value), interval && make("span.quiet", { title: "95% interval" }, ` (${interval})`), !i && was))),
     make(is_held_out && is_blind ? "p.small.quiet" : "p.small.doubt", {}, caution),
     !is_current && make("p.small.doubt", {}, "The options have changed. Build the tree again, or keep your splits."));
 }
 
-on("change", ({ method, isMade }) => {
+on("change", ({ method, isMade, before }) => {
   const isNew = isMade && [...OPENING, ...STARTING].includes(method);
   const hadFocus = document.activeElement;
   drawHeader();
@@ -69,20 +80,23 @@ on("change", ({ method, isMade }) => {
   // A message's control has changed an option of the tree, so the buttons that apply it are needed.
   if (method === "set_options" && view === "tree") showsOptions = true;
   else if (isNew) showsOptions &&= view === "tree";
-  show(state.table?.refusal && method !== "state" ? "data" : isNew || method === "redo" ? "tree" : view);
-  if (state.tree) drawScore();
-  if (state.tree && isMade) drawPicture();
-  if (isNew && !hadFocus.checkVisibility()) byId(view === "tree" ? "picture" : "build").focus();
+  const next = state.table?.refusal && method !== "state" ? "data" : isNew || ["redo", "apply_options"].includes(method) ? "tree" : view;
+  (isMade && method !== "set_options" ? showAndDraw : show)(next);
+  if (state.tree) drawScore(before?.tree);
+  if (isMade && [...STARTING, "open_model"].includes(method) && !before.is_saved) {
+    showRemark("This has replaced a tree with your edits. Undo brings it back.");
+  }
+  if (isNew && (hadFocus === document.body || !hadFocus.checkVisibility())) byId(view === "tree" ? "picture" : "build").focus();
 });
 
-for (const name of ["open", "data", "tree"]) byId(`show-${name}`).onclick = () => show(name);
+for (const name of ["open", "data", "tree"]) byId(`show-${name}`).onclick = () => showAndDraw(name);
 for (const [id, method] of Object.entries({ build: "build", "by-hand": "start_by_hand", apply: "apply_options", undo: "undo", redo: "redo" })) {
   byId(id).onclick = () => change(method);
 }
 byId("show-save").onclick = showDownloads;
 byId("toggle-options").onclick = () => {
   showsOptions = !showsOptions;
-  show(view);
+  showAndDraw(view);
 };
 
 addEventListener("keydown", (event) => {

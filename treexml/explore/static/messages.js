@@ -2,24 +2,28 @@
 
 import { byId, fill, make } from "./dom.js";
 import { control, setOption, titleOf } from "./options.js";
-import { on, state } from "./server.js";
+import { change, on, state } from "./server.js";
+
+// Once the advice on one of these steps has been taken, this step puts it into effect.
+const NEXT_STEPS = { build: "build", start_by_hand: "start_by_hand", apply_options: "apply_options", edit: "apply_options" };
 
 const isOffered = (part) => part.name && titleOf(part.name) && state.table;
 
 // `parts` are texts and the options between them. `kind` is "refusal", "warning" or "remark".
-export function message(parts, kind, onDismiss) {
+export function message(parts, kind, onDismiss, nextStep) {
+  const goOn = () => nextStep && change(nextStep);
   const controls = new Map();
   const words = parts.map((part) => {
     if (!isOffered(part)) return part.text ?? part;
     const { name, value, choices } = part;
     // Advice that has a value takes one click. An option that is named as the cause gets its control.
     if (value !== null && state.options[name] !== value) {
-      return make("button.advice", { onclick: () => setOption(name, value) }, describe(name, value));
+      return make("button.advice", { onclick: async () => (await setOption(name, value)) && goOn() }, describe(name, value));
     }
     controls.set(name, control(name, choices));
     return make("b", {}, titleOf(name));
   });
-  return make(`div.message.${kind}`, { role: kind === "refusal" ? "alert" : null },
+  return make(`div.message.${kind}`, { role: kind === "refusal" ? "alert" : null, onchange: goOn },
     make("p", {}, words), [...controls.values()],
     onDismiss && make("button.dismiss", { onclick: onDismiss, ariaLabel: "Dismiss" }, "×"));
 }
@@ -29,14 +33,18 @@ function describe(name, value) {
   return typeof value === "boolean" ? titleOf(name) : `${titleOf(name)}: ${value}`;
 }
 
-export function showMessages({ refusal, warnings = [], remark }, place = byId("messages")) {
-  const dismiss = ({ target }) => target.closest(".message").remove();
+const dismiss = ({ target }) => target.closest(".message").remove();
+export const showRemark = (text) => byId("messages").append(message([text], "remark", dismiss));
+
+export function showMessages({ refusal, warnings = [], method }, place = byId("messages")) {
   // The table's own messages stay beside its columns.
   const ofTable = new Set(state.table?.warnings.map((parts) => JSON.stringify(parts)));
   fill(place,
-    refusal && message(refusal, "refusal", dismiss),
-    warnings.filter((parts) => !ofTable.has(JSON.stringify(parts))).map((parts) => message(parts, "warning", dismiss)),
-    remark && message([remark], "remark", dismiss));
+    refusal && message(refusal, "refusal", dismiss, NEXT_STEPS[method]),
+    warnings.filter((parts) => !ofTable.has(JSON.stringify(parts))).map((parts) => message(parts, "warning", dismiss, NEXT_STEPS[method])));
 }
 
-on("messages", (reply) => showMessages(reply.is_cancelled ? { remark: "Cancelled. Nothing has changed." } : reply));
+on("messages", (reply) => {
+  showMessages(reply);
+  if (reply.is_cancelled) showRemark("Cancelled. Nothing has changed.");
+});

@@ -27,7 +27,7 @@ const OPTIONS = {
   },
   max_leaves: { title: "Most leaves", type: "number", hint: "any" },
   max_depth: { title: "Most levels", type: "number", hint: "any" },
-  min_rows: { title: "Least rows a leaf", hint: "50 or 5%" },
+  min_rows: { title: "Least rows per leaf", hint: "as 50 or 5%" },
   holdout: { title: "Rows held out, %", type: "number", usual: () => state.table.holdout },
   positive: { title: "Monotone in the rate of", choices: () => [["", "The rarer class"], ...same(state.table.classes)] },
   round_thresholds: { title: "Round the cuts", type: "checkbox", ticked: true },
@@ -52,20 +52,21 @@ const OPTIONS = {
   cost: { title: "Costs of mistakes", control: costControl },
   monotone: { title: "Monotone columns", control: monotoneControl },
 };
-// These speak of the target, and make no sense for another.
-const OF_THE_TARGET = ["task", "algorithm", "cost", "positive", "monotone", "confidence", "j48"];
+// These make no sense once the learner, or the target, is another.
+const OF_THE_LEARNER = ["confidence", "min_leaf", "j48"];
+const OF_THE_TARGET = ["task", "algorithm", "cost", "positive", "monotone", ...OF_THE_LEARNER];
 const ONLY_FOR_CLASSES = ["cost", "positive", "confidence", "j48"];
 
 export const titleOf = (name) => OPTIONS[name]?.title;
 
 // Changes the options with a function, which gets them as they are when its turn comes.
-export const changeOptions = (alter, context) =>
+export const changeOptions = (alter) =>
   change("set_options", () => {
     const options = structuredClone(state.options);
     alter(options);
     const isSet = (value) => value !== "" && value != null && (typeof value !== "object" || Object.keys(value).length);
     return { options: Object.fromEntries(Object.entries(options).filter(([, value]) => isSet(value))) };
-  }, context);
+  });
 
 export const without = (list, item) => (list ?? []).filter((other) => other !== item);
 
@@ -73,6 +74,10 @@ export const without = (list, item) => (list ?? []).filter((other) => other !== 
 export const setOption = (name, value) =>
   changeOptions((options) => {
     if (name === "target" || name === "task") OF_THE_TARGET.forEach((other) => delete options[other]);
+    if (name === "algorithm") OF_THE_LEARNER.forEach((other) => delete options[other]);
+    if (name === "prune") delete options.confidence;
+    if (name === "nominal") options.numeric = without(options.numeric, value);
+    if (name === "numeric") options.nominal = without(options.nominal, value);
     if (name === "target") options.ignore = without(options.ignore, value);
     const added = [value].flat();
     options[name] = OPTIONS[name].isList ? [...new Set([...(options[name] ?? []), ...added])] : value;
@@ -165,11 +170,14 @@ export function drawOptions() {
   const group = (title, ...content) =>
     make("details", { open: openGroups.has(title), ontoggle: ({ target }) => openGroups[target.open ? "add" : "delete"](title) },
       make("summary", { key: title }, title), ...content);
+  const reading = [
+    ...controls("encoding"), pair("delimiter", "header_rows"), ...controls("header"), pair("sheet", "table"),
+    ...controls("missing", "notation", "nominal", "numeric", "weight"),
+  ];
+  if (!state.table.columns.length) return fill(byId("option-fields"), make("h3", {}, "Reading the file"), reading);
   fill(byId("option-fields"),
     controls("target", "algorithm"), pair("max_leaves", "max_depth"), pair("min_rows", "holdout"), controls("cost", "monotone"),
     group("More on learning",
       controls("task", "round_thresholds", "prune"), pair("confidence", "min_leaf"), pair("j48", "seed"), controls("group")),
-    group("Reading the file",
-      controls("encoding"), pair("delimiter", "header_rows"), controls("header"), pair("sheet", "table"),
-      controls("missing", "notation", "nominal", "numeric", "weight")));
+    group("Reading the file", reading));
 }

@@ -3,22 +3,33 @@
 
 import { byId } from "./dom.js";
 import { announce, ask } from "./server.js";
-import { fitAll, forgetView, reveal, showPicture, zoomIn, zoomOut } from "./viewport.js";
+import { fitAll, forgetView, isAutomatic, reveal, showPicture, zoomIn, zoomOut, zoomToFit } from "./viewport.js";
 
 const KNOB_RADIUS = 8;
+const [LEAST_ROOM, USUAL_ROOM, MOST_ROOM] = [4, 40, 1000]; // The number of nodes that unfold by themselves.
+const SHRINKING = 0.8;
+const READABLE_ZOOM = 0.78;
+const READABLE_ZOOM_IF_WHOLE = 0.62; // To see all of a tree is worth smaller type.
 const frame = byId("picture");
-const stored = JSON.parse(sessionStorage.getItem("picture")) ?? { selected: [], isOpen: [] };
+const stored = JSON.parse(sessionStorage.getItem("picture")) ?? { selected: [], isOpen: [], room: USUAL_ROOM, isRoomFixed: false };
 const isOpen = new Map(stored.isOpen); // By a path as text: what the user chose for that node.
+let nRequests = 0;
 let nodes = new Map(); // By a path as text: the nodes that show.
+let { room, isRoomFixed } = stored; // It follows the frame until the user folds something.
 export let selected = stored.selected;
 
 const nodeAt = (path) => nodes.get(String(path));
 const cardOf = (node) => node && frame.querySelector(`[data-node="${node.number}"] [data-card]`);
-addEventListener("pagehide", () => sessionStorage.setItem("picture", JSON.stringify({ selected, isOpen: [...isOpen] })));
+addEventListener("pagehide", () => sessionStorage.setItem("picture", JSON.stringify({ selected, isOpen: [...isOpen], room, isRoomFixed })));
 
 export function forgetPicture() {
   selected = [];
+  refold();
+}
+
+function refold() {
   isOpen.clear();
+  isRoomFixed = false;
   forgetView();
 }
 
@@ -27,14 +38,33 @@ export function keepOpen(path) {
   for (let depth = 0; depth <= path.length; depth++) isOpen.set(String(path.slice(0, depth)), true);
 }
 
-export async function drawPicture() {
+async function fetchPicture() {
   const paths = (wanted) => [...isOpen].filter(([, choice]) => choice === wanted).map(([text]) => JSON.parse(`[${text}]`));
-  const { result, refusal } = await ask("picture", { opened: paths(true), folded: paths(false) });
-  if (!result) return announce("messages", { refusal });
+  const toSelected = selected.map((_, depth) => selected.slice(0, depth));
+  const { result, refusal } = await ask("picture", { room, opened: [...paths(true), ...toSelected], folded: paths(false) });
+  if (refusal) announce("messages", { refusal });
   // This is the library's SVG export, in which users' text is escaped.
-  const svg = new DOMParser().parseFromString(result.svg, "image/svg+xml").documentElement;
+  return result && { ...result, svg: new DOMParser().parseFromString(result.svg, "image/svg+xml").documentElement };
+}
+
+const isReadable = ({ svg, nodes }) => zoomToFit(svg) >= (nodes.some((node) => node.is_folded) ? READABLE_ZOOM : READABLE_ZOOM_IF_WHOLE);
+
+// Draws as much of the tree as can be read in the frame, and folds the rest.
+export async function drawPicture() {
+  const request = ++nRequests;
+  const adapts = isAutomatic && !isRoomFixed;
+  if (adapts) room = USUAL_ROOM;
+  let result = await fetchPicture();
+  while (result && request === nRequests && adapts && room > LEAST_ROOM && !isReadable(result)) {
+    room = Math.floor(SHRINKING * Math.min(room, result.nodes.length));
+    result = await fetchPicture();
+  }
+  if (!result || request !== nRequests) return;
+  const { svg } = result;
   svg.role = "none";
   svg.querySelector("title").remove(); // It would pop up all over the picture.
+  byId("unfold").textContent = room === MOST_ROOM ? "Fold" : "Unfold all";
+  byId("unfold").disabled = room !== MOST_ROOM && !result.nodes.some((node) => node.is_folded);
   nodes = new Map(result.nodes.map((node) => [String(node.path), node]));
   for (const node of nodes.values()) addControls(node, svg.querySelector(`[data-node="${node.number}"]`));
   while (!nodeAt(selected)) selected = selected.slice(0, -1);
@@ -68,8 +98,16 @@ function toggle(node) {
   if (node.is_leaf) return;
   selected = node.path;
   isOpen.set(String(node.path), node.is_folded);
+  isRoomFixed = true;
   drawPicture();
 }
+
+byId("unfold").onclick = () => {
+  const unfolds = room !== MOST_ROOM;
+  refold();
+  if (unfolds) [room, isRoomFixed] = [MOST_ROOM, true];
+  drawPicture();
+};
 
 function select(path) {
   selected = path;
@@ -79,7 +117,7 @@ function select(path) {
     group.ariaSelected = String(String(own) === String(path));
   }
   frame.setAttribute("aria-activedescendant", `node-${nodeAt(path).number}`);
-  reveal(cardOf(nodeAt(path)));
+  for (const node of [nodeAt([...path, 0]), nodeAt(path)]) if (node) reveal(cardOf(node));
   announce("select", path);
 }
 

@@ -1,8 +1,9 @@
 // The Download dialog: the XML, the report, the exports, and the commands that repeat the work.
 
-import { button, byId, fill, make, select } from "./dom.js";
+import { button, byId, fill, make, select, whole } from "./dom.js";
 import { showMessages } from "./messages.js";
-import { about, announce, ask, state } from "./server.js";
+import { changeOptions } from "./options.js";
+import { about, announce, ask, change, state } from "./server.js";
 
 const TITLES = {
   svg: "SVG", png: "PNG", html: "Web page", dot: "Graphviz", rules: "Text", j48: "As J48 prints it", csv: "CSV", xlsx: "Excel",
@@ -26,21 +27,25 @@ async function download(form) {
   state.is_saved ||= form === "xml";
 }
 
-function recipe(title, text, remark) {
+function recipe(title, text, ...remarks) {
   const copy = button("Copy", async () => {
     await navigator.clipboard.writeText(text);
     copy.textContent = "Copied";
   }, { ariaLabel: `Copy ${title.toLowerCase()}` });
   return make("section", {},
-    make("div.row.spread", {}, make("h3", {}, title), make("span.quiet.small", {}, remark), copy), make("pre", { tabIndex: 0 }, text));
+    make("div.row.spread", {}, make("h3", {}, title), make("span.quiet.small", {}, remarks), copy), make("pre", { tabIndex: 0 }, text));
 }
 
 export async function showDownloads() {
   const { result, refusal } = await ask("recipes");
   if (!result) return announce("messages", { refusal });
   fill(byId("save-messages"));
+  byId("all-rows").hidden = !state.tree.is_held_out || !state.tree.is_current;
+  byId("all-rows").firstChild.textContent = `Its answers come from the ${whole(state.tree.training_rows)} training rows.`;
   fill(byId("recipes"),
-    recipe("The command line", result.command, result.needs_xml && "It takes your edits from the model, so download that too."),
+    recipe("The command line", result.command,
+      result.needs_xml && "It reads your edits from the model's file. ",
+      result.is_sample && button("Download the sample", () => download("sample"), { className: "advice" })),
     recipe("The same in Python", result.python));
   dialog.append(byId("progress")); // Nothing outside an open dialog can be clicked.
   dialog.showModal();
@@ -52,5 +57,9 @@ const programs = about.exports.filter((form) => ![...PICTURES, ...RULES, "sql"].
 fill(byId("exports"), offer("Picture", PICTURES), offer("Rules", RULES), offer("Code", [...programs, "sql"], dialect));
 byId("save-xml").onclick = () => download("xml");
 byId("save-report").onclick = () => download("report");
+byId("all-rows").lastChild.onclick = async () => {
+  dialog.close();
+  if ((await changeOptions((options) => (options.holdout = 0))) && (await change("apply_options"))) showDownloads();
+};
 byId("close-save").onclick = () => dialog.close();
 dialog.onclose = () => document.body.append(byId("progress"));

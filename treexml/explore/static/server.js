@@ -4,6 +4,7 @@ import { byId } from "./dom.js";
 
 const BASE = new URL("..", import.meta.url); // It holds the token.
 const PROGRESS_MILLISECONDS = 400;
+const LONGEST_CLICK_MILLISECONDS = 400;
 const GONE = "treexml explore does not answer. If it has ended, start it again and open its new address.";
 
 // The server's last word on the table, the options and the tree. See Session.state.
@@ -15,6 +16,15 @@ export const about = await (await fetch(new URL("about", BASE))).json();
 let queue = Promise.resolve();
 let nWaiting = 0;
 
+// A press that leaves a field sends its change. To redraw before the release would lose the click.
+let click = null;
+addEventListener("pointerdown", () => {
+  click = new Promise((end) => {
+    addEventListener("click", () => setTimeout(end), { once: true, capture: true });
+    setTimeout(end, LONGEST_CLICK_MILLISECONDS);
+  });
+});
+
 // Calls a method of the server's Session with keywords, a file, or a function that gives the keywords
 // when its turn comes. If that gives null, the call is no longer wanted.
 // The reply has `result`, `refusal`, `warnings`, and perhaps `state` or `is_cancelled`.
@@ -23,6 +33,7 @@ export function ask(method, body = {}) {
   queue = queue.then(async () => {
     const content = body instanceof Function ? body() : body;
     const reply = content ? await withProgress(post(method, content)) : { is_cancelled: true };
+    if (reply.state) await click;
     // The caller goes first, as it may have more to ask.
     setTimeout(() => (document.body.ariaBusy = String(--nWaiting > 0)));
     return reply;
@@ -30,13 +41,14 @@ export function ask(method, body = {}) {
   return queue;
 }
 
-// Asks for a change, and tells the page. `context` is for the listeners. Returns whether it was made.
-export async function change(method, body, context = {}) {
+// Asks for a change, and tells the page. Returns whether it was made.
+export async function change(method, body) {
   const reply = await ask(method, body);
   const isMade = !reply.refusal && !reply.is_cancelled;
+  const before = { ...state };
   Object.assign(state, reply.state);
   announce("messages", { ...reply, method });
-  announce("change", { method, isMade, ...context });
+  announce("change", { method, isMade, before });
   return isMade;
 }
 
@@ -82,3 +94,4 @@ byId("cancel").onclick = () => {
   byId("cancel").disabled = true;
   fetch(new URL("cancel", BASE), { method: "POST" });
 };
+addEventListener("keydown", (event) => event.key === "Escape" && !byId("progress").hidden && byId("cancel").click());

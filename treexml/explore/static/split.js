@@ -1,19 +1,23 @@
 // The editor of one split: drag or type its cut, or regroup its labels, and see the branches change.
 
-import { profile, summary } from "./charts.js";
-import { fill, make, percent, row, select, table, whole } from "./dom.js";
+import { MOST_BARS, figure, level, levelTitle, profile } from "./charts.js";
+import { fill, make, percent, quantity, row, select, table, whole } from "./dom.js";
 import { message } from "./messages.js";
 import { ask } from "./server.js";
 
 const KNOWN = "known"; // As `at`, this asks only whether the value is there.
 const STEPS_PER_BIN = 20;
+const BINS_PER_TICK = 3;
 const DAY = 86_400_000;
 
-// `split` is a candidate with its bins. `onSplit` gets the arguments of Editor.split.
-export function splitEditor(path, split, onSplit) {
+// A branch's rule without the name of its column.
+export const shortRule = ({ attribute }, { rule }) => (rule.startsWith(`${attribute} `) ? rule.slice(attribute.length + 1) : rule);
+
+// `split` is a candidate with its bins. The button says `action`, and `onSplit` gets the arguments of Editor.split.
+export function splitEditor(path, split, action, onSplit) {
   const chosen = { attribute: split.attribute, at: split.at, missing: split.missing };
-  const outcome = make("div", { ariaLive: "polite" });
-  const submit = make("button.primary", {}, "Split here");
+  const outcome = make("div.scrolling", { ariaLive: "polite" });
+  const submit = make("button.primary", {}, action);
   const blanks = make("label.inline");
   let [lastAt, nRequests] = [split.at, 0];
 
@@ -26,8 +30,9 @@ export function splitEditor(path, split, onSplit) {
   }
 
   function show({ branches, gain, at, missing }) {
-    const lines = branches.map((b, i) => row([String(i + 1), make("bdi", {}, b.rule), whole(b.rows), summary(b)]));
-    fill(outcome, table("branches", ["", "Branch", "Rows", `Removes ${percent(gain)}`], lines));
+    const rule = (b) => make("bdi.clamped", { title: b.rule }, shortRule(split, b));
+    const lines = branches.map((b, i) => row([String(i + 1), rule(b), whole(b.rows), figure(b)]));
+    fill(outcome, table("branches", ["", `Gain ${percent(gain)}`, "Rows", levelTitle()], lines));
     const ways = [["", "are shared"], ...branches.map((_, i) => [i, `take branch ${i + 1}`]), [KNOWN, "are the split"]];
     const onchange = ({ target: { value } }) =>
       preview(value === KNOWN ? { at: KNOWN, missing: null } : { at: lastAt === KNOWN ? null : lastAt, missing: value ? Number(value) : null });
@@ -45,7 +50,23 @@ export function splitEditor(path, split, onSplit) {
     outcome, make("div.row.spread", {}, blanks, submit));
 }
 
-// A slider lies over the chart. Its position counts bins, and within a bin it is linear.
+// A slider that lies over a chart. Its position counts bins, and stays from 1 to `last`.
+function chartSlider(bins, last, step, onMove) {
+  const line = make("span.cut", { hidden: true });
+  const input = make("input", { type: "range", min: 0, max: bins.length, step, ariaLabel: "Drag the cut", disabled: last < 1 });
+  function place(position) {
+    line.hidden = position === null || last < 1;
+    input.value = position;
+    line.style.left = `${(100 * position) / bins.length}%`;
+  }
+  input.oninput = () => {
+    place(Math.min(Math.max(input.valueAsNumber, 1), last));
+    input.ariaValueText = onMove(input.valueAsNumber);
+  };
+  return { element: make("div.slider", {}, profile(bins), input, line), place };
+}
+
+// Within a bin, the slider is linear.
 function cutChooser({ at, bins, kind }, onChoice) {
   const isDate = kind === "date";
   const ranges = bins.filter((bin) => !bin.is_blank);
@@ -72,53 +93,80 @@ function cutChooser({ at, bins, kind }, onChoice) {
     return above + (value - edges[above - 1]) / (edges[above] - edges[above - 1]);
   }
 
-  const line = make("span.cut");
-  const place = (position) => (line.style.left = `${(100 * position) / bins.length}%`);
-  const slider = make("input", { type: "range", min: 0, max: bins.length, step: 1 / STEPS_PER_BIN, ariaLabel: "Drag the cut", disabled: !edges.length });
   const box = make("input", { value: at === KNOWN ? "" : String(at).replace(/^<= /, "") });
-  const follow = () => Number.isNaN(toNumber(box.value)) || place((slider.value = positionOf(toNumber(box.value))));
-  slider.oninput = () => {
-    slider.value = Math.min(Math.max(slider.valueAsNumber, 1), edges.length);
-    place(slider.valueAsNumber);
-    slider.ariaValueText = box.value = cutAt(slider.valueAsNumber);
-    onChoice(box.value);
+  const choose = () => {
+    const text = box.value.trim();
+    onChoice(String(Number(text)) === text ? Number(text) : text || null);
+    return text;
   };
+  const slider = chartSlider(bins, edges.length, 1 / STEPS_PER_BIN, (position) => {
+    box.value = cutAt(position);
+    return choose();
+  });
+  const follow = () => slider.place(Number.isNaN(toNumber(box.value)) ? null : positionOf(toNumber(box.value)));
   box.oninput = () => {
     follow();
-    onChoice(box.value.trim() || null);
+    choose();
   };
   follow();
+  const tick = (edge, i) =>
+    (edges.length <= 2 * BINS_PER_TICK && !isDate || i % BINS_PER_TICK === 1) &&
+    make("span", { style: { left: `${(100 * (i + 1)) / bins.length}%` } }, isDate ? new Date(edge).toISOString().slice(0, 10) : quantity(edge));
   return make("div", {},
-    make("div.slider", {}, profile(bins), slider, edges.length > 0 && line),
+    slider.element, make("div.ticks.quiet.small", { ariaHidden: "true" }, edges.map(tick)),
     make("label.inline", {}, "Branch 1 takes up to", box));
 }
 
-// Each label that occurs here has the number of its branch.
-function groupChooser({ at, bins }, onChoice) {
+// Each label that occurs here has the number of its branch. The slider makes two groups of them.
+function groupChooser({ at, bins, ordered }, onChoice) {
   const present = bins.filter((bin) => !bin.is_blank);
   const groups = at === KNOWN ? [] : at;
   const branchOf = new Map(present.map((bin) => [bin.label, 0]));
   groups.forEach((labels, branch) => labels.forEach((label) => branchOf.set(label, branch)));
   const numbers = Array.from({ length: Math.max(present.length, groups.length) }, (_, i) => [i, i + 1]);
+  const list = make("div.scrolling");
 
-  function regroup(label, branch) {
-    branchOf.set(label, branch);
+  function regroup() {
     const used = [...new Set(present.map((bin) => branchOf.get(bin.label)))].sort((a, b) => a - b);
     const members = used.map(() => []);
     // A label that no row has here needs no branch of its own, so it may join the first.
     for (const [other, number] of branchOf) members[Math.max(0, used.indexOf(number))].push(other);
     onChoice(members, { missing: null });
+    showCut();
   }
 
-  const chooser = (label) => {
+  const slider = chartSlider(bins, present.length - 1, 1, (position) => {
+    present.forEach((bin, i) => branchOf.set(bin.label, Number(i >= position)));
+    regroup();
+    drawList();
+    return `up to ${present[position - 1].label}`;
+  });
+
+  function showCut() {
+    const cuts = [...present.keys()].filter((i) => i && branchOf.get(present[i].label) !== branchOf.get(present[i - 1].label));
+    slider.place(cuts.length === 1 ? cuts[0] : null);
+  }
+
+  function chooser(label) {
     const branch = branchOf.get(label);
     const input = select([numbers[branch]], branch, { ariaLabel: `Branch of ${label}` });
     // The choices are added when they are needed, as there may be thousands of labels.
     input.onfocus = input.onpointerdown = () =>
       input.length === 1 && input.replaceChildren(...numbers.map(([i, text]) => new Option(text, i, false, i === branch)));
-    input.onchange = () => regroup(label, Number(input.value));
+    input.onchange = () => {
+      branchOf.set(label, Number(input.value));
+      regroup();
+    };
     return input;
-  };
-  const lines = present.map((bin) => row([chooser(bin.label), make("bdi", {}, bin.label), whole(bin.rows), summary(bin)]));
-  return make("div.labels", {}, table("branches", ["Branch", "Label", "Rows", ""], lines));
+  }
+
+  function drawList() {
+    const lines = present.map((bin) => row([chooser(bin.label), make("bdi.clamped", {}, bin.label), whole(bin.rows), figure(bin)]));
+    fill(list, table("branches", ["Branch", "Label", "Rows", levelTitle()], lines));
+  }
+
+  drawList();
+  showCut();
+  const hasOrder = present.length > 2 && bins.length <= MOST_BARS && (ordered || level(present[0]) !== null);
+  return make("div", {}, hasOrder && [slider.element, make("p.quiet.small", {}, "Click or drag on the chart to make two groups.")], list);
 }

@@ -4,17 +4,17 @@ import { byId } from "./dom.js";
 
 const [SMALLEST, LARGEST] = [0.05, 4];
 const LARGEST_FIT = 1.3;
-const SMALLEST_READABLE = 0.62;
+const SMALLEST_AUTOMATIC = 0.55;
 const STEP = 1.25;
 const WHEEL_PIXELS_PER_STEP = 120;
 const DRAG_PIXELS = 4; // A shorter move is a click.
-const MARGIN = 40;
+const MARGIN = 16;
 
 const frame = byId("picture");
 let svg = null;
-let size = null; // The picture's own.
+let box = null; // Around the picture's nodes, in its own units.
 let view = { x: 0, y: 0, zoom: 1 }; // The point of the picture that is at the frame's top left.
-let isAutomatic = true; // Until the user pans or zooms, the view follows the tree.
+export let isAutomatic = true; // Until the user pans or zooms, the view follows the tree.
 
 function apply() {
   svg?.setAttribute("viewBox", `${view.x} ${view.y} ${frame.clientWidth / view.zoom} ${frame.clientHeight / view.zoom}`);
@@ -33,10 +33,25 @@ function zoomBy(factor, x = frame.clientWidth / 2, y = frame.clientHeight / 2) {
   apply();
 }
 
+// The heading is left out, because the page says all that it does.
+const nodesOf = (picture) => picture.querySelector("[data-node]").parentNode;
+
+function boxOf(picture) {
+  const nodes = nodesOf(picture);
+  [...picture.children].filter((part) => part !== nodes).forEach((part) => part.setAttribute("display", "none"));
+  frame.append(picture); // Only what is in the document has a size.
+  const result = picture.getBBox();
+  picture.remove();
+  return result;
+}
+
+const zoomFor = ({ width, height }) => Math.min((frame.clientWidth - 2 * MARGIN) / width, (frame.clientHeight - 2 * MARGIN) / height);
+export const zoomToFit = (picture) => zoomFor(boxOf(picture));
+
 function fit(smallest) {
   if (!svg || !frame.clientWidth) return;
-  const zoom = Math.max(Math.min(frame.clientWidth / size.width, frame.clientHeight / size.height, LARGEST_FIT), smallest);
-  view = { x: Math.min(0, (size.width - frame.clientWidth / zoom) / 2), y: 0, zoom };
+  const zoom = Math.max(Math.min(zoomFor(box), LARGEST_FIT), smallest);
+  view = { x: box.x + (box.width - frame.clientWidth / zoom) / 2, y: box.y - MARGIN / zoom, zoom };
   apply();
 }
 
@@ -44,7 +59,7 @@ export const zoomIn = () => zoomBy(STEP);
 export const zoomOut = () => zoomBy(1 / STEP);
 export function fitAll() {
   fit(SMALLEST);
-  isAutomatic = view.zoom >= SMALLEST_READABLE;
+  isAutomatic = view.zoom >= SMALLEST_AUTOMATIC;
 }
 export function forgetView() {
   isAutomatic = true;
@@ -53,12 +68,11 @@ export function forgetView() {
 // Shows a new picture. `findAnchor` gives the element that should stay where it is on the screen.
 export function showPicture(picture, findAnchor) {
   const before = findAnchor()?.getBoundingClientRect();
-  svg = picture;
-  size = { width: svg.width.baseVal.value, height: svg.height.baseVal.value };
+  [svg, box] = [picture, boxOf(picture)];
   frame.replaceChildren(svg);
   apply();
   const after = findAnchor()?.getBoundingClientRect();
-  if (isAutomatic) fit(SMALLEST_READABLE);
+  if (isAutomatic) fit(SMALLEST_AUTOMATIC);
   else if (before && after) pan(before.x - after.x, before.y - after.y);
 }
 
@@ -88,7 +102,7 @@ frame.onpointermove = (event) => {
   pan(right, down);
 };
 
-new ResizeObserver(() => (isAutomatic ? fit(SMALLEST_READABLE) : apply())).observe(frame);
+new ResizeObserver(() => (isAutomatic ? fit(SMALLEST_AUTOMATIC) : apply())).observe(frame);
 byId("zoom-in").onclick = zoomIn;
 byId("zoom-out").onclick = zoomOut;
 byId("zoom-fit").onclick = fitAll;
