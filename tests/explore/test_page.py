@@ -12,6 +12,7 @@ from tests.helpers import SAMPLES, cli
 
 pytestmark = pytest.mark.slow
 SCREEN = {"width": 1366, "height": 650}
+CLICK_MILLISECONDS = 200  # The server may answer between a press and its release.
 FOCUSED_BUTTON = "document.querySelector('button:focus')?.innerText ?? ''"
 DROP = """([name, bytes]) => {
   const dataTransfer = new DataTransfer();
@@ -42,7 +43,8 @@ class User:
         return self.page.get_by_label(label).locator("visible=true").first
 
     def type(self, label, text):
-        self.field(label).fill(text)
+        self.field(label).select_text()
+        self.field(label).press_sequentially(text)
         self.press("Tab")
 
     def choose(self, label, text):
@@ -70,7 +72,7 @@ class User:
         return self.page.locator(f'[data-path="{",".join(map(str, path))}"] [data-card]')
 
     def select(self, *path):
-        self.card(*path).click(position={"x": 8, "y": 8})
+        self.card(*path).click(position={"x": 8, "y": 8}, delay=CLICK_MILLISECONDS)
         self.wait()
 
     def drag_cut(self, share):
@@ -124,7 +126,10 @@ def test_a_tree_of_classes_by_hand_equals_the_same_steps_in_python(user, tmp_pat
     user.type("To miss left", "8")
     user.click("Grow by hand", "contract")
     user.choose("Branch of monthly", "1")
-    user.choose("Branch of yearly", "2")
+    user.field("Branch of yearly").focus()
+    user.field("Branch of yearly").click()
+    assert user.page.locator("select:open").count() == 1
+    user.press("2", "Enter")
     user.choose("Branch of two-year", "2")
     user.click("Split here")
     user.select(0)
@@ -260,7 +265,7 @@ def test_a_reload_loses_nothing_and_leaving_asks_only_about_unsaved_edits(user):
     reload()
     assert asked == []
     user.select(0)
-    user.field("Note").fill("Ask first")
+    user.field("Note").press_sequentially("Ask first")
     user.select(2)  # This click also ends the note.
     user.click("Prune")
     shown = user.text("#picture"), user.text("#node")

@@ -1,5 +1,6 @@
 """The guards of the server, and the command that starts it."""
 
+import json
 import os
 import re
 import signal
@@ -8,13 +9,14 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import zipfile
 from contextlib import closing, contextmanager
 
 import pytest
 
 import treexml
 from tests.explore.client import Client, words
-from tests.helpers import SAMPLES, cli
+from tests.helpers import ROOT, SAMPLES, cli, succeed
 from treexml import limits
 
 WEATHER = (SAMPLES / "weather.arff").read_bytes()
@@ -145,6 +147,7 @@ def command(*arguments, folder, **variables):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        cwd=folder,
         env=os.environ | {"TMPDIR": str(folder), **variables},
     ) as process:
         try:
@@ -172,3 +175,16 @@ def test_the_command_serves_its_table_until_ctrl_c(tmp_path):
             assert process.wait(30) == 128 + signal.SIGINT
         assert process.stderr.read().strip().endswith("Ctrl-C ends treexml explore.")
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_a_wheel_holds_the_page_and_its_samples(tmp_path):
+    succeed(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site := tmp_path / "site")
+    (site / "treexml" / "explore" / "static" / "mark.js").touch()  # Only the wheel has this.
+    with command("--no-browser", folder=tmp_path, PYTHONPATH=str(site)) as (_, client):
+        for name in ["mark.js", "look.css", *os.listdir(ROOT / "treexml" / "explore" / "static")]:
+            assert client.request(f"/{client.token}/static/{name}").status == 200
+        for name in json.loads(client.request(f"/{client.token}/about").body)["samples"]:
+            assert client.call("open_sample", name=name)["table"]["rows"]

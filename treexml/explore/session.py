@@ -25,7 +25,7 @@ from treexml.explore.runner import NOWHERE, Messages, Refusal, abandonable
 SAMPLES = {
     "weather.arff": "Play outside? The textbook's 14 days",
     "contact-lenses.arff": "Which of three kinds of lens? 24 patients",
-    "loans.arff": "Who will default? 1,000 made-up loans",
+    "loans.arff": "Approve, review or decline? 1,000 made-up loans",
     "churn.csv": "Who will leave? 2,000 made-up customers",
     "rents.csv": "A number: the rent of 500 made-up flats",
 }

@@ -12,6 +12,7 @@ Json = dict[str, Any]
 _Path = tuple[int, ...]
 
 _MOST_BARS = 24
+_MIDNIGHT = "T00:00:00Z"
 _OUTER_SHARE = 0.005  # A histogram's end bars also hold this share of rows beyond them.
 
 
@@ -42,7 +43,7 @@ def _column(data: treexml.Dataset, index: int, is_used: bool) -> Json:
         bars = [(attribute.values[code], int(counts[code])) for code in codes]
         summary = f"{counted(len(counts), 'value')}: {', '.join(label for label, _ in bars)}"
     elif len(numbers := known[np.isfinite(known)]):
-        summary = " to ".join(attribute.display_value(end) for end in (known.min(), known.max()))
+        summary = _format_range(attribute, [known.min(), known.max()])
         bars = _histogram(attribute, np.sort(numbers))
     return {
         "name": attribute.name,
@@ -64,14 +65,18 @@ def _histogram(attribute: treexml.Attribute, numbers: Any) -> list[tuple[str, in
         shares = np.arange(1, _MOST_BARS) / _MOST_BARS
         edges = low * (1 - shares) + high * shares
         if (distinct % 1 == 0).all():  # Each bar must span as many whole numbers as the others.
-            width = np.ceil(high / _MOST_BARS - low / _MOST_BARS + 1 / _MOST_BARS)
+            width = (high / 2 - low / 2) // (_MOST_BARS / 2) + 1  # Halves cannot overflow.
             edges = low + width * np.arange(1, _MOST_BARS)
             edges = edges[edges <= high]
     bars = []
     for part in np.split(numbers, np.searchsorted(numbers, np.sort(edges))):
-        ends = dict.fromkeys(map(attribute.display_value, [*part[:1], *part[-1:]]))
-        bars.append((" to ".join(ends), len(part)))
+        bars.append((_format_range(attribute, [*part[:1], *part[-1:]]), len(part)))
     return bars
+
+
+def _format_range(attribute: treexml.Attribute, ends: list[float]) -> str:
+    texts = (attribute.display_value(end).removesuffix(_MIDNIGHT) for end in ends)
+    return " to ".join(dict.fromkeys(texts))
 
 
 def tree(model: treexml.Model, evaluation: treexml.Evaluation) -> Json:

@@ -136,4 +136,4 @@ function splitItem(split, key) {
     heading, isOpen && splitEditor(node.path, split, action, (parameters) => edit("split", parameters)));
 }
 
-panel.onkeydown = (event) => event.key === "Escape" && byId("picture").focus();
+panel.addEventListener("keydown", (event) => event.key === "Escape" && byId("picture").focus());

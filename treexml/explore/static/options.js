@@ -27,7 +27,7 @@ const OPTIONS = {
   },
   max_leaves: { title: "Most leaves", type: "number", hint: "any" },
   max_depth: { title: "Most levels", type: "number", hint: "any" },
-  min_rows: { title: "Least rows per leaf", hint: "as 50 or 5%" },
+  min_rows: { title: "Least rows per leaf", hint: "e.g. 50 or 5%" },
   holdout: { title: "Rows held out, %", type: "number", usual: () => state.table.holdout },
   positive: { title: "Monotone in the rate of", choices: () => [["", "The rarer class"], ...same(state.table.classes)] },
   round_thresholds: { title: "Round the cuts", type: "checkbox", ticked: true },

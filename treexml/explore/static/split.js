@@ -151,8 +151,9 @@ function groupChooser({ at, bins, ordered }, onChoice) {
     const branch = branchOf.get(label);
     const input = select([numbers[branch]], branch, { ariaLabel: `Branch of ${label}` });
     // The choices are added when they are needed, as there may be thousands of labels.
-    input.onfocus = input.onpointerdown = () =>
-      input.length === 1 && input.replaceChildren(...numbers.map(([i, text]) => new Option(text, i, false, i === branch)));
+    input.onfocus = input.onpointerdown = () => {
+      if (input.length === 1) input.replaceChildren(...numbers.map(([i, text]) => new Option(text, i, false, i === branch)));
+    };
     input.onchange = () => {
       branchOf.set(label, Number(input.value));
       regroup();
