@@ -1,13 +1,19 @@
-"""Steered fits and the editor on 200,000 x 30: python -m benchmarks.steering"""
+"""Steered fits and the editor on 200,000 x 30: python -m benchmarks.steering
+
+The aims are that a steered fit takes at most 1.5 times a free one, and an edit under 0.3 s.
+"""
 
 import tempfile
+import time
 import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import treexml
 from benchmarks import measure, workloads
+from treexml.api.editing import Editor
 
 _ROWS = 200_000
 
@@ -40,12 +46,20 @@ def _fits(training: treexml.Training, algorithm: str) -> dict[str, str]:
 
 
 def _edits(training: treexml.Training, algorithm: str) -> dict[str, str]:
-    editor, name = treexml.edit(training, None, algorithm), training.data.attributes[0].name
-    jobs = {
-        "The root's candidates": editor.candidates,
-        "One split, at the best cut": lambda: editor.split((), name).model,
+    """Each trial has a new editor, whose first step also has to sort the columns."""
+    name = training.data.attributes[0].name
+    jobs: dict[str, Callable[[Editor], object]] = {
+        "The root's candidates": Editor.candidates,
+        "One split, at the best cut": lambda editor: editor.split((), name).model,
     }
-    return {title: f"{measure.call(job):.2f} s" for title, job in jobs.items()}
+
+    def trial(job: Callable[[Editor], object]) -> measure.Cost:
+        editor, start = treexml.edit(training, None, algorithm), time.perf_counter()
+        job(editor)
+        return measure.Cost(time.perf_counter() - start)
+
+    costs = {title: measure.best(partial(trial, job)) for title, job in jobs.items()}
+    return {title: f"{cost.seconds:.2f} s" for title, cost in costs.items()}
 
 
 def main() -> None:

@@ -128,6 +128,14 @@ def test_the_estimators_are_steered_as_build_is():
         >= 0
     ).all()
 
+    frame["rent"] = np.where(y > 1000, "high", "low")
+    start = b'<root><area le="30" fixed="true">low</area><area gt="30">low</area></root>'
+    options = {"start": start, "first": "area", "min_rows": "5%", "round_thresholds": True}
+    options |= {"algorithm": "compact", "max_leaves": 5, "monotone": {"area": "up"}}
+    classifier = TreeClassifier(class_weight={"high": 3}, positive="high", **options)
+    model = treexml.build(frame, cost={"high": 3}, positive="high", **options)
+    assert classifier.fit(X, frame["rent"]).predict(X).tolist() == model.predict(frame)
+
 
 def test_the_column_of_groups_is_not_tested():
     X = pd.DataFrame({"ward": list("abcd") * 5})

@@ -149,6 +149,12 @@ def test_a_profile_has_every_row_once():
     assert [found.label for found in housing] == ["own", "rent", "with family", None]
 
 
+def test_a_profile_and_a_preview_print_as_tables():
+    editor = treexml.edit(SAMPLES / "weather.arff")
+    assert "outlook = overcast     4  100.0% yes, 0.0% no" in repr(editor.profile((), "outlook"))
+    assert "outlook = overcast     4  100.0% yes, 0.0% no" in repr(editor.preview((), "outlook"))
+
+
 def test_it_prints_each_nodes_path_and_draws_in_a_notebook():
     editor = treexml.edit(WEATHER).split((), "windy").fix((0,), "no").note((0,), "<b>Rule</b>")
     assert "(0,)    windy = TRUE      6  50.0% yes, 50.0% no  no (fixed)  # <b>Rule</b>" in str(
@@ -174,7 +180,7 @@ def test_it_prints_each_nodes_path_and_draws_in_a_notebook():
         (lambda e: e.split((1,), "windy", ["TRUE", "FALSE"]), "needs two groups"),
         (lambda e: e.split((1,), "windy", [["TRUE"], ["TRUE"]]), "'TRUE' is in two groups"),
         (lambda e: e.split((1,), "outlook"), "needs 4 leaves, more than max_leaves=3"),
-        (lambda e: e.split((1,), "temperature", float("nan")), "'nan' is not a value"),
+        (lambda e: e.split((1,), "temperature", float("nan")), "takes a number, not 'nan'"),
         (lambda e: e.split((1,), "windy", missing=2), "position of a branch, from 0 to 1"),
         (lambda e: e.fix((1,), "maybe"), "'maybe', which is not a class"),
         (lambda e: e.redo(), "no edit to redo"),

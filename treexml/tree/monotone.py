@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml.data.dataset import Array
-from treexml.errors import quoted
+from treexml.errors import listing, quoted
 from treexml.tree.builder import ROOT
 from treexml.tree.rules import format_decision, format_rule
 from treexml.tree.splits import KnownSplit, SubsetSplit, ThresholdSplit
@@ -53,15 +53,15 @@ def broken_pair(tree: Tree) -> OrderedPair | None:
     if tree.classes and tree.fixed:
         # Blended with those of other leaves, a smaller vote can tip the decision.
         by_votes = out_of_order(tree.votes[:, positive])
-        checks.append(pair for pair in by_votes if _is_below_sharing(tree, pair))
+        checks.append(pair for pair in by_votes if _sharing_above(tree, pair))
     return next(chain(*checks), None)
 
 
-def _is_below_sharing(tree: Tree, pair: OrderedPair) -> bool:
-    """Whether a record may be shared among branches before the paths of a pair part."""
-    common = set(tree.path(pair.lesser)).intersection(tree.path(pair.greater))
-    others = (node for node in common if tree.conditions[node].attribute != pair.attribute)
-    return any(0 < tree.shares[node] < 1 for node in others)
+def _sharing_above(tree: Tree, pair: OrderedPair) -> list[str]:
+    """Name the attributes whose splits may share a record before the paths of a pair part."""
+    common = sorted(set(tree.path(pair.lesser)).intersection(tree.path(pair.greater)))
+    sharing = (tree.conditions[node].attribute for node in common if 0 < tree.shares[node] < 1)
+    return [tree.attributes[i].name for i in dict.fromkeys(sharing) if i != pair.attribute]
 
 
 def describe_broken_pair(tree: Tree, pair: OrderedPair) -> str:
@@ -71,8 +71,12 @@ def describe_broken_pair(tree: Tree, pair: OrderedPair) -> str:
         what = f"the chance of {quoted(tree.classes[tree.about.positive or 0])}"
     start, end = (pair.lesser, pair.greater) if rises else (pair.greater, pair.lesser)
     remark = ""
-    if tree.classes and tree.fixed & {start, end} and _is_below_sharing(tree, pair):
-        remark = ", and a fixed leaf counts as certain for a record that is shared above it"
+    is_by_votes = tree.decisions[start] == tree.decisions[end] and tree.fixed & {start, end}
+    if tree.classes and is_by_votes and (names := _sharing_above(tree, pair)):
+        remark = (
+            ", and a fixed leaf counts as certain for a record that is shared above it; send"
+            f" missing values of {listing(map(quoted, names))} down one branch there"
+        )
     return (
         f"{what} must not {'fall' if rises else 'rise'} as"
         f" {quoted(tree.attributes[pair.attribute].name)} rises, but that can move a record from"

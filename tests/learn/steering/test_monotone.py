@@ -80,6 +80,17 @@ def test_a_fixed_class_keeps_its_rate_and_bounds_the_decisions_beyond_it():
     assert chances(model, 4) == pytest.approx([0.1, 0.2, 0.501, 0.8])
 
 
+def test_the_advice_for_a_fixed_leaf_below_a_shared_record_works():
+    def fix_the_dry_days(**missing):
+        editor = treexml.edit(SAMPLES / "weather-numeric.arff", monotone={"humidity": "down"})
+        editor.split((), "windy", **missing).split((0,), "humidity", at=80)
+        return editor.fix((0, 0), "yes").model
+
+    with pytest.raises(treexml.OptionError, match="send missing values of 'windy' down one branch"):
+        fix_the_dry_days()
+    assert fix_the_dry_days(missing=0).predict({"windy": "TRUE", "humidity": 90}) == ["yes"]
+
+
 def test_fixed_answers_in_the_wrong_order_are_named():
     message = r"monotone= and the fixed answers .*x <= 0: fixed at yes.*x > 0: fixed at no"
     start = steps(2, at0="yes", at1="no")

@@ -74,30 +74,76 @@ def check_monotone(model, monotone, probes):
         assert (steps if way == "up" else -steps).min() > -1e-9, name
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(12), *(pytest.param(n, marks=pytest.mark.slow) for n in range(12, 200))]
-)
-def test_every_wish_holds_in_the_saved_model(seed):
-    chance, has_classes = random.Random(seed), seed % 3 > 0
-    data = random_table(chance, has_classes)
-    options, answer = random_wishes(chance, has_classes)
-    if "first" in options and options["first"] in options.get("monotone", {}):
-        del options["first"]  # The data may allow no split in that direction.
-    model = treexml.load(treexml.build(data, **options).to_xml())
-    tree, recounted = model.tree, model.recount(data)
-
+def check_promises(model, data, options, chance):
+    """Return the saved model, its recount, and the records on which they were tried."""
+    model = treexml.load(model.to_xml())
+    tree, recounted = model.tree, treexml.load(model.recount(data).to_xml())
     np.testing.assert_allclose(tree.counts, recounted.tree.counts, atol=1e-6)
     assert model.n_leaves <= options.get("max_leaves", np.inf)
     least = options.get("min_rows", 0)
     if isinstance(least, str):
         least = float(least[:-1]) / 100 * data.weights.sum()
-    assert min(tree.weights[leaf] for leaf in set(tree.leaves) - tree.fixed) >= least - 1e-5
+    assert all(tree.weights[leaf] >= least - 1e-5 for leaf in set(tree.leaves) - tree.fixed)
     probes = [
         {name: chance.choice([*values, None, None]) for name, values in VALUES.items()}
         for _ in range(20)
     ]
     probes += [probe | {"kind": "unseen", "x": None} for probe in probes[:5]]
-    for kept in (model, treexml.load(recounted.to_xml())):
+    for kept in (model, recounted):
         check_monotone(kept, options.get("monotone", {}), probes)
-        if "start" in options:
-            assert set(kept.predict([probe | {"x": -4} for probe in probes])) == {answer}
+    return model, recounted, probes
+
+
+def random_case(seed):
+    chance, has_classes = random.Random(seed), seed % 3 > 0
+    data = random_table(chance, has_classes)
+    options, answer = random_wishes(chance, has_classes)
+    if "first" in options and options["first"] in options.get("monotone", {}):
+        del options["first"]  # The data may allow no split in that direction.
+    return chance, data, options, answer
+
+
+def seeds(n_quick, n_all):
+    slow = (pytest.param(seed, marks=pytest.mark.slow) for seed in range(n_quick, n_all))
+    return pytest.mark.parametrize("seed", [*range(n_quick), *slow])
+
+
+@seeds(12, 200)
+def test_every_wish_holds_in_the_saved_model(seed):
+    chance, data, options, answer = random_case(seed)
+    *models, probes = check_promises(treexml.build(data, **options), data, options, chance)
+    for model in models if "start" in options else ():
+        assert set(model.predict([probe | {"x": -4} for probe in probes])) == {answer}
+
+
+@seeds(4, 60)
+def test_every_wish_holds_after_any_edits(seed):
+    chance, data, options, answer = random_case(seed)
+    editor = treexml.edit(data, **options)
+    for _ in range(12):
+        node, name = chance.choice(editor.nodes()).path, chance.choice(list(VALUES))
+        action, *arguments = chance.choice(
+            [
+                ("split", name),
+                ("split", name, chance.choice([*VALUES[name], "known"])),
+                ("fix", chance.choice([answer, None])),
+                ("grow",),
+                ("prune",),
+            ]
+        )
+        before = editor.model
+        try:
+            getattr(editor, action)(node, *arguments)
+        except treexml.OptionError:
+            assert editor.model is before
+    check_promises(editor.model, data, options, chance)
+
+
+@seeds(3, 30)
+def test_sizes_tries_the_trees_that_cross_validation_does(seed):
+    _, data, options, _ = random_case(seed)
+    options = {"algorithm": None if "j48" in options else "compact"} | options | {"max_leaves": 6}
+    for size in treexml.sizes(data, folds=2, **options).sizes[-2:]:
+        result = treexml.cross_validate(data, folds=2, **options | {"max_leaves": size.max_leaves})
+        score = "brier_score" if "positive" in options else "rmse"
+        assert size.scores[score].value == pytest.approx(getattr(result, score))

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.labels import LabelMatcher
-from treexml.errors import OptionError, listing, quoted, suggestion
+from treexml.errors import DataError, OptionError, listing, phrased, quoted, suggestion
 from treexml.formats.records import RecordReader
 from treexml.tree import KnownSplit, Split, SubsetSplit, ThresholdSplit
 
@@ -23,6 +24,8 @@ def read_split(attribute: Attribute, index: int, at: Any) -> Split:
         return KnownSplit(index)
     if attribute.is_coded:
         return SubsetSplit(index, _read_groups(attribute, at))
+    if _is_collection(at):
+        raise OptionError(f"{quoted(attribute.name)} takes one cut; split a branch for a second")
     sign, value = None, at
     if isinstance(at, str) and (match := _SIGN.fullmatch(at)):
         sign, value = match.groups()
@@ -45,7 +48,8 @@ def with_default(split: Split, branch: int | None) -> Split:
     if branch is None or branch == split.default:
         return split
     if isinstance(split, KnownSplit):
-        raise OptionError(f"at={KNOWN!r} sends missing values down branch 1; leave out missing=")
+        advice = phrased("; leave out missing=", "")
+        raise OptionError(f"this split gives missing values a branch of their own{advice}")
     if branch not in range(split.n_branches):
         raise OptionError(f"missing= is the position of a branch, from 0 to {split.n_branches - 1}")
     return replace(split, default=int(branch))
@@ -53,17 +57,16 @@ def with_default(split: Split, branch: int | None) -> Split:
 
 def read_number(attribute: Attribute, value: Any) -> float:
     """Return the stored form of a number or date, given as such or as a record may write it."""
-    try:
-        number = float(value) if isinstance(value, Real) else attribute.parse(str(value))
-    except ValueError:  # It may have a unit, or be a time.
-        reader = RecordReader((attribute, attribute), 1, [0], bare=False)
-        number = reader.convert_record({attribute.name: value}, strict=True)[0]
-    try:
+    with suppress(DataError, OverflowError):  # A date that is too far away overflows.
+        try:
+            number = float(value) if isinstance(value, Real) else attribute.parse(str(value))
+        except ValueError:  # It may have a unit, or be a time.
+            reader = RecordReader((attribute, attribute), 1, [0], bare=False)
+            number = reader.convert_record({attribute.name: value}, strict=True)[0]
         if math.isfinite(number) and attribute.format_value(number):
             return number + 0.0  # This turns -0 into 0.
-    except OverflowError:
-        pass  # No date is that far away.
-    raise OptionError(f"{quoted(str(value))} is not a value of {quoted(attribute.name)}")
+    wanted = "a date, such as 2024-01-31" if attribute.kind == "date" else "a number"
+    raise OptionError(f"{quoted(attribute.name)} takes {wanted}, not {quoted(str(value))}")
 
 
 def _read_groups(attribute: Attribute, at: Any) -> tuple[tuple[int, ...], ...]:

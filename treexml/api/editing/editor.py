@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Self, Unpack
 from treexml.analyse.usefulness import warn_if_of_little_use
 from treexml.api.editing import arguments
 from treexml.api.editing.views import (
-    Bin,
     Candidate,
     Candidates,
     Node,
     Path,
+    Profile,
     Segment,
     SplitViewer,
     format_nodes,
@@ -21,7 +21,7 @@ from treexml.api.editing.views import (
 )
 from treexml.api.learning import BuildOptions, as_model, prepare_learning
 from treexml.data.roles import Training
-from treexml.errors import OptionError, counted
+from treexml.errors import OptionError, counted, phrased
 from treexml.formats.registry import DataSource, RecordSource
 from treexml.learn.draft import InnerNode
 from treexml.learn.settings import Settings
@@ -159,7 +159,7 @@ class Editor:
         place = self._place(self._find(node))
         return self._viewer.candidate(place, self._make_split(place, attribute, at, missing))
 
-    def profile(self, node: Sequence[int], attribute: str) -> list[Bin]:
+    def profile(self, node: Sequence[int], attribute: str) -> Profile:
         """Return the target along a column: by label, or in up to 12 ranges of like size."""
         index = find_feature(self._training, attribute, "a profile")
         return self._viewer.profile(self._place(self._find(node)), index)
@@ -313,18 +313,23 @@ class Editor:
 
     def _refuse_if_fixed(self, *nodes: int) -> None:
         if fixed := self._sketch.fixed.keys() & nodes:
-            path = self.nodes()[self._sketch.in_document_order().index(min(fixed))].path
-            raise OptionError(f"the answer of node {path} is fixed; free it with fix({path}, None)")
+            node = self.nodes()[self._sketch.in_document_order().index(min(fixed))]
+            raise OptionError(
+                phrased(
+                    f"the answer of node {node.path} is fixed; free it with fix({node.path}, None)",
+                    f"the answer of leaf {node.leaf} is fixed; free it first",
+                )
+            )
 
     def _finish(self, sketch: Sketch) -> Finished:
         return self._steerer.finish(sketch, self._settings.max_leaves)
 
     def _apply(self, finished: Finished, step: Step) -> Self:
         sketch, tree = finished
-        check_size(self._settings, _EDIT, len(tree.leaves), tree.depth)
-        check_leaves(self._settings, self._steerer.wishes, _EDIT, tree, tree.weights)
         if step.action == "split":
             _check_reachable(tree, self._tree)
+        check_size(self._settings, _EDIT, len(tree.leaves), tree.depth)
+        check_leaves(self._settings, self._steerer.wishes, _EDIT, tree, tree.weights)
         self._versions.append(_Version(sketch, tree, step))
         self._undone.clear()
         return self

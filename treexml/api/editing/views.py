@@ -70,7 +70,15 @@ class Bin(Segment):
     high: float | None = None
 
 
-@dataclass(frozen=True)
+class Profile(list[Bin]):
+    """The target along a column. It prints as a table."""
+
+    def __repr__(self) -> str:
+        rows = [[part.rule, format_weight(part.rows), part.summary] for part in self]
+        return _table([["", "rows", ""], *rows], left=(0, 2))
+
+
+@dataclass(frozen=True, repr=False)
 class Candidate:
     """A split of a node. `Editor.split` makes it from `attribute`, `at` and `missing`."""
 
@@ -79,6 +87,9 @@ class Candidate:
     missing: int | None  # The branch that takes missing values, or None if all share them.
     gain: float  # The fraction of the node's entropy, or variance, that it removes.
     branches: tuple[Segment, ...]
+
+    def __repr__(self) -> str:
+        return repr(Candidates([self]))
 
 
 class Candidates(list[Candidate]):
@@ -207,13 +218,13 @@ class SplitViewer:
             split = split.with_occurring(set(np.flatnonzero(by_label.any(axis=1)).tolist()))
         yield from split.conditions
 
-    def profile(self, place: Place, index: int) -> list[Bin]:
+    def profile(self, place: Place, index: int) -> Profile:
         """Return the bins of a column that hold rows, in order, and the missing values last."""
         labels, ends = self._attributes[index].values, np.empty(0)
         if not labels:
             ends = self._counter.edges(place, index, _MOST_RANGES - 1)
         by_bin, missing = self._counter.by_bin(place, index, ends)
-        bins, limits = [], [None, *ends.tolist(), None]
+        bins, limits = Profile(), [None, *ends.tolist(), None]
         for position in np.flatnonzero(by_bin.any(axis=1)).tolist():
             figures = self._figures(by_bin[position])
             if labels:
