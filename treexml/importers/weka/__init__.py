@@ -286,12 +286,12 @@ class _PrintedTree:
         elif self._has_counts and label is not None:
             counts = _estimate_counts(leaf, label, len(self._target.values))
         else:
-            builder.leaf(builder_node, label=self._nearest_label(node))
+            builder.leaf(builder_node, label=self._nearest_label(node), fixed=leaf.is_fixed)
             return
         answer = None
         if "-A" in self._printout.options and self._printout.learner == "J48" and counts.any():
             answer = (counts + 1) / (counts.sum() + len(counts))  # Laplace's correction.
-        builder.leaf(builder_node, counts=counts, answer=answer, label=label)
+        builder.leaf(builder_node, counts=counts, answer=answer, label=label, fixed=leaf.is_fixed)
 
     def _nearest_label(self, node: int) -> int:
         """Return a leaf's label or, if it has none, that of the nearest leaf in the text."""
@@ -325,7 +325,7 @@ def _read_splits(
     """Return the split of each inner node, by the node's position in `branches`."""
     names = TextMatcher(attribute.name for attribute in columns.attributes)
     labels = [TextMatcher(attribute.values) for attribute in columns.attributes]
-    splits = {}
+    splits: dict[int, Split] = {}
     for node, branch in enumerate(branches):
         if not branch.children:
             continue
@@ -340,13 +340,14 @@ def _read_splits(
                 file,
                 first.line,
             )
-        splits[node] = split
+        defaults = [i for i, child in enumerate(branch.children) if child.test.is_default]
+        splits[node] = replace(split, default=defaults[0]) if defaults else split
     return splits
 
 
 def _combine_tests(
     siblings: Sequence[PrintedBranch], attribute: int, labels: TextMatcher, has_data: bool
-) -> Split | None:
+) -> SubsetSplit | ThresholdSplit | None:
     """Make a split of the siblings' tests, or return None unless each value has just one branch."""
     tests = [branch.test for branch in siblings]
     first, signs = tests[0], [test.sign for test in tests]

@@ -34,6 +34,8 @@ _SUBTREE_REFERENCE = re.compile(r"\[S\d+\]$")
 _COUNT = r"(?:-(?=0\b))?(\d{1,30}(?:\.\d{1,30})?(?:E\d{1,2})?)"  # Weka may print -0.
 # A leaf ends in (weight/errors). REPTree adds [weight/errors] for the rows that it held out.
 _LEAF_COUNTS = re.compile(rf" \({_COUNT}(?:/{_COUNT})?\)(?: \[{_COUNT}/{_COUNT}\])?$")
+# Our own j48 export writes these after a fixed leaf, and after the test of a default branch.
+_FIXED, _OR_MISSING = " [fixed]", " (or missing)"
 _MAX_SEPARATORS = 20  # Only this many of a line's signs, and of its colons, are tried.
 
 _ADVICE = "import a plain J48, Id3 or REPTree"
@@ -86,6 +88,7 @@ class PrintedTest(NamedTuple):
     name: str
     sign: str
     value: str
+    is_default: bool = False
 
     @property
     def is_nominal(self) -> bool:
@@ -96,6 +99,7 @@ class PrintedLeaf(NamedTuple):
     label: str  # The class, or the predicted number.
     weight: float | None = None
     errors: float = 0.0  # The weight of the other classes. It has no such meaning for a number.
+    is_fixed: bool = False
 
 
 @dataclass(eq=False)
@@ -352,10 +356,11 @@ def _parse_branch(branch: PrintedBranch, printout: Printout, data: Dataset | Non
 
 def _parse_test(text: str, data: Dataset | None) -> PrintedTest | None:
     """Parse a test at the first sign that fits, preferring one that follows a column of `data`."""
-    tests = list(_possible_tests(text + " "))  # With the space, a sign may have an empty value.
+    # With the space, a sign may have an empty value.
+    tests = list(_possible_tests(text.removesuffix(_OR_MISSING) + " "))
     if data is not None:
         tests = [test for test in tests if data.find(test.name) is not None] or tests
-    return tests[0] if tests else None
+    return tests[0]._replace(is_default=text.endswith(_OR_MISSING)) if tests else None
 
 
 def _possible_tests(text: str) -> Iterator[PrintedTest]:
@@ -366,12 +371,13 @@ def _possible_tests(text: str) -> Iterator[PrintedTest]:
 
 
 def _parse_leaf(text: str, printout: Printout) -> PrintedLeaf:
+    is_fixed, text = text.endswith(_FIXED), text.removesuffix(_FIXED)
     counts = None if printout.learner == "Id3" else _LEAF_COUNTS.search(text)  # Id3 prints none.
     if not counts:
-        return PrintedLeaf(text.strip())
+        return PrintedLeaf(text.strip(), is_fixed=is_fixed)
     weight, errors, held_out_weight, held_out_errors = map(float, counts.groups("0"))
     label = text[: counts.start()].strip()
-    return PrintedLeaf(label, weight + held_out_weight, errors + held_out_errors)
+    return PrintedLeaf(label, weight + held_out_weight, errors + held_out_errors, is_fixed)
 
 
 def _check_leaf_counts(branches: Sequence[PrintedBranch], file: str) -> None:
