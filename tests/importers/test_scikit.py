@@ -10,7 +10,13 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.preprocessing import (
+    MinMaxScaler,
+    Normalizer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    StandardScaler,
+)
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
 import treexml
@@ -80,9 +86,24 @@ def test_the_tree_is_taken_out_of_a_search():
     assert imported(search).predict(X) == search.predict(X).tolist()
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (SimpleImputer(add_indicator=True), StandardScaler()),
+        (StandardScaler(with_mean=False), SimpleImputer(strategy="constant", fill_value=4)),
+        (MinMaxScaler((-1, 1), clip=True), StandardScaler()),
+    ],
+    ids=repr,
+)
+def test_a_scaled_column_is_tested_in_its_own_numbers(steps):
+    theirs = make_pipeline(*steps, DecisionTreeRegressor(random_state=0))
+    theirs.fit(WITH_MISSING[::2], np.arange(len(X))[::2] % 17)
+    assert imported(theirs).predict(WITH_MISSING) == pytest.approx(theirs.predict(WITH_MISSING))
+
+
 def test_what_is_not_one_fitted_tree_is_refused():
-    scaled = make_pipeline(StandardScaler(), DecisionTreeClassifier()).fit(X, Y)
-    assert "StandardScaler" in refusal(scaled)
+    mixed = make_pipeline(Normalizer(), DecisionTreeClassifier()).fit(X, Y)
+    assert "with Normalizer" in refusal(mixed)
     assert "is an ensemble" in refusal(RandomForestClassifier(2).fit(X, Y))
     assert "is an ensemble" in refusal(HistGradientBoostingClassifier())
     assert "not a fitted" in refusal(DecisionTreeClassifier())

@@ -93,6 +93,10 @@ class _SplitConverter:
         self.attributes = [Attribute(name, "numeric") for name in names]
 
         inner = np.flatnonzero(arrays.children_left != _NO_CHILD)
+        self._thresholds = np.zeros(len(arrays.threshold))  # In the original columns' numbers.
+        for index in inner:
+            rounded = float32_threshold(float(arrays.threshold[index]))
+            self._thresholds[index] = features[arrays.feature[index]].unscaled(rounded)
         tested = [features[position] for position in np.unique(arrays.feature[inner])]
         labels: dict[int, tuple[str, ...]] = {}
         for feature in (feature for feature in tested if not feature.is_indicator):
@@ -107,7 +111,7 @@ class _SplitConverter:
                 self.attributes[column] = Attribute(names[column], "nominal", values)
         if data is not None:
             self._find_dates(data, inner)
-        elif len(inner) and (arrays.threshold[inner] > _LEAST_TIMESTAMP).all():
+        elif len(inner) and (self._thresholds[inner] > _LEAST_TIMESTAMP).all():
             warn(
                 "the thresholds look like dates, but are imported as numbers; if the columns held"
                 f" dates, give the training rows with {option('data')}"
@@ -123,9 +127,9 @@ class _SplitConverter:
             if not (ticks := _TICKS_PER_STORED_UNIT.get(data.attributes[position].measure)):
                 continue
             own = inner[columns[self._arrays.feature[inner]] == column]
-            thresholds = self._arrays.threshold[own]
+            thresholds = self._thresholds[own[np.isfinite(self._arrays.threshold[own])]]
             # A threshold lies among the values, so the first tick that reaches them all is right.
-            highest = np.abs(thresholds[np.isfinite(thresholds)]).max(initial=0)
+            highest = np.abs(thresholds).max(initial=0)
             reach = 2 * np.nanmax(np.abs(data.array(position)), initial=0)
             self._ticks[column] = next((t for t in ticks if highest <= reach * t), ticks[-1])
             self.attributes[column] = data.attributes[position]
@@ -133,7 +137,7 @@ class _SplitConverter:
     def convert(self, index: int) -> tuple[Split, tuple[int, int]]:
         """Return a node's split, and scikit-learn's side for each of its two branches."""
         feature = self._features[self._arrays.feature[index]]
-        threshold = float32_threshold(float(self._arrays.threshold[index]))
+        threshold = float(self._thresholds[index])
         side_of_nan = _LEFT if self._arrays.missing_go_to_left[index] else _RIGHT
 
         def side_of(number: float) -> int:

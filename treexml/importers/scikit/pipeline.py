@@ -1,8 +1,8 @@
 """Trace the features of a scikit-learn tree back through its pipeline, to the original columns.
 
-An encoder or an imputer makes each of its outputs from one input column. So every feature that the
-tree sees is a function of one original column, which a `TracedFeature` describes, and a split on
-that feature can be restated as a split on the column.
+An encoder, imputer or scaler makes each of its outputs from one input column. So every feature that
+the tree sees is a function of one original column, which a `TracedFeature` describes, and a split
+on that feature can be restated as a split on the column.
 """
 
 import math
@@ -24,6 +24,12 @@ class TracedFeature(NamedTuple):
     by_label: Mapping[str, float] = {}  # A label that is not listed gives 0.
     if_unseen: float | None = None  # None if the pipeline refuses an unseen label.
     is_indicator: bool = False  # Whether it is 1 for a missing value, and 0 for all others.
+    # Scalers then subtract `offset` from that number, and divide it by `scale`, which is positive.
+    offset: float = 0.0
+    scale: float = 1.0
+
+    def unscaled(self, number: Any) -> Any:
+        return number if (self.offset, self.scale) == (0, 1) else number * self.scale + self.offset
 
 
 def trace(steps: Sequence[Any], n_columns: int) -> list[TracedFeature]:
@@ -91,10 +97,21 @@ def _trace_imputer(step: Any, features: list[TracedFeature]) -> Iterator[TracedF
         raise _cannot_carry(f"SimpleImputer(missing_values={step.missing_values!r})")
     for feature, value in zip(features, step.statistics_.tolist(), strict=True):
         if not _is_missing(value):  # The imputer drops a column that had no value in training.
-            yield feature._replace(if_missing=value) if _is_missing(feature.if_missing) else feature
+            filled = feature._replace(if_missing=feature.unscaled(value))
+            yield filled if _is_missing(feature.if_missing) else feature
     if step.add_indicator:
         for position in step.indicator_.features_:
             yield TracedFeature(features[position].column, if_missing=1.0, is_indicator=True)
+
+
+def _trace_scaler(step: Any, features: list[TracedFeature]) -> Iterator[TracedFeature]:
+    if type(step).__name__ == "StandardScaler":
+        offsets = step.mean_ if step.with_mean else np.zeros(len(features))
+        scales = step.scale_ if step.with_std else np.ones(len(features))
+    else:
+        offsets, scales = -step.min_ / step.scale_, 1 / step.scale_
+    for feature, offset, scale in zip(features, offsets.tolist(), scales.tolist(), strict=True):
+        yield feature._replace(offset=feature.unscaled(offset), scale=feature.scale * scale)
 
 
 class _Categories(NamedTuple):
@@ -121,7 +138,7 @@ class _Categories(NamedTuple):
 def _read_categories(encoder: Any, features: list[TracedFeature]) -> Iterator[_Categories]:
     infrequent = getattr(encoder, "infrequent_categories_", [None] * len(features))
     for feature, values, rare in zip(features, encoder.categories_, infrequent, strict=True):
-        if feature.labels or feature.is_indicator:
+        if feature != TracedFeature(feature.column, feature.if_missing):
             raise _cannot_carry(f"{type(encoder).__name__} on a derived column")
         labels = list(map(_label_or_none, values))
         rare_labels = set() if rare is None else set(map(_label_or_none, rare))
@@ -164,7 +181,9 @@ def _is_missing(value: object) -> bool:
 
 _TRACERS = {
     "ColumnTransformer": _trace_column_transformer,
+    "MinMaxScaler": _trace_scaler,
     "OneHotEncoder": _trace_one_hot,
     "OrdinalEncoder": _trace_ordinal,
     "SimpleImputer": _trace_imputer,
+    "StandardScaler": _trace_scaler,
 }
