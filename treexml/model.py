@@ -140,7 +140,10 @@ class Model:
         return content
 
     def save(self, path: PathLike, *, plain: bool = False, xsd: str | None = None) -> None:
-        """Write the result of `to_xml`. A file at `path` is replaced only if that succeeds."""
+        """Write the result of `to_xml`. A file at `path` is replaced only if that succeeds.
+
+        A table that this program has read is never replaced.
+        """
         content = self.to_xml(plain=plain, xsd=xsd)
         with open_replacement(path) as file:
             file.write(content)

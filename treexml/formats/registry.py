@@ -21,7 +21,7 @@ from treexml.formats import foreign
 from treexml.formats.batches import Batch, ReadRequest, is_one_record
 from treexml.formats.source import Source, open_source
 from treexml.runtime import jobs
-from treexml.runtime.files import note_input
+from treexml.runtime.files import note_input, remember_table
 
 
 class Frame(Protocol):
@@ -154,8 +154,8 @@ def _read_folder(path: str, request: ReadRequest) -> Iterator[Batch]:
         raise DataError(advice, path)
     _refuse_models(path, b"")
     note_input(path)
-    batches: Iterator[Batch] = load_function("parquet:read_folder")(path, request)
-    return batches
+    yield from load_function("parquet:read_folder")(path, request)
+    remember_table(path)
 
 
 def _read_object(data: object, request: ReadRequest) -> Iterator[Batch]:

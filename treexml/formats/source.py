@@ -21,7 +21,7 @@ from treexml import limits
 from treexml.errors import DataError, OptionError, option, quoted
 from treexml.formats.foreign import START_BYTES
 from treexml.runtime import jobs
-from treexml.runtime.files import PathLike, name_of, note_input
+from treexml.runtime.files import PathLike, name_of, note_input, remember_table
 
 BLOCK_LENGTH = 2**22  # Characters.
 CELLS_PER_BATCH = 2**19  # The batch size for readers that hold cells as Python objects.
@@ -134,6 +134,7 @@ def open_source(file: PathLike | IO[Any], encoding: str = "utf-8") -> Iterator[S
         with translate_read_errors(name_of(file)):
             source = Source(file, encoding, stack)
         yield source
+        remember_table(file)
 
 
 def _unpacked_size(stream: IO[bytes], name: str) -> int:

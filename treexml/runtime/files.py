@@ -2,6 +2,9 @@
 
 A job that reads and writes runs inside `guarding_inputs`. Whatever opens an input calls
 `note_input`, and `open_replacement` calls `note_output`. Whichever of the two comes second raises.
+
+In Python, reading a table and saving its model are separate jobs. So the tables that were read are
+also remembered, and only another table may replace one.
 """
 
 import os
@@ -23,6 +26,7 @@ _MAX_LINKS = 40  # As many as Linux follows.
 
 _temporary_files: set[str] = set()
 _scratch_folders: set["TemporaryDirectory[str]"] = set()
+_tables_read: dict[_Identity, str] = {}  # With each one's full path.
 
 
 def name_of(file: PathLike | IO[Any]) -> str:
@@ -41,14 +45,16 @@ class _Guard:
         self.outputs: dict[_Identity, str] = {}
 
     def check(self, identity: _Identity) -> None:
-        if identity not in self.inputs or identity not in self.outputs:
-            return
-        path = self.outputs[identity]
-        if _identify(path) == identity:
-            problem = "this is also an input, and writing would destroy it"
-        else:
-            problem = "this is in a folder that is an input, and writing would change that"
-        raise TreeXMLError(f"{problem}; choose another path", path)
+        if identity in self.inputs and identity in self.outputs:
+            raise _input_error(self.outputs[identity], identity)
+
+
+def _input_error(output: str, identity: _Identity) -> TreeXMLError:
+    if _identify(output) == identity:
+        problem = "this is also an input, and writing would destroy it"
+    else:
+        problem = "this is in a folder that is an input, and writing would change that"
+    return TreeXMLError(f"{problem}; choose another path", output)
 
 
 _guard: ContextVar[_Guard | None] = ContextVar("guard", default=None)
@@ -73,13 +79,31 @@ def note_input(file: PathLike | IO[Any]) -> None:
 
 def note_output(path: str) -> None:
     """Say that a file will be written. Raise if the job reads it, or a folder that it is in."""
-    if not (guard := _guard.get()):
-        return
+    if guard := _guard.get():
+        for identity in _identify_with_folders(path):
+            guard.outputs[identity] = path
+            guard.check(identity)
+
+
+def remember_table(file: PathLike | IO[Any]) -> None:
+    """Say that a file or folder has been read as a table, so that no model will replace it."""
+    if identity := _identify(file):
+        _tables_read[identity] = os.path.realpath(name_of(file))
+
+
+def _spare_tables(path: str) -> None:
+    for identity in _identify_with_folders(path):
+        # The identity of a deleted file may have passed to another.
+        if identity in _tables_read and _identify(_tables_read[identity]) == identity:
+            raise _input_error(path, identity)
+
+
+def _identify_with_folders(path: str) -> Iterator[_Identity]:
+    """Identify a file, if it exists, and each folder that it is in."""
     place, inner = os.path.realpath(path), None
     while place != inner:
         if identity := _identify(place):
-            guard.outputs[identity] = path
-            guard.check(identity)
+            yield identity
         place, inner = os.path.dirname(place), place
 
 
@@ -118,13 +142,15 @@ def scratch_folder() -> Iterator[str]:
 
 
 @contextmanager
-def open_replacement(path: PathLike) -> Iterator[BinaryIO]:
+def open_replacement(path: PathLike, is_table: bool = False) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` when the block ends without an error.
 
     It gets the old file's owner and permissions. A pipe, a device or a name such as
     ``/dev/stdout`` is written to as it stands.
     """
     note_output(os.fspath(path))
+    if not is_table:
+        _spare_tables(os.fspath(path))
     try:
         with _open_for_writing(os.fspath(path)) as file:
             yield file

@@ -3,6 +3,7 @@
 import io
 from decimal import Decimal
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -76,6 +77,7 @@ def test_nothing_that_is_read_is_written(inputs, source, output):
     source, output = inputs / source, inputs / output
     model = treexml.build(source)
     for write in (
+        lambda: model.save(output),
         lambda: treexml.convert(source, output),
         lambda: treexml.write(treexml.read(source), output),
         lambda: treexml.write(model.predict_batches(source), output),
@@ -86,3 +88,38 @@ def test_nothing_that_is_read_is_written(inputs, source, output):
 
 def test_a_model_does_not_replace_the_other_file_of_a_pair(inputs):
     assert "an input" in cli("build", "g.names", "-o", "g.data", status=1, cwd=inputs).stderr
+
+
+def test_a_model_spares_its_table_but_may_replace_itself(tmp_path):
+    table, file = tmp_path / "t.csv", tmp_path / "m.xml"
+    table.write_text("x,c\n1,a\n2,b\n")
+    with table.open("rb") as opened:
+        model = treexml.build(treexml.read(opened))
+    with pytest.raises(treexml.TreeXMLError, match="an input"):
+        model.save(table)
+    model.save(file)
+    with pytest.raises(treexml.TreeXMLError):
+        treexml.read(file)
+    treexml.load(file).save(file)
+    treexml.convert([{"y": 3}], table)
+    assert table.read_text() == "y\n3\n"
+
+
+@pytest.mark.usefixtures("either_reader")
+@pytest.mark.parametrize(
+    ("cell", "stored"),
+    [
+        (LONG, Decimal(LONG)),
+        ("-12345678901234567.89", Decimal("-12345678901234567.89")),
+        (f"{LONG}e-90", f"{LONG}e-90"),
+        ("45.576467387682506", 45.576467387682506),
+        ("5.099999999999999645e+00", 5.1),
+    ],
+)
+def test_a_typed_format_has_floats_only_if_they_lose_no_digit(tmp_path, cell, stored):
+    for name in ("t.parquet", "t.xlsx"):
+        treexml.convert(named(f"x,c\n{cell},a\n2.5,b\nNA,c\n", "t.csv"), tmp_path / name)
+    first, second, third = pq.read_table(tmp_path / "t.parquet")["x"].to_pylist()
+    assert (first, type(first), float(second), third) == (stored, type(stored), 2.5, None)
+    written = pd.read_excel(tmp_path / "t.xlsx", dtype=object, engine="calamine")["x"][0]
+    assert written == (stored if isinstance(stored, float) else cell)

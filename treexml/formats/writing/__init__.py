@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -36,6 +36,9 @@ from treexml.formats.writing.columns import (
     stored_column,
 )
 from treexml.runtime.files import PathLike, open_replacement
+
+if TYPE_CHECKING:
+    from treexml.formats.writing.arrow import ArrowOutput
 
 Destination = PathLike | IO[bytes]
 
@@ -87,7 +90,7 @@ def write_table(
         if path is None:
             file = cast(IO[bytes], destination)
         else:
-            file = stack.enter_context(open_replacement(path))
+            file = stack.enter_context(open_replacement(path, is_table=True))
         if table_format.is_binary and file.isatty():
             raise OptionError(
                 f"{table_format.name} is not text for a terminal; name a file to write"
@@ -161,7 +164,8 @@ def _dataset_column(
             data.texts[attribute.name], attribute, data.array(index), table_format
         )
         if exact is not None:
-            return attribute, exact
+            is_text = table_format.is_binary and exact.kind == "string"
+            return Attribute(attribute.name, "string") if is_text else attribute, exact
     return attribute, stored_column(attribute, column)
 
 
@@ -180,7 +184,7 @@ def _has_unit(attribute: Attribute) -> bool:
 
 def _long_numbers(
     column: Any, attribute: Attribute, values: Array, table_format: TableFormat
-) -> OutputColumn | None:
+) -> "ArrowOutput | None":
     """Return a column as it was read, if a float may have rounded it and the format need not."""
     if attribute.unit or attribute.measure != "number":
         return None

@@ -6,6 +6,7 @@ Arrays are made here from buffers, because `pyarrow.array` and `pyarrow.scalar` 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import IO, Any
 
 import numpy as np
@@ -29,6 +30,7 @@ from treexml.formats.writing.columns import (
 )
 
 _TEXT = pa.large_string()
+_DECIMAL_DIGITS = 38  # Spark, Polars and DuckDB read no wider decimal type.
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +94,13 @@ def exact_numbers(
     """Return numbers with all the digits that they were read with, or None if floats hold those.
 
     Text is rewritten with a decimal point and no separators. If the format `needs_type`, as Parquet
-    does, only a column of a decimal type is kept.
+    does, it then becomes a decimal type, if one is wide enough.
     """
     if isinstance(column, list):
         column = nullable_strings([None if cell is None else cell_text(cell) for cell in column])
     if pa.types.is_decimal(column.type) and column.type.precision > FLOAT_DIGITS:
         texts = column
-    elif needs_type or not is_text(column):
+    elif not is_text(column):
         return None
     else:
         texts = column.cast(_TEXT)
@@ -111,7 +113,29 @@ def exact_numbers(
     texts = pc.if_else(is_kept.cast(pa.bool_()), texts, pa.nulls(len(texts), texts.type))
     if is_text(texts) and pc.match_substring_regex(texts, f"^{DECIMAL}$").false_count:
         return None
-    return ArrowOutput(texts)
+    if not (needs_type and is_text(texts)):
+        return ArrowOutput(texts)
+    return ArrowOutput(_as_decimals(texts)) if _floats_lose_digits(texts) else None
+
+
+def _floats_lose_digits(texts: Any) -> bool:
+    """Whether some number is no float, printed to as many digits as it has."""
+    # Most are written as Arrow writes their float, which is quick to see.
+    others = texts.filter(pc.not_equal(texts, texts.cast(pa.float64()).cast(_TEXT)))
+    for text in pc.unique(others).to_pylist():
+        if len(text) > FLOAT_DIGITS:
+            digits = text.lower().partition("e")[0].replace(".", "").strip("+-0")
+            if Decimal(f"{float(text):.{max(len(digits) - 1, 0)}e}") != Decimal(text):
+                return True
+    return False
+
+
+def _as_decimals(texts: Any) -> Any:
+    """Cast numbers to the decimal type that holds them all. If there is none, they stay text."""
+    numbers = [Decimal(text) for text in pc.unique(texts).drop_null().to_pylist()]
+    scale = max(0, -min(int(number.as_tuple().exponent) for number in numbers))
+    precision = scale + max(1, 1 + max(number.adjusted() for number in numbers))
+    return texts.cast(pa.decimal128(precision, scale)) if precision <= _DECIMAL_DIGITS else texts
 
 
 def _validity(known: Array) -> Any:
