@@ -55,10 +55,11 @@ COLUMNS = {
     "marks and bins": _column(
         "numeric",
         "-999|-999.00|-9.99e2|-998|1E+30|n.a. 1|none|<=30| over 30|Älter|41",
-        "<=31|-999,0|－９９９|Over\xa030|ÄLTER|A\u0308lter|Ａ\u0308lter",
+        "<=31|N.A. 1|NONE|-999,0|－９９９|Over\xa030|ÄLTER|A\u0308lter|Ａ\u0308lter",
         missing_marks=("-999", "1e30", "n.a. 1", "none"),
         bins=_BINS,
     ),
+    "inches": _column("numeric", '13.3"|14 "|15', "5'11\"", unit='"'),
     "decimal point": _column(
         "numeric",
         "1,200|-1,234|1,234.5|12,345,678|1.200|1200|0.5",
@@ -82,7 +83,7 @@ COLUMNS = {
     "dollars": _column(
         "numeric",
         "$5|$ 6|-$7|$-8|9$|$1,250|-$1,250.50|1,251|10|free",
-        "€5|US$5|5 USD|$5$|$$5|-$-5|+$5|($5)|$1e3|$|$1,25|$5k|$5.|＄5",
+        "€5|US$5|5 USD|$5$|$$5|-$-5|+$5|($5)|$1e3|$|$1,25|$5k|$5.|＄5|$(5)",
         unit="$",
         notation="decimal-point",
     ),
@@ -97,7 +98,8 @@ COLUMNS = {
     "clock": _column(
         "numeric",
         "13:45|13:45:01|09:05|never|true",
-        "9:05|1345|13.45|1:45 PM|12:00 am|13:00 pm|13:60|24:00|25:00|9:05:01,5|１３:４５|inf|2h",
+        """9:05|1345|1345.0|13.45|1:45 PM|12:00 am|13:00 pm|13:60|24:00|25:00|9:05:01,5|１３:４５
+        inf|2h""",
         notation="clock",
         unit="seconds",
     ),
@@ -125,7 +127,7 @@ COLUMNS = {
     "day first": _column(
         "date",
         "2024-02-01|9999-12-31|9999-12-31T00:00:00|9999-12-31 00:00:00+00:00",
-        "01/02/2024|2/13/2024|31.12.9999",
+        "01/02/2024|2/13/2024|18-08-20|31.12.9999",
         notation="day-first",
         missing_marks=("9999-12-31",),
     ),
@@ -147,12 +149,13 @@ COLUMNS = {
     "marks among labels": _labels(
         "Na|Unknown|K", "na| Na|NA|NA |unknown|UNKNOWN", "NA\u3000", missing_marks=("unknown",)
     ),
-    "in quotes": _labels("'a b'|c", "a b|'A B'", "A B"),
+    "in quotes": _labels("'a b'|' d '|c", "a b|'A B'|A B| a b | d |d"),
     "numbers as labels": _labels(
         "0.3|1200|007|none|5more",
         "0.30|1.2e3|7|8|NONE|6more|2d",
         "0,3|1,200|1 200|7,|１２００|⑦|٧|0.29999999999999999|1e999|7 km",
     ),
+    "marked codes": _labels("1|2", "3", "N.A. 1|n.a. 1", missing_marks=("n.a. 1",)),
     "commas in labels": _labels("1,5|2|1.200,5", "1.5|2.00|1200.5", "1.500|1.50|1,50|15e-1|3|2,0"),
     "dates as labels": _labels(
         "31.01.2024|2024-06-30|8:00",

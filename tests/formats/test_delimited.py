@@ -124,7 +124,7 @@ def test_single_letters_are_oranges_header_only_in_a_tab_file():
     [
         ("name,n,m\na,1,2\na,3,4\nTotal,40,60\n", ":4: .* seems to hold totals"),
         ("name,n,c\na,1,x\na,3,y\nTotal,2,\n", ":4: .* seems to hold totals"),
-        (CLEAN.partition("\n")[2], ":1: .* header=False"),
+        ("red,yes\nblue,no\nblue,yes\nred,no\nblue,no\n", ":1: .* header=False"),
         ("Peru,2019,2020\nMali,2001,2004\n", ":1: .* header=False"),
         (gzip.compress(CLEAN.encode(), mtime=0), ":1: this is compressed"),
         (bz2.compress(CLEAN.encode()), ":1: this is compressed"),

@@ -96,3 +96,25 @@ def test_a_note_beside_one_row_is_neither_header_nor_target(line):
     lines[line] = "loud,junk,see note,ask office,"
     model = treexml.build(named("\n".join(lines), "data.csv"))
     assert (list(model.classes), model.importance) == (["junk", "ok"], {"tone": 1})
+
+
+@pytest.mark.parametrize(
+    "row", ["{n}.5,{n},yes", 'item {n},"R$ {n},50",see {n}', "note {n},2024-01-1{n}", ",{n}%,a {n}"]
+)
+def test_a_first_row_that_is_clearly_a_record_is_read_as_one(row):
+    text = "".join(row.format(n=n) + "\n" for n in range(1, 9))
+    with pytest.warns(treexml.TreeXMLWarning, match="took line 1 .* for a record"):
+        assert list(read_text(text, "data.csv")) == list(read_text(text, "data.csv", header=False))
+    assert len(read_text(text, "data.csv", header_rows=1)) == 7
+
+
+@pytest.mark.parametrize("row", ["{n}.5,{n}", "item {n},{n}450,see {n}"])
+def test_a_first_row_with_only_numbers_to_go_by_is_refused(row):
+    with pytest.raises(treexml.DataError, match=r"looks like data.*header=False.*header_rows=1"):
+        read_text("".join(row.format(n=n) + "\n" for n in range(1, 9)), "data.csv")
+
+
+@pytest.mark.parametrize("name", ["2019", "0", "2024-01-31", "50%"])
+def test_a_column_of_numbers_may_be_named_by_one(name):
+    text = f"town,{name}\n" + "".join(f"town {n},{n}.5\n" for n in range(9))
+    assert names_of(read_text(text, "data.csv")) == ["town", name]

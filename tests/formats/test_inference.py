@@ -19,6 +19,7 @@ def column(*cells, **options):
 
 HOURS = [f"{hour:02}" for hour in range(24)] * 3
 ADDRESSES = [f"10.0.0.{n}" for n in range(30)]
+POSTCODES = ["17798", "23005-1234"] * 2 + ["10001"]
 LONG = [str(2**53 + n) for n in range(2)] * 2
 
 
@@ -32,6 +33,10 @@ LONG = [str(2**53 + n) for n in range(2)] * 2
         (["EMEA", "NA", "APAC", "Other"], "nominal", ["EMEA", "NA", "APAC", "Other"]),
         (["YES", "NA", "NO"], "nominal", ["YES", None, "NO"]),
         (["2 stops"] * 3 + ["non-stop"], "nominal", ["2 stops"] * 3 + ["non-stop"]),
+        (["8GB", "16GB"] * 2, "numeric", [8, 16] * 2),
+        (["LOT/1/2016", "LOT/2/2016"], "nominal", ["LOT/1/2016", "LOT/2/2016"]),
+        (["34B", "1A", "7A", "9C"], "nominal", ["34B", "1A", "7A", "9C"]),
+        (POSTCODES, "nominal", POSTCODES),
         (["4G", "5G"] * 2, "nominal", ["4G", "5G"] * 2),
         (["Room 1", "Room 2", "Room 3"], "nominal", ["Room 1", "Room 2", "Room 3"]),
         (["1", "None"] * 5 + ["2"], "nominal", ["1", "None"] * 5 + ["2"]),
@@ -66,11 +71,13 @@ def test_a_columns_kind_is_found_from_its_cells(cells, kind, values):
 @pytest.mark.parametrize(
     ("cells", "unit", "values", "shown"),
     [
-        (['"$1,250"', "-$3", "($4)", "5"], "$", [1250, -3, -4, 5], "$1250"),
+        (['"$1,250"', "-$3", "($4)", "$ (6)", "5"], "$", [1250, -3, -4, -6, 5], "$1250"),
         (['"1.250,50 €"', "7€"], "€", [1250.5, 7], "€1250.5"),
         (["$1", *map(str, range(2, 40))], "$", list(range(1, 40)), "$1"),
         (["EUR 60", "EUR 7.5"], "EUR", [60, 7.5], "EUR 60"),
         (["9.48%", "0.07 %", "0", "１２％"], "%", [0.0948, 0.0007, 0, 0.12], "9.48%"),
+        (["KSh 220 000", "KSh 80 000"], "KSh", [220_000, 80_000], "KSh 220000"),
+        (['13.3"', '14"'], '"', [13.3, 14], '13.3 "'),
         (["45 km", "3km"], "km", [45, 3], "45 km"),
         (["36698元/㎡", "41000元/㎡"], "元/㎡", [36698, 41000], "36698 元/㎡"),
         (["2 years", "1 year"], "years", [2, 1], "2 years"),
@@ -85,7 +92,7 @@ def test_numbers_with_one_unit_are_numbers(cells, unit, values, shown):
     assert attribute.display_value(values[0]) == shown
 
 
-@pytest.mark.parametrize("mark", ["-", ".", "unknown", "n.a.", "#DIV/0!"])
+@pytest.mark.parametrize("mark", ["-", ".", "unknown", "n.a.", "#DIV/0!", "0000-00-00"])
 def test_a_placeholder_among_numbers_is_missing_and_is_saved(mark):
     numbers = list(range(20))
     with pytest.warns(treexml.TreeXMLWarning, match=f"read '{mark}' as missing in x"):
@@ -101,6 +108,14 @@ def test_nobody_is_born_in_the_future(name, year):
         assert data.column(name)[0].year == year
 
 
+@pytest.mark.parametrize(
+    "years", [(1947, 1952, 1980), (1946, 1975, 2001), (1999, 2020, 2045), (2048,)]
+)
+def test_two_digit_years_take_the_century_that_keeps_them_together(years):
+    _, dates = column(*(f"1/13/{year % 100:02}" for year in years))
+    assert tuple(date.year for date in dates) == years
+
+
 def test_labels_come_in_natural_order():
     assert read_cells("b10", "B2", "a", "a").attributes[0].values == ("a", "B2", "b10")
 
@@ -110,6 +125,7 @@ def test_labels_come_in_natural_order():
     [
         *(["2024/2/1", "2024/1/31 14:05"], ["2024年2月1日", "2024.01.31 14:05:00"]),
         *(["01/02/2024", "31/01/2024 14:05"], ["2/1/24 12:00 AM", "1/31/24 2:05 PM"]),
+        ["20240201", "2024-01-31 14:05"],
         *(["01.02.2024", "2024-01-31T14:05"], ["1-Feb-24", "31-January-2024 14:05"]),
     ],
 )
@@ -143,14 +159,14 @@ def test_an_attribute_remembers_its_notation(cells, notation):
         (["12 kg", "15 kg", "9 lb", "7 lb"], ":4: '9 lb' .* with the unit 'kg'"),
         (["$12", "$15", "€9"], ":4: '€9' .* with the unit '\\$'"),
         (["1", "2", "3", "4 net", "5 net"], ":5: '4 net' in 'x' is not a number, nor is '5 net'"),
+        (["1", "2", "3", "(4)", "(5)"], r":5: '\(4\)' in 'x' is not a number"),
         (["12%", "15%", "9"], ":4: '9' .* numeric='x'"),
         (["1.977", "904", "1.210"], ":2: '1.977' .* notation='decimal-comma'"),
-        (["1/13/52", "1/14/47", "1/15/80"], ":3: '1/14/47' .* in 2047, but others in 1952"),
         (['"1,234.5"', "7", "oops", '"2,000"'], ":4: 'oops' in 'x' is not a number"),
         (["1.5", "7", '"12,5"'], ":4: '12,5' .* decimal comma, but '1.5' on line 2"),
         (["01/02/2024", "03/02/2024"], ":2: .* which part is the day"),
         (["13/02/2024", "02/13/2024"], ":3: .* its month first, but '13/02/2024' on line 2"),
-        (["24-01-31", "24-02-15"], ":2: '24-01-31' in 'x' is not a date"),
+        (["24-01-31", "24-02-15"], ":2: '24-01-31' in 'x' is not a date.* notation='day-first'"),
         (["2024-01-31", "2024-02-31"], ":3: '2024-02-31' .* not a date"),
     ],
 )
@@ -174,6 +190,7 @@ def test_decimal_commas_in_another_column_are_heeded():
         ("x;y\n1.977;a\n", "decimal-comma", [1977]),
         ("x;y\n1.977;0,5\n", ["decimal-point", "day-first"], [1.977]),
         ("x,y\n01/02/2020,a\n", "day-first", [datetime(2020, 2, 1, tzinfo=UTC)]),
+        ("x,y\n18-08-20,a\n", "day-first", [datetime(2020, 8, 18, tzinfo=UTC)]),
         ("x,y\n01/02/2020,1/31/2020\n", (), [datetime(2020, 1, 2, tzinfo=UTC)]),
     ],
 )

@@ -141,6 +141,7 @@ def _reading_rules(attribute: Attribute, is_target: bool, has_headers: bool) -> 
         phrases.append(f"labels: {attribute.label_type or 'text'}")
     elif has_headers:
         phrases.append(f"notation: {attribute.notation or 'not stated'}")
+        phrases.append(f"two-digit years: from {attribute.first_two_digit_year}")
     return phrases
 
 

@@ -1,12 +1,15 @@
 """The description of one column: its name, kind and domain, and how its values are written."""
 
 import math
+import re
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 import numpy as np
 
 from treexml.data.notation import (
+    FIRST_TWO_DIGIT_YEAR,
     SECONDS,
     Measure,
     format_amount,
@@ -26,6 +29,11 @@ MISSING = -1  # The code of a missing value in a nominal or string column.
 # The code of a label that a model does not know, in a column of records that a known split tests.
 UNSEEN = -2
 
+_BIRTH = re.compile(
+    r"birth|geburt|naissance|nacimiento|nascimento|рожд|出生|生日|(?<![a-z])(?:born|dob|bday)(?![a-z])",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True)
 class Attribute:
@@ -42,6 +50,7 @@ class Attribute:
     # The sign or unit that its numbers were written with, such as "$" or "km". With "%" the stored
     # number is the fraction, and with "seconds" it is a duration.
     unit: str | None = None
+    is_past: bool = False  # Whether training showed that its two-digit years all lie in the past.
     ordered: bool = False  # Whether `values` run from least to most.
     label_type: LabelType | None = None  # For a target whose labels were not text.
     missing_marks: tuple[str, ...] = ()  # What the user has said stands for a missing value.
@@ -69,6 +78,13 @@ class Attribute:
         if self.kind == "date":
             return "date"
         return "time" if self.unit == SECONDS or self.notation == "clock" else "number"
+
+    @property
+    def first_two_digit_year(self) -> int:
+        """The start of the century of its two-digit years. Dates of birth are always past."""
+        if self.is_past or _BIRTH.search(self.name):
+            return datetime.now(UTC).year - 99
+        return FIRST_TWO_DIGIT_YEAR
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -159,7 +159,8 @@ class LabelMatcher:
     @cached_property
     def _loose(self) -> dict[str | float, int | None]:
         synonyms = {loose_key(word): code for word, code in boolean_synonyms(self._values).items()}
-        return {**synonyms, **TextMatcher(self._values).loose}
+        unquoted = TextMatcher(v[1:-1] if is_in_quotes(v) else v for v in self._values)
+        return {**synonyms, **unquoted.loose, **TextMatcher(self._values).loose}
 
     @cached_property
     def _are_numbers(self) -> bool:
@@ -227,6 +228,7 @@ class MissingMarks:
         trimmed = {text.strip() for text in texts}
         self._dates = sorted({date for text in trimmed for date in _parse_iso_date(text)})
         self.texts = frozenset(trimmed.union(*map(_date_spellings, self._dates)))
+        self.words = frozenset(map(str.lower, self.texts))  # Among numbers, case does not matter.
         self.numbers = sorted({float(text) for text in self.texts if _DECIMAL.fullmatch(text)})
 
     def __contains__(self, text: str) -> bool:

@@ -161,11 +161,12 @@ SECONDS = "seconds"  # The unit of a duration, however it was written.
 
 _CURRENCY_SIGNS = "$¢£¥฿₠-⃀＄￡￥"
 _CURRENCY = (
-    rf"[A-Z]{{0,2}}[{_CURRENCY_SIGNS}]|Rs\.?|Rp|RM"
+    rf"[A-Z]{{0,2}}[{_CURRENCY_SIGNS}]|Rs\.?|Rp\.?|RM|K[Ss]h|Tk|kr\.?|TL"
     "|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|BRL|MXN|RUB|SEK|NOK|DKK|PLN|ZAR|AED|PKR|NGN"
+    "|ARS|BDT|CLP|CZK|EGP|GHS|HKD|HUF|IDR|KES|KRW|LKR|MYR|NPR|QAR|RON|SAR|SGD|THB|TWD|UAH|VND"
 )
 _DIGITS = r"[0-9.,](?:[0-9.,' ]{0,99}[0-9.])?"
-_UNIT = rf"(?:[^\W\d_]|[%‰°℃℉㎀-㏿{_CURRENCY_SIGNS}])[^\d<>()\x00-\x1f]{{0,14}}[23]?"
+_UNIT = rf"(?:[^\W\d_]|[%‰°℃℉″\"㎀-㏿{_CURRENCY_SIGNS}])[^\d<>()\x00-\x1f]{{0,14}}[23]?"
 # Only a currency may stand before its number, because "Room 12" and "Q4" are labels.
 _UNIT_FIRST = re.compile(rf"([-+]?)({_CURRENCY}) *([-+]?{_DIGITS})")
 _UNIT_LAST = re.compile(rf"([-+]?{_DIGITS})\s?({_UNIT})")
@@ -174,11 +175,12 @@ _UNIT_LAST = re.compile(rf"([-+]?{_DIGITS})\s?({_UNIT})")
 def split_unit(text: str) -> tuple[str, str | None]:
     """Split a trimmed cell such as ``-$1,250`` or ``45 km`` into its number and its unit.
 
-    Any other text comes back whole, without a unit. Accountants write ``($5)`` for ``-$5``.
+    Any other text comes back whole, without a unit. Accountants write ``-$5`` as ``($5)`` or
+    ``$(5)``.
     """
     plain = text if text.isascii() else text.translate(TO_ASCII).replace("％", PERCENT)
-    if plain.startswith("(") and plain.endswith(")"):
-        plain = "-" + plain[1:-1]
+    if plain.endswith(")") and "(" in plain:
+        plain = "-" + plain[:-1].replace("(", "", 1)
         if not _UNIT_FIRST.fullmatch(plain):
             return text, None
     if match := _UNIT_FIRST.fullmatch(plain):
@@ -294,11 +296,6 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 
-_BIRTH = re.compile(
-    r"birth|geburt|naissance|nacimiento|nascimento|рожд|出生|生日|(?<![a-z])(?:born|dob|bday)(?![a-z])",
-    re.IGNORECASE,
-)
-
 _UP_TO_39 = "[0-3]?[0-9]"
 _MONTH_WORD = r"[^\W\d_]{3,9}\.?"
 _DAY = f"(?P<day>{_UP_TO_39})"
@@ -317,6 +314,7 @@ _DATE_FORMS: list[tuple[Notation | None, str]] = [
     (None, f"{_DAY}[-/. ] ?{_MONTH_NAME}[-/ ]{_YEAR}"),
     (None, f"{_MONTH_NAME}[-/ ]{_DAY}(?:[-/ ]|, ){_YEAR}"),
     (None, rf"{_DAY}\.{_MONTH}\.(?P<year>[0-9]{{4}}|(?<=[0-9]{{2}}\.[0-9]{{2}}\.)[0-9]{{2}})"),
+    (None, "(?P<year>(?:19|20)[0-9]{2})(?P<month>[01][0-9])(?P<day>[0-3][0-9])"),
     ("day-first", f"{_DAY}[-/ ]{_MONTH}[-/ ]{_LAST_YEAR}"),
     ("month-first", f"{_MONTH}[-/ ]{_DAY}[-/ ]{_LAST_YEAR}"),
 ]
@@ -324,11 +322,19 @@ DATE_PATTERNS = [
     (notation, re.compile(form + _TIME_OF_DAY, re.IGNORECASE)) for notation, form in _DATE_FORMS
 ]
 _ISO_DATE = re.compile(ISO_DATE)
-_YEAR_FIRST_OR_LAST = re.compile(f"[0-9]{{2}}-{_UP_TO_39}-[0-9]{{2}}{_TIME_OF_DAY}", re.IGNORECASE)
+YEAR_FIRST_OR_LAST = re.compile(f"[0-9]{{1,2}}-{_UP_TO_39}-[0-9]{{2}}{_TIME_OF_DAY}", re.IGNORECASE)
 
 
-def read_date(text: str, first_year: int = FIRST_TWO_DIGIT_YEAR) -> Readings:
-    """Read a trimmed cell as a date, in each notation that fits. Other text has no readings."""
+def read_date(
+    text: str, first_year: int = FIRST_TWO_DIGIT_YEAR, order: Notation | None = None
+) -> Readings:
+    """Read a trimmed cell as a date, in each notation that fits. Other text has no readings.
+
+    A date such as ``18-08-20`` may start with its year, so it is read only in a known `order`.
+    """
+    if order and YEAR_FIRST_OR_LAST.fullmatch(text):
+        found = read_date(text.replace("-", "/", 2), first_year)
+        return found if order in found or None in found else {}
     if _ISO_DATE.fullmatch(text):
         try:
             return {None: parse_date(text)}
@@ -358,17 +364,14 @@ def _build_datetime(match: re.Match[str], first_year: int) -> datetime:
 
 
 def looks_like_date(text: str) -> bool:
-    """Whether a cell is shaped like a date, even an unreadable ``2024-02-31`` or ``3-Mär-24``."""
-    shapes = (_YEAR_FIRST_OR_LAST, *(pattern for _, pattern in DATE_PATTERNS))
-    return any(shape.fullmatch(text) for shape in shapes)
+    """Whether a cell is shaped like a date, even an unreadable ``2024-02-31`` or ``3-Mär-24``.
 
-
-def first_two_digit_year(column: str) -> int:
-    """Return the year that starts the century of a column's two-digit years, from its name.
-
-    Nobody was born in the future, so for dates of birth that century ends this year.
+    Only English puts a month's name first, so ``LOT/1/2016`` is a code.
     """
-    return datetime.now(UTC).year - 99 if _BIRTH.search(column) else FIRST_TWO_DIGIT_YEAR
+    if not text[:1].isdecimal():
+        return bool(read_date(text))
+    shapes = (YEAR_FIRST_OR_LAST, *(pattern for _, pattern in DATE_PATTERNS))
+    return any(shape.fullmatch(text) for shape in shapes)
 
 
 def full_year(two_digits: int, first_year: int) -> int:

@@ -228,7 +228,7 @@ def _parsing_rules(attribute: Attribute) -> dict[str, Any]:
     return {
         "notation": attribute.notation,
         **_measure_data(attribute),
-        "firstTwoDigitYear": notation.first_two_digit_year(attribute.name),
+        "firstTwoDigitYear": attribute.first_two_digit_year,
         "missingTexts": sorted(marks.texts),
         "missingNumbers": marks.numbers,
         "missingValues": marks.stored_values(attribute.measure),

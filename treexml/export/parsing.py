@@ -196,7 +196,7 @@ class Input:
         distinct = [values[code] for code in TextMatcher(values).loose.values() if code is not None]
         standard = [text for value in values for text in _standard_notations(value)]
         found = []
-        for text in [*distinct, *boolean_synonyms(values), *standard]:
+        for text in [*distinct, *self.aliases, *boolean_synonyms(values), *standard]:
             key = loose_key(text)
             code = self.find_loosely(text if isinstance(key, str) else format_number(key))
             if code is not None and code != MISSING:
@@ -231,7 +231,7 @@ class Input:
         if self.keeps_unseen:  # Among numbers, nan and null do.
             words = sorted(MISSING_SCALAR_TEXTS - self.words.keys())
             return words if self.find_loosely("nan") == MISSING else []
-        return sorted({mark.lower() for mark in self._marks.texts} - self.words.keys())
+        return sorted(self._marks.words - self.words.keys())
 
     @cached_property
     def missing_values(self) -> list[float]:

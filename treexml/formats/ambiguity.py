@@ -47,6 +47,9 @@ class NotationContext(NamedTuple):
     delimiter: str | None = None
     sample: frozenset[str] = frozenset()  # The cells of the first rows, if it is delimited text.
 
+    def stated_for(self, measure: Measure) -> Notation | None:
+        return next((n for n in RIVAL_NOTATIONS.get(measure, ()) if n in self.stated), None)
+
 
 @lru_cache(maxsize=1)
 def _shown_notations(sample: frozenset[str], delimiter: str | None) -> set[Notation | None]:
@@ -64,7 +67,7 @@ class NotationInference:
     def __init__(self, measure: Measure, name: str, source: str, context: NotationContext) -> None:
         self._measure, self._name, self._source, self._context = measure, name, source, context
         self._rivals = RIVAL_NOTATIONS.get(measure, ())
-        self._stated = next((rival for rival in self._rivals if rival in context.stated), None)
+        self._stated = context.stated_for(measure)
         self._decisive: NotationClue | None = None
         self._ambiguous: NotationClue | None = None
         self._has_commas = False

@@ -9,26 +9,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from treexml.data.attribute import MISSING, Attribute, Kind, LabelType
 from treexml.data.dataset import Array, as_nominal, to_dense
 from treexml.data.labels import BOOLEAN_NUMBERS, MissingMarks, infer_missing_texts, natural_key
-from treexml.data.notation import (
-    is_currency,
-)
+from treexml.data.notation import is_currency
 from treexml.data.roles import mostly_distinct
 from treexml.errors import listing, quoted, warn
 from treexml.formats.ambiguity import NotationContext, NotationInference
 from treexml.formats.batches import CellFault, FaultList, Remedy, spell_remedies
 from treexml.formats.cells import Cells, Measures, Origin, ParsedColumn, TypedCell
 from treexml.formats.inference import Measured, TypeInference, apply_template
-from treexml.formats.parsing import (
-    PLACEHOLDER,
-    collect_readings,
-    load_column,
-    parse_numbers_fast,
-)
+from treexml.formats.parsing import PLACEHOLDER, collect_readings, load_column, parse_numbers_fast
 
 
 @dataclass
@@ -69,8 +60,9 @@ class ColumnReader:
             return as_nominal(attribute, values) if wants_labels else (attribute, values)
         if not wants_labels and (kind or not found.is_categorical):
             inference = TypeInference(found, untyped, origin, self.marks, last_resort)
+            date_order = self.context.stated_for("date")
             try:
-                if measured := inference.as_numbers() if kind else inference.infer():
+                if measured := inference.as_numbers() if kind else inference.infer(date_order):
                     return self._read_measures(inference, measured, last_resort)
             except CellFault as fault:
                 self.faults.add(fault)
@@ -101,10 +93,7 @@ class ColumnReader:
         parsed = collect_readings(inference.cells, measured.readings, inference.origin)
         if attribute.measure == "time":
             return attribute, parsed.in_notation(None)
-        attribute, values = self._decide_notation(parsed, attribute, last_resort)
-        if attribute.kind == "date" and not np.isnan(values).all():
-            inference.check_century(values)
-        return attribute, values
+        return self._decide_notation(parsed, attribute, last_resort)
 
     def _decide_notation(
         self, parsed: ParsedColumn, attribute: Attribute, last_resort: Remedy

@@ -15,7 +15,7 @@ import numpy as np
 from treexml import limits
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Column, Dataset, SparseColumn
-from treexml.data.notation import first_two_digit_year, parse_number
+from treexml.data.notation import parse_number
 from treexml.errors import DataError, counted, listing, quoted, suggestion
 from treexml.formats.batches import FaultList, VerbatimDataset
 from treexml.formats.source import CELLS_PER_BATCH
@@ -190,7 +190,7 @@ def _measure_parser(attribute: Attribute) -> _CellParser:
     if attribute.kind == "date":
         from treexml.data.date_patterns import date_parser
 
-        parse = date_parser(attribute.date_format, first_two_digit_year(attribute.name))
+        parse = date_parser(attribute.date_format, attribute.first_two_digit_year)
 
     def convert(text: str | None) -> float:
         try:

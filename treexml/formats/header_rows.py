@@ -1,7 +1,7 @@
 """Telling the header of a table from its records, for delimited text and for workbooks.
 
 `find_header` skips a title above the names, joins a header of several rows, and understands the
-three of Orange's tables.
+three of Orange's tables. It also notices a table that has no header.
 """
 
 import re
@@ -13,7 +13,13 @@ from typing import NamedTuple
 from treexml import limits
 from treexml.data.attribute import Kind
 from treexml.data.labels import MISSING_LABEL_TEXTS, TextMatcher
-from treexml.data.notation import DECIMAL, ISO_DATE, MISSING_SCALAR_TEXTS, looks_like_scalar
+from treexml.data.notation import (
+    MISSING_SCALAR_TEXTS,
+    SCALAR_READERS,
+    looks_like_scalar,
+    read_number,
+    split_unit,
+)
 from treexml.errors import DataError, OptionError, listing, option, quoted, warn
 from treexml.formats.batches import ColumnHints, ReadRequest
 from treexml.formats.parsing import PLACEHOLDER
@@ -24,8 +30,8 @@ _MOST_HEADER_ROWS = 3
 _FEWEST_ROWS_TO_COMPARE = 4  # Fewer records do not show what a record of the table looks like.
 _LEAST_FILLED = 0.2  # A column that is filled in a smaller share of the rows may hold only notes.
 
-_NUMBER_OR_DATE = re.compile(f"{DECIMAL}|[+-]?[0-9]+,[0-9]+|{ISO_DATE}")
 _YEAR = re.compile("(?:19|20)[0-9]{2}")
+_NUMBER_AS_NAME = re.compile(f"[0-9]{{1,2}}|{_YEAR.pattern}")
 
 
 class SampleRow(NamedTuple):
@@ -67,7 +73,22 @@ def find_header(rows: Sequence[SampleRow], request: ReadRequest, source: str) ->
         three = [row.cells for row in rows[span.start : span.start + 3]]
         if declared := _read_orange_header(three, source):
             return HeaderRow(tuple(first.cells[: len(names)]), first.line, span.start + 3, declared)
-        _check_found_header(rows, span, names, known, source)
+        is_first_row = span.stop - 1 == _first_filled(rows)
+        values = [] if _count_matches(first, known) else _record_values(names, body)
+        # Numbers alone, or labels alone, might still be names.
+        is_clear = any(map(_shape, values)) and not all(map(read_number, values))
+        if is_clear and is_first_row and not known.texts:  # A model needs the columns' order.
+            advice = f"if it is the header, pass {option('header_rows', first.line)}"
+            warn(f"took line {first.line} of {source} for a record, not for column names; {advice}")
+            return HeaderRow(("",) * len(first.cells), first.line, 0)
+        if values:
+            raise DataError(
+                f"this row (starting {quoted(names[0])}) looks like data, not column names; pass"
+                f" {option('header', False)} if it is, or else {option('header_rows', first.line)}",
+                source,
+                first.line,
+            )
+        _warn_of_unusual_header(rows, span, source)
     names = _number_repeats(names, body, known)
     if known.texts:
         return HeaderRow(names, first.line, span.stop)
@@ -168,18 +189,9 @@ def _join_rows(rows: Sequence[SampleRow]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _check_found_header(
-    rows: Sequence[SampleRow], span: range, names: Sequence[str], known: TextMatcher, source: str
-) -> None:
-    """Refuse a header that looks like a record, and warn of one that is not just the first row."""
+def _warn_of_unusual_header(rows: Sequence[SampleRow], span: range, source: str) -> None:
+    """Warn of a header that is not just the first row."""
     first, last = rows[span.start], rows[span.stop - 1]
-    if not _count_matches(first, known) and _reads_as_data(names, _filled_rows(rows[span.stop :])):
-        raise DataError(
-            f"this row (starting {quoted(names[0])}) looks like data, not column names; add a"
-            f" header row, or pass {option('header', False)}",
-            source,
-            first.line,
-        )
     has_title = bool(_filled_rows(rows[: span.start]))
     if has_title or len(span) > 1:
         lines = f"lines {first.line}-{last.line}" if len(span) > 1 else f"line {first.line}"
@@ -276,34 +288,52 @@ def _header_position(rows: Sequence[SampleRow], known: TextMatcher) -> int:
         full = next(p for p in range(start, len(rows)) if widths[p] > widest / 2)
         body = _filled_rows(rows[full + 1 :])
         is_wider_than_body = bool(body) and len(body[0].cells) < widths[full]
-        if not is_wider_than_body and not _reads_as_data(rows[full].cells, body):
+        if not is_wider_than_body and not _record_values(rows[full].cells, body):
             return full
     return start
 
 
-def _reads_as_data(cells: Sequence[str], body: Sequence[SampleRow]) -> bool:
-    """Whether a row looks like a record: each cell is a number above numbers, or recurs below."""
+def _record_values(cells: Sequence[str], body: Sequence[SampleRow]) -> list[str]:
+    """Return the cells that show a row to be a record. There are none if it may be the header.
+
+    Such a cell recurs in its column, or is a number, date or time like most there. A cell that is
+    unlike its column makes the row a header. Free text shows nothing.
+    """
     if list(cells) in ([str(i + first) for i in range(len(cells))] for first in (0, 1)):
-        return False  # pandas numbers the columns of a frame that has no names.
+        return []  # pandas numbers the columns of a frame that has no names.
     # Files that were joined end to end repeat their header.
     others = [row.cells for row in body if list(row.cells) != list(cells)] or [cells] * len(body)
     if _are_years(cells) and not any(map(_are_years, others)):
-        return False
-    n_alike = 0
+        return []
+    alike, has_measure = [], False
     for position, cell in enumerate(cells):
+        if cell in MISSING_LABEL_TEXTS:
+            continue
         below = [row[position] for row in others if position < len(row)]
-        are_numbers = 2 * sum(bool(_NUMBER_OR_DATE.fullmatch(text)) for text in below) > len(below)
-        are_labels = 2 * len(set(below)) <= len(below)
-        if cell and (cell in below or (are_numbers and _NUMBER_OR_DATE.fullmatch(cell))):
-            n_alike += 1
-        elif cell not in ("", "?") and (are_numbers or are_labels):
-            return False
-    return 2 * n_alike > len(cells)
+        below = [text for text in below if text not in MISSING_LABEL_TEXTS]
+        shapes = Counter(map(_shape, below))
+        usual = next((shape for shape, n in shapes.items() if 2 * n > len(below)), None)
+        if usual and _shape(cell) == usual:
+            alike.append(cell)
+            has_measure |= not _NUMBER_AS_NAME.fullmatch(cell)
+        elif cell in below:
+            alike.append(cell)
+        elif usual or 2 * len(set(below)) <= len(below):
+            return []
+    return alike if has_measure or 2 * len(alike) > len(cells) else []
+
+
+def _shape(text: str) -> str | None:
+    """Return "number", "date" or "time" for a cell that is one, or its unit, and else None."""
+    number, unit = split_unit(text)
+    if unit and read_number(number):
+        return unit
+    return next((measure for measure, read in SCALAR_READERS.items() if read(text)), None)
 
 
 def _are_years(cells: Sequence[str]) -> bool:
     """Whether a row has several numbers, and all of them are years in ascending order."""
-    numbers = list(filter(_NUMBER_OR_DATE.fullmatch, cells))
+    numbers = list(filter(_shape, cells))
     return len(numbers) > 1 and all(map(_YEAR.fullmatch, numbers)) and numbers == sorted({*numbers})
 
 

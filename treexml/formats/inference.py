@@ -5,10 +5,12 @@ refused, because taking it for labels would silently give a useless tree.
 """
 
 import re
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +21,11 @@ from treexml.data.labels import MissingMarks
 from treexml.data.notation import (
     DURATION_PATTERN,
     EXACT_INTEGER_LIMIT,
-    FIRST_TWO_DIGIT_YEAR,
+    RIVAL_NOTATIONS,
     SECONDS,
     UNREADABLE_MESSAGES,
+    YEAR_FIRST_OR_LAST,
+    Notation,
     Readings,
     format_number,
     is_currency,
@@ -29,7 +33,6 @@ from treexml.data.notation import (
     looks_like_scalar,
     read_number,
     split_unit,
-    to_datetime,
 )
 from treexml.data.roles import mostly_distinct
 from treexml.errors import listing, option, quoted
@@ -54,15 +57,18 @@ _VALUES_PER_TYPO = 10
 _MOST_UNREADABLE_LABELS = 20  # Up to this many texts such as "3-Mär-24" are labels, if they repeat.
 _MOST_MIXED_UNITS = 3  # With more, the cells are texts that start with a number, like addresses.
 _MOST_MARKS_ADVISED = 5
-_EDGE_YEARS = 5  # How near both ends of a century its dates must come to seem wrapped around.
 
 # A whole number that its first character marks as a code: a postcode or a telephone number.
 _NUMERIC_CODE = re.compile(r"0[0-9]{3,}|\+[0-9 ]{9,}")
-_LETTERED_CODE = re.compile("[A-Za-z]{1,2}[0-9]+|[0-9]+[A-Fa-f]")  # As C536379 or 136A.
+# A code among whole numbers: C536379, 136A, an ISBN's last X, or a long US postcode.
+_OTHER_CODE = re.compile("[A-Za-z]{1,2}[0-9]+|[0-9]+[A-Fa-fX]|[0-9]{5}-[0-9]{4}")
+_NUMBERED_NAME = re.compile(r"[0-9]+(?:[^\W\d_]|st|nd|rd|th)")  # As 4G or 2nd, but not 8GB.
 
 
 def apply_template(template: Attribute, untyped: Attribute) -> Attribute:
-    return replace(untyped, kind=template.kind, notation=template.notation, unit=template.unit)
+    """Give a column the template's kind, and its way of writing values."""
+    fields = ("kind", "notation", "unit", "is_past")
+    return replace(untyped, **{field: getattr(template, field) for field in fields})
 
 
 class Measured(NamedTuple):
@@ -90,8 +96,11 @@ class TypeInference:
         self._untyped, self._last_resort = untyped, last_resort
         self._filled = ~self._mask(lambda text: is_missing(text, marks)) & (cells.counts > 0)
 
-    def infer(self) -> Measured | None:
-        """Return what the column holds, or None for labels. An empty column holds numbers."""
+    def infer(self, date_order: Notation | None) -> Measured | None:
+        """Return what the column holds, or None for labels. An empty column holds numbers.
+
+        `date_order` is the notation of dates, if the user has stated it.
+        """
         if not self._filled.any():
             return self._read(TEMPLATES["number"])
         numeric = self._values & self._mask(_starts_like_scalar)
@@ -103,9 +112,9 @@ class TypeInference:
         is_money = numbers.misfits.any() and is_currency(self._main_unit)
         if not is_money and self._misfits_are_typos(numbers.fitting):
             return None if self._are_codes(numbers) else self._with_padding(numbers)
-        dates = self._read(TEMPLATES["date"])
+        dates = self._read(replace(TEMPLATES["date"], notation=date_order))
         if dates.fitting.any() and self._misfits_are_typos(dates.fitting | self._date_shapes):
-            return dates
+            return self._in_likelier_century(dates)
         if self._are_named_by_number():
             return None
         amounts, times = self._read_amounts(), self._read(self._time_template())
@@ -115,7 +124,7 @@ class TypeInference:
         are_few = best is amounts and best.fitting.sum() <= _MOST_GRADES and best.misfits.any()
         if not are_few and self._misfits_are_typos(best.fitting):
             return best
-        return self._refuse_unreadable(amounts and self._best_fit(amounts, numbers))
+        return self._refuse_unreadable(self._best_fit(amounts or numbers, numbers))
 
     def as_numbers(self) -> Measured:
         """Read numbers, as the user has asked. If there are any, words count as missing."""
@@ -151,15 +160,6 @@ class TypeInference:
             return self._fault(measured.misfits, f"{problem}; correct the cells")
         advice = f"correct it, or pass {spell_remedies(remedies)} {outcome}"
         return self._fault(measured.misfits, f"{problem}; {advice}", remedies)
-
-    def check_century(self, dates: Array) -> None:
-        """Refuse two-digit years that run over the end of their century, and so wrap around."""
-        earliest, latest = (to_datetime(end).year for end in (np.nanmin(dates), np.nanmax(dates)))
-        start, code = FIRST_TWO_DIGIT_YEAR, self.cells.codes[np.nanargmax(dates)]
-        is_wrapped = 0 <= earliest - start < _EDGE_YEARS and 0 < start + 100 - latest <= _EDGE_YEARS
-        if is_wrapped and str(latest) not in self.cells.texts[code]:
-            problem = f"would be in {latest}, but others in {earliest}; write the years in full"
-            raise self._fault(np.arange(len(self._filled)) == code, problem)
 
     def texts(self, chosen: Array) -> list[str]:
         indexes = np.flatnonzero(chosen).tolist()
@@ -210,6 +210,14 @@ class TypeInference:
         are_few = n_misfits <= 1 or fitting.sum() > _VALUES_PER_TYPO * misfits.sum()
         return bool(are_few) or n_misfits <= _TYPO_SHARE * n_fitting
 
+    def _in_likelier_century(self, dates: Measured) -> Measured:
+        """Move two-digit years from the future to the past, if that brings the dates together."""
+        moments = _fitting_values(dates)
+        if moments.max() <= 1000 * time.time():
+            return dates
+        past = self._read(replace(dates.attribute, is_past=True))
+        return past if np.ptp(_fitting_values(past)) < np.ptp(moments) else dates
+
     # Units.
 
     @cached_property
@@ -249,10 +257,11 @@ class TypeInference:
         )
 
     def _are_named_by_number(self) -> bool:
-        """Whether the cells are a few repeated labels such as ``4G``, ``2nd`` or ``1990s``."""
+        """Whether the cells are names: a few that repeat, like ``4G``, or seats like ``34B``."""
         texts = self.texts(self._values)
         are_few = len(texts) <= _MOST_GRADES and 2 * len(texts) <= self._count_rows(self._values)
-        return are_few and all(re.fullmatch(r"[0-9]+[^\W\d_]+", text) for text in texts)
+        are_seats = len(self._rows_by_unit) > 1 and all(map(str.isupper, texts))
+        return (are_few or are_seats) and all(map(_NUMBERED_NAME.fullmatch, texts))
 
     def _time_template(self) -> Attribute:
         """Take times for durations if any of them names its parts, and else for times of day."""
@@ -293,30 +302,33 @@ class TypeInference:
         return would_merge or not mostly_distinct(n_distinct, n_rows)
 
     def _are_marked_as_codes(self, numbers: Measured) -> bool:
-        """Whether all are whole and some start with 0 or +, or several others have a letter."""
+        """Whether all are whole and some start with 0 or +, or several others are codes."""
         texts = self.texts(numbers.fitting)
         are_whole = all(text.removeprefix("+").replace(" ", "").isdecimal() for text in texts)
         if not (texts and are_whole) or self._padding:
             return False
-        are_lettered = all(map(_LETTERED_CODE.fullmatch, self.texts(numbers.misfits)))
+        have_codes = all(map(_OTHER_CODE.fullmatch, self.texts(numbers.misfits)))
         is_repeated = self._count_rows(numbers.misfits) > 1
-        return (are_lettered and is_repeated) or any(map(_NUMERIC_CODE.fullmatch, texts))
+        return (have_codes and is_repeated) or any(map(_NUMERIC_CODE.fullmatch, texts))
 
-    def _refuse_unreadable(self, amounts: Measured | None) -> Measured | None:
+    def _refuse_unreadable(self, numbers: Measured) -> Measured | None:
         """Keep dates that cannot be parsed, and numbers in mixed units, from passing for labels.
 
-        The first raise `CellFault`. For the second the result is `amounts`, with its misfits.
+        The first raise `CellFault`. For the second the result is `numbers`, with its misfits.
         """
         n_distinct, n_rows = int(self._values.sum()), self._count_rows(self._values)
         if n_distinct == 1 or (n_distinct <= _MOST_UNREADABLE_LABELS and 2 * n_distinct <= n_rows):
             return None
         if self._misfits_are_typos(self._date_shapes):
-            raise self._fault(self._date_shapes, f"{UNREADABLE_MESSAGES['date']}; write it so")
-        numbers = self._values & self._mask(lambda text: read_number(split_unit(text)[0]))
-        are_mixed = len(self._rows_by_unit) <= _MOST_MIXED_UNITS and self._misfits_are_typos(
-            numbers
-        )
-        return amounts if are_mixed and n_distinct > 2 else None
+            problem = f"{UNREADABLE_MESSAGES['date']}; write it so"
+            if all(map(YEAR_FIRST_OR_LAST.fullmatch, self.texts(self._date_shapes))):
+                day, month = (option("notation", order) for order in RIVAL_NOTATIONS["date"])
+                problem += f" or, if its year is last, pass {day} or {month}"
+            raise self._fault(self._date_shapes, problem)
+        amounts = self._values & self._mask(lambda t: read_number(split_unit(t.strip("()"))[0]))
+        has_few_units = len(self._rows_by_unit) <= _MOST_MIXED_UNITS
+        are_mixed = has_few_units and n_distinct > 2 and self._misfits_are_typos(amounts)
+        return numbers if are_mixed and numbers.fitting.any() else None
 
     def _fault(self, chosen: Array, problem: str, remedies: Sequence[Remedy] = ()) -> CellFault:
         """Make a fault at the first of the `chosen` cells."""
@@ -330,6 +342,11 @@ class TypeInference:
         return CellFault(
             error.message, error.file, error.line, name, remedies or [self._last_resort]
         )
+
+
+def _fitting_values(measured: Measured) -> Array:
+    chosen = compress(measured.readings, measured.fitting)
+    return np.array([value for readings in chosen for value in readings.values()])
 
 
 def _starts_like_scalar(text: str) -> bool:

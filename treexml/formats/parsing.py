@@ -22,7 +22,6 @@ from treexml.data.notation import (
     UNREADABLE_MESSAGES,
     Notation,
     Readings,
-    first_two_digit_year,
     read_amount,
     read_date,
     read_time,
@@ -45,7 +44,7 @@ SPREADSHEET_ERROR = re.compile(r"#\S+[!?]|#N/?[A-Z]|#{3,}|Err:[0-9]{3}")
 # What people write for "no value" among numbers and dates. Among labels, these are labels.
 PLACEHOLDER = re.compile(
     r"[-‐‑–—−_.…*/?\\ ]+|\\N|n[./]? ?[adr]\.?|k\. ?a\.?|nat|none|unk|unknown|missing|undefined"
-    r"|no data|not (?:available|applicable|known)|无|暂无|暂无数据|未知"
+    r"|no data|0000-00-00(?: 00:00:00)?|not (?:available|applicable|known)|无|暂无|暂无数据|未知"
     rf"|{SPREADSHEET_ERROR.pattern}",
     re.IGNORECASE,
 )
@@ -86,7 +85,8 @@ def parse_numbers_fast(column: Any, origin: Origin, marks: MissingMarks) -> Pars
 
 def is_missing(text: str, marks: MissingMarks) -> bool:
     """Whether a trimmed cell stands for no number, date or time."""
-    return text.lower() in MISSING_SCALAR_TEXTS or text in marks
+    lower = text.lower()
+    return lower in MISSING_SCALAR_TEXTS or lower in marks.words or text in marks
 
 
 def is_word(text: str) -> bool:
@@ -110,7 +110,9 @@ def cell_reader(attribute: Attribute) -> Callable[[Cell], Readings]:
     if measure == "number":
         read_text = partial(read_amount, unit=attribute.unit)
     elif measure == "date":
-        read_text = partial(read_date, first_year=first_two_digit_year(attribute.name))
+        read_text = partial(
+            read_date, first_year=attribute.first_two_digit_year, order=attribute.notation
+        )
 
     def read(cell: Cell) -> Readings:
         if isinstance(cell, str):

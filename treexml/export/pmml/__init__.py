@@ -91,6 +91,8 @@ def _attribute_extensions(attribute: Attribute) -> Iterator[Element]:
         yield extension("notation", attribute.notation)
     if attribute.unit:
         yield extension("unit", attribute.unit)
+    if attribute.is_past:
+        yield extension("past", "true")
     if attribute.ordered:
         yield extension("ordered", "true")
     if attribute.label_type:

@@ -44,11 +44,11 @@ _ODD_SPACE = r"(?! )[\p{Z}\x85]"  # An engine may not trim it from a word such a
 _NUMBER = r"^[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity)$"
 _TIME = r"^([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?$"
 _DURATION_GROUPS = (1, 2, 3, 5)  # The groups of DURATION with the days, hours, minutes and seconds.
-# The numbers that are refused as ambiguous. An engine hands a double over as text too, so a time of
-# day may be its seconds if it is written as a whole double is.
+# The numbers that are refused as ambiguous. As a time of day all are, since an engine hands over
+# the double 1345 and the text "1345.0" alike.
 _AMBIGUOUS = {
     InputKind.DECIMAL_COMMA: r"^[+-]?[1-9]\d{0,2}\.\d{3}(?:e.*)?$",
-    InputKind.CLOCK: r"^(?!\d+\.0$)",
+    InputKind.CLOCK: ".",
 }
 # The texts that may be a label in another notation.
 _OTHER_NOTATIONS = {

@@ -165,6 +165,7 @@ def _read_attribute(field: PmmlField, parsed_kind: _ParsedKind | None) -> Attrib
         notation=_get_literal(data_field, "notation", Notation),
         unit=_get_extension(data_field, "unit"),
         label_type=_get_literal(data_field, "label-type", LabelType),
+        is_past=_get_extension(data_field, "past") == "true",
         ordered=_get_extension(data_field, "ordered") == "true",
         bins=tuple((label, parse_float(number, data_field)) for number, _, label in bins),
     )
