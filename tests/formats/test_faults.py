@@ -29,6 +29,11 @@ def test_the_advised_options_get_past_every_fault_and_lose_no_class(tmp_path):
     assert "class (no, yes)" in done.stderr
 
 
+def test_the_advice_never_names_both_of_two_notations():
+    with pytest.raises(treexml.DataError, match=r"add: notation='day-first'$"):
+        read_text("a,b\n01/02/2020,03/01/2020\n", "t.csv")
+
+
 def test_python_gets_the_faults_and_keywords():
     with pytest.raises(treexml.DataError) as caught:
         read_text(faulty_table(), "t.csv")

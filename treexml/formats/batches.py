@@ -177,14 +177,25 @@ class DataFaults(DataError):
         self.faults = list(faults)
         self.args = (self.faults,)
 
+    @property
+    def advised_options(self) -> str:
+        """The options that get past the faults which any can, spelled for the reader."""
+        remedies = list(chain.from_iterable(map(_remedies_of, self.faults)))
+        for rivals in RIVAL_NOTATIONS.values():  # Only one of each pair can be given.
+            given = [r for r in remedies if r.option == "notation" and r.value in rivals]
+            remedies = [r for r in remedies if r not in given or r == given[0]]
+        return spell_remedies(remedies)
+
     def __str__(self) -> str:
         lines = first_lines(self.faults, _MOST_FAULTS)
-        remedies = [fault.remedies if isinstance(fault, CellFault) else () for fault in self.faults]
-        if any(remedies):
-            others = "" if all(remedies) else "correct the others, and "
-            options = spell_remedies(chain.from_iterable(remedies))
+        if options := self.advised_options:
+            others = "" if all(map(_remedies_of, self.faults)) else "correct the others, and "
             lines.append(printable(f"To get past these, {others}add: {options}"))
         return "\n".join(lines)
+
+
+def _remedies_of(fault: DataError) -> Sequence[Remedy]:
+    return fault.remedies if isinstance(fault, CellFault) else ()
 
 
 class FaultList:
