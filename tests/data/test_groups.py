@@ -40,13 +40,18 @@ def test_subjects_stay_together_though_their_column_is_left_out(options):
         (visits(), {"group": False}),
         (visits("patient age", spell=str), {}),
         (visits("store_id", n_people=5, n_visits=30), {}),
-        (visits("store_id", n_people=16, n_visits=60), {}),
+        (visits("patient", n_people=16, n_visits=60), {}),
+        (visits("store_id", n_people=20, n_visits=40), {}),
     ],
-    ids=["plain folds", "another name", "few values", "many rows to each"],
+    ids=["plain folds", "another name", "few values", "many rows to each", "shops"],
 )
 def test_what_is_no_group_is_tested(source, options):
     training = treexml.prepare(source, **options)
     assert (training.groups, len(features(training))) == (None, 3)
+
+
+def test_a_small_study_has_subjects_too():
+    assert treexml.prepare(visits("Subject", n_people=12, n_visits=20)).group_name == "Subject"
 
 
 def test_arff_has_no_default_group():
@@ -74,6 +79,12 @@ def test_copies_share_a_group_however_often_each_is_repeated():
     training = noise(300, 6, 20).take(rows)
     assert same_groups(training.copies(), rows)
     assert training._replace(is_plain=True).copies() is None
+
+
+def test_a_short_table_given_ten_times_is_found_although_its_rows_have_names():
+    rows, (a, b) = np.arange(200) % 20, np.random.default_rng(0).random((2, 20))
+    source = table(name=[f"n{row}" for row in rows], a=a[rows], b=b[rows], c=rows % 2)
+    assert same_groups(treexml.prepare(source).copies(), rows)
 
 
 def test_an_oversampled_rare_class_is_found():

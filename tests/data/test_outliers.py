@@ -38,3 +38,25 @@ def test_far_values_that_a_column_explains_are_learnt():
 )
 def test_a_long_tail_is_not_wild_nor_is_the_only_value_that_differs(numbers):
     assert not treexml.prepare(table(area=AREA, y=numbers)).warnings
+
+
+@pytest.mark.parametrize("n_slips", [2, 4])
+def test_slips_that_are_neighbours_in_some_column_are_still_wild(n_slips):
+    rows = np.argsort(AREA)[100 : 100 + n_slips]
+    day = np.argsort(np.argsort(AREA)) / 2
+    assert "far from" in str(treexml.prepare(table(day=day, price=slipped(rows))).warnings)
+
+
+def test_so_is_a_slip_in_a_heavy_row():
+    source = table(w=np.where(np.arange(200) == 17, 3, 1), x=PRICE / 7, price=slipped([17]))
+    assert "line 19 " in str(treexml.prepare(source, weight="w").warnings)
+
+
+def test_the_largest_few_may_cost_far_more():
+    area = np.r_[900, 950, AREA[2:]]
+    assert "far from" not in str(treexml.prepare(table(area=area, price=slipped([0, 1]))).warnings)
+
+
+def test_many_large_claims_are_no_slips():
+    paid = np.tile(PRICE, 20) * np.where(np.arange(4000) % 125 == 0, 100, 1)
+    assert "far from" not in str(treexml.prepare(table(x=np.arange(4000) % 7, paid=paid)).warnings)

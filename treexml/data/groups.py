@@ -13,12 +13,12 @@ from treexml.data.dataset import Array, Dataset, SparseColumn, are_whole
 # Subjects.
 
 _SUBJECT_NAME = re.compile(
-    r"(?i)(?:patient|subj(?:ect)?|participant|respondent|person|individual|customer|client|user"
-    r"|member|account|employee|student|pupil|household|family|animal|speaker|患者|用户|客户)"
+    r"(?i)id|(?:patient|u?subj(?:ect)?|participant|respondent|person|individual|customer|client"
+    r"|user|member|account|employee|student|pupil|household|family|animal|speaker|患者|用户|客户)"
     r"[ _.-]?(?:id|key|no\.?|nr|num(?:ber)?|code|name|#|编号)?"
 )
 _ID_NAME = re.compile(r".*[a-z]I[dD]|(?i:(?:.*[ _.-])?(?:uu)?id|id[ _.-].*|.*编号)")
-_FEWEST_SUBJECTS = 15
+_FEWEST_SUBJECTS = 10
 _MOST_ROWS_OF_A_SUBJECT = 50  # On average. A value with more rows is a category worth testing.
 
 
@@ -33,12 +33,19 @@ def named_as_subjects(data: Dataset) -> list[int]:
 
 
 def may_hold_subjects(data: Dataset, index: int) -> bool:
-    """Whether a column has many labels or whole numbers, with a few rows to each."""
+    """Whether a column has many labels or whole numbers, with a few rows to each.
+
+    Unless it is named as subjects are, it needs more values than rows to each. The 20 shops of a
+    `store_id`, with 40 rows each, are categories that new rows will have too.
+    """
     attribute, known = data.attributes[index], data.array(index)[data.known(index)]
     if not attribute.is_coded and not (attribute.measure == "number" and are_whole(known)):
         return False
     n_values = len(np.unique(known))
-    return _FEWEST_SUBJECTS <= n_values < len(known) <= _MOST_ROWS_OF_A_SUBJECT * n_values
+    rows_to_each = _MOST_ROWS_OF_A_SUBJECT
+    if not _SUBJECT_NAME.fullmatch(attribute.name):
+        rows_to_each = min(rows_to_each, n_values)
+    return _FEWEST_SUBJECTS <= n_values < len(known) <= rows_to_each * n_values
 
 
 def group_numbers(data: Dataset, index: int) -> Array:
@@ -49,7 +56,7 @@ def group_numbers(data: Dataset, index: int) -> Array:
 
 # Copies. A row's *pattern* is its values in the columns that a tree may test.
 
-_FEWEST_PATTERNS = 30  # Among fewer, rows coincide by nature.
+_FEWEST_PATTERNS = 15  # Among fewer, rows coincide by nature.
 _LEAST_SHARE_COPIED = 0.05  # Of some class's rows. Fewer copies change no score.
 _FEWEST_COPIES = 10
 _MOST_BY_CHANCE = 0.05  # Rows are copies if chance explains less than this share of the repeats.
@@ -74,7 +81,7 @@ def find_copies(data: Dataset, target: int) -> Array | None:
     classes = data.array(target) if is_coded else np.zeros(len(data), np.intp)
     targets = np.unique(data.array(target), return_inverse=True)[1]
     whole_rows = np.unique(patterns * len(data) + targets, return_inverse=True)[1]
-    if not _are_many_copies(whole_rows, classes) or _is_lookup_table(data, features, n_patterns):
+    if not _are_many_copies(whole_rows, classes) or _is_lookup_table(data, features, patterns):
         return None
     is_copied = _are_too_rare_to_coincide(data, features, patterns, whole_rows)
     groups = np.where(is_copied[patterns], patterns, n_patterns + _repeats(whole_rows, classes))
@@ -103,10 +110,16 @@ def _are_many_copies(groups: Array, classes: Array) -> bool:
     return bool((np.bincount(classes, is_copy) >= least).any())
 
 
-def _is_lookup_table(data: Dataset, features: list[int], n_patterns: int) -> bool:
-    """Whether one column of categories decides all the others, as a product does its price."""
-    return len(data) >= _ROWS_OF_A_CATEGORY * n_patterns and any(
-        len(np.unique(data.array(index))) == n_patterns
+def _is_lookup_table(data: Dataset, features: list[int], patterns: Array) -> bool:
+    """Whether one column of categories decides all the others, as a product does its price.
+
+    If all its labels come equally often, they are rather the names of rows that were copied.
+    """
+    sizes = np.bincount(patterns)
+    if sizes.mean() < _ROWS_OF_A_CATEGORY or not np.ptp(sizes):
+        return False
+    return any(
+        len(np.unique(data.array(index))) == len(sizes)
         for index in features
         if data.attributes[index].is_coded
     )

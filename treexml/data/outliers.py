@@ -5,13 +5,17 @@ other values. The long tail of a skewed target must be left alone, or totals wou
 What tells the two apart is the gap: a tail thins out step by step, and a slip lies far beyond it.
 """
 
+import math
+
 import numpy as np
 
 from treexml.data.dataset import Array, Dataset
 from treexml.errors import listing, quoted
 
 _FEWEST_ROWS = 20  # Fewer rows do not show what is usual.
-_MOST_WILD, _MOST_WILD_SHARE = 3, 0.01  # Whichever allows more rows.
+# Slips are few: at most this many, or this many per square root of the rows. Among more far values,
+# no single one decides a tree, and the total needs them.
+_MOST_WILD, _MOST_WILD_PER_ROOT_N = 3, 0.35
 _GAP = 4  # A wild value is over this many times as far from the median as any other value,
 _DEVIATIONS = 10  # and over this many of the others' standard deviations.
 
@@ -23,7 +27,7 @@ def find_wild_rows(data: Dataset, target: int) -> Array:
         return rows[:0]
     numbers = data.array(target)[rows]
     distances = np.abs(numbers - np.median(numbers))
-    most = max(_MOST_WILD, int(_MOST_WILD_SHARE * len(rows)))
+    most = max(_MOST_WILD, int(_MOST_WILD_PER_ROOT_N * math.sqrt(len(rows))))
     farthest = np.sort(np.partition(distances, -most - 1)[-most - 1 :])
     for usual in farthest[:-1][farthest[1:] > _GAP * farthest[:-1]]:
         is_wild = distances > usual
@@ -35,9 +39,10 @@ def find_wild_rows(data: Dataset, target: int) -> Array:
 
 
 def _are_a_kind(data: Dataset, target: int, rows: Array) -> bool:
-    """Whether several rows are most of those with some label, or in some range of a number.
+    """Whether several rows are most of those with some label, or at one end of some number.
 
-    A tree can then give them a leaf of their own, where their values are right.
+    One split can then give them a leaf of their own, where their values are right. A range in the
+    middle would prove nothing, since two slips are often neighbours in some column by chance.
     """
     if data.weights[rows].sum() < 2 * np.median(data.weights):
         return False
@@ -45,8 +50,11 @@ def _are_a_kind(data: Dataset, target: int, rows: Array) -> bool:
         if index != target and attribute.is_testable:
             column = data.array(index)
             low, high = column[rows].min(), column[rows].max()
-            n_alike = np.count_nonzero((low <= column) & (column <= high))
-            if 0 < n_alike < 2 * len(rows):
+            if attribute.is_coded:
+                branches = [column == low] if low == high else []
+            else:
+                branches = [column <= high, column >= low]
+            if any(0 < np.count_nonzero(branch) < 2 * len(rows) for branch in branches):
                 return True
     return False
 
