@@ -1,6 +1,7 @@
 import csv
 import pickle
 import xml.dom.minidom
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,8 @@ def test_a_hand_written_model_is_saved_with_all_that_it_says(name):
     model, records, _ = CASES[name]()
     loaded = load_text(content := model.to_xml())
     assert loaded.to_xml() == content
-    assert (loaded.tree.notes, loaded.tree.about) == (model.tree.notes, model.tree.about)
+    about = replace(model.tree.about, version=loaded.tree.about.version)  # A save may raise it.
+    assert (loaded.tree.notes, loaded.tree.about) == (model.tree.notes, about)
     assert loaded.predict(records) == model.predict(records)
 
 

@@ -54,6 +54,23 @@ def group_numbers(data: Dataset, index: int) -> Array:
     return np.where(data.known(index), groups, len(data) + np.arange(len(data)))
 
 
+def design_effect(groups: Array, targets: Array, are_classes: bool) -> float:
+    """Return how many rows tell as much about the target as one independent row would (Kish).
+
+    That is k for k copies of each row, and 1 for groups whose rows are no more alike than others.
+    """
+    if are_classes:  # The sums below for one-hot vectors, without making them.
+        shares, sizes = np.bincount(targets) / len(targets), np.bincount(groups)
+        counts = np.unique(groups * len(shares) + targets, return_counts=True)[1]
+        together = counts @ counts - 2 * sizes[groups] @ shares[targets]
+        together += (sizes @ sizes) * (shares @ shares)
+        alone = len(targets) * (1 - shares @ shares)
+    else:
+        offsets = targets - targets.mean()
+        together, alone = (np.bincount(groups, offsets) ** 2).sum(), (offsets**2).sum()
+    return max(1.0, float(together / alone)) if alone > 0 else 1.0
+
+
 # Copies. A row's *pattern* is its values in the columns that a tree may test.
 
 _FEWEST_PATTERNS = 15  # Among fewer, rows coincide by nature.

@@ -43,6 +43,9 @@ class _Target:
 
     def neighbours(self, column: int, n_rows: int | None = None) -> _Neighbours:
         cells = self._data.array(column)[self.rows[:n_rows]]
+        if self._data.attributes[column].kind == "nominal":
+            # Labels may be listed class by class, and a tree cannot use their order.
+            cells = np.random.RandomState(0).permutation(int(cells.max(initial=0)) + 2)[cells]
         order = np.argsort(cells, kind="stable")
         steps = np.diff(self._values[order])
         repeats = cells[order][1:] == cells[order][:-1]

@@ -104,7 +104,10 @@ def with_observed_means(tree: Tree, data: Dataset) -> Tree:
     has_wild = node_statistics(tree, data, is_wild)[:, SUM] > 0
     leaves = [leaf for leaf in tree.leaves if has_wild[leaf]]
     moments = Moments.of(target, node_statistics(tree, data, target.values)[leaves])
-    _, means, deviations = _round_numbers(target, moments, moments.means[:, 0])
+    *_, deviations = _round_numbers(target, moments, moments.means[:, 0])
+    # So wide a spread would round the means coarsely, and with them that of every node above.
+    exact = target.centre + target.scale * moments.means[:, 0]
+    means = _round_each(exact, [tree.decimals] * len(leaves))
     return replace(
         tree,
         leaf_means={**tree.leaf_means, **dict(zip(leaves, means, strict=True))},

@@ -75,7 +75,7 @@ class Grower:
     def __init__(self, training: Training, settings: Settings) -> None:
         if not training.data.weights.all():
             training = training.take(np.flatnonzero(training.data.weights))
-        self.training = training
+        self.training, has_min_leaf = training, settings.min_leaf is not None
         self.settings = settings = settings.for_target(training.data.attributes[training.target])
         self.costs = None
         if settings.cost is not None or settings.cost_matrix is not None:
@@ -92,7 +92,7 @@ class Grower:
             self.table, settings.leaf_weight, settings.max_depth, self._make_constraints()
         )
         self.root = GrowingNode(select_rows(self.table.weights))
-        self._splitter = _make_splitter(self.table, settings, training.data.source)
+        self._splitter = _make_splitter(self, has_min_leaf)
 
     def rate(self, node: GrowingNode) -> tuple[Candidates, int]:
         """Run the splitter on a node. Return its candidates, and the feature that it chooses."""
@@ -140,6 +140,21 @@ class Grower:
     def draft(self, nodes: Nodes) -> Draft:
         """Return grown nodes with the splits of a finished tree."""
         return make_draft(nodes, self.table, self.attributes)
+
+    @cached_property
+    def groups(self) -> Array | None:
+        """For each row, a number that it shares with its subject's other rows, or its copies."""
+        return self.training.copies() if self.training.groups is None else self.training.groups
+
+    @cached_property
+    def repetition(self) -> float:
+        """How many rows compact counts as one: k if each row is given k times, and usually 1."""
+        if self.groups is None:
+            return 1.0
+        from treexml.data.groups import design_effect
+
+        target = self.table.target
+        return design_effect(self.groups, target.values, not isinstance(target, NumberTarget))
 
     @cached_property
     def observed_target(self) -> Target:
@@ -193,7 +208,8 @@ def sum_groups(target: Target, rows: Rows, groups: Array, n_groups: int) -> Arra
     return cells.reshape(n_groups, n_statistics).astype(np.float64)
 
 
-def _make_splitter(table: Table, settings: Settings, source: str) -> Splitter:
+def _make_splitter(grower: Grower, has_min_leaf: bool) -> Splitter:
+    table, settings = grower.table, grower.settings
     if settings.algorithm == "c45":
         options, in_mean = settings.c45, features_in_mean(table)
         return C45Splitter(options.min_leaf, options.binary, options.mdl_correction, in_mean)
@@ -204,8 +220,10 @@ def _make_splitter(table: Table, settings: Settings, source: str) -> Splitter:
     from treexml.learn.compact.classes import CompactSplitter, make_prior_bins
     from treexml.learn.compact.numbers import VarianceSplitter
 
+    repetition = grower.repetition
+    min_leaf = settings.leaf_weight * (1 if has_min_leaf else repetition)
     if isinstance(table.target, NumberTarget):
-        return VarianceSplitter(settings.leaf_weight)
+        return VarianceSplitter(min_leaf, repetition)
     bins = make_prior_bins(table)
-    limits.COUNTS.check(len(bins.tops) * table.target.n_statistics, source, 1)
-    return CompactSplitter(settings.leaf_weight, bins)
+    limits.COUNTS.check(len(bins.tops) * table.target.n_statistics, grower.training.data.source, 1)
+    return CompactSplitter(min_leaf, repetition, bins)

@@ -90,6 +90,7 @@ class _Blend(NamedTuple):
 
     present: Array  # int64 [n_present]: the classes that the node holds.
     prior_share: float  # The fraction of `counts` that comes from the priors.
+    inherited_weight: float  # What the priors weigh, per class, in `child_priors`.
     child_priors: Array  # float64 [n_bins, n_classes]: P(bin given class), for the children.
     counts: Array  # float64 [most values, n_present]: the node's counts, blended with the priors.
     missing: Array  # float64 [n_present]: the counts of the rows whose value is missing.
@@ -101,9 +102,10 @@ class _Blend(NamedTuple):
 
 
 class _Limits(NamedTuple):
-    """Which cuts of one feature are allowed at one node."""
+    """Which cuts of one feature are allowed at one node, and what their penalties weigh."""
 
     min_leaf: float
+    repetition: float
     min_rows: float  # This and `direction` are as in `Constraints`.
     node_rows: float  # The node's true weight.
     direction: int
@@ -120,17 +122,18 @@ class _BinarySplit(NamedTuple):
 
 class CompactSplitter(NamedTuple):
     min_leaf: float
+    repetition: float  # This many rows count as one, against the penalties and the priors.
     bins: PriorBins
     binary: bool = True
 
     @kernel
     def choose_split(self, table: Table, node: OpenNode, candidates: Candidates) -> Choice:
-        blend = _make_blend(self.bins, node)
+        blend = _make_blend(self, node)
         return Choice(_rate_features(self, table, node, blend, candidates), blend.child_priors)
 
 
 @kernel
-def _make_blend(bins: PriorBins, node: OpenNode) -> _Blend:
+def _make_blend(splitter: CompactSplitter, node: OpenNode) -> _Blend:
     n_classes, most_values = len(node.statistics), len(node.buffers.codes)
     present, n_present = np.empty(n_classes, np.int64), 0
     for k in range(n_classes):
@@ -139,8 +142,9 @@ def _make_blend(bins: PriorBins, node: OpenNode) -> _Blend:
             n_present += 1
     return _Blend(
         present=present[:n_present],
-        prior_share=_PRIOR_WEIGHT / (_PRIOR_WEIGHT + node.weight),
-        child_priors=np.empty((len(bins.tops), n_classes)),
+        prior_share=_PRIOR_WEIGHT / (_PRIOR_WEIGHT + node.weight / splitter.repetition),
+        inherited_weight=_INHERITED_WEIGHT * splitter.repetition,
+        child_priors=np.empty((len(splitter.bins.tops), n_classes)),
         counts=np.empty((most_values, n_present)),
         missing=np.empty(n_present),
         sizes=np.empty(most_values),
@@ -167,7 +171,8 @@ def _rate_features(
         if n_held == 0 or (n_held == 1 and n_values):
             continue  # It cannot split any node below either, so it needs no priors.
         _blend_counts(node, feature, histogram, bins, blend)
-        limits = _Limits(splitter.min_leaf, min_rows, node_rows, constraints.directions[feature])
+        direction = constraints.directions[feature]
+        limits = _Limits(splitter.min_leaf, splitter.repetition, min_rows, node_rows, direction)
         if n_values:
             split = _best_grouping(limits, node, blend, n_held, is_ordered)
         else:
@@ -274,8 +279,8 @@ def _blend_counts(
                 prior = (count + EQUAL / len(histogram)) / (known + EQUAL)
             blend.counts[value, column] = count + blend.prior_share * (prior * known - count)
             if len(child_priors):
-                smoothed_count = count + _INHERITED_WEIGHT * prior
-                child_priors[value, k] = smoothed_count / (known + _INHERITED_WEIGHT)
+                smoothed_count = count + blend.inherited_weight * prior
+                child_priors[value, k] = smoothed_count / (known + blend.inherited_weight)
 
 
 @inner_kernel
@@ -283,7 +288,7 @@ def _best_grouping(
     limits: _Limits, node: OpenNode, blend: _Blend, n_held: int, is_ordered: bool
 ) -> _BinarySplit:
     """Find the best two groups of a nominal feature's values. This sorts `blend.order`."""
-    penalty, order = grouping_penalty(n_held, is_ordered), blend.order[:n_held]
+    penalty, order = limits.repetition * grouping_penalty(n_held, is_ordered), blend.order[:n_held]
     if n_held > 2 and penalty > information(node.statistics):
         return _no_split()  # No grouping could gain that much.
     if n_held > 2 and not is_ordered:
@@ -304,13 +309,13 @@ def _best_number_cut(
     tops = bins.tops[bins.starts[feature] : bins.starts[feature + 1]]
     split = _best_binary_split(blend, node.buffers.codes[: len(tops)], limits)
     gain, penalty, n_left, left_weight, missing_branch, n_cuts = _penalise(
-        split, cut_penalty(split.n_cuts)
+        split, limits.repetition * cut_penalty(split.n_cuts)
     )
     below = above = tops[n_left - 1]  # With equal codes, the threshold is that very code.
     if len(tops) <= tops[-1]:  # Some bin holds several numbers.
         exact = best_cut(table, node, feature, limits.min_leaf)
-        exact_penalty, own_share = cut_penalty(max(1, exact.n_cuts)), 1 - blend.prior_share
-        exact_gain = exact.gain - exact_penalty
+        exact_penalty = limits.repetition * cut_penalty(max(1, exact.n_cuts))
+        exact_gain, own_share = exact.gain - exact_penalty, 1 - blend.prior_share
         bin_below = bins.of_level[table.indexed.levels.starts[column] + exact.below]
         is_near, is_better = 0 <= n_left - bin_below <= 1, own_share * exact_gain > gain
         if exact_gain > EQUAL * node.weight and (is_better or is_near):
@@ -356,7 +361,7 @@ def _sweep(blend: _Blend, order: Array, limits: _Limits, missing_branch: int) ->
     penalty = left_rows = right_rows = 0.0
     if missing_branch != NO_BRANCH:
         copy(blend.missing, right)
-        penalty = MISSING_BRANCH_PENALTY
+        penalty = limits.repetition * MISSING_BRANCH_PENALTY
     for value in order:
         known += sizes[value]
         right_rows += blend.true_sizes[value]

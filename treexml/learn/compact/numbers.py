@@ -49,22 +49,21 @@ class _VarianceSplit(NamedTuple):
 
 class VarianceSplitter(NamedTuple):
     min_leaf: float
+    repetition: float  # This many rows count as one.
     binary: bool = True
 
     @kernel
     def choose_split(self, table: Table, node: OpenNode, candidates: Candidates) -> Choice:
         most_values = len(node.buffers.codes)
         order, means = np.empty(most_values, np.int64), np.empty(most_values)
-        return Choice(
-            _rate_features(table, node, self.min_leaf, order, means, candidates), node.priors
-        )
+        return Choice(_rate_features(self, table, node, order, means, candidates), node.priors)
 
 
 @inner_kernel
 def _rate_features(
+    splitter: VarianceSplitter,
     table: Table,
     node: OpenNode,
-    min_leaf: float,
     order: Array,
     means: Array,
     candidates: Candidates,
@@ -74,10 +73,11 @@ def _rate_features(
     That gain may be negative: it is for pruning to decide whether a split is worth its leaves.
     `order` and `means` are scratch space for `_best_grouping`.
     """
-    features, least = table.features, max(max(min_leaf, node.constraints.min_rows) - EQUAL, EQUAL)
+    features = table.features
+    least = max(max(splitter.min_leaf, node.constraints.min_rows) - EQUAL, EQUAL)
     routes, route_starts = candidates.routes
     error = squared_error(node.statistics)
-    tie, per_bit = EQUAL * error, error / node.weight
+    tie, per_bit = EQUAL * error, splitter.repetition * error / node.weight
     chosen, to_beat = NO_FEATURE, -math.inf
     for feature in range(len(features.n_values)):
         column, n_values = features.column[feature], features.n_values[feature]

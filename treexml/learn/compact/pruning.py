@@ -66,9 +66,7 @@ def tune(grower: Grower, grown: Nodes | None = None) -> Tuning:
     `grown` is the unpruned tree of all rows. Without it, that of the first fold serves instead.
     """
     table, costs, n_folds = grower.table, grower.costs, count_folds(grower)
-    copies = grower.training.copies() if n_folds else None
-    groups = grower.training.groups if copies is None else copies
-    folds = _grow_folds(grower, groups, n_folds)
+    folds = _grow_folds(grower, n_folds)
     if grown is None and n_folds:
         first = next(folds)
         grown, folds = first.nodes, chain([first], folds)
@@ -77,11 +75,10 @@ def tune(grower: Grower, grown: Nodes | None = None) -> Tuning:
     loss = _make_loss(table, grown, costs)
     if not grower.settings.prune:
         return Tuning(loss, penalty=0.0, shrinkage=0.0)
-    repetition = 1.0 if groups is None else _design_effect(table, groups)
-    guess = _first_guess(table, grown, loss, costs, repetition, are_counts=not n_folds)
+    guess = _first_guess(table, grown, loss, costs, grower.repetition, are_counts=not n_folds)
     if not (n_folds and grown.n_children[ROOT]):
         return guess
-    return _cross_validate(guess, table, folds)
+    return _cross_validate(guess, table, folds, len(table.weights) / grower.repetition)
 
 
 def prune(nodes: Nodes, tuning: Tuning) -> Nodes:
@@ -162,24 +159,6 @@ def _class_loss(counts: Array, costs: Costs | None) -> ClassLoss:
     )
 
 
-def _design_effect(table: Table, groups: Array) -> float:
-    """Return how many rows tell as much about the target as one independent row would (Kish).
-
-    That is k for k copies of each row, and 1 for groups whose rows are no more alike than others.
-    """
-    values = table.target.values
-    if isinstance(table.target, NumberTarget):
-        offsets = values - values.mean()
-        together, alone = (np.bincount(groups, offsets) ** 2).sum(), (offsets**2).sum()
-    else:  # The same sums for one-hot vectors, without making them.
-        shares, sizes = np.bincount(values) / len(values), np.bincount(groups)
-        counts = np.unique(groups * len(shares) + values, return_counts=True)[1]
-        together = counts @ counts - 2 * sizes[groups] @ shares[values]
-        together += (sizes @ sizes) * (shares @ shares)
-        alone = len(values) * (1 - shares @ shares)
-    return max(1.0, float(together / alone)) if alone > 0 else 1.0
-
-
 def _first_guess(
     table: Table,
     nodes: Nodes,
@@ -196,11 +175,9 @@ def _first_guess(
     weights = table.weights
     if costs is not None:
         weights = weights / costs.class_weights[table.target.values]
-    row_weight = 1.0 if are_counts else float(weights.mean()) * repetition
+    row_weight = repetition * (1.0 if are_counts else float(weights.mean()))
     n = max(float(weights.sum()) / row_weight, math.e)
     penalty = _PENALTY_PER_LOG_N * math.log(n) * row_weight
-    # Repeated rows outweigh the splitters' own penalties, so pruning makes up for as much again.
-    penalty *= 2 - 1 / repetition
     shrinkage = _SHRINKAGE_PER_ROOT_N * math.sqrt(n) * row_weight
 
     if isinstance(table.target, NumberTarget):
@@ -228,8 +205,8 @@ class _Fold(NamedTuple):
     held_out: Array  # float64 [n_nodes, n_statistics]: of those rows.
 
 
-def _grow_folds(grower: Grower, groups: Array | None, n_folds: int) -> Iterator[_Fold]:
-    table, fold_of = grower.table, _assign_folds(grower.table, groups)
+def _grow_folds(grower: Grower, n_folds: int) -> Iterator[_Fold]:
+    table, fold_of = grower.table, _assign_folds(grower.table, grower.groups)
     for fold in range(n_folds):
         training = GrowingNode(select_rows(table.weights, fold_of != fold))
         nodes = grower.grow(training, n_trees=1 + n_folds)
@@ -258,8 +235,11 @@ def _assign_folds(table: Table, groups: Array | None) -> Array:
     return result
 
 
-def _cross_validate(guess: Tuning, table: Table, folds: Iterable[_Fold]) -> Tuning:
-    """Return the tuning that best trades off held-out error, size and distance from the guess."""
+def _cross_validate(guess: Tuning, table: Table, folds: Iterable[_Fold], n_rows: float) -> Tuning:
+    """Return the tuning that best trades off held-out error, size and distance from the guess.
+
+    `n_rows` is the number of independent rows. The more there are, the less the guess counts.
+    """
     penalties, shrinkages = guess.penalty * _PENALTY_FACTORS, guess.shrinkage * _SHRINKAGE_FACTORS
     errors, n_leaves, baseline = np.zeros((len(penalties), len(shrinkages))), [], 0.0
     for fold in folds:
@@ -270,8 +250,8 @@ def _cross_validate(guess: Tuning, table: Table, folds: Iterable[_Fold]) -> Tuni
         baseline += by_node[ROOT, 0]
     scores = np.sqrt(safe_divide(errors, np.array(baseline)) + _ERROR_FLOOR)
     scores += _SIZE_PENALTY * np.log(np.hypot(np.mean(n_leaves, axis=0), _CHEAP_LEAVES))[:, None]
-    scores += _PENALTY_DOUBT * np.log(_PENALTY_FACTORS)[:, None] ** 2 / len(table.weights)
-    scores += _SHRINKAGE_DOUBT * np.log(_SHRINKAGE_FACTORS) ** 2 / len(table.weights)
+    scores += _PENALTY_DOUBT * np.log(_PENALTY_FACTORS)[:, None] ** 2 / n_rows
+    scores += _SHRINKAGE_DOUBT * np.log(_SHRINKAGE_FACTORS) ** 2 / n_rows
     penalty, shrinkage = np.argwhere(scores <= scores.min() + EQUAL**2)[0]
     return Tuning(guess.loss, float(penalties[penalty]), float(shrinkages[shrinkage]))
 
