@@ -55,8 +55,19 @@ def test_subjects_under_another_name_get_advice_that_works(spell):
     assert not warnings_of(visits("kennel", spell=spell), group=False)
 
 
-def test_a_number_that_decides_the_target_is_no_subject():
-    assert "group=" not in warnings_of(table(months=MONTHS, x=LEFT, new=MONTHS < 12))
+def test_subjects_that_are_numbered_class_by_class_are_named_too():
+    chick = np.arange(400) // 8
+    assert warnings_of(table(chick=chick, x=MONTHS, diet=chick // 20)).endswith("group='chick'")
+
+
+def test_a_number_that_the_target_follows_smoothly_is_no_subject():
+    assert "group=" not in warnings_of(table(months=MONTHS, x=LEFT, years=MONTHS / 12))
+
+
+def test_names_that_are_listed_class_by_class_are_no_leak():
+    names = [f"n{row:03}" for row in range(400)]
+    source = table(name=names, months=MONTHS, left=np.sort(LEFT))
+    assert "leak" not in warnings_of(source, nominal=["name"])
 
 
 def test_copies_hide_no_subjects_and_pass_for_none():

@@ -40,8 +40,17 @@ def test_blanks_join_no_range_of_a_number():
     assert answers == pytest.approx([11.8, 16.9, 90.5], abs=0.5)
 
 
+def test_blanks_may_raise_the_number_in_one_part_of_the_table_and_lower_it_in_another():
+    is_north = np.arange(120) % 2 == 0
+    spend = np.where(IS_BLANK, np.where(is_north, 90, -10), np.where(is_north, 10, 70) + AGE / 10)
+    source = table(north=is_north, age=np.where(IS_BLANK, "", AGE), spend=spend)
+    model = treexml.build(source)
+    assert model.tree.tested_for_presence == {1}
+    assert model.evaluate(source).r2 > 0.995
+
+
 def test_blanks_that_fall_at_random_get_no_split():
     source = table(age=AGE, size=np.where(IS_BLANK, "", AGE % 7), spend=AGE + CHANCE.random(120))
-    splits = treexml.build(source, prune=False).tree.splits.values()
+    splits = treexml.build(source).tree.splits.values()
     assert len(splits) > 3
     assert not any(isinstance(split, KnownSplit) for split in splits)

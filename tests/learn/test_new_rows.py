@@ -20,6 +20,21 @@ def test_repeated_rows_do_not_pass_noise_off_as_a_pattern(are_visits):
     assert count_leaves(group=None) < count_leaves(group=False) / 3
 
 
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_table_given_three_times_gives_the_same_splits(task):
+    chance = np.random.default_rng(2)
+    a, b, c = chance.random((3, 90)).round(3)
+    y = a + b * b + chance.normal(0, 0.3, 90)
+    source = table(a=a, b=b, c=c, y=y > 0.8 if task == "classification" else y)
+    once = treexml.prepare(source)
+    trees = [
+        treexml.build(rows, algorithm="compact").tree
+        for rows in (once, once.take(np.arange(270) % 90))
+    ]
+    assert len(trees[0].splits) > 1
+    assert trees[0].splits == trees[1].splits
+
+
 def test_shrunk_numbers_stay_near_their_rows_and_add_up_to_the_true_total():
     chance = np.random.default_rng(4)
     car = chance.choice(["small", "van", "sports"], 1000, p=[0.85, 0.11, 0.04])

@@ -18,6 +18,7 @@ _FEWEST_CHANGES = 20  # Unless chance would change the target this often, few ch
 # A leak leaves at most this share of the differences that chance would, for classes and a number.
 _LEAK_OF_CLASSES, _LEAK_OF_NUMBER = 0.1, 0.005
 _MOST_CHANGES = 0.025  # Of all neighbours. Each wrong class makes two, so about 99% are right.
+_LEAST_REPEATS = 0.85  # Of all neighbours. Labels with fewer rows each are rather names.
 _MOST_VALUES_PER_ORIGINAL = 0.8  # Per row that is no copy, in a column of subjects.
 
 
@@ -26,6 +27,7 @@ class _Neighbours(NamedTuple):
 
     repeats: Array  # bool: whether the column has the same value.
     differences: Array  # For classes, 1 if they differ. For a number, the squared step in rank.
+    are_labels: bool
 
 
 class _Target:
@@ -43,20 +45,23 @@ class _Target:
 
     def neighbours(self, column: int, n_rows: int | None = None) -> _Neighbours:
         cells = self._data.array(column)[self.rows[:n_rows]]
-        if self._data.attributes[column].kind == "nominal":
-            # Labels may be listed class by class, and a tree cannot use their order.
-            cells = np.random.RandomState(0).permutation(int(cells.max(initial=0)) + 2)[cells]
         order = np.argsort(cells, kind="stable")
         steps = np.diff(self._values[order])
         repeats = cells[order][1:] == cells[order][:-1]
-        return _Neighbours(repeats, steps != 0 if self.is_coded else steps**2)
+        differences = steps != 0 if self.is_coded else steps**2
+        return _Neighbours(repeats, differences, self._data.attributes[column].is_coded)
 
     def is_given_away(self, neighbours: _Neighbours) -> bool:
-        differences = neighbours.differences
+        repeats, differences, are_labels = neighbours
+        if are_labels:  # Their order means nothing, so only rows with one label are neighbours.
+            if repeats.mean() < _LEAST_REPEATS:
+                return False
+            differences = differences[repeats]
         if not self.is_coded:
-            by_chance = 2 * self._values[: len(differences) + 1].var()
+            by_chance = 2 * self._values[: len(repeats) + 1].var()
             return bool(differences.mean() <= _LEAK_OF_NUMBER * by_chance)
-        n_changes = differences.sum() - (self._n_values - 1)  # Even a copy changes once per class.
+        # Even along a numeric copy of the target, each class but the last is followed by another.
+        n_changes = differences.sum() - (0 if are_labels else self._n_values - 1)
         most = min(_LEAK_OF_CLASSES * self.change_rate, _MOST_CHANGES)
         return bool(n_changes <= most * len(differences))
 
@@ -76,8 +81,11 @@ def leak_warnings(
         is_steady = may_group and not first.differences[first.repeats].any()
         if is_steady and _holds_subjects(data, index, target):
             subjects.append(index)
-        elif target.is_given_away(first) and target.is_given_away(target.neighbours(index)):
-            leaks += [attribute.name] if attribute.is_testable else []
+            if attribute.is_coded:  # A number may instead be what the target was worked out from.
+                continue
+        may_leak = attribute.is_testable and target.is_given_away(first)
+        if may_leak and target.is_given_away(target.neighbours(index)):
+            leaks.append(attribute.name)
     if leaks:
         which = quoted(leaks[0]) if len(leaks) == 1 else f"each of {listing(leaks)}"
         yield (
@@ -100,10 +108,8 @@ def _holds_subjects(data: Dataset, index: int, target: _Target) -> bool:
     """Whether a column has the shape of subjects, and the target never changes within a value."""
     if not may_hold_subjects(data, index):
         return False
-    repeats, differences = neighbours = target.neighbours(index)
-    # A number that the target follows, in a few long runs or smoothly, is no subject's number.
-    is_cause = not data.attributes[index].is_coded and (
-        differences.sum() < _FEWEST_CHANGES if target.is_coded else target.is_given_away(neighbours)
-    )
+    repeats, differences, _ = neighbours = target.neighbours(index)
+    if not target.is_coded and target.is_given_away(neighbours):
+        return False  # A number that the target follows smoothly is no subject's number.
     by_chance = target.change_rate * repeats.sum()
-    return bool(by_chance >= _FEWEST_CHANGES and not is_cause and not differences[repeats].any())
+    return bool(by_chance >= _FEWEST_CHANGES and not differences[repeats].any())

@@ -31,7 +31,6 @@ from treexml.learn.engine.splitter import (
     threshold_code,
 )
 from treexml.learn.engine.table import (
-    Table,
     features_of,
     growth_steps,
     known_features,

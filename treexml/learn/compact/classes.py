@@ -175,6 +175,8 @@ def _rate_features(
         limits = _Limits(splitter.min_leaf, splitter.repetition, min_rows, node_rows, direction)
         if n_values:
             split = _best_grouping(limits, node, blend, n_held, is_ordered)
+            if features.asks_known[feature]:
+                split = _penalise(split, limits.repetition * MISSING_BRANCH_PENALTY)
         else:
             split, below, above = _best_number_cut(bins, limits, table, node, feature, blend)
             candidates.cut[feature, 0], candidates.cut[feature, 1] = below, above

@@ -90,8 +90,9 @@ def _rate_features(
         if split.gain <= tie:
             continue
         gain, branch = _place_missing(node, split, MISSING_BRANCH_PENALTY * per_bit)
-        gain -= per_bit * split.penalty
-        bits = split.penalty + (0.0 if branch == NO_BRANCH else MISSING_BRANCH_PENALTY)
+        bits = split.penalty + (MISSING_BRANCH_PENALTY if features.asks_known[feature] else 0.0)
+        gain -= per_bit * bits
+        bits += 0.0 if branch == NO_BRANCH else MISSING_BRANCH_PENALTY
         score = gain / node.weight
         record(candidates, feature, score, per_bit * bits / node.weight, score)
         candidates.missing_branch[feature] = branch

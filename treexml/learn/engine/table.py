@@ -8,13 +8,13 @@ A missing value has a negative code. Each feature is stored in one of two ways:
 - Any other feature is indexed. A node keeps a sorted index of its cells, which is sorted only once,
   at the root. Zeros (or the first nominal value) have no entry, so sparse data stays sparse.
 
-An attribute whose blanks mean something gets a second feature, whose two values are "known" and
+An attribute whose blanks may mean something gets a second feature, whose two values are "known" and
 "missing". To the kernels that is a nominal feature like any other.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array, Dataset, SparseColumn
 from treexml.data.roles import Training
 from treexml.learn.engine.arrays import Ragged, last_at_most, make_ragged
-from treexml.learn.engine.targets import ClassTarget, Target, target_to_learn
+from treexml.learn.engine.targets import Target, target_to_learn
 from treexml.runtime import jobs
 from treexml.runtime.jit import inner_kernel
 from treexml.tree.routing import Rows
@@ -46,7 +46,6 @@ _NO_ROWS, _NO_LEVELS = np.empty(0, np.int32), np.empty(0)
 
 # It is ordered, so that a split of it always has "known" as its first branch.
 _KNOWN_OR_MISSING = Attribute("", "nominal", ("known", "missing"), ordered=True)
-_TELLING_DEVIATIONS = 4  # A chi-squared figure seldom lies this far above its mean by chance.
 
 
 class Features(NamedTuple):
@@ -187,56 +186,31 @@ def features_of(training: Training) -> list[int]:
 def known_features(training: Training, is_compact: bool) -> list[int]:
     """Return the attributes of which a tree may ask whether their value is there.
 
-    Every learner may ask it of a table's tick boxes, which hold one value or none. Compact may also
-    ask it where the blanks tell something about the target. Blanks that fall at random are left to
-    the ordinary splits, which keeps a large fit quick and its model in format 2.
+    Compact may ask it of any column with blanks. The other learners may only of a table's tick
+    boxes, which hold one value or none, and which no other split could use.
     """
     data = training.data
     if not (is_compact or data.is_inferred):
         return []
-    blanks = {i: rows for i in features_of(training) if len(rows := _blank_rows(data, i))}
-    blanks = {index: rows for index, rows in blanks.items() if len(rows) < len(data)}
-    chosen = {index for index in blanks if data.is_inferred and _has_one_value(data, index)}
-    if is_compact and blanks:
-        chosen.update(_telling_blanks(training, blanks))
-    return sorted(chosen)
+    return [
+        index
+        for index in features_of(training)
+        if 0 < _count_blanks(data, index) < len(data)
+        and (is_compact or _has_one_value(data, index))
+    ]
 
 
-def _blank_rows(data: Dataset, index: int) -> Array:
+def _count_blanks(data: Dataset, index: int) -> int:
     column = data.columns[index]
-    if not isinstance(column, SparseColumn):
-        return np.flatnonzero(~data.known(index))
+    cells = column.values if isinstance(column, SparseColumn) else column
     is_coded = data.attributes[index].is_coded
-    rows: Array = column.rows[column.values == MISSING if is_coded else np.isnan(column.values)]
-    return rows
+    return int(np.count_nonzero(cells == MISSING if is_coded else np.isnan(cells)))
 
 
 def _has_one_value(data: Dataset, index: int) -> bool:
     if data.attributes[index].is_coded:
         return len(data.attributes[index].values) == 1
     return bool(np.nanmin(data.array(index)) == np.nanmax(data.array(index)))
-
-
-def _telling_blanks(training: Training, blanks: dict[int, Array]) -> Iterator[int]:
-    """Yield the attributes whose blank rows differ from the others, by a chi-squared test."""
-    weights, target = training.data.weights, target_to_learn(training.data, training.target)
-    weight = weights.sum()
-    if isinstance(target, ClassTarget):
-        shares = np.bincount(target.values, weights) / weight
-        freedom = int(np.count_nonzero(shares)) - 1
-    else:
-        mean, freedom = np.average(target.values, weights=weights), 1
-    # The more columns are tried, the larger the best figure that chance gives.
-    by_chance = freedom + _TELLING_DEVIATIONS * math.sqrt(2 * freedom) + 2 * math.log(len(blanks))
-    for index, rows in blanks.items():
-        values, blank_weight = target.values[rows], weights[rows].sum()
-        if isinstance(target, ClassTarget):
-            offsets = np.bincount(values, weights[rows], len(shares)) - blank_weight * shares
-            square = (offsets[shares > 0] ** 2 / shares[shares > 0]).sum()
-        else:
-            square = (weights[rows] @ (values - mean)) ** 2  # The target's variance is 1.
-        if square > by_chance * blank_weight * (1 - blank_weight / weight):
-            yield index
 
 
 def make_table(training: Training, known: Sequence[int] = ()) -> Table:
