@@ -22,7 +22,7 @@ def test_wild_values_are_named_and_decide_nothing(rows, factor, lines):
     with pytest.warns(treexml.TreeXMLWarning, match=lines):
         model = treexml.build(table(area=AREA, price=price))
     assert model.evaluate(table(area=AREA, price=PRICE)).r2 > 0.95
-    assert treexml.load(model.to_xml()).tree.means[0] == pytest.approx(price.mean(), rel=0.01)
+    assert treexml.load(model.to_xml()).tree.means[0] == pytest.approx(price.mean(), rel=0.001)
 
 
 def test_far_values_that_a_column_explains_are_learnt():

@@ -43,10 +43,10 @@ def test_blanks_join_no_range_of_a_number():
 def test_blanks_may_raise_the_number_in_one_part_of_the_table_and_lower_it_in_another():
     is_north = np.arange(120) % 2 == 0
     spend = np.where(IS_BLANK, np.where(is_north, 90, -10), np.where(is_north, 10, 70) + AGE / 10)
-    source = table(north=is_north, age=np.where(IS_BLANK, "", AGE), spend=spend)
-    model = treexml.build(source)
+    columns = {"north": is_north, "age": np.where(IS_BLANK, "", AGE), "spend": spend}
+    model = treexml.build(table(**columns))
     assert model.tree.tested_for_presence == {1}
-    assert model.evaluate(source).r2 > 0.995
+    assert model.evaluate(table(**columns)).r2 > 0.995
 
 
 def test_blanks_that_fall_at_random_get_no_split():

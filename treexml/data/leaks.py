@@ -108,8 +108,8 @@ def _holds_subjects(data: Dataset, index: int, target: _Target) -> bool:
     """Whether a column has the shape of subjects, and the target never changes within a value."""
     if not may_hold_subjects(data, index):
         return False
-    repeats, differences, _ = neighbours = target.neighbours(index)
-    if not target.is_coded and target.is_given_away(neighbours):
+    repeats, differences, are_labels = neighbours = target.neighbours(index)
+    if not (target.is_coded or are_labels) and target.is_given_away(neighbours):
         return False  # A number that the target follows smoothly is no subject's number.
     by_chance = target.change_rate * repeats.sum()
     return bool(by_chance >= _FEWEST_CHANGES and not differences[repeats].any())

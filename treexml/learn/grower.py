@@ -147,8 +147,8 @@ class Grower:
 
     @cached_property
     def repetition(self) -> float:
-        """How many rows compact counts as one: k if each row is given k times, and usually 1."""
-        if self.groups is None:
+        """How many rows compact counts as one, if it prunes: k for rows that are given k times."""
+        if not self.settings.prune or self.groups is None:
             return 1.0
         from treexml.data.groups import design_effect
 
