@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from treexml.analyse.drift import Drift
     from treexml.analyse.evaluation import Evaluation
     from treexml.analyse.gains import Gains
+    from treexml.analyse.report import Report
     from treexml.analyse.sizes import Sizes
     from treexml.api.editing import Editor, edit
     from treexml.api.importing import import_tree
@@ -50,6 +51,7 @@ _NAMES_BY_MODULE = {
     "analyse.drift": ("Drift",),
     "analyse.evaluation": ("Evaluation",),
     "analyse.gains": ("Gains",),
+    "analyse.report": ("Report",),
     "analyse.sizes": ("Sizes",),
     "api.editing": ("Editor", "edit"),
     "api.importing": ("import_tree",),
@@ -100,6 +102,7 @@ __all__ = [
     "ModelError",
     "OptionError",
     "Predictions",
+    "Report",
     "Sizes",
     "TablesError",
     "Training",

@@ -77,7 +77,8 @@ class ModelError(TreeXMLError):
 def warn(message: str) -> None:
     """Raise a `TreeXMLWarning` at the line of the user's program that called treexml."""
     for record in _warning_records.get():
-        record.append(message)
+        if message not in record:
+            record.append(message)
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "treexml":
         frame, level = frame.f_back, level + 1
@@ -86,7 +87,7 @@ def warn(message: str) -> None:
 
 @contextmanager
 def record_warnings() -> Iterator[list[str]]:
-    """Yield a list that gets the text of each warning in this block. They are still raised."""
+    """Yield a list that gets the text of each warning in this block, once. They are still raised."""
     record: list[str] = []
     token = _warning_records.set((*_warning_records.get(), record))
     try:

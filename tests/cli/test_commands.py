@@ -209,3 +209,10 @@ def test_a_14_row_job_imports_nothing_heavy(command, weather):
     packages = set(re.findall(r"(?m)^import time:.*\| +(\w+)", log))
     assert "lxml" in packages
     assert not packages & {"pyarrow", "numba", "jinja2", "pandas", "rich"}
+
+
+def test_monotone_columns_may_be_listed_with_commas():
+    build = ("build", SAMPLES / "churn.csv", "--algorithm", "compact", "--monotone")
+    listed = cli(*build, "months=down,fee=up").stdout
+    assert listed == cli(*build, "months=down", "--monotone", "fee=up").stdout
+    assert listed != cli(*build, "months=down").stdout

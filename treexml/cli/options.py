@@ -6,6 +6,7 @@ In a help text, square brackets hold the default.
 """
 
 import functools
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -32,6 +33,7 @@ _CELLS = "Reading the columns"
 _OTHER = "Other"
 
 _WIDEST_FLAGS = 24  # An option with longer flags has its help text on the next line.
+_AFTER_A_DIRECTION = re.compile(r"(?<==up),|(?<==down),")  # Other commas are part of a name.
 
 
 class _Option(click.Option):
@@ -187,7 +189,7 @@ def _parse_costs(_context: object, _option: object, texts: tuple[str, ...]) -> o
 def _parse_monotone(_context: object, _option: object, texts: tuple[str, ...]) -> object:
     """Turn the values of ``--monotone`` into the `monotone` argument of `treexml.build`."""
     directions = {}
-    for pair in texts:
+    for pair in (pair for text in texts for pair in _AFTER_A_DIRECTION.split(text)):
         name, _, direction = pair.rpartition("=")
         if direction not in ("up", "down") or not name or name in directions:
             raise click.BadParameter(f"{quoted(pair)}: write NAME=up or NAME=down, once per column")
