@@ -1,6 +1,6 @@
 """treexml's learners as scikit-learn estimators. This needs the ``sklearn`` extra."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import Any, Literal, Self, cast
 
@@ -23,9 +23,9 @@ from treexml.data.dataset import Array, Column, Dataset, SparseColumn
 from treexml.data.notation import format_number
 from treexml.data.roles import Task, scale_weights
 from treexml.formats.registry import is_frame
+from treexml.learn.settings import Monotone
 from treexml.model import Model
 from treexml.predict.predictions import Predictions
-from treexml.tree import Direction
 
 # By the `kind` of the target's NumPy dtype. Any other kind gives labels that are text.
 _LABEL_TYPES: dict[str, LabelType] = {"b": "boolean", "i": "integer", "u": "integer"}
@@ -143,7 +143,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         first: str | None = None,
         min_rows: float | str | None = None,
         round_thresholds: bool = False,
-        monotone: Mapping[str, Direction] | None = None,
+        monotone: Monotone | None = None,
         positive: object = None,
         group: str | Literal[False] | None = None,
         nominal: Sequence[str] = (),
@@ -212,7 +212,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         first: str | None = None,
         min_rows: float | str | None = None,
         round_thresholds: bool = False,
-        monotone: Mapping[str, Direction] | None = None,
+        monotone: Monotone | None = None,
         group: str | Literal[False] | None = None,
         nominal: Sequence[str] = (),
         numeric: Sequence[str] = (),

@@ -17,7 +17,14 @@ from treexml.data.roles import Training
 from treexml.document.parse import XmlSource
 from treexml.errors import OptionError, listing, option, quoted, warn
 from treexml.learn.settings import Settings
-from treexml.learn.steering.wishes import Wishes, check_leaves, check_size, find_class, find_feature
+from treexml.learn.steering.wishes import (
+    Wishes,
+    check_leaves,
+    check_size,
+    find_class,
+    find_feature,
+    order_labels,
+)
 from treexml.model import Model
 from treexml.tree import ROOT, Tree, TreeBuilder, rules
 from treexml.tree.routing import select_rows, walk
@@ -28,9 +35,10 @@ def match_steering(
 ) -> tuple[Training, Settings]:
     """Return the rows and the settings to learn with.
 
-    The rows gain any labels of `start`, and the warnings, which a report then repeats.
+    The rows gain any labels of `start` and `monotone`, and the warnings, for a report to repeat.
     """
     warnings: list[str] = []
+    training = order_labels(training, settings)
     if start is not None:
         tree = (start if isinstance(start, Model) else load(start)).tree
         warnings += _what_may_be_lost(tree, settings)

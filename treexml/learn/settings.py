@@ -5,7 +5,7 @@ C4.5's options may also come as the string in which Weka writes them, such as ``
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
@@ -14,7 +14,7 @@ from treexml.data.notation import format_number
 from treexml.errors import OptionError, option, quoted
 
 if TYPE_CHECKING:
-    from treexml.tree import Direction, Tree
+    from treexml.tree import Tree
 
 
 class C45Options(NamedTuple):
@@ -84,6 +84,8 @@ STEERING = ("start", "first", "min_rows", "round_thresholds", "monotone", "posit
 
 Cost = Mapping[Any, float] | Literal["balanced"]
 CostMatrix = str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]
+# By column: "up", "down", or its labels in the order in which the answer rises.
+Monotone = Mapping[str, Literal["up", "down"] | Sequence[Any]]
 
 
 class Learning(TypedDict, total=False):
@@ -100,7 +102,7 @@ class Learning(TypedDict, total=False):
     first: str | None
     min_rows: float | str | None
     round_thresholds: bool
-    monotone: "Mapping[str, Direction] | None"
+    monotone: Monotone | None
     positive: object
 
 
@@ -121,7 +123,7 @@ class Settings:
     first: str | None = None
     min_rows: float | str | None = None  # A weight, or a percentage such as "5%".
     round_thresholds: bool = False
-    monotone: "Mapping[str, Direction] | None" = None
+    monotone: Monotone | None = None
     positive: object = None  # A class, in any form whose text is its label.
 
     def __post_init__(self) -> None:
@@ -256,10 +258,10 @@ def _check_monotone(monotone: object) -> None:
     if not isinstance(monotone, Mapping):
         raise OptionError(f"{option('monotone')} takes a dict, such as {{'age': 'up'}}")
     for name, direction in monotone.items():
-        if direction not in ("up", "down"):
+        if not isinstance(direction, list | tuple) and str(direction) not in ("up", "down"):
             raise OptionError(
-                f"{option('monotone')} takes 'up' or 'down' for {quoted(str(name))},"
-                f" not {quoted(str(direction))}"
+                f"{option('monotone')} takes 'up', 'down' or a list of labels for"
+                f" {quoted(str(name))}, not {quoted(str(direction))}"
             )
 
 

@@ -64,6 +64,18 @@ def test_leaves_that_no_record_moves_between_stay_as_they_are():
     assert model.predict([{"x": x, "k": k} for x, k in means]) == [1.5, 5.5, 2.5, 6.5]
 
 
+@pytest.mark.parametrize("algorithm", ["c45", "compact"])
+def test_listed_labels_get_their_order_from_the_list(algorithm):
+    rates = {"high": 0.9, "low": 0.3, "middle": 0.1}
+    rows = [{"g": g, "y": "ny"[i < 50 * rate]} for g, rate in rates.items() for i in range(50)]
+    order = ["low", "MIDDLE", "high", "unheard of"]
+    model = treexml.build(rows, algorithm=algorithm, monotone={"g": order}, positive="y")
+    chances = treexml.load(model.to_xml()).predict_proba([{"g": g} for g in order])
+    chances = chances[:, model.classes.index("y")]
+    np.testing.assert_allclose(chances[:3], [0.2, 0.2, 0.9], atol=0.03)
+    assert chances[0] == chances[1] < chances[2] <= chances[3]
+
+
 def test_pooling_keeps_the_total_and_each_leafs_mean():
     data = table(1, 90, lambda r: [x := r.randrange(3), [10, 30, 20][x] + r.random()])
     start = steps(3).replace(b"x ", b"a0 ").replace(b"/x", b"/a0")
@@ -103,7 +115,10 @@ def test_fixed_answers_in_the_wrong_order_are_named():
     [
         ("loans.arff", {"monotone": {"age": "up"}}, "needs two classes, and 'decision' has 3"),
         ("weather.arff", {"monotone": {"outlook": "up"}}, "the labels of 'outlook' have none"),
-        ("weather.arff", {"monotone": {"outlook": 1}}, "takes 'up' or 'down' for 'outlook'"),
+        ("weather.arff", {"monotone": {"outlook": 1}}, "or a list of labels for 'outlook'"),
+        ("weather.arff", {"monotone": {"outlook": ["sunny", "rain"]}}, "add overcast, rainy"),
+        ("weather.arff", {"monotone": {"windy": [True, "TRUE"]}}, "a label of 'windy' twice"),
+        ("rents.csv", {"monotone": {"area": [1, 2]}}, "'area' has an order of its own"),
         ("weather.arff", {"monotone": ["outlook"]}, "takes a dict"),
         ("weather.arff", {"positive": "yess"}, "did you mean 'yes'"),
         ("rents.csv", {"positive": "high"}, "'rent' is a number; leave out positive="),

@@ -1,15 +1,16 @@
 """The settings that steer a tree, matched to the data, and the ways in which they can clash."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from treexml.data.attribute import MISSING, Attribute
-from treexml.data.dataset import Array
+from treexml.data.dataset import Array, recode
 from treexml.data.labels import LabelMatcher
 from treexml.data.roles import Training
-from treexml.errors import OptionError, counted, listing, option, quoted, suggestion
+from treexml.errors import OptionError, counted, listing, option, phrased, quoted, suggestion
 from treexml.learn.engine.arrays import EQUAL
 from treexml.learn.settings import Settings, not_for_numbers
 from treexml.text_table import format_weight
@@ -27,8 +28,9 @@ class Wishes(NamedTuple):
     @classmethod
     def of(cls, training: Training, settings: Settings) -> "Wishes":
         monotone: dict[int, Direction] = {}
-        for name, direction in (settings.monotone or {}).items():
+        for name, wish in (settings.monotone or {}).items():
             index = _find_monotone(training, str(name))
+            direction: Direction = "down" if wish == "down" else "up"
             if monotone.setdefault(index, direction) != direction:
                 raise OptionError(f"{option('monotone')} has {quoted(str(name))} both up and down")
         first = settings.first
@@ -48,6 +50,36 @@ class Wishes(NamedTuple):
     def small_leaves(self, tree: Tree, weights: Array) -> list[int]:
         """Return the leaves that hold less than `min_rows`. `weights` is by node."""
         return [leaf for leaf in tree.leaves if weights[leaf] < self.min_rows * (1 - EQUAL)]
+
+
+def order_labels(training: Training, settings: Settings) -> Training:
+    """Make ordered columns of those whose labels `monotone` lists."""
+    data = training.data
+    for name, labels in (settings.monotone or {}).items():
+        if not isinstance(labels, str):
+            index = find_feature(training, str(name), option("monotone"))
+            old = data.attributes[index]
+            new = replace(old, values=_in_listed_order(old, labels), ordered=True)
+            new_codes = {label: code for code, label in enumerate(new.values)}
+            codes = recode(new, map(new_codes.__getitem__, old.values), data.array(index))
+            data = data.with_columns({index: (new, codes)})
+    return training._replace(data=data)
+
+
+def _in_listed_order(attribute: Attribute, labels: Sequence[object]) -> tuple[str, ...]:
+    """Return the labels as the data spell them. One that the data lack may come in a record."""
+    name, wanted_by = quoted(attribute.name), option("monotone")
+    if not attribute.is_coded:
+        raise OptionError(f"{name} has an order of its own, so give {wanted_by} up or down for it")
+    matcher, values = LabelMatcher(attribute), []
+    for text in map(str, labels):
+        if (code := matcher.find(text)) != MISSING:
+            values.append(text if code is None else attribute.values[code])
+    if len(listed := set(values)) < len(values):
+        raise OptionError(f"{wanted_by} lists a label of {name} twice")
+    if unlisted := [value for value in attribute.values if value not in listed]:
+        raise OptionError(f"{wanted_by} must list every label of {name}; add {listing(unlisted)}")
+    return tuple(values)
 
 
 def find_feature(training: Training, name: str, wanted_by: str) -> int:
@@ -75,9 +107,11 @@ def _find_monotone(training: Training, name: str) -> int:
     index = find_feature(training, name, option("monotone"))
     attribute = training.data.attributes[index]
     if attribute.is_coded and not attribute.ordered:
+        example = phrased(f"{{{name!r}: ['A', 'B', 'C']}}", f"{name}=A,B,C")
         raise OptionError(
             f"{option('monotone')} needs an order, and the labels of {quoted(attribute.name)} have"
-            " none; write them as numbers, or make them an ordered category in a frame"
+            f" none ({listing(attribute.values)}); list them from the lowest answer to the highest,"
+            f" as in {example}"
         )
     return index
 
