@@ -351,3 +351,16 @@ def test_users_text_stays_text(user):
     user.click("Download…")
     assert "<b class=mine>.json" in user.text("#recipes")
     assert user.page.locator(".mine").count() == 0
+
+
+def test_a_number_can_be_read_as_labels_and_any_column_chosen_for_a_split(user):
+    names = [f"c{i}" for i in range(12)]
+    rows = [[*(f"{row * i % 13}" for i in range(1, 13)), "ab"[row % 2]] for row in range(40)]
+    user.drop("t.csv", "\n".join(map(",".join, [[*names, "y"], *rows])).encode())
+    user.choose("Kind of c3", "labels")
+    user.click("Grow by hand")
+    unlisted = min(set(names) - set(user.page.locator(".words > :first-child").all_inner_texts()))
+    user.choose("Split on a column", unlisted)
+    user.click("Split here")
+    assert unlisted in user.text("#picture").split()
+    assert user.copy_command()[2:4] == ["--nominal", "c3"]

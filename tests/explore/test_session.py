@@ -138,6 +138,16 @@ def test_a_saved_model_opens_as_it_was_even_before_its_table(address, sample, op
     assert client.download() == xml
 
 
+def test_a_bare_tree_keeps_the_target_and_a_strange_model_is_refused(client):
+    model = treexml.build(SAMPLES / "weather.arff")
+    client.call("open_sample", name="weather.arff")
+    client.upload("m.xml", model.to_xml(plain=True), "model")
+    assert client.download() == model.to_xml()
+    client.call("open_sample", name="rents.csv")
+    reply = client.upload("m.xml", model.to_xml(), "model")
+    assert words(reply["refusal"]).startswith("m.xml does not fit this table. rents.csv")
+
+
 def test_the_score_of_a_saved_model_is_not_called_fair(client):
     assert start(client, "loans.arff", max_leaves=4)["tree"]["is_blind"]
     tree = client.upload("m.xml", client.download(), "model")["state"]["tree"]

@@ -70,6 +70,8 @@ def among(options: Options, names: _Types) -> Options:
 
 def of_model(model: treexml.Model) -> Options:
     """Return the options under which work on a saved model goes on."""
+    if model.tree.bare:  # It names neither its target nor how it was made.
+        return {}
     options: Options = {"target": model.target}
     options["task"] = "classification" if model.classes else "regression"
     if model.settings.get("algorithm") in treexml.ALGORITHMS:

@@ -123,7 +123,7 @@ function splitItem(split, key) {
     draw();
     revealEditor();
   };
-  const action = !node.split ? "Split here" : key === "current" ? "Change the split" : "Replace its split";
+  const action = !node.split ? "Split here" : key === "current" ? "Change it" : "Split instead";
   const [first, ...others] = split.branches;
   const heading = make("button.heading", { key, onclick, ariaExpanded: String(isOpen) },
     make("span.words", {},

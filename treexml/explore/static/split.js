@@ -7,7 +7,7 @@ import { ask } from "./server.js";
 
 const KNOWN = "known"; // As `at`, this asks only whether the value is there.
 const STEPS_PER_BIN = 20;
-const BINS_PER_TICK = 3;
+const [MOST_TICKS, MOST_DATE_TICKS] = [5, 3];
 const DAY = 86_400_000;
 
 // A branch's rule without the name of its column.
@@ -93,7 +93,7 @@ function cutChooser({ at, bins, kind }, onChoice) {
     return above + (value - edges[above - 1]) / (edges[above] - edges[above - 1]);
   }
 
-  const box = make("input", { value: at === KNOWN ? "" : String(at).replace(/^<= /, "") });
+  const box = make("input", { value: at === KNOWN ? "" : String(at).replace(/^<= |T00:00:00Z$/g, "") });
   const choose = () => {
     const text = box.value.trim();
     onChoice(String(Number(text)) === text ? Number(text) : text || null);
@@ -109,8 +109,9 @@ function cutChooser({ at, bins, kind }, onChoice) {
     choose();
   };
   follow();
+  const binsPerTick = Math.ceil(bins.length / (isDate ? MOST_DATE_TICKS : MOST_TICKS));
   const tick = (edge, i) =>
-    (edges.length <= 2 * BINS_PER_TICK && !isDate || i % BINS_PER_TICK === 1) &&
+    i % binsPerTick === Math.floor(binsPerTick / 3) &&
     make("span", { style: { left: `${(100 * (i + 1)) / bins.length}%` } }, isDate ? new Date(edge).toISOString().slice(0, 10) : quantity(edge));
   return make("div", {},
     slider.element, make("div.ticks.quiet.small", { ariaHidden: "true" }, edges.map(tick)),
