@@ -1,7 +1,6 @@
 import pytest
 
 from tests.export.engines import sql
-from tests.export.engines.browser import browser_session
 
 
 def _session(start):
@@ -18,4 +17,3 @@ duckdb = _session(sql.duckdb_session)
 postgres = _session(sql.postgres_session)
 mysql = _session(sql.mysql_session)
 spark = _session(sql.spark_session)
-browser = _session(browser_session)

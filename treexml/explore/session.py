@@ -230,7 +230,9 @@ class Session:
         options = among(self._options, {**PREPARING, **TESTING}) | page_options.of_model(model)
         table = self._table_for(options)
         if (rows := table.training) is None:
-            raise Refusal([f"{upload.name} does not fit this table. ", *(table.messages.refusal or ())])
+            raise Refusal(
+                [f"{upload.name} does not fit this table. ", *(table.messages.refusal or ())]
+            )
         if math.isclose(model.tree.weights[0], rows.data.weights.sum(), rel_tol=1e-4):
             options.setdefault("holdout", 0)  # It has learnt from them all, and keeps its counts.
         start = Start(model, repr(upload.name), [], is_blind=False, is_saved=True)
