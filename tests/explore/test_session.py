@@ -127,6 +127,7 @@ def test_a_cancelled_build_changes_nothing(client, stall):
     [
         ("loans.arff", {"j48": "-B -A -C 0.1 -M 9", "cost": {"decline": 3}}),
         ("weather.arff", {"prune": False, "min_leaf": 1}),
+        ("weather.arff", {"monotone": {"outlook": ["overcast", "rainy", "sunny"]}}),
         ("rents.csv", {"max_leaves": 4, "min_rows": "10%", "monotone": {"area": "up"}}),
     ],
 )

@@ -85,7 +85,12 @@ def of_model(model: treexml.Model) -> Options:
         options["j48"] = " ".join(flags)
     tree = model.tree
     if tree.about.monotone:
-        options["monotone"] = {tree.attributes[i].name: w for i, w in tree.about.monotone.items()}
+        ways = {tree.attributes[index]: way for index, way in tree.about.monotone.items()}
+        # Labels are listed, lowest answer first, because a table may not know their order.
+        options["monotone"] = {
+            column.name: list(column.values[:: 1 if way == "up" else -1]) or way
+            for column, way in ways.items()
+        }
     if tree.about.positive is not None:
         options["positive"] = tree.classes[tree.about.positive]
     if (matrix := getattr(tree.outcome, "costs", None)) is not None:
@@ -108,7 +113,7 @@ def command_line(table: str, options: Options, output: str) -> str:
 def _flags(options: Options) -> Iterator[str]:
     for name, value in options.items():
         if isinstance(value, dict):
-            value = [f"{key}={item}" for key, item in value.items()]
+            value = [f"{k}={','.join(v) if isinstance(v, list) else v}" for k, v in value.items()]
         yield from (option(name, item) for item in (value if isinstance(value, list) else [value]))
 
 

@@ -146,10 +146,12 @@ function monotoneControl() {
   const add = select([["", chosen.size ? "Add another…" : "None"], ...same(free.map((c) => c.name))], "", {
     key: "monotone", onchange: ({ target }) => set(target.value, "up"),
   });
+  // A saved model may bring the order of a column's labels.
+  const ways = (way) => (Array.isArray(way) ? [[way, way.join(" < ")]] : same(["up", "down"]));
   const direction = ([name, way]) =>
-    make("label.inline", {}, make("bdi", {}, name), select([["up", "up"], ["down", "down"], ["", "free"]], way, {
+    make("label.inline", {}, make("bdi", {}, name), select([...ways(way), ["", "free"]], way, {
       key: `monotone ${name}`, title: "How the answer may move as this column rises",
-      onchange: ({ target }) => (target.value ? set(name, target.value) : remove(name)),
+      onchange: ({ target }) => (target.value ? set(name, ways(way)[target.selectedIndex][0]) : remove(name)),
     }));
   const hasRate = chosen.size > 0 && state.table.classes.length > 0;
   return make("div", {}, field(OPTIONS.monotone.title, add), [...chosen].map(direction), hasRate && control("positive"));
