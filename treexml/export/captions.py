@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 
 from treexml.data.dataset import Array
-from treexml.errors import counted, visible
+from treexml.errors import counted, listing, visible
 from treexml.text_table import format_weight
 from treexml.tree import Classes, MissingRule, Tree, rules
 
@@ -131,7 +131,7 @@ def size(tree: Tree) -> str:
 
 
 def policies(tree: Tree) -> list[str]:
-    """Return sentences on what the branches do not show: costs, fixed answers, and stops."""
+    """Return sentences on what the branches do not show: costs, fixed answers, order and stops."""
     sentences = []
     if isinstance(tree.outcome, Classes) and tree.outcome.costs is not None:
         costs = list(islice(_unusual_costs(tree, tree.outcome.costs.tolist()), _MOST_COSTS + 1))
@@ -141,6 +141,13 @@ def policies(tree: Tree) -> list[str]:
             sentences.append(f"Answers have the least expected cost: {', '.join(costs)}.")
     if tree.fixed:
         sentences.append("An answer that is marked fixed was chosen by a person.")
+    for direction, wrong_way in (("up", "falls"), ("down", "rises")):
+        columns = [tree.attributes[i] for i, way in tree.about.monotone.items() if way == direction]
+        if columns:
+            names, what = listing(visible(column.name) for column in columns), "answer"
+            if tree.classes:
+                what = f"chance of {visible(tree.classes[tree.about.positive or 0])}"
+            sentences.append(f"With all else equal, the {what} never {wrong_way} with {names}.")
     if tree.missing is MissingRule.STOP:
         sentences.append("A record stops where a missing value has no branch to take.")
     return sentences

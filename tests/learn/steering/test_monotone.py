@@ -76,6 +76,11 @@ def test_listed_labels_get_their_order_from_the_list(algorithm):
     assert chances[0] == chances[1] < chances[2] <= chances[3]
 
 
+def test_the_outline_names_the_class_that_is_kept_in_order():
+    model = treexml.build(SAMPLES / "weather-numeric.arff", monotone={"humidity": "up"})
+    assert "With all else equal, the chance of no never falls with humidity." in str(model)
+
+
 def test_pooling_keeps_the_total_and_each_leafs_mean():
     data = table(1, 90, lambda r: [x := r.randrange(3), [10, 30, 20][x] + r.random()])
     start = steps(3).replace(b"x ", b"a0 ").replace(b"/x", b"/a0")
