@@ -149,7 +149,7 @@ COLUMNS = {
     "marks among labels": _labels(
         "Na|Unknown|K", "na| Na|NA|NA |unknown|UNKNOWN", "NA\u3000", missing_marks=("unknown",)
     ),
-    "in quotes": _labels("'a b'|' d '|c", "a b|'A B'|A B| a b | d |d"),
+    "in quotes": _labels("'a b'|' d '|'5'|c", "a b|'A B'|A B| a b | d |d|5|5.0", "５"),
     "numbers as labels": _labels(
         "0.3|1200|007|none|5more",
         "0.30|1.2e3|7|8|NONE|6more|2d",

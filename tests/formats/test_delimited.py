@@ -179,3 +179,10 @@ def test_a_small_file_is_read_without_pyarrow_and_a_large_one_without_pandas(tmp
     for n_copies, library in ((1, "pyarrow"), (5000, "pandas")):
         (tmp_path / "t.csv").write_text(CLEAN + CLEAN.partition("\n")[2] * n_copies)
         assert succeed(sys.executable, "-c", code, tmp_path / "t.csv", library) == "False\n"
+
+
+@pytest.mark.parametrize("opener", [open, gzip.open])
+def test_an_open_gzip_file_is_unpacked_once(tmp_path, opener):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    with opener(tmp_path / "t.csv.gz", "rb") as file:
+        assert rows_of(treexml.read(file)) == ROWS

@@ -211,7 +211,7 @@ def test_the_files_of_a_folder_may_differ_in_type(tmp_path):
     for name, x in enumerate(([None], [1], [0.5])):
         (tmp_path / f"zip=0050{name}").mkdir()
         pq.write_table(pa.table({"x": x}), tmp_path / f"zip=0050{name}" / "part.parquet")
-    assert rows_of(treexml.read(tmp_path, nominal="zip")) == [
+    assert rows_of(treexml.read(tmp_path)) == [
         [None, "00500"],
         [1, "00501"],
         [0.5, "00502"],

@@ -118,3 +118,8 @@ def test_a_first_row_with_only_numbers_to_go_by_is_refused(row):
 def test_a_column_of_numbers_may_be_named_by_one(name):
     text = f"town,{name}\n" + "".join(f"town {n},{n}.5\n" for n in range(9))
     assert names_of(read_text(text, "data.csv")) == ["town", name]
+
+
+def test_comments_above_the_header_are_skipped_whatever_commas_they_hold():
+    text = "# station 5, north, 3 m, dry\n# by me, today\nid,days,renew\n" + BODY
+    assert names_of(read_text(text, "data.csv")) == ["id", "days", "renew"]

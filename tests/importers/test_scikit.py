@@ -126,10 +126,12 @@ def test_dates_and_durations_are_known_from_the_data(unit):
         assert imported(tree, x).predict(x) == y.tolist()
 
 
-def test_dates_without_the_data_get_advice():
-    x = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=4)})
+@pytest.mark.parametrize("unit", ["us", "ns"])
+def test_dates_are_known_from_their_thresholds_too(unit):
+    x = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=4, unit=unit)})
     with pytest.warns(treexml.TreeXMLWarning, match="look like dates.*data="):
-        treexml.import_tree(DecisionTreeClassifier().fit(x, [0, 0, 1, 1]))
+        model = treexml.import_tree(DecisionTreeClassifier().fit(x, [0, 1, 1, 0]))
+    assert model.predict(x) == [0, 1, 1, 0]
 
 
 def customers(seed, n=400):
@@ -189,3 +191,10 @@ def test_a_tree_without_names_scores_its_own_array_or_numbered_frame():
     for x in (X.to_numpy(), pd.DataFrame(X.to_numpy())):
         tree = DecisionTreeClassifier(max_depth=3, random_state=0).fit(x, Y)
         assert imported(tree).predict(x) == tree.predict(x).tolist()
+
+
+def test_an_array_is_matched_by_position_even_if_the_names_were_numbers():
+    x = X.set_axis(range(1, X.shape[1] + 1), axis=1)
+    tree = DecisionTreeClassifier(max_depth=3, random_state=0).fit(x, Y)
+    model = imported(tree)
+    assert model.predict(x.to_numpy()) == model.predict(x) == tree.predict(x).tolist()

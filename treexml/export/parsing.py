@@ -184,7 +184,7 @@ class Input:
     @cached_property
     def numbers(self) -> dict[float, int]:
         """The numbers that match a label in any plain spelling, as 1.0 does 1, with its code."""
-        texts = [*self.attribute.values, *boolean_synonyms(self.attribute.values)]
+        texts = [*self.attribute.values, *self.aliases, *boolean_synonyms(self.attribute.values)]
         keys = set(map(loose_key, texts))
         matches = ((key, code) for _, key, code in self._loose_matches if key in keys)
         return {key: code for key, code in matches if isinstance(key, float)}

@@ -288,8 +288,8 @@ class RawBatch:
     header_line: int = 1
     # Where the names come from. A header row gives "" for a column without a name. Keys may differ
     # from batch to batch; otherwise all the batches of a source have the same columns. An array's
-    # columns have only their positions, from 0.
-    named_by: Literal["row", "schema", "keys", "position"] = "schema"
+    # columns have only their positions, from 0. A frame's may have numbers in place of names.
+    named_by: Literal["row", "schema", "keys", "position", "numbers"] = "schema"
     declared: ColumnHints = ColumnHints()
     # For delimited text, these may show the notation. `sample` has the cells of the first rows.
     delimiter: str | None = None

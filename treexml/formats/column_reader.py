@@ -12,7 +12,7 @@ from typing import Any
 from treexml.data.attribute import MISSING, Attribute, Kind, LabelType
 from treexml.data.dataset import Array, as_nominal, to_dense
 from treexml.data.labels import BOOLEAN_NUMBERS, MissingMarks, infer_missing_texts, natural_key
-from treexml.data.notation import is_currency
+from treexml.data.notation import PERCENT
 from treexml.data.roles import mostly_distinct
 from treexml.errors import listing, quoted, warn
 from treexml.formats.ambiguity import NotationContext, NotationInference
@@ -116,12 +116,12 @@ class ColumnReader:
 def _seem_grouped(parsed: ParsedColumn, attribute: Attribute) -> bool:
     """Whether the marks of ambiguous numbers look like thousands separators.
 
-    They do in money, and where the numbers without a mark reach three digits but never four, as
-    ``904`` does beside ``1.977``.
+    They do with a unit other than %, and where the numbers without a mark reach three digits
+    but never four, as ``904`` does beside ``1.977``.
     """
     is_bare = parsed.in_notation("decimal-point") == parsed.in_notation("decimal-comma")
     largest = abs(parsed.in_notation(None)[is_bare]).max(initial=0)
-    return largest < 1000 and (largest >= 100 or is_currency(attribute.unit))
+    return largest < 1000 and (largest >= 100 or attribute.unit not in (None, PERCENT))
 
 
 def _encode_labels(

@@ -73,7 +73,7 @@ def _from_pandas(frame: Any) -> RawBatch:
     names = tuple(map(str, [*levels, *frame.columns]))
     batch = RawBatch(names, LazyColumns(len(names), convert), np.arange(1, len(frame) + 1), _FRAME)
     is_unnamed = not levels and frame.columns.inferred_type == "integer"
-    return replace(batch, named_by="position") if is_unnamed else batch
+    return replace(batch, named_by="numbers") if is_unnamed else batch
 
 
 def _from_array(array: Array) -> RawBatch:

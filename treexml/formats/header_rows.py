@@ -115,7 +115,7 @@ def _found_span(rows: Sequence[SampleRow], known: TextMatcher, marks: Collection
         stop += 1
     span = range(start, stop)
     # Merged cells make the upper row as narrow as a title. But the lower one then needs it.
-    if start and rows[start - 1].n_filled > 1:
+    if start and rows[start - 1].n_filled > 1 and not rows[start - 1].cells[0].startswith("#"):
         with_upper = range(start - 1, stop)
         if _count_distinct_names(rows, with_upper) > _count_distinct_names(rows, span):
             span = with_upper
@@ -269,11 +269,14 @@ def _header_position(rows: Sequence[SampleRow], known: TextMatcher) -> int:
     """Find the row that names the model's columns, or else the first row below any title.
 
     A title either ends at an empty row that is followed by a wider one, or is at most half as wide
-    as the table. Notes to the right of the table do not count.
+    as the table. Notes to the right of the table do not count, nor do comments that start with #.
     """
     filled = _filled_rows(rows)
     end = _table_columns(filled[len(filled) // 2 :])[-1:] or [limits.ATTRIBUTES.maximum]
-    widths = [sum(map(bool, row.cells[: end[0] + 1])) for row in rows]
+    usual = Counter(len(row.cells) for row in filled).most_common(1)[0][0]
+    widths = [
+        1 if _is_comment(row, usual) else sum(map(bool, row.cells[: end[0] + 1])) for row in rows
+    ]
     widest = max(widths)
     position, n_named = best_match(rows, known)
     if n_named >= min(2, widest):
@@ -291,6 +294,11 @@ def _header_position(rows: Sequence[SampleRow], known: TextMatcher) -> int:
         if not is_wider_than_body and not _record_values(rows[full].cells, body):
             return full
     return start
+
+
+def _is_comment(row: SampleRow, n_columns: int) -> bool:
+    """A row with a cell for each column may be a header such as ``# x,y``."""
+    return row.n_filled > 0 and row.cells[0].startswith("# ") and len(row.cells) != n_columns
 
 
 def _record_values(cells: Sequence[str], body: Sequence[SampleRow]) -> list[str]:

@@ -59,7 +59,7 @@ _MOST_MIXED_UNITS = 3  # With more, the cells are texts that start with a number
 _MOST_MARKS_ADVISED = 5
 
 # A whole number that its first character marks as a code: a postcode or a telephone number.
-_NUMERIC_CODE = re.compile(r"0[0-9]{3,}|\+[0-9 ]{9,}")
+_NUMERIC_CODE = re.compile(r"0[0-9]{2,}|\+[0-9 ]{9,}")
 # A code among whole numbers: C536379, 136A, an ISBN's last X, or a long US postcode.
 _OTHER_CODE = re.compile("[A-Za-z]{1,2}[0-9]+|[0-9]+[A-Fa-fX]|[0-9]{5}-[0-9]{4}")
 _NUMBERED_NAME = re.compile(r"[0-9]+(?:[^\W\d_]|st|nd|rd|th)")  # As 4G or 2nd, but not 8GB.

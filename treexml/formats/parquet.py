@@ -18,7 +18,7 @@ from treexml import limits
 from treexml.data.attribute import MISSING, Attribute
 from treexml.data.dataset import Array
 from treexml.errors import DataError
-from treexml.formats.batches import RawBatch, ReadRequest
+from treexml.formats.batches import ColumnHints, RawBatch, ReadRequest
 from treexml.formats.frames import from_arrow_table
 from treexml.formats.source import CELLS_PER_BATCH, Source
 from treexml.formats.writing import arrow, to_utf8
@@ -86,25 +86,29 @@ def read_folder(path: str, request: ReadRequest) -> Iterator[RawBatch]:
             limits.DECOMPRESSED_BYTES.check(
                 sum(_unpacked_size(file.metadata) for file in files), path, 1
             )
-            yield _validate(folder.to_table(), path)
+            codes = [schema.names.index(f.name) for f in partitions if _holds_codes(f.name, files)]
+            hints = ColumnHints(dict.fromkeys(codes, "nominal"))
+            yield replace(_validate(folder.to_table(), path), declared=hints)
 
 
 def _folder_schema(first: Any, files: Sequence[Any], path: str) -> Any:
-    """Return the types that hold the values of all the files. `first` has the first file's.
-
-    A partition such as ``zip=00501`` stays text, because as a number it would lose its zeros.
-    """
+    """Return the types that hold the values of all the files. `first` has the first file's."""
     try:
         stored = pa.unify_schemas([f.physical_schema for f in files], promote_options="permissive")
     except pa.ArrowException as error:
         message = f"its files differ in a column's type ({error}); save them with the same types"
         raise DataError(message, path, 1) from None
-    paths = "\n".join(file.path for file in files)
     for field in first:
         if field.name not in stored.names:
-            is_code = re.search(rf"[/\\]{re.escape(field.name)}=(?:0|\+|%2B)[0-9]", paths)
-            stored = stored.append(field.with_type(pa.string()) if is_code else field)
+            is_text = _holds_codes(field.name, files)
+            stored = stored.append(field.with_type(pa.string()) if is_text else field)
     return stored
+
+
+def _holds_codes(partition: str, files: Sequence[Any]) -> bool:
+    """Whether a partition is like ``zip=00501``, which as a number would lose its zeros."""
+    code = re.compile(rf"[/\\]{re.escape(partition)}=(?:0[0-9]|\+|%2B)[0-9]")
+    return any(code.search(file.path) for file in files)
 
 
 @contextmanager

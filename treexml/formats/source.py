@@ -26,6 +26,7 @@ from treexml.runtime.files import PathLike, name_of, note_input, remember_table
 BLOCK_LENGTH = 2**22  # Characters.
 CELLS_PER_BATCH = 2**19  # The batch size for readers that hold cells as Python objects.
 _UNPACK_CHUNK_BYTES = 2**20
+_GZIP_SIGNATURE = b"\x1f\x8b"
 _BEST_COMPRESSION = 1032  # The highest ratio that deflate can reach.
 # Most encodings decode any bytes without an error, so advice must say which is for what.
 _USUAL_ENCODINGS = (
@@ -71,20 +72,29 @@ class Source:
             self.path = self.name if size else None
             self._size = size
             return stream
-
-        import gzip
-
-        stream = cast(IO[bytes], self._stack.enter_context(gzip.GzipFile(fileobj=stream)))
-        if size * _BEST_COMPRESSION > limits.DECOMPRESSED_BYTES.maximum:
-            self._size = _unpacked_size(stream, self.name)
-        return stream
+        return self._unpack(stream, size)
 
     def _borrow(self, file: IO[Any]) -> IO[bytes]:
         """Return a binary stream for a file that the caller opened, and will close."""
-        if not isinstance(file.read(0), str):
+        if isinstance(file.read(0), str):
+            self.was_text, self._encoding = True, "utf-8"
+            return io.BytesIO(file.read().encode(errors="surrogatepass"))
+        if not self.name.lower().endswith(".gz"):
             return file
-        self.was_text, self._encoding = True, "utf-8"
-        return io.BytesIO(file.read().encode(errors="surrogatepass"))
+        start = file.read(len(_GZIP_SIGNATURE))
+        rewound = io.BufferedReader(_RewoundStream(start, file))
+        if start != _GZIP_SIGNATURE:  # The caller has unpacked it, as `gzip.open` does.
+            return rewound
+        packed = rewound.read()
+        return self._unpack(io.BytesIO(packed), len(packed))
+
+    def _unpack(self, packed: IO[bytes], size: int) -> IO[bytes]:
+        import gzip
+
+        stream = cast(IO[bytes], self._stack.enter_context(gzip.GzipFile(fileobj=packed)))
+        if size * _BEST_COMPRESSION > limits.DECOMPRESSED_BYTES.maximum:
+            self._size = _unpacked_size(stream, self.name)
+        return stream
 
     def make_seekable(self) -> None:
         """Make `stream` a file on disk, by copying it to a temporary file if necessary."""

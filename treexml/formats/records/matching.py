@@ -75,8 +75,10 @@ class ColumnMatcher:
         self._source, self._line = batch.source, batch.header_line
         if not isinstance(batch, RawBatch):
             self.names: Sequence[str] = [attribute.name for attribute in batch.attributes]
-        elif (batch.named_by == "row" and not has_header) or (
-            batch.named_by == "position" and self._known.isdisjoint(batch.names)
+        elif (
+            batch.named_by == "position"
+            or (batch.named_by == "row" and not has_header)
+            or (batch.named_by == "numbers" and self._known.isdisjoint(batch.names))
         ):
             self.names = self._names_by_position(len(batch.names), target)
         else:

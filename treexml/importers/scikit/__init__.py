@@ -46,6 +46,7 @@ _LABEL_TYPES: dict[str, LabelType] = {
 # nanoseconds. We store dates in milliseconds, and durations in seconds.
 _TICKS_PER_STORED_UNIT = {"date": (1e-3, 1.0, 1e3, 1e6), "time": (1.0, 1e3, 1e6, 1e9)}
 _LEAST_TIMESTAMP = 1e14  # 1973, in microseconds.
+_MOST_TIMESTAMP = 1e19  # 2286, in nanoseconds.
 
 
 def is_estimator(source: object) -> bool:
@@ -111,11 +112,22 @@ class _SplitConverter:
                 self.attributes[column] = Attribute(names[column], "nominal", values)
         if data is not None:
             self._find_dates(data, inner)
-        elif len(inner) and (self._thresholds[inner] > _LEAST_TIMESTAMP).all():
-            warn(
-                "the thresholds look like dates, but are imported as numbers; if the columns held"
-                f" dates, give the training rows with {option('data')}"
-            )
+        elif len(inner) and all(
+            _LEAST_TIMESTAMP < t < _MOST_TIMESTAMP for t in self._thresholds[inner]
+        ):
+            self._assume_dates(inner)
+
+    def _assume_dates(self, inner: Any) -> None:
+        """Take the tested columns for dates, in the micro- or nanoseconds that pandas uses."""
+        for index in inner:
+            column = self._features[self._arrays.feature[index]].column
+            are_nanoseconds = self._thresholds[index] > 1000 * _LEAST_TIMESTAMP
+            self._ticks[column] = 1e6 if are_nanoseconds else 1e3
+            self.attributes[column] = Attribute(self.attributes[column].name, "date")
+        warn(
+            "the thresholds look like dates, and are imported as such; if the columns held other"
+            f" values, give the training rows with {option('data')}"
+        )
 
     def _find_dates(self, data: Dataset, inner: Any) -> None:
         """Give the columns that hold dates or durations that kind, and find their tick."""
