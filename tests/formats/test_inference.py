@@ -118,6 +118,12 @@ def test_two_digit_years_take_the_century_that_keeps_them_together(years):
     assert tuple(date.year for date in dates) == years
 
 
+def test_a_saved_model_reads_two_digit_years_as_training_did():
+    rows = "".join(f"1/13/{year},{'old' if year < 60 else 'young'}\n" for year in range(40, 90))
+    model = treexml.load(treexml.build(read_text(f"x,c\n{rows}", "data.csv")).to_xml())
+    assert model.predict([{"x": "1/13/38"}, {"x": "1/13/95"}]) == ["old", "young"]
+
+
 def test_labels_come_in_natural_order():
     assert read_cells("b10", "B2", "a", "a").attributes[0].values == ("a", "B2", "b10")
 

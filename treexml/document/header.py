@@ -202,6 +202,7 @@ def _read_costs(header: Element, target: Attribute, log: FaultLog) -> Array | No
 # For each key with fixed choices: the field of `Attribute` that it sets, and its value by text.
 _CHOICES: dict[str, tuple[str, dict[str, Any]]] = {
     "notation": ("notation", {notation: notation for notation in get_args(Notation)}),
+    "past": ("is_past", FLAGS),
     "ordered": ("ordered", FLAGS),
     "labels": ("label_type", {kind: kind for kind in get_args(LabelType)}),
 }
@@ -217,6 +218,7 @@ def write_declaration(
     keys = {
         "notation": attribute.notation,
         "unit": attribute.unit and escape_value(attribute.unit),
+        "past": "true" if attribute.is_past else None,
         "ordered": "true" if attribute.ordered else None,
         "labels": attribute.label_type,
         "monotone": direction,
@@ -393,8 +395,9 @@ def _additions(
             yield element, "a numeric target", 2
     if version < 3:
         for declaration in declarations:
-            if "monotone" in declaration.attrib:
-                yield declaration, "monotone=", 3
+            for key in ("monotone", "past"):
+                if key in declaration.attrib:
+                    yield declaration, f"{key}=", 3
             if declaration.get("unit", SECONDS) != SECONDS:
                 yield declaration, "this unit", 3
     for since, keys in _BRANCH_KEYS_SINCE.items():

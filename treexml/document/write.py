@@ -196,6 +196,7 @@ def _version(tree: Tree) -> int:
         or tree.about.monotone
         or tree.about.positive is not None
         or any(attribute.unit not in (None, SECONDS) for attribute in tree.attributes)
+        or any(attribute.is_past for attribute in tree.attributes)
         or tree.tested_for_presence
     )
     return max(tree.about.version, 3) if needs_format_3 else tree.about.version
