@@ -80,6 +80,10 @@ class Split(NamedTuple):
         `settings` are those of the tree that was judged, unless it was loaded from a file.
         """
         training = self.training
+        if settings and settings.monotone:
+            from treexml.learn.steering.wishes import order_labels
+
+            training = order_labels(training, settings)
         if settings and settings.start:
             training = _with_labels_of(settings.start, training)
         result.method = self.method

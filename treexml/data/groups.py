@@ -4,6 +4,7 @@ A tree can recognise a held-out row by its relatives among the training rows, an
 than it will on new rows. So such rows get one group number, and every fold keeps a group whole.
 """
 
+import random
 import re
 
 import numpy as np
@@ -105,10 +106,15 @@ def find_copies(data: Dataset, target: int) -> Array | None:
     return groups if _are_many_copies(groups, classes) else None
 
 
+def random_bits(n: int) -> Array:
+    """Return uint64 [n], always the same. Importing `numpy.random` would slow every small build."""
+    return np.frombuffer(random.Random(0).randbytes(8 * n), "<u8")
+
+
 def _hash_rows(data: Dataset, columns: list[int]) -> Array:
     """Return uint64 [n_rows], equal for rows with equal values. A zero adds nothing to a hash."""
     hashes = np.zeros(len(data), np.uint64)
-    factors = np.random.RandomState(0).randint(2**63, size=(len(columns), 2), dtype=np.uint64) | 1
+    factors = random_bits(2 * len(columns)).reshape(-1, 2) | np.uint64(1)
     for index, (first, second) in zip(columns, factors, strict=True):
         column = data.columns[index]
         values = column.values if isinstance(column, SparseColumn) else column

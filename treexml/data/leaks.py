@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml.data.dataset import Array, Dataset, SparseColumn
-from treexml.data.groups import find_copies, may_hold_subjects
+from treexml.data.groups import find_copies, may_hold_subjects, random_bits
 from treexml.errors import listing, option, quoted
 
 _FIRST_LOOK = 2_000  # This many rows rule out nearly every column, at little cost.
@@ -34,7 +34,8 @@ class _Target:
     """The known values of the target, in an order that owes nothing to that of the file."""
 
     def __init__(self, data: Dataset, index: int) -> None:
-        self.rows = np.random.RandomState(0).permutation(np.flatnonzero(data.known(index)))
+        known = np.flatnonzero(data.known(index))
+        self.rows = known[random_bits(len(known)).argsort()]
         self._data, self.is_coded = data, data.attributes[index].is_coded
         _, codes, counts = np.unique(
             data.array(index)[self.rows], return_inverse=True, return_counts=True

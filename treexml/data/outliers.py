@@ -79,5 +79,6 @@ def wild_warning(data: Dataset, target: int) -> str:
     return (
         f"the target {quoted(attribute.name)} lies far from all its other values on"
         f" {'line' if len(wild) == 1 else 'lines'} {lines} ({values}); the tree's answers take it"
-        " for the nearest of those, so correct it if it is a slip"
+        " for the nearest of those, but scores and means count it in full, so correct it if it is"
+        " a slip"
     )
