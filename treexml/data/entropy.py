@@ -39,8 +39,6 @@ def information(counts: Array) -> float:
 @inner_kernel
 def xlogx(x: float) -> float:
     """Return x * log2(x), or 0 for a negligible x."""
-    if x < _NEGLIGIBLE_WEIGHT:
-        return 0.0
-    if x < _N_TABULATED and x == int(x):
+    if 0 <= x < _N_TABULATED and x == int(x):  # A test for 0 first would be hard to predict.
         return float(_XLOGX[int(x)])
-    return x * math.log(x) * BITS_PER_NAT
+    return x * math.log(x) * BITS_PER_NAT if x >= _NEGLIGIBLE_WEIGHT else 0.0

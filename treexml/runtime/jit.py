@@ -40,6 +40,7 @@ CANCELLED = -1.0
 
 PYTHON_BUDGET = 300_000  # The steps that one call may take in plain Python.
 _PROGRESS_BAR_STEPS = 10_000_000
+_THREAD_STEPS = 500_000  # Machine code takes a few milliseconds for these, which needs no thread.
 
 # Only the ratios of these times matter, and those are much the same on any machine.
 SECONDS_PER_STEP = 1.5e-6  # In plain Python.
@@ -123,19 +124,22 @@ def run_many(
 ) -> Generator[tuple[Arguments, _R], None, None]:
     """Call a kernel with each job's arguments and a meter, and yield the job and its result.
 
-    `jobs` is a stack, to which the caller may add meanwhile. Machine code runs in other threads, so
-    that this one stays free to show progress and to handle Ctrl-C.
+    `jobs` is a stack, to which the caller may add meanwhile. Machine code runs a long job in other
+    threads, so that this one stays free to show progress and to handle Ctrl-C.
     """
     is_long = steps > _PROGRESS_BAR_STEPS and _repeats.get() == 1
     with current_listener().task(title) if is_long else nullcontext(lambda _: None) as update:
         while jobs:
             variant = _variant_for(function, (*jobs[-1], np.zeros(2)), steps)
-            if variant.machine_code:
+            if variant.machine_code and steps > _THREAD_STEPS:
                 yield from _in_threads(variant.machine_code, jobs, lambda: update(fraction_done()))
+                continue
+            job = jobs.pop()
+            if variant.machine_code:
+                yield job, variant.machine_code(*job, np.array([0.0, math.inf]))
             else:
-                job = jobs.pop()
                 yield job, variant.run_as_python(*job, np.array([0.0, PYTHON_BUDGET]))
-                update(fraction_done())
+            update(fraction_done())
 
 
 def _in_threads(

@@ -108,7 +108,8 @@ def best_cut(table: Table, node: OpenNode, feature: int, min_side: float) -> Cut
 
     Logarithms are slow, so they are taken only where the gain could be a new best. Moving weight w
     of one class raises the gain by at most w log r, where r is that class's share of the left side
-    over its share of the right, after the move; and log r <= r - 1. `ceiling` adds those bounds up.
+    over its share of the right, after the move; and log r <= r - 1. `ceiling` adds those bounds up,
+    until it passes the best gain.
     """
     column, direction = table.features.column[feature], node.constraints.directions[feature]
     weights, classes, zero_code = node.weights, node.targets, table.indexed.zero_codes[column]
@@ -156,7 +157,7 @@ def best_cut(table: Table, node: OpenNode, feature: int, min_side: float) -> Cut
         on_left, on_right = left[k] + weight, right[k] - weight
         left[k], right[k] = on_left, on_right
         moved += weight
-        if on_right > _SAFE_DIVISOR and moved > _SAFE_DIVISOR:
+        if ceiling <= to_beat and on_right > _SAFE_DIVISOR and moved > _SAFE_DIVISOR:
             ratio = on_left * (known - moved) / (on_right * moved)
             ceiling += BITS_PER_NAT * weight * (ratio - 1)
         else:
