@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 import treexml
 from tests.helpers import SAMPLES, cli, read_text
 from tests.tables import tables
-from treexml.learn.fit import fit, fit_folds
+from treexml.learn.cross_fit import fit_folds
+from treexml.learn.fit import fit
 from treexml.learn.settings import Settings
 from treexml.tree import ThresholdSplit
 

@@ -155,10 +155,9 @@ def score_run(job: tuple[Contest, int]) -> Run:
     with record_warnings() as warnings, jit.repeated(design.repeats):
         for training, settings in learners:
             folds = shared if training is first else shared.for_rows(training)
-            trees = folds.fit(settings)
-            by_fold = folds.score_each(trees)
+            by_fold, n_leaves = folds.fit_and_score_each(settings)
             scores.append(_measure(by_fold, folds.target, metrics))
-            leaves.append([len(tree.leaves) for tree in trees])
+            leaves.append(n_leaves)
     constants = [_answer_constant(folds, fold, scored) for fold, scored in enumerate(by_fold)]
     scores.append(_measure(constants, folds.target, metrics))
     grouping = describe_grouping(first) if keeps_groups else None

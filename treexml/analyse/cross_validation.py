@@ -17,12 +17,14 @@ from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.data.roles import Training
 from treexml.errors import DataError, OptionError, counted, option, quoted
-from treexml.learn.fit import fit, fit_folds
+from treexml.learn.cross_fit import answer_folds, fit_folds
+from treexml.learn.fit import fit
 from treexml.learn.folds import grouped_folds, weka_folds
 from treexml.learn.settings import Settings
 from treexml.predict.predictions import PROBABILITY_DECIMALS
 from treexml.runtime import jobs
 from treexml.tree import Tree
+from treexml.tree.outcomes import most_probable
 
 _N_SEEDS = 2**32
 # Weka's figure stays unless copies raise it by this much accuracy or R2, beyond chance.
@@ -120,6 +122,21 @@ class Folds(NamedTuple):
     def score_each(self, trees: Sequence[Tree]) -> list[ScoredRows]:
         """Score each fold with its tree."""
         return [score_rows(tree, self.held_out(fold)) for fold, tree in enumerate(trees)]
+
+    def fit_and_score_each(self, settings: Settings) -> tuple[list[ScoredRows], list[int]]:
+        """Return what `score_each` does, but for the prior errors, and each tree's leaves."""
+        if not (answered := answer_folds(self.training, settings, self.fold_of)):
+            trees = self.fit(settings)
+            return self.score_each(trees), [len(tree.leaves) for tree in trees]
+        (probabilities, leaves), data = answered, self.training.data
+        decisions, actual = most_probable(probabilities), data.array(self.training.target)
+        by_fold = []
+        for fold in range(self.n_folds):
+            rows = np.flatnonzero(self.fold_of == fold)
+            answers = probabilities[rows], np.arange(len(rows)), decisions[rows]
+            unknown = np.full((len(rows), 2), np.nan)
+            by_fold.append(ScoredRows(*answers, actual[rows], data.weights[rows], unknown))
+        return by_fold, leaves
 
     def score(self, trees: Sequence[Tree]) -> ScoredRows:
         """Like `score_each`, with the judged rows of all folds in the data's order."""

@@ -1,26 +1,20 @@
 """Learning from start to end: grow, prune, cut to a size, and finish."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from treexml.data.dataset import Array
 from treexml.data.roles import Training
 from treexml.learn.c45 import quinlan_tuning, simplify
-from treexml.learn.draft import cut_to_sizes
+from treexml.learn.draft import Draft, cut_to_sizes
 from treexml.learn.engine.nodes import Nodes, count_rows
+from treexml.learn.engine.targets import Target
 from treexml.learn.finish import finish
 from treexml.learn.grower import Grower
 from treexml.learn.losses import Tuning
 from treexml.learn.settings import Settings
-from treexml.runtime import jit, jobs
 from treexml.tree import Tree
 from treexml.tree.routing import select_rows
-
-# Folds run in threads only for tables of this many cells. A smaller table is not worth a thread,
-# and a larger one keeps the cores busy with one tree.
-_CELLS_FOR_PARALLEL_FOLDS = range(10_000, 2_000_000)
 
 
 def fit(training: Training, settings: Settings) -> Tree:
@@ -39,6 +33,19 @@ def fit_sizes(training: Training, settings: Settings, sizes: Sequence[int | None
     training, settings, target = grower.training, grower.settings, grower.table.target
     draft, costs = grower.draft(nodes), None if grower.costs is None else grower.costs.matrix
     del grower  # This frees the table and its sorted index.
+    return finish_sizes(draft, sizes, training, target, settings, tuning, costs)
+
+
+def finish_sizes(
+    draft: Draft,
+    sizes: Sequence[int | None],
+    training: Training,
+    target: Target,
+    settings: Settings,
+    tuning: Tuning,
+    costs: Array | None = None,
+) -> list[Tree]:
+    """Cut a pruned tree to each of `sizes`, and finish it."""
     drafts = cut_to_sizes(draft, sizes, training.data.attributes, settings, tuning)
     headers = [replace(settings, max_leaves=size).for_header(tuning.shrinkage) for size in sizes]
     return [
@@ -62,18 +69,3 @@ def _grow_and_prune(grower: Grower) -> tuple[Nodes, Tuning]:
     # Costs have steered the learner as class weights, so the nodes hold weighted counts.
     counts = count_rows(grower.table, nodes, select_rows(grower.training.data.weights))
     return nodes._replace(statistics=counts), grower.costs.for_true_counts(tuning)
-
-
-def fit_folds(training: Training, settings: Settings, fold_of: Array) -> Iterator[Tree]:
-    """Yield, for each fold in turn, the tree that `fit` gives on the rows of the other folds."""
-    n_folds = int(fold_of.max()) + 1
-    n_cells = len(training.data) * len(training.data.attributes)
-    at_once = jobs.core_count() if n_cells in _CELLS_FOR_PARALLEL_FOLDS else 1
-
-    def fit_without(fold: int) -> Tree:
-        with jit.repeated(n_folds):
-            return fit(training.take(np.flatnonzero(fold_of != fold)), settings)
-
-    for first in range(0, n_folds, at_once):
-        folds = range(first, min(first + at_once, n_folds))
-        yield from jobs.map_in_order(fit_without, folds, in_threads=at_once > 1)

@@ -136,6 +136,19 @@ class Grower:
         source = self.training.data.source
         return grow_tree(self.table, self._splitter, self.stopping, task, steps, source)
 
+    def grow_alone(self, rows: Rows) -> Nodes:
+        """Grow c45's or id3's tree with the limits that it would have if `rows` were all rows."""
+        settings, splitter = self.settings, self._splitter
+        alone = self.table._replace(weights=rows.weights)  # The limits read no other row data.
+        stopping = stopping_rule(
+            alone, settings.leaf_weight, settings.max_depth, self.stopping.constraints
+        )
+        if isinstance(splitter, C45Splitter):
+            splitter = splitter._replace(in_mean=features_in_mean(alone))
+        index = select_entries(self.table, self._sorted_index, rows)
+        task, source = self._make_task(GrowingNode(rows), index), self.training.data.source
+        return grow_tree(self.table, splitter, stopping, task, growth_steps(self.table), source)
+
     def draft(self, nodes: Nodes) -> Draft:
         """Return grown nodes with the splits of a finished tree."""
         return make_draft(nodes, self.table, self.attributes)

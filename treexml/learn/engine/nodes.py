@@ -158,3 +158,37 @@ def _count(table: Table, nodes: Nodes, rows: Rows, node_weights: Array, meter: M
         if nodes.n_children[visit.node] and len(visit.rows.indices):
             visit_children(table, nodes, visit, node_weights, visits)
     return statistics
+
+
+def add_answers(table: Table, nodes: Nodes, rows: Rows, probabilities: Array) -> int:
+    """Add the class shares of the leaves that held-out `rows` reach, and count all the leaves.
+
+    `probabilities` is float64 [n_rows, n_classes]. Each row's weight must be 1.
+    """
+    weights = nodes.statistics.sum(axis=1)
+    steps = growth_steps(table)
+    return jit.run("Scoring", steps, _answer, table, nodes, rows, weights, probabilities)
+
+
+@kernel
+def _answer(
+    table: Table, nodes: Nodes, rows: Rows, node_weights: Array, probabilities: Array, meter: Meter
+) -> int:
+    answered_by = np.zeros(len(node_weights), np.int64)  # For a node without rows, its parent.
+    visits, n_leaves = [Visit(0, rows)], 0
+    while visits and meter[BUDGET] != CANCELLED:
+        visit = visits.pop()
+        node, (indices, fractions) = visit
+        meter[STEPS] += len(indices)
+        source = node if node_weights[node] > 0 else answered_by[node]
+        for branch in range(nodes.n_children[node]):
+            answered_by[nodes.first_child[node] + branch] = source
+        if nodes.n_children[node]:
+            visit_children(table, nodes, visit, node_weights, visits)
+            continue
+        n_leaves += 1
+        for k in range(probabilities.shape[1] if len(indices) else 0):
+            share = nodes.statistics[source, k] / node_weights[source]
+            for i in range(len(indices)):
+                probabilities[indices[i], k] += fractions[i] * share
+    return n_leaves

@@ -293,9 +293,7 @@ def sort_entries(table: Table) -> Ragged:
 
 def select_entries(table: Table, sorted_index: Ragged, rows: Rows) -> Ragged:
     """Return a new sorted index for some rows, from that of all rows."""
-    n_rows, n_columns = len(table.weights), len(table.indexed.zero_codes)
-    is_dense = len(table.indexed.codes.items) == n_rows * n_columns
-    if is_dense and len(rows.indices) < _FEW_ROWS * n_rows:
+    if len(rows.indices) < _FEW_ROWS * len(table.weights) and is_dense(table):
         return _sort_few_entries(table, rows)
     # By row of the table: its position in `rows`, or -1.
     positions = np.full(len(table.weights), -1, np.int32)
@@ -312,10 +310,20 @@ def select_entries(table: Table, sorted_index: Ragged, rows: Rows) -> Ragged:
     return Ragged(selected, starts)
 
 
+def is_dense(table: Table) -> bool:
+    return len(table.indexed.codes.items) == len(table.weights) * len(table.indexed.zero_codes)
+
+
+def dense_codes(table: Table, indices: Array) -> Array:
+    """Return int32 [n_indexed, n indices]: the codes of some rows of a dense table."""
+    shape = len(table.indexed.zero_codes), len(table.weights)
+    codes: Array = table.indexed.codes.items.reshape(shape).take(indices, axis=1)
+    return codes
+
+
 def _sort_few_entries(table: Table, rows: Rows) -> Ragged:
     """Make the sorted index of some rows of a dense table, without reading the other rows."""
-    zero_codes = table.indexed.zero_codes
-    codes = table.indexed.codes.items.reshape(len(zero_codes), len(table.weights))[:, rows.indices]
+    zero_codes, codes = table.indexed.zero_codes, dense_codes(table, rows.indices)
     entries = np.sort(codes.astype(np.int64) << ROW_BITS | np.arange(len(rows.indices)), axis=1)
     has_entry = entries >> ROW_BITS != zero_codes[:, None]
     return Ragged(entries[has_entry], np.append(0, has_entry.sum(axis=1).cumsum()))
