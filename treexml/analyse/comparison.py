@@ -151,11 +151,11 @@ def score_run(job: tuple[Contest, int]) -> Run:
     (design, learners, metrics, groups, keeps_groups), repeat = job
     first, seed = learners[0][0], seed_of_repeat(design.seed, repeat)
     shared = Folds.assign(first, design.n_folds, seed, groups, keeps_groups)
-    scores, leaves = [], []
+    scores, leaves, ranks = [], [], "auc" in metrics
     with record_warnings() as warnings, jit.repeated(design.repeats):
         for training, settings in learners:
             folds = shared if training is first else shared.for_rows(training)
-            by_fold, n_leaves = folds.fit_and_score_each(settings)
+            by_fold, n_leaves = folds.fit_and_score_each(settings, ranks)
             scores.append(_measure(by_fold, folds.target, metrics))
             leaves.append(n_leaves)
     constants = [_answer_constant(folds, fold, scored) for fold, scored in enumerate(by_fold)]

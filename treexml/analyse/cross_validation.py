@@ -123,9 +123,13 @@ class Folds(NamedTuple):
         """Score each fold with its tree."""
         return [score_rows(tree, self.held_out(fold)) for fold, tree in enumerate(trees)]
 
-    def fit_and_score_each(self, settings: Settings) -> tuple[list[ScoredRows], list[int]]:
-        """Return what `score_each` does, but for the prior errors, and each tree's leaves."""
-        if not (answered := answer_folds(self.training, settings, self.fold_of)):
+    def fit_and_score_each(self, settings: Settings, ranks: bool) -> tuple[list[ScoredRows], list[int]]:
+        """Return what `score_each` does, but for the prior errors, and each tree's leaves.
+
+        `ranks` says that the rows will be ranked. That needs finished trees, because even the last
+        digit of a probability can break a tie.
+        """
+        if ranks or not (answered := answer_folds(self.training, settings, self.fold_of)):
             trees = self.fit(settings)
             return self.score_each(trees), [len(tree.leaves) for tree in trees]
         (probabilities, leaves), data = answered, self.training.data

@@ -145,9 +145,10 @@ def build_command(
     else:
         result = results[-1]
         result.tree, result.warnings = model.tree, tuple(warnings)
-        result.options = roles | reading | learning | result.options
+        split = {} if holdout is None else {"holdout": holdout, "seed": seed}
+        result.options = roles | reading | learning | split | result.options
         with console.open_output(report) as file:  # If either file fails, neither is replaced.
-            file.write(result.report().encode())
+            file.write(result.report(training).encode())
             _save(model, output, plain, xsd)
 
     saved = f", saved as {output}" if output not in (None, "-") else ""

@@ -33,7 +33,7 @@ class Cache:
         self._paths = [folder / name for folder in _folders()]
 
     def load(self) -> Kernel | None:
-        """Return the machine code, or None if there is none. Only a hit imports Numba."""
+        """Return the machine code, or None if there is none. Only a hit imports LLVM."""
         for path in self._paths:
             with suppress(Exception):  # Whatever is wrong with the file, compiling mends it.
                 stored = path.read_bytes()

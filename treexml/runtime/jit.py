@@ -11,6 +11,7 @@ Callers estimate the size of a job in *steps*, which are turns of an inner loop.
 
 import math
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -42,10 +43,15 @@ PYTHON_BUDGET = 300_000  # The steps that one call may take in plain Python.
 _PROGRESS_BAR_STEPS = 10_000_000
 _THREAD_STEPS = 500_000  # Machine code takes a few milliseconds for these, which needs no thread.
 
+# LLVM ends the process if machine code lacks a symbol, and which ones it needs depends on the
+# system. So `linker` is used only on the one where it is tested. Elsewhere Numba loads the code.
+LINKS_WITHOUT_NUMBA = sys.platform == "linux" and os.uname().machine == "x86_64"
+
 # Only the ratios of these times matter, and those are much the same on any machine.
 SECONDS_PER_STEP = 1.5e-6  # In plain Python.
-FIRST_LOAD_SECONDS = 0.2  # To load cached code. Nearly all of it goes on importing Numba.
-_NEXT_LOAD_SECONDS = 0.02
+# To load cached code. Nearly all of it goes on imports.
+FIRST_LOAD_SECONDS = 0.03 if LINKS_WITHOUT_NUMBA else 0.2
+_NEXT_LOAD_SECONDS = 0.002
 _COMPILE_FROM_SECONDS = 1.0
 # Where no cache can be written, a compile (about 12 s) has to pay for itself in this one run.
 _COMPILE_UNCACHED_FROM_SECONDS = 20.0
@@ -98,17 +104,6 @@ def repeated(times: float) -> Iterator[None]:
         _repeats.reset(token)
 
 
-def select_kernel(
-    function: Callable[..., _R], arguments: Arguments, steps: float
-) -> Callable[..., _R]:
-    """Return the kernel as plain Python or as machine code, for arguments of exactly these types.
-
-    Ctrl-C cannot interrupt machine code, so each call must be short. For long ones use `run`.
-    """
-    variant = _variant_for(function, arguments, steps)
-    return variant.machine_code or variant.run_as_python
-
-
 def run(title: str, steps: float, function: Callable[..., _R], *arguments: Any) -> _R:
     """Call a kernel with `arguments` and a meter."""
     ((_, result),) = run_many(title, steps, function, [arguments], lambda: 0)
@@ -124,14 +119,16 @@ def run_many(
 ) -> Generator[tuple[Arguments, _R], None, None]:
     """Call a kernel with each job's arguments and a meter, and yield the job and its result.
 
-    `jobs` is a stack, to which the caller may add meanwhile. Machine code runs a long job in other
-    threads, so that this one stays free to show progress and to handle Ctrl-C.
+    `jobs` is a stack, to which the caller may add meanwhile. A long job's machine code runs in
+    other threads, so that this one stays free to show progress. Machine code never runs in the main
+    thread, since Numba cannot take a KeyboardInterrupt while it is making its results.
     """
+    needs_threads = steps > _THREAD_STEPS or threading.current_thread() is threading.main_thread()
     is_long = steps > _PROGRESS_BAR_STEPS and _repeats.get() == 1
     with current_listener().task(title) if is_long else nullcontext(lambda _: None) as update:
         while jobs:
             variant = _variant_for(function, (*jobs[-1], np.zeros(2)), steps)
-            if variant.machine_code and steps > _THREAD_STEPS:
+            if variant.machine_code and needs_threads:
                 yield from _in_threads(variant.machine_code, jobs, lambda: update(fraction_done()))
                 continue
             job = jobs.pop()
@@ -186,8 +183,8 @@ def _variant_for(function: Callable[..., Any], arguments: Arguments, steps: floa
 
 
 def _load_seconds() -> float:
-    has_numba = any(variant.machine_code for variant in _variants.values())
-    return _NEXT_LOAD_SECONDS if has_numba else FIRST_LOAD_SECONDS
+    is_next = any(variant.machine_code for variant in _variants.values())
+    return _NEXT_LOAD_SECONDS if is_next else FIRST_LOAD_SECONDS
 
 
 def _announce_compile(is_kept: bool) -> None:

@@ -1,15 +1,19 @@
 """Compiling a kernel with Numba, and turning the result into bytes and back.
 
-This is the only module that imports Numba. It uses parts that are not public, which is why
-pyproject.toml caps Numba's version.
+This is the only module that imports Numba. It and `linker` use parts that are not public, which is
+why pyproject.toml caps Numba's version.
 """
 
 import pickle
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from treexml.runtime import jit, linker
 
 Kernel = Callable[..., Any]
 
@@ -18,7 +22,7 @@ OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 # five times as fast.
 _INNER_OPTIONS = {**OPTIONS, "_nrt": False, "forceinline": True}
 _registered: set[Kernel | str] = set()
-_in_use: list[Any] = []  # Machine code lives as long as its compile result.
+_in_use: list[Any] = []  # Machine code lives as long as its compile result, or its engine.
 
 
 def compile_kernel(
@@ -42,8 +46,10 @@ def compile_kernel(
     # Leave out the callees' environments. Only code that handles Python objects needs one, and
     # loading one imports its module.
     (name, kind, (object_code, _bitcode)), *needed, _environments = result._reduce()
-    library = name, kind, (object_code, _bitcode_naming(result.fndesc.llvm_cpython_wrapper_name))
-    return _entry_point(result), pickle.dumps((_platform(), dumps((library, *needed, ()))))
+    function, environment = result.fndesc.llvm_cpython_wrapper_name, result.environment
+    code = linker.ObjectCode(object_code, function, environment.env_name, environment.consts)
+    for_numba = dumps((name, kind, _bitcode_naming(function), needed))
+    return _entry_point(result), pickle.dumps((_platform(), code, for_numba))
 
 
 def _bitcode_naming(function: str) -> bytes:
@@ -64,17 +70,23 @@ def _bitcode_naming(function: str) -> bytes:
 
 def load_kernel(content: bytes) -> Kernel:
     """Turn the bytes from `compile_kernel` back into machine code, without the compiler."""
+    platform, code, for_numba = pickle.loads(content)
+    if platform != _platform():
+        raise ValueError("compiled by another Numba, or for another processor")
+    if jit.LINKS_WITHOUT_NUMBA:
+        _in_use.append(kernel := linker.link(code))
+        return kernel
+
     from numba.core.compiler import CompileResult
     from numba.core.compiler_lock import global_compiler_lock
     from numba.core.registry import cpu_target
     from numba.core.runtime import rtsys
 
-    platform, payload = pickle.loads(content)
-    if platform != _platform():
-        raise ValueError("compiled by another Numba, or for another processor")
+    name, kind, bitcode, needed = pickle.loads(for_numba)
+    library = name, kind, (code.content, bitcode)
     with global_compiler_lock:
         rtsys.initialize(cpu_target.target_context)
-        result = CompileResult._rebuild(cpu_target.target_context, *pickle.loads(payload))
+        result = CompileResult._rebuild(cpu_target.target_context, library, *needed, ())
     return _entry_point(result)
 
 
@@ -84,11 +96,17 @@ def _entry_point(result: Any) -> Kernel:
     return entry_point
 
 
+@cache
 def _platform() -> tuple[Any, ...]:
-    import numba
-    from numba.core.registry import cpu_target
+    """Describe what machine code depends on, without importing Numba."""
+    from llvmlite import binding
 
-    return numba.__version__, np.__version__, cpu_target.target_context.codegen().magic_tuple()
+    processor = binding.get_process_triple(), binding.get_host_cpu_name()
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot tell them on every system.
+        features = binding.get_host_cpu_features().flatten()
+    numba_version = Path(linker.numba_folder(), "_version.py").read_bytes()
+    return numba_version, np.__version__, processor, features
 
 
 def _register(helper: Kernel, options: dict[str, Any]) -> None:

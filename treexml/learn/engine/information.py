@@ -108,8 +108,7 @@ def best_cut(table: Table, node: OpenNode, feature: int, min_side: float) -> Cut
 
     Logarithms are slow, so they are taken only where the gain could be a new best. Moving weight w
     of one class raises the gain by at most w log r, where r is that class's share of the left side
-    over its share of the right, after the move; and log r <= r - 1. `ceiling` adds those bounds up,
-    until it passes the best gain.
+    over its share of the right, after the move; and log r <= r - 1. `ceiling` adds those bounds up.
     """
     column, direction = table.features.column[feature], node.constraints.directions[feature]
     weights, classes, zero_code = node.weights, node.targets, table.indexed.zero_codes[column]
@@ -135,10 +134,11 @@ def best_cut(table: Table, node: OpenNode, feature: int, min_side: float) -> Cut
         at_zeros = 0 <= zero_code <= code
         if at_zeros:
             code = zero_code
-        if code != previous and moved > least and known - moved > least:
-            n_cuts += 1
+        if moved > least and known - moved > least:
+            n_cuts += code != previous  # An `if` on this alone would be hard to predict.
             if (
                 ceiling > to_beat
+                and code != previous
                 and follows_direction(direction, left, right)
                 and has_enough_rows(node.constraints, left)
                 and has_enough_rows(node.constraints, right)
@@ -157,7 +157,7 @@ def best_cut(table: Table, node: OpenNode, feature: int, min_side: float) -> Cut
         on_left, on_right = left[k] + weight, right[k] - weight
         left[k], right[k] = on_left, on_right
         moved += weight
-        if ceiling <= to_beat and on_right > _SAFE_DIVISOR and moved > _SAFE_DIVISOR:
+        if on_right > _SAFE_DIVISOR and moved > _SAFE_DIVISOR:
             ratio = on_left * (known - moved) / (on_right * moved)
             ceiling += BITS_PER_NAT * weight * (ratio - 1)
         else:
