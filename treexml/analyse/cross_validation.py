@@ -123,7 +123,9 @@ class Folds(NamedTuple):
         """Score each fold with its tree."""
         return [score_rows(tree, self.held_out(fold)) for fold, tree in enumerate(trees)]
 
-    def fit_and_score_each(self, settings: Settings, ranks: bool) -> tuple[list[ScoredRows], list[int]]:
+    def fit_and_score_each(
+        self, settings: Settings, ranks: bool
+    ) -> tuple[list[ScoredRows], list[int]]:
         """Return what `score_each` does, but for the prior errors, and each tree's leaves.
 
         `ranks` says that the rows will be ranked. That needs finished trees, because even the last
