@@ -24,10 +24,13 @@ from treexml.runtime import jit, jobs
 class Listener(jobs.Listener):
     notice = staticmethod(lambda message: print("once" if "only once" in message else "again"))
 
+def is_impure(target, counts, meter):
+    return target.is_impure(counts)
+
 arguments = ClassTarget(np.zeros(1, np.int16), 2), np.array([5, 0.01])
 with jobs.listening(Listener()):
-    print(jit.select_kernel(ClassTarget.is_impure, arguments, float(sys.argv[1]))(*arguments))
-print("numba" if "numba" in sys.modules else "plain")
+    print(jit.run("", float(sys.argv[1]), is_impure, *arguments))
+print("compiled" if "llvmlite" in sys.modules else "plain")
 """
 # This one never looks at its meter, as if a single node were huge.
 ENDLESS = """
@@ -53,7 +56,21 @@ jit.SECONDS_PER_STEP, jit.PYTHON_BUDGET, jit.FIRST_LOAD_SECONDS = 0, 1000, 1e-9
 ran_as_python = set()
 sys.setprofile(lambda frame, *_: ran_as_python.add(frame.f_code.co_name))
 sys.stdout.write(treexml.build(sys.argv[1], algorithm="id3").to_xml().decode())
-print("choose_split" in ran_as_python, "numba" in sys.modules)
+print("choose_split" in ran_as_python, "llvmlite" in sys.modules)
+"""
+# Every kernel of every learner runs. Numba must still work afterwards.
+LOADED = """
+import sys
+import treexml
+from treexml.runtime import jit
+
+jit.LINKS_WITHOUT_NUMBA &= sys.argv[2] == "linker"
+for options in [{}, {"algorithm": "id3"}, {"algorithm": "compact"}, {"target": "income"}]:
+    print(treexml.build(sys.argv[1], max_depth=3, **options).to_xml())
+print(treexml.compare(sys.argv[1], folds=2, repeats=1))
+print("numba" in sys.modules, file=sys.stderr)
+import numba
+assert numba.njit(lambda n: [n])(3)[0] == 3
 """
 ALWAYS = {"TREEXML_COMPILE": "always"}
 FEW, SOME, MID_SIZED, MANY = 1e3, 3e5, 1e6, 1e12  # Steps.
@@ -78,15 +95,15 @@ def job(tmp_path):
 @pytest.mark.slow
 def test_a_job_compiles_only_if_large_but_uses_the_cache_sooner(job):
     assert job(SOME) == ["True", "plain"]
-    assert job(MANY) == ["once", "True", "numba"]
-    assert job(SOME) == ["True", "numba"]
+    assert job(MANY) == ["once", "True", "compiled"]
+    assert job(SOME) == ["True", "compiled"]
     assert job(FEW) == ["True", "plain"]
 
 
 @pytest.mark.slow
 def test_a_mid_sized_job_is_compiled_on_its_first_day(job):
-    assert job(MID_SIZED) == ["once", "True", "numba"]
-    assert job(MID_SIZED) == ["True", "numba"]
+    assert job(MID_SIZED) == ["once", "True", "compiled"]
+    assert job(MID_SIZED) == ["True", "compiled"]
 
 
 def test_jobs_that_are_not_compiled_leave_nothing_behind(job, tmp_path):
@@ -97,10 +114,10 @@ def test_jobs_that_are_not_compiled_leave_nothing_behind(job, tmp_path):
 
 @pytest.mark.slow
 def test_the_cache_notices_a_constant_from_another_file(job, tmp_path):
-    assert job(MANY) == ["once", "True", "numba"]
+    assert job(MANY) == ["once", "True", "compiled"]
     source = tmp_path / "treexml" / "learn" / "engine" / "arrays.py"
     source.write_text(source.read_text().replace("EQUAL = 1e-6", "EQUAL = 1e-1"))
-    assert job(MANY) == ["once", "False", "numba"]
+    assert job(MANY) == ["once", "False", "compiled"]
 
 
 @pytest.mark.slow
@@ -110,8 +127,8 @@ def test_a_damaged_cache_is_rebuilt(job, tmp_path):
     content = bytearray(file.read_bytes())
     content[len(content) // 2] ^= 1
     file.write_bytes(content)
-    assert job(MANY) == ["once", "True", "numba"]
-    assert job(MANY) == ["True", "numba"]
+    assert job(MANY) == ["once", "True", "compiled"]
+    assert job(MANY) == ["True", "compiled"]
 
 
 @pytest.mark.slow
@@ -119,13 +136,13 @@ def test_a_read_only_install_caches_in_the_users_folder_or_nowhere(job, tmp_path
     # A file in the folder's place stops even the superuser.
     (tmp_path / "treexml" / "runtime" / "__pycache__").touch()
     (tmp_path / "blocked").touch()
-    assert [job(MANY), job(MANY)] == [["once", "True", "numba"], ["True", "numba"]]
+    assert [job(MANY), job(MANY)] == [["once", "True", "compiled"], ["True", "compiled"]]
     nowhere = {"HOME": str(tmp_path / "blocked")}
     assert job(MID_SIZED, **nowhere) == ["True", "plain"]
-    assert job(MANY, **nowhere) == ["again", "True", "numba"]
+    assert job(MANY, **nowhere) == ["again", "True", "compiled"]
     advised = nowhere | {"NUMBA_CACHE_DIR": str(tmp_path / "chosen")}
-    assert job(MANY, **advised) == ["once", "True", "numba"]
-    assert job(MANY, **advised) == ["True", "numba"]
+    assert job(MANY, **advised) == ["once", "True", "compiled"]
+    assert job(MANY, **advised) == ["True", "compiled"]
 
 
 def test_numbas_own_switch_is_obeyed(job):
@@ -157,6 +174,22 @@ def test_work_that_outgrows_plain_python_goes_on_compiled():
     wanted = cli("build", SAMPLES / "loans.arff", "--algorithm", "id3", env=os.environ | ALWAYS)
     done = succeed(sys.executable, "-c", UNDERESTIMATED, SAMPLES / "loans.arff")
     assert done == wanted.stdout + "True True\n"
+
+
+@pytest.mark.slow
+def test_cached_code_gives_the_same_results_whoever_loads_it():
+    def results(loader, mode):
+        env = os.environ | {"TREEXML_COMPILE": mode}
+        done = run(
+            sys.executable, "-Wignore", "-c", LOADED, SAMPLES / "loans.arff", loader, env=env
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout, done.stderr.strip() == "True"
+
+    wanted, _ = results("linker", "never")
+    assert results("numba", "always") == (wanted, True)  # This also fills the cache.
+    assert results("linker", "always") == (wanted, not jit.LINKS_WITHOUT_NUMBA)
+    assert results("numba", "always") == (wanted, True)
 
 
 def test_growth_that_is_handed_back_unfinished_gives_the_same_tree(monkeypatch):
