@@ -65,7 +65,7 @@ import treexml
 from treexml.runtime import jit
 
 jit.LINKS_WITHOUT_NUMBA &= sys.argv[2] == "linker"
-for options in [{}, {"algorithm": "id3"}, {"algorithm": "compact"}, {"target": "income"}]:
+for options in [{}, {"algorithm": "id3"}, {"algorithm": "compact"}, {"target": "age"}]:
     print(treexml.build(sys.argv[1], max_depth=3, **options).to_xml())
 print(treexml.compare(sys.argv[1], folds=2, repeats=1))
 print("numba" in sys.modules, file=sys.stderr)

@@ -36,7 +36,7 @@ def link(code: ObjectCode) -> Callable[..., Any]:
     module = binding.parse_assembly(f"declare void @{_UNPICKLE}()")
     machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine()
     engine = binding.create_mcjit_compiler(module, machine)
-    address = ctypes.cast(_unpickle, ctypes.c_void_p).value
+    address = ctypes.cast(_unpickle_for_c, ctypes.c_void_p).value
     engine.add_global_mapping(module.get_function(_UNPICKLE), address)
     engine.add_object_file(binding.ObjectFileRef.from_data(code.content))
     engine.finalize_object()
@@ -87,8 +87,10 @@ def _load_extension(name: str) -> ModuleType:
     return module
 
 
-@ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)
 @cache
 def _unpickle(address: int, size: int) -> Any:
     """Return a constant that is pickled in the machine code, such as a result's class."""
     return pickle.loads(ctypes.string_at(address, size))
+
+
+_unpickle_for_c = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(_unpickle)
