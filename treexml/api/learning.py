@@ -73,7 +73,8 @@ def build(
         first: The column of the first split that the learner makes.
         min_rows: The rows that every leaf must hold: a number, or a percentage such as "5%".
         round_thresholds: Take the roundest cuts that the data support about as well.
-        monotone: The only way that the answer may move as a column rises: ``{"age": "up"}``.
+        monotone: The only way that the answer may move as a column rises: ``{"age": "up"}``. For
+            labels, a list of them from the lowest answer to the highest.
         positive: The class whose rate `monotone` speaks of. The default is the rarer of two.
         encoding, delimiter, header, nominal, numeric, missing, weight, sheet, table: As for `read`.
 
