@@ -117,7 +117,7 @@ def test_the_limit_holds_for_an_upload_of_unstated_length(client, monkeypatch):
     assert client.post("open_table?name=a.arff", iter([WEATHER])).status == 200
 
 
-@pytest.mark.parametrize("name", ["t.csv", "t.xlsx", "t.parquet", "t.sqlite"])
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.xlsx", "t.parquet", "t.sqlite"])
 def test_uploads_and_downloads_leave_nothing_behind(client, name, tmp_path, monkeypatch):
     if name == "t.sqlite":
         with closing(sqlite3.connect(tmp_path / name)) as database:
