@@ -39,6 +39,10 @@ class FileBatches(Sequence[Dataset]):
     def __getitem__(self, index: Any) -> Any:
         return self._batches[index]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the rows themselves, since their reader cannot be pickled."""
+        return list, (self._batches,)
+
 
 def _stamp(path: str) -> tuple[int, int] | None:
     """Return a file's size and the time of its last change, or None if it is gone."""

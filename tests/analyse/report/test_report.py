@@ -1,6 +1,7 @@
 """What the report says, and what it keeps to itself."""
 
 import hashlib
+import pickle
 import re
 import tracemalloc
 from dataclasses import replace
@@ -222,7 +223,7 @@ def test_a_large_files_columns_are_not_kept_but_read_again(tmp_path):
     kept, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert kept < cells.nbytes / 2
-    assert evaluation.leaf_table == wanted
+    assert pickle.loads(pickle.dumps(evaluation)).leaf_table == wanted
     evaluation = model.evaluate(path)
     path.write_text(header)
     with pytest.raises(treexml.DataError, match="has changed"):
