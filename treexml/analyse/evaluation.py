@@ -19,7 +19,7 @@ import numpy as np
 from treexml.data.attribute import Attribute
 from treexml.data.dataset import Array, Dataset
 from treexml.data.roles import Training
-from treexml.errors import DataError, counted, printable, record_warnings
+from treexml.errors import DataError, counted, printable, record_warnings, warn
 from treexml.formats.batches import ReadKeywords, ReadOptions
 from treexml.formats.records import RecordReader
 from treexml.formats.registry import RecordSource
@@ -441,6 +441,11 @@ def evaluate(
     split = records.split if isinstance(records, HeldOut) else None
     groups, options = split.held_out_groups if split else None, ReadOptions(**reading)
     with record_warnings() as warnings:
+        if split and math.isclose(
+            tree.weights[ROOT], split.training.data.weights.sum(), rel_tol=1e-6
+        ):
+            warn("the tree seems to have learnt from these rows too; build it from the other part")
+            split = None
         if group:
             from treexml.analyse.label_column import duplicate_source
 

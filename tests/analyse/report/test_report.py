@@ -65,6 +65,15 @@ def test_only_rows_that_are_known_to_be_new_are_called_held_out():
     )
 
 
+def test_a_holdout_is_not_called_held_out_for_a_tree_of_all_the_rows():
+    rows = records(made_up(100, "two"))
+    rest, held_out = treexml.holdout(rows, 30)
+    assert "were held out" in treexml.build(rest, max_depth=1).evaluate(held_out).report()
+    model = treexml.build(rows, max_depth=1)
+    with pytest.warns(treexml.TreeXMLWarning, match="learnt from these rows too"):
+        assert "were held out" not in model.evaluate(held_out).report()
+
+
 def test_the_cut_offs_and_their_costs_equal_scikit_learns():
     model, new, evaluation = judged("two", cost_of_bad=4)
     chances = model.predict_proba(records(new))[:, model.classes.index("bad")]
