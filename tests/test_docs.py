@@ -18,7 +18,10 @@ EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```\n(?:```text\n(.*?)```)?", re.DOT
 PROGRAMS = re.compile(r"(?m)(?:^|&& |\| )(dot|git|java|javac|node|sqlite3|xmllint|xsltproc) ")
 JAVA_PACKAGES = re.compile(r"pyspark|pypmml")
 # Left out of the quick run, to keep it within ten seconds.
-SLOW_PAGES = {"evidence", "api", "cli", "exports", "importing", "other-programs", "risk-model"}
+SLOW_PAGES = {
+    *("api", "cli", "comparing", "evidence", "exports", "importing", "other-programs"),
+    *("risk-model", "steering"),
+}
 
 
 @pytest.fixture

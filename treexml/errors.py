@@ -87,7 +87,7 @@ def warn(message: str) -> None:
 
 @contextmanager
 def record_warnings() -> Iterator[list[str]]:
-    """Yield a list that gets the text of each warning in this block, once. They are still raised."""
+    """Yield a list that gets each distinct warning of this block. They are still raised."""
     record: list[str] = []
     token = _warning_records.set((*_warning_records.get(), record))
     try:

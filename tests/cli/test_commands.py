@@ -216,3 +216,11 @@ def test_monotone_columns_may_be_listed_with_commas():
     listed = cli(*build, "months=down,fee=up").stdout
     assert listed == cli(*build, "months=down", "--monotone", "fee=up").stdout
     assert listed != cli(*build, "months=down").stdout
+
+
+def test_monotone_labels_are_listed_in_order():
+    order = ["two-year", "yearly", "monthly"]
+    build = ("build", SAMPLES / "churn.csv", "--algorithm", "compact", "--monotone")
+    model = treexml.build(SAMPLES / "churn.csv", algorithm="compact", monotone={"contract": order})
+    assert cli(*build, "contract=" + ",".join(order)).stdout == model.to_xml().decode()
+    assert "write NAME=up" in cli(*build, "contract=yearly", status=2).stderr

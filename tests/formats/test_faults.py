@@ -19,12 +19,14 @@ def faulty_table():
     return "p,q,day,r,class\n" + "".join(",".join(row) + "\n" for row in rows)
 
 
-def test_the_advised_options_get_past_every_fault_and_lose_no_class(tmp_path):
-    (tmp_path / "t.csv").write_text(faulty_table())
-    *faults, advice = cli("build", "t.csv", status=1, cwd=tmp_path).stderr.splitlines()
+@pytest.mark.parametrize("before_file", [(), ("--",)])
+def test_the_advised_command_gets_past_every_fault_and_loses_no_class(tmp_path, before_file):
+    (tmp_path / "my t.csv").write_text(faulty_table())
+    failed = cli("build", "-o", "m.xml", *before_file, "my t.csv", status=1, cwd=tmp_path)
+    *faults, _, command = failed.stderr.splitlines()
     assert [fault.split(":")[1] for fault in faults] == ["3", "7", "22", "52"]
-    options = shlex.split(advice.partition("add: ")[2])
-    done = cli("build", "t.csv", *options, cwd=tmp_path)
+    done = cli(*shlex.split(command)[1:], cwd=tmp_path)
+    assert (tmp_path / "m.xml").exists()
     assert "Read 60 rows" in done.stderr
     assert "class (no, yes)" in done.stderr
 

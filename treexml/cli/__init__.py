@@ -65,6 +65,10 @@ class _LazyGroup(click.Group):
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> None:
         """Run a command, and turn what goes wrong into a message and an exit status."""
         try:
@@ -72,6 +76,8 @@ class _LazyGroup(click.Group):
                 super().invoke(ctx)
         except TreeXMLError as error:
             say(*str(error).split("\n"))
+            if options := getattr(error, "advised_options", ""):
+                say(_command_with(ctx.meta["arguments"], options))
             ctx.exit(_WRONG_USAGE if isinstance(error, OptionError) else _BAD_INPUT)
         except MemoryError:
             say("there is not enough memory for this input; try fewer rows or columns")
@@ -81,6 +87,15 @@ class _LazyGroup(click.Group):
         except OSError as error:
             say(f"{error.filename or 'treexml'}: {error.strerror}")
             ctx.exit(_BAD_INPUT)
+
+
+def _command_with(arguments: list[str], options: str) -> str:
+    """Spell the command line that was run, with more options."""
+    import shlex
+
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    before, after = shlex.join(arguments[:end]), shlex.join(arguments[end:])
+    return f"  treexml {before} {options} {after}".rstrip()
 
 
 @click.group(

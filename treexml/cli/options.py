@@ -188,13 +188,16 @@ def _parse_costs(_context: object, _option: object, texts: tuple[str, ...]) -> o
 
 def _parse_monotone(_context: object, _option: object, texts: tuple[str, ...]) -> object:
     """Turn the values of ``--monotone`` into the `monotone` argument of `treexml.build`."""
-    directions = {}
+    wishes: dict[str, str | list[str]] = {}
     for pair in (pair for text in texts for pair in _AFTER_A_DIRECTION.split(text)):
-        name, _, direction = pair.rpartition("=")
-        if direction not in ("up", "down") or not name or name in directions:
-            raise click.BadParameter(f"{quoted(pair)}: write NAME=up or NAME=down, once per column")
-        directions[name] = direction
-    return directions or None
+        is_direction = pair.endswith(("=up", "=down"))
+        name, _, wish = pair.rpartition("=") if is_direction else pair.partition("=")
+        if not name or name in wishes or not (is_direction or "," in wish):
+            raise click.BadParameter(
+                f"{quoted(pair)}: write NAME=up, NAME=down or NAME=LABEL,LABEL,..., once per column"
+            )
+        wishes[name] = wish if is_direction else wish.split(",")
+    return wishes or None
 
 
 roles = _bundle(
@@ -299,7 +302,8 @@ def learning(default_algorithm: str = "c45 for classes, compact for a number") -
             _STEERING,
             "--monotone",
             "NAME=up|down",
-            "Let the answer move only this way as the column rises. May be repeated.",
+            "Let the answer move only this way as the column rises. For labels, list them from the"
+            " lowest answer to the highest, as NAME=A,B,C. May be repeated.",
             multiple=True,
             callback=_parse_monotone,
         ),
