@@ -132,3 +132,10 @@ def test_fixed_answers_in_the_wrong_order_are_named():
 def test_an_order_that_means_nothing_is_refused(file, options, message):
     with pytest.raises(treexml.OptionError, match=message):
         treexml.build(SAMPLES / file, **options)
+
+
+def test_a_holdout_can_learn_again_with_listed_labels():
+    rest, held_out = treexml.holdout(SAMPLES / "churn.csv", 80, group="fee")
+    order = {"contract": ["two-year", "yearly", "monthly"]}
+    result = treexml.build(rest, algorithm="compact", monotone=order).evaluate(held_out)
+    assert result.plain is not None
