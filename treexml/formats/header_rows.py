@@ -28,6 +28,7 @@ SAMPLE_ROWS = 200  # How many rows are looked at to find the header.
 _MOST_TITLE_ROWS = 20
 _MOST_HEADER_ROWS = 3
 _FEWEST_ROWS_TO_COMPARE = 4  # Fewer records do not show what a record of the table looks like.
+_ROWS_TO_SHOW_A_SHAPE = 20
 _LEAST_FILLED = 0.2  # A column that is filled in a smaller share of the rows may hold only notes.
 
 _YEAR = re.compile("(?:19|20)[0-9]{2}")
@@ -319,8 +320,8 @@ def _record_values(cells: Sequence[str], body: Sequence[SampleRow]) -> list[str]
             continue
         below = [row[position] for row in others if position < len(row)]
         below = [text for text in below if text not in MISSING_LABEL_TEXTS]
-        shapes = Counter(map(_shape, below))
-        usual = next((shape for shape, n in shapes.items() if 2 * n > len(below)), None)
+        shapes = Counter(map(_shape, below[:_ROWS_TO_SHOW_A_SHAPE]))
+        usual = next((shape for shape, n in shapes.items() if 2 * n > shapes.total()), None)
         if usual and _shape(cell) == usual:
             alike.append(cell)
             has_measure |= not _NUMBER_AS_NAME.fullmatch(cell)

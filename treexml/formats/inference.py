@@ -134,10 +134,8 @@ class TypeInference:
             if not times.misfits.any():
                 return times
         words = measured.misfits & self._mask(is_word) & measured.fitting.any()
-        measured = measured._replace(
-            skipped=measured.skipped | words, misfits=measured.misfits & ~words
-        )
-        return self._with_padding(measured)
+        skipped, misfits = measured.skipped | words, measured.misfits & ~words
+        return measured._replace(skipped=skipped, misfits=misfits)
 
     def misfit_fault(self, measured: Measured, labels: set[str]) -> CellFault:
         """Make the fault for the cells that do not fit, with the mildest option that gets past."""

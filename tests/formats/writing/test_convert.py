@@ -31,6 +31,8 @@ def test_codes_and_long_decimals_keep_their_characters(format):
 def test_postcodes_are_labels_to_weka_but_hours_are_numbers():
     found = converted(named("zip,hour\n01234,07\n02345,12\n", "t.csv"), "arff")
     assert "@attribute zip {01234,02345}\n@attribute hour numeric" in found
+    asked = cli("convert", "-", "--numeric", "zip", "--format", "arff", input="zip,c\n01234,a\n")
+    assert "@attribute zip numeric" in asked.stdout
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,7 @@ def _read_csv(text: str, types: list[Any]) -> Any:
     if text.startswith("\ufeff"):  # PyArrow would drop it.
         raise _Irregular
     data = text.encode()
+    keeps_texts = pa.large_string() in types  # Otherwise, nulls among labels only cost time.
     named = {str(position): kind for position, kind in enumerate(types)}
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data),
@@ -77,7 +78,10 @@ def _read_csv(text: str, types: list[Any]) -> Any:
         ),
         pyarrow.csv.ParseOptions(quote_char=False),
         pyarrow.csv.ConvertOptions(
-            column_types=named, null_values=["?", " ?"], strings_can_be_null=True, check_utf8=False
+            column_types=named,
+            null_values=["?", " ?"],
+            strings_can_be_null=keeps_texts,
+            check_utf8=False,
         ),
         memory_pool=pa.system_memory_pool(),
     )
@@ -97,7 +101,7 @@ def _numbers(column: Any) -> Array:
 
 def _labels(coded: Any, parsers: CellParsers, index: int) -> Array:
     convert = parsers[index]
-    # Only a bare ? is null, and it is not in the dictionary.
+    # A bare ? is either null or in the dictionary.
     values = [convert(_decode(cell)) for cell in coded.dictionary.to_pylist()]
     codes = numpy_view(coded.indices, np.int32)
     if coded.null_count:
