@@ -224,3 +224,13 @@ def test_monotone_labels_are_listed_in_order():
     model = treexml.build(SAMPLES / "churn.csv", algorithm="compact", monotone={"contract": order})
     assert cli(*build, "contract=" + ",".join(order)).stdout == model.to_xml().decode()
     assert "write NAME=up" in cli(*build, "contract=yearly", status=2).stderr
+
+
+def test_a_command_that_learns_twice_warns_once(tmp_path):
+    (tmp_path / "policy.xml").write_text(
+        '<root><complaints lt="3">stayed</complaints>'
+        '<complaints ge="3" fixed="true">left</complaints></root>'
+    )
+    steering = ("--start", "policy.xml", "--min-rows", "20%")
+    done = cli("build", SAMPLES / "churn.csv", *steering, "--cv", "2", cwd=tmp_path)
+    assert done.stderr.count("does not apply to fixed leaves") == 1

@@ -17,7 +17,7 @@ from types import FrameType
 
 import click
 
-from treexml.cli.console import TerminalListener, say, show_warning
+from treexml.cli.console import TerminalListener, say, warning_printer
 from treexml.errors import OptionError, TreeXMLError, TreeXMLWarning, name_options_as_flags
 from treexml.runtime import jobs
 from treexml.runtime.files import remove_temporary_files
@@ -110,8 +110,8 @@ def _treexml() -> None:
 def run(arguments: list[str] | None = None) -> None:
     """Run one command, by default the one in `sys.argv`, and raise SystemExit with its status."""
     with name_options_as_flags(), warnings.catch_warnings():
-        warnings.simplefilter("default", TreeXMLWarning)
-        warnings.showwarning = show_warning
+        warnings.simplefilter("always", TreeXMLWarning)
+        warnings.showwarning = warning_printer()
         # Windows shells do not expand wildcards. Click does, but only if `arguments` is None.
         _treexml.main(arguments, prog_name="treexml")
 

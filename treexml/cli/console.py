@@ -10,7 +10,7 @@ import io
 import os
 import sys
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any, BinaryIO, cast
 
@@ -37,9 +37,19 @@ def say(*lines: str) -> None:
         print(printable(line), file=sys.stderr)
 
 
-def show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    """Stand in for `warnings.showwarning`, and leave out the file and line of Python code."""
-    say(f"Warning: {message}")
+def warning_printer() -> Callable[..., None]:
+    """Return a stand-in for `warnings.showwarning` that prints each text once, and no Python code.
+
+    One command may learn twice, as ``build --cv`` does, and would then repeat its warnings.
+    """
+    shown: set[str] = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            say(f"Warning: {message}")
+
+    return show
 
 
 def describe_size(model: "treexml.Model") -> str:
