@@ -35,6 +35,14 @@ def test_a_table_given_three_times_gives_the_same_splits(task):
     assert trees[0].splits == trees[1].splits
 
 
+def test_one_much_repeated_row_leaves_the_detail_of_the_others():
+    a, b = np.random.default_rng(3).random((2, 100)).round(3)
+    once = treexml.prepare(table(a=a, b=b, y=a + b))
+    repeated = once.take(np.r_[:100, [int((a + b).argmin())] * 60])
+    assert repeated.copies() is not None
+    assert treexml.build(repeated).evaluate(once.data).r2 > 0.85
+
+
 def test_shrunk_numbers_stay_near_their_rows_and_add_up_to_the_true_total():
     chance = np.random.default_rng(4)
     car = chance.choice(["small", "van", "sports"], 1000, p=[0.85, 0.11, 0.04])

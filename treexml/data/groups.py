@@ -58,7 +58,7 @@ def group_numbers(data: Dataset, index: int) -> Array:
 def design_effect(groups: Array, targets: Array, are_classes: bool) -> float:
     """Return how many rows tell as much about the target as one independent row would (Kish).
 
-    That is k for k copies of each row, and 1 for groups whose rows are no more alike than others.
+    That is k if each subject's k rows have one target, and 1 if they are no more alike than others.
     """
     if are_classes:  # The sums below for one-hot vectors, without making them.
         shares, sizes = np.bincount(targets) / len(targets), np.bincount(groups)
@@ -104,6 +104,16 @@ def find_copies(data: Dataset, target: int) -> Array | None:
     is_copied = _are_too_rare_to_coincide(data, features, patterns, whole_rows)
     groups = np.where(is_copied[patterns], patterns, n_patterns + _repeats(whole_rows, classes))
     return groups if _are_many_copies(groups, classes) else None
+
+
+def times_given(copies: Array, targets: Array, are_classes: bool) -> float:
+    """Return how often a typical row is given: the median in each class, averaged over the classes.
+
+    The design effect would not do, since one much repeated row would make it large for all rows.
+    """
+    times = np.bincount(copies)[copies]
+    classes = targets if are_classes else np.zeros(len(times))
+    return float(np.mean([np.median(times[classes == label]) for label in np.unique(classes)]))
 
 
 def random_bits(n: int) -> Array:

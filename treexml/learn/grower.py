@@ -163,10 +163,11 @@ class Grower:
         """How many rows compact counts as one, if it prunes: k for rows that are given k times."""
         if not self.settings.prune or self.groups is None:
             return 1.0
-        from treexml.data.groups import design_effect
+        from treexml.data.groups import design_effect, times_given
 
+        measure = times_given if self.training.groups is None else design_effect
         target = self.table.target
-        return design_effect(self.groups, target.values, not isinstance(target, NumberTarget))
+        return measure(self.groups, target.values, not isinstance(target, NumberTarget))
 
     @cached_property
     def observed_target(self) -> Target:
