@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from treexml.data.dataset import Array
 from treexml.data.entropy import BITS_PER_NAT, information, xlogx
-from treexml.learn.engine.arrays import EQUAL, clear, copy, total
+from treexml.learn.engine.arrays import EQUAL, clear, copy, last_at_most, total
 from treexml.learn.engine.splitter import (
     OpenNode,
     fill_value_histogram,
@@ -21,6 +21,8 @@ from treexml.runtime.jit import inner_kernel
 NO_GAIN = -1.0  # The gain of a feature that allows no split.
 MISSING_BRANCH_PENALTY = 4.0  # The bits that a default branch must gain over sharing the rows.
 _SAFE_DIVISOR = 1e-3  # A smaller weight may be mostly rounding error.
+_LONG_RUN = 24  # More rows of one value than this are quicker to move as a block.
+_N_SUMS = 4
 
 
 class MultiwayGain(NamedTuple):
@@ -103,8 +105,10 @@ def best_cut(table: Table, node: OpenNode, feature: int, min_side: float) -> Cut
     """Find the cut of a number with the best gain, and the lowest such cut on a tie.
 
     A cut must leave a weight of `min_side` on each side. One pass over the sorted index moves the
-    rows from the right side to the left one by one. The zeros have no entries, and move all at
-    once.
+    rows from the right side to the left one by one. A long run of one value moves all at once, and
+    so do the zeros, which have no entries.
+
+    It overwrites `node.buffers`, but for the codes.
 
     Logarithms are slow, so they are taken only where the gain could be a new best. Moving weight w
     of one class raises the gain by at most w log r, where r is that class's share of the left side
@@ -149,8 +153,13 @@ def best_cut(table: Table, node: OpenNode, feature: int, min_side: float) -> Cut
                     to_beat = gain + EQUAL * node.weight
         previous = code
         if at_zeros:
-            _move_zeros(entries[i:], weights, classes, left, right)
+            _move_block(node, entries[i:], True)
             ceiling, moved, zero_code = math.inf, total(left), NO_ZERO
+            continue
+        if i + _LONG_RUN < len(entries) and entries[i + _LONG_RUN] >> ROW_BITS == code:
+            end = i + 1 + last_at_most(entries[i:], code << ROW_BITS | ROW_MASK)
+            _move_block(node, entries[i:end], False)
+            ceiling, moved, i = math.inf, total(left), end
             continue
         position = entries[i] & ROW_MASK
         k, weight = classes[position], weights[position]
@@ -167,15 +176,22 @@ def best_cut(table: Table, node: OpenNode, feature: int, min_side: float) -> Cut
 
 
 @inner_kernel
-def _move_zeros(later: Array, weights: Array, classes: Array, left: Array, right: Array) -> None:
-    """Move the zeros to the left. They are all that is on the right, except the `later` entries."""
+def _move_block(node: OpenNode, entries: Array, is_complement: bool) -> None:
+    """Move the rows of `entries` from the right side to the left, or else all the other rows there.
+
+    Adding to a sum has to wait for the addition before. So the rows take turns among several sums,
+    which is twice as fast.
+    """
+    left, right, sums, _ = node.buffers
+    for turn in range(_N_SUMS):
+        clear(sums[turn])
+    for i in range(len(entries)):
+        position = entries[i] & ROW_MASK
+        sums[i % _N_SUMS, node.targets[position]] += node.weights[position]
     for k in range(len(left)):
-        left[k] += right[k]
-        right[k] = 0
-    for entry in later:
-        right[classes[entry & ROW_MASK]] += weights[entry & ROW_MASK]
-    for k in range(len(left)):
-        left[k] -= right[k]
+        count = total(sums[:_N_SUMS, k])
+        left[k] += right[k] - count if is_complement else count
+        right[k] = count if is_complement else right[k] - count
 
 
 @inner_kernel
