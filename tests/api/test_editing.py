@@ -200,3 +200,26 @@ def test_a_branch_that_no_record_can_take_is_refused():
     editor = treexml.edit(WEATHER).split((), "humidity", 80)
     with pytest.raises(treexml.OptionError, match="humidity > 90, where humidity <= 80"):
         editor.split((0,), "humidity", 90)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {
+            "algorithm": "c45",
+            "cost": {"yes": 1, "no": 3},
+        },  # No `min_leaf`, which would alter costs.
+        {"algorithm": "c45", "j48": "-O -B -S -A -J", "confidence": 0.1, "min_leaf": 1},
+        {"algorithm": "compact", "prune": False, "min_rows": "20%", "max_depth": 2},
+    ],
+)
+def test_a_model_gives_back_the_options_that_it_was_made_with(options):
+    model = treexml.build(SAMPLES / "weather.arff", **options)
+    roles = {"target": "play", "task": "classification"}
+    assert treexml.Editor.options_of(model) == roles | options
+
+
+def test_a_start_with_no_room_to_grow_keeps_its_answers():
+    editor = treexml.edit(SAMPLES / "rents.csv", max_leaves=2).split((), "area")
+    again = treexml.build(SAMPLES / "rents.csv", max_leaves=2, start=editor.model)
+    assert again.to_xml() == editor.model.to_xml()

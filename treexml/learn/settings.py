@@ -5,13 +5,14 @@ C4.5's options may also come as the string in which Weka writes them, such as ``
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict
 
 from treexml.data.attribute import Attribute
 from treexml.data.notation import format_number
 from treexml.errors import OptionError, option, quoted
+from treexml.tree.outcomes import default_costs
 
 if TYPE_CHECKING:
     from treexml.tree import Tree
@@ -81,6 +82,13 @@ _MOST_MIN_LEAF = 1e15
 _SHRINKAGE_DIGITS = 3
 # The settings by which a user steers the learner. `learn.steering` is loaded only for these.
 STEERING = ("start", "first", "min_rows", "round_thresholds", "monotone", "positive")
+# How to read each setting of a header that is also a keyword.
+_READERS: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(("max_leaves", "max_depth"), int),
+    **dict.fromkeys(("min_leaf", "confidence"), float),
+    **dict.fromkeys(("prune", "round_thresholds"), lambda text: text == "true"),
+    "min_rows": str,
+}
 
 Cost = Mapping[Any, float] | Literal["balanced"]
 CostMatrix = str | os.PathLike[str] | Mapping[Any, Mapping[Any, float]]
@@ -244,6 +252,38 @@ class Settings:
         if not self.prune:
             explicit["prune"] = False
         return dict(sorted(explicit.items()))
+
+
+def options_of(tree: "Tree") -> dict[str, Any]:
+    """Return the keywords of `build` that a tree records. This undoes `Settings.for_header`."""
+    if tree.bare:  # It names neither its target nor how it was made.
+        return {}
+    header, target = tree.about.settings, tree.attributes[tree.target]
+    options: dict[str, Any] = {"target": target.name}
+    options["task"] = "classification" if tree.classes else "regression"
+    if header.get("algorithm") in ALGORITHMS:  # An imported tree may have another.
+        options["algorithm"] = header["algorithm"]
+        # A header states its defaults too, but to give one is not always the same as to omit it.
+        usual = Settings(header["algorithm"]).for_target(target).for_header()
+        given = {name.replace("-", "_"): t for name, t in header.items() if t != usual.get(name)}
+        options |= {name: read(given[name]) for name, read in _READERS.items() if name in given}
+        if flags := [f for f, name in _SWITCHES.items() if name in given and name not in options]:
+            options["j48"] = " ".join(flags)
+    for index, way in tree.about.monotone.items():
+        # Labels are listed, lowest answer first, because a table may not know their order.
+        labels = list(tree.attributes[index].values[:: 1 if way == "up" else -1])
+        options.setdefault("monotone", {})[tree.attributes[index].name] = labels or way
+    if tree.about.positive is not None:
+        options["positive"] = tree.classes[tree.about.positive]
+    if (matrix := getattr(tree.outcome, "costs", None)) is not None:
+        rows = dict(zip(tree.classes, matrix.tolist(), strict=True))
+        if (matrix == default_costs(len(matrix)) * matrix.max(axis=1, keepdims=True)).all():
+            options["cost"] = {label: max(row) for label, row in rows.items()}
+        else:
+            options["cost_matrix"] = {
+                label: dict(zip(tree.classes, row, strict=True)) for label, row in rows.items()
+            }
+    return options
 
 
 def _fraction_error(name: str, fraction: float) -> OptionError:

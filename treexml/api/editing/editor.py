@@ -24,7 +24,7 @@ from treexml.data.roles import Training
 from treexml.errors import OptionError, counted, phrased
 from treexml.formats.registry import DataSource, RecordSource
 from treexml.learn.draft import InnerNode
-from treexml.learn.settings import Settings
+from treexml.learn.settings import Settings, options_of
 from treexml.learn.steering.counting import Place
 from treexml.learn.steering.sketch import Sketch
 from treexml.learn.steering.steerer import Finished, Steerer
@@ -97,6 +97,11 @@ class Editor:
         # By depth: the split, the branch and the rows of the path that was last followed.
         self._followed: list[tuple[Split, int, Place]] = []
         self._viewer = SplitViewer(self._steerer.grower, self._tree)
+
+    @staticmethod
+    def options_of(model: Model) -> dict[str, Any]:
+        """Return the keywords of `edit` under which work on a model goes on as it began."""
+        return options_of(model.tree)
 
     # Looking.
 

@@ -148,7 +148,7 @@ def view_node(tree: Tree, number: int, path: Path, classes: Sequence[Any]) -> No
         leaf=int(tree.leaf_numbers[number]) or None,
         answer=classes[decision] if classes else decision,
         is_fixed=number in tree.fixed,
-        note=tree.notes.get(number, ""),
+        note=tree.notes.get(number, "") if path else tree.about.note,
         children=tuple((*path, branch) for branch in range(len(tree.children[number]))),
     )
 

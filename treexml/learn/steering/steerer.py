@@ -146,7 +146,11 @@ class Steerer:
         attributes, whole = self.grower.training.data.attributes, replace(grown.draft, kept=kept)
         drafts = cut_to_sizes(whole, possible, attributes, self.settings, tuning)
         return [
-            self._finish_grown(replace(grown, draft=draft, shrinkage=tuning.shrinkage), kept, size)
+            self.finish(sketch, size)  # With no room for another leaf, it keeps its shrinkage too.
+            if kept and size == sketch.draft.n_leaves
+            else self._finish_grown(
+                replace(grown, draft=draft, shrinkage=tuning.shrinkage), kept, size
+            )
             for draft, size in zip(drafts, sizes, strict=True)
         ]
 
