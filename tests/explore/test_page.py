@@ -323,6 +323,47 @@ def test_a_sheet_can_be_chosen_in_the_message(user, tmp_path):
     user.page.locator(".message").get_by_label("Sheet").select_option(label="south")
     user.wait()
     assert "south wind" in user.text(".columns")
+    user.page.get_by_text("Reading the file").click()
+    user.choose("Sheet", "north")
+    assert "north wind" in user.text(".columns")
+
+
+def test_a_warning_about_the_table_shows_once(user):
+    rows = [f"{i // 4},{i % 7},{'ab'[i // 4 % 2]}" for i in range(200)]
+    user.drop("t.csv", "\n".join(["patient_id,dose,y", *rows]).encode())
+    assert user.text("body").count("'patient_id'") == 1
+
+
+def test_a_second_tab_cannot_edit_a_tree_that_it_has_not_seen(user):
+    user.click("weather.arff", "Build the tree")
+    other = User(user.page.context.new_page())
+    other.page.goto(user.page.url)
+    other.wait()
+    other.click("Options", "Grow by hand", "windy", "Split here")
+    user.click("Prune")
+    assert "another tab" in user.text("#messages")
+    assert "windy" in user.text("#picture")
+    assert (
+        user.download() == treexml.edit(SAMPLES / "weather.arff").split((), "windy").model.to_xml()
+    )
+
+
+def test_a_build_can_be_followed_and_cancelled_after_a_reload(user, stall):
+    user.click("weather.arff")
+    has_begun = stall()
+    user.button("Build the tree").click()
+    assert has_begun.wait(60)
+    user.page.reload()
+    user.page.get_by_text("Building…").wait_for()
+    user.click("Cancel")
+    assert "outlook" in user.text(".columns")
+
+
+def test_regrouped_branches_keep_the_numbers_that_the_user_sees(user):
+    user.click("weather.arff", "Grow by hand", "outlook")
+    user.choose("Branch of sunny", "3")
+    lines = user.page.locator(".branches").last.locator("tbody tr").all_inner_texts()
+    assert [(line[0], "sunny" in line) for line in lines] == [("2", False), ("3", True)]
 
 
 def test_advice_on_a_build_or_an_edit_takes_one_step(user):

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,6 +13,10 @@ import treexml
 from tests.explore.client import Client, words
 from tests.helpers import SAMPLES, cli
 from treexml.explore import Session, serve
+from treexml.explore.options import quote_for_windows
+from treexml.runtime import jobs
+
+LENS_COSTS = {"hard": {"none": 4, "soft": 2}, "none": {"hard": 0.5}}
 
 
 def start(client, sample, method="build", **options):
@@ -118,8 +123,57 @@ def test_a_cancelled_build_changes_nothing(client, stall):
         assert has_begun.wait(60)
         assert b"Building" in client.request(f"/{client.token}/progress").body
         client.request(f"/{client.token}/cancel", b"")
-        assert reply.result() == {"is_cancelled": True}
+        assert reply.result()["is_cancelled"]
     assert client.call("state") == before
+
+
+def test_cancelling_an_edit_does_not_wait_for_the_compiler(client, monkeypatch):
+    before = start(client, "weather.arff", "start_by_hand")
+    has_begun, may_end, grow = threading.Event(), threading.Event(), treexml.Editor.grow
+
+    def compile_and_grow(editor, node):
+        has_begun.set()
+        jobs.map_in_order(may_end.wait, [60], in_threads=True)  # As `Cache.compile` waits.
+        grow(editor, node)
+
+    monkeypatch.setattr(treexml.Editor, "grow", compile_and_grow)
+    with ThreadPoolExecutor() as threads:
+        reply = threads.submit(client.attempt, "edit", action="grow", node=[], arguments={})
+        assert has_begun.wait(60)
+        client.request(f"/{client.token}/cancel", b"")
+        assert reply.result()["is_cancelled"]
+        may_end.set()
+    assert client.call("state") == before
+
+
+def test_a_tab_that_has_missed_a_change_can_make_none(client):
+    start(client, "weather.arff")
+    seen = client.attempt("state")["revision"]
+    latest = client.call("start_by_hand")
+    reply = json.loads(client.post(f"undo?revision={seen}").body)
+    assert reply["is_stale"]
+    assert reply["state"] == latest
+    assert "is_stale" not in json.loads(client.post(f"undo?revision={reply['revision']}").body)
+
+
+def test_edits_outlast_any_number_of_builds_and_stay_unsaved(client):
+    start(client, "weather.arff")
+    client.edit("note", [], text="mine")
+    for _ in range(8):
+        assert not client.call("build")["is_saved"]
+    while client.call("node", node=[], n_candidates=0)["note"] != "mine":
+        client.call("undo")
+    client.call("apply_options")
+    client.download()
+    assert client.call("build")["is_saved"]
+
+
+def test_with_costs_the_main_score_is_the_cost(client):
+    first, second, *_ = start(client, "churn.csv", cost={"left": 8}, max_leaves=3)["tree"]["scores"]
+    rows, held_out = treexml.holdout(SAMPLES / "churn.csv", 30)
+    result = treexml.build(rows, cost={"left": 8}, max_leaves=3).evaluate(held_out)
+    assert (first["title"], first["value"]) == ("Cost per row", f"{result.mean_cost:.3f}")
+    assert second["value"] == f"{result.baseline_cost:.3f}"
 
 
 @pytest.mark.parametrize(
@@ -127,6 +181,8 @@ def test_a_cancelled_build_changes_nothing(client, stall):
     [
         ("loans.arff", {"j48": "-B -A -C 0.1 -M 9", "cost": {"decline": 3}}),
         ("weather.arff", {"prune": False, "min_leaf": 1}),
+        ("weather.arff", {"j48": "-O -S -J"}),
+        ("contact-lenses.arff", {"cost_matrix": LENS_COSTS}),
         ("weather.arff", {"monotone": {"outlook": ["overcast", "rainy", "sunny"]}}),
         ("rents.csv", {"max_leaves": 4, "min_rows": "10%", "monotone": {"area": "up"}}),
     ],
@@ -172,6 +228,7 @@ def test_each_download_is_the_librarys_own(client):
     [
         ("weather.arff", {"algorithm": "id3", "ignore": ["windy"], "group": False}),
         ("loans.arff", {"cost": {"decline": 3}, "j48": "-B -M 30", "holdout": 60, "seed": 4}),
+        ("contact-lenses.arff", {"cost_matrix": LENS_COSTS}),
         ("rents.csv", {"max_depth": 2, "round_thresholds": True, "monotone": {"area": "up"}}),
     ],
 )
@@ -197,6 +254,20 @@ def test_the_command_and_the_python_repeat_the_work(client, sample, options, tmp
     client.call("apply_options")
     client.edit("note", [0], text='it\'s "$HOME"')
     assert re.sub(rb' max-leaves="\d+"', b"", repeat()) == client.download()
+
+
+@pytest.mark.parametrize(
+    ("word", "quoted"),
+    [
+        ("--max-leaves", "--max-leaves"),
+        (r"C:\data\кредит.csv", r"C:\data\кредит.csv"),
+        ("my table.csv", '"my table.csv"'),
+        ("plan=a,b|c", '"plan=a,b|c"'),
+        ('$(size) in "', '"`$(size) in """'),
+    ],
+)
+def test_a_command_for_windows_has_double_quotes(word, quoted):
+    assert quote_for_windows(word) == quoted
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,13 @@
 The page holds them in one dict, under the names of the library's keywords. None of them is a path.
 """
 
+import os
+import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-import treexml
-from treexml.errors import OptionError, option, quoted, warn
+from treexml.errors import OptionError, option, quoted
 
 Options = dict[str, Any]
 _Types = Mapping[str, tuple[type, ...]]
@@ -30,28 +31,10 @@ LEARNING: _Types = {
     **dict.fromkeys(("max_leaves", "max_depth", "min_leaf", "confidence"), _NUMBER),
     **dict.fromkeys(("prune", "round_thresholds"), _SWITCH),
     "cost": (str, dict),
-    "monotone": (dict,),
+    **dict.fromkeys(("monotone", "cost_matrix"), (dict,)),  # A matrix as a text could be a path.
 }
 TESTING: _Types = {"holdout": _NUMBER, "seed": (int,)}
 _ALL = {**PREPARING, **LEARNING, **TESTING}
-
-# How to read the settings in a model's header that are also options of the page.
-_HEADER_SETTINGS: dict[str, Callable[[str], object]] = {
-    "max_leaves": int,
-    "max_depth": int,
-    "min_leaf": float,
-    "confidence": float,
-    "min_rows": str,
-    "round_thresholds": lambda text: text == "true",
-}
-# The other settings of J48. A header names one only if its flag was given.
-_J48_FLAGS = {
-    "binary": "-B",
-    "collapse": "-O",
-    "laplace": "-A",
-    "mdl-correction": "-J",
-    "subtree-raising": "-S",
-}
 
 
 def check(options: Options) -> None:
@@ -68,53 +51,35 @@ def among(options: Options, names: _Types) -> Options:
     return {name: value for name, value in options.items() if name in names}
 
 
-def of_model(model: treexml.Model) -> Options:
-    """Return the options under which work on a saved model goes on."""
-    if model.tree.bare:  # It names neither its target nor how it was made.
-        return {}
-    options: Options = {"target": model.target}
-    options["task"] = "classification" if model.classes else "regression"
-    if model.settings.get("algorithm") in treexml.ALGORITHMS:
-        options["algorithm"] = model.settings["algorithm"]
-    for name, convert in _HEADER_SETTINGS.items():
-        if text := model.settings.get(name.replace("_", "-")):
-            options[name] = convert(text)
-    if model.settings.get("prune") == "false":
-        options["prune"] = False
-    if flags := [flag for name, flag in _J48_FLAGS.items() if name in model.settings]:
-        options["j48"] = " ".join(flags)
-    tree = model.tree
-    if tree.about.monotone:
-        ways = {tree.attributes[index]: way for index, way in tree.about.monotone.items()}
-        # Labels are listed, lowest answer first, because a table may not know their order.
-        options["monotone"] = {
-            column.name: list(column.values[:: 1 if way == "up" else -1]) or way
-            for column, way in ways.items()
-        }
-    if tree.about.positive is not None:
-        options["positive"] = tree.classes[tree.about.positive]
-    if (matrix := getattr(tree.outcome, "costs", None)) is not None:
-        rows = dict(zip(tree.classes, matrix.tolist(), strict=True))
-        options["cost"] = {label: max(row) for label, row in rows.items()}
-        if any(sorted(row) != [0, *[max(row)] * (len(row) - 1)] for row in rows.values()):
-            warn(
-                "this model has a matrix of costs, and the page has one cost for each class; it"
-                f" took the largest of each, so check {option('cost')}"
-            )
-    return options
-
-
 def command_line(table: str, options: Options, output: str) -> str:
-    """Return the ``treexml build`` command that has these options."""
-    table, output = (shlex.quote(f"./{p}" if p.startswith("-") else p) for p in (table, output))
-    return " ".join(["treexml build", table, *_flags(options), "-o", output])
+    """Return the ``treexml build`` command that has these options, for this system's shell."""
+    table, output = (f"./{path}" if path.startswith("-") else path for path in (table, output))
+    words = ["treexml", "build", table, *_flags(options), "-o", output]
+    return " ".join(map(quote_for_windows if os.name == "nt" else shlex.quote, words))
 
 
 def _flags(options: Options) -> Iterator[str]:
     for name, value in options.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            yield f"--{flag}" if value else f"--no-{flag}"
+            continue
         if isinstance(value, dict):
             value = [f"{k}={','.join(v) if isinstance(v, list) else v}" for k, v in value.items()]
-        yield from (option(name, item) for item in (value if isinstance(value, list) else [value]))
+        for item in value if isinstance(value, list) else [value]:
+            yield from (f"--{flag}", str(item))
+
+
+def quote_for_windows(word: str) -> str:
+    """Quote a word for PowerShell. Unless it has a ``$`` or a backtick, cmd reads it alike."""
+    if re.fullmatch(r"--?[\w-]+|\w[\w.:=/\\-]*", word):
+        return word
+    return '"' + re.sub("[$`“”„]", r"`\g<0>", word).replace('"', '""') + '"'
+
+
+def inline_matrix(matrix: Mapping[str, Mapping[str, float]]) -> str:
+    """Write costs as Weka's options do, and so as the command line takes them: ``[0 1; 5 0]``."""
+    return f"[{'; '.join(' '.join(map(str, row.values())) for row in matrix.values())}]"
 
 
 def python_lines(table: str, options: Options, start: str | None) -> list[str]:

@@ -4,6 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -80,7 +81,7 @@ class Job(jobs.Listener):
         try:
             yield update
         finally:
-            self._tasks.pop()
+            self._tasks = [other for other in self._tasks if other is not task]
 
 
 def uninterrupted(work: Callable[[], _T]) -> _T:
@@ -94,6 +95,28 @@ def abandonable(title: str, work: Callable[[], _T]) -> _T:
     with jobs.current_listener().task(title) as update:
         ((_, result),) = jobs.as_completed(lambda call: call(), [work], lambda: update(0))
     return result
+
+
+def interruptible(work: Callable[[], _T]) -> _T:
+    """Do work that may change something, so that cancelling also ends its wait for the compiler.
+
+    Unlike `abandonable`, this waits until the work has stopped. If it ends anyway, it counts.
+    """
+    outcome: Future[_T] = Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(work())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    try:
+        abandonable("Working", run)
+    except Cancelled:
+        if outcome.cancel() or outcome.exception():
+            raise
+    return outcome.result()
 
 
 class Messages:

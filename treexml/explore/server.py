@@ -30,7 +30,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 import treexml
 from treexml import limits
 from treexml.errors import OptionError, option
-from treexml.explore.runner import Cancelled, Messages, Runner, uninterrupted
+from treexml.explore.runner import Cancelled, Messages, Runner, interruptible, uninterrupted
 from treexml.explore.session import SAMPLES, Session, Upload
 
 _HOST = "127.0.0.1"
@@ -119,6 +119,7 @@ class _Guard:
 class _Routes:
     def __init__(self, session: Session, token: str) -> None:
         self._session, self._token, self.runner = session, token, Runner()
+        self._revision = 0  # It counts the changes, so that a tab can tell that it has missed one.
         # These are all that is ever served, so no request leads to the disk.
         own = [*(files(__package__) / "static").iterdir()]
         own.append(files("treexml") / "export" / "templates" / "page" / "look.css")
@@ -167,20 +168,30 @@ class _Routes:
                 keywords = inspect.signature(method).bind(**json.loads(body)).arguments
             except (TypeError, ValueError) as error:
                 raise HTTPException(400, str(error)) from None
-        job = partial(self._reply, partial(method, **keywords), is_change=name not in _QUESTIONS)
-        try:
-            return await run_in_threadpool(self.runner.run, job)
-        except Cancelled:
-            return JSONResponse({"is_cancelled": True})
-
-    def _reply(self, call: Callable[[], Any], is_change: bool) -> Response:
-        messages, result = Messages(), None
-        with messages.collect():
-            result = call()
-        reply = {"refusal": messages.refusal, "warnings": messages.warnings, "result": result}
-        if is_change:  # It has been made by now, so the page must hear of it.
-            reply["state"] = uninterrupted(self._session.state)
+        seen = request.query_params.get("revision")
+        job = partial(self._reply, partial(method, **keywords), name not in _QUESTIONS, seen)
+        reply = await run_in_threadpool(self.runner.run, job)
         return Response(json.dumps(reply, default=str), media_type="application/json")
+
+    def _reply(self, call: Callable[[], Any], is_change: bool, seen: str | None) -> dict[str, Any]:
+        """Make a call, unless the revision that its page has `seen` is not the latest."""
+        messages, reply = Messages(), dict[str, Any](result=None)
+        if is_stale := seen not in (None, str(self._revision)):
+            reply["is_stale"] = True  # Its path may now lead to another node, or to another tree.
+        else:
+            try:
+                with messages.collect():
+                    reply["result"] = interruptible(call)
+            except Cancelled:
+                reply["is_cancelled"] = True
+            self._revision += is_change
+        if is_change or is_stale:
+            reply["state"] = uninterrupted(self._session.state)
+        return reply | {
+            "refusal": messages.refusal,
+            "warnings": messages.warnings,
+            "revision": self._revision,
+        }
 
 
 async def _read_body(request: Request) -> bytes:

@@ -8,10 +8,11 @@ import base64
 import io
 import math
 import os
-from collections import deque
+from collections.abc import Sequence
 from copy import copy
 from functools import cached_property, partial
 from importlib.resources import files
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any, NamedTuple
 
@@ -32,7 +33,7 @@ SAMPLES = {
 _EDITS = ("split", "grow", "prune", "fix", "note")
 _USUAL_HOLDOUT = 30  # Percent.
 _LEAST_ROWS_TO_HOLD_OUT = 100  # A smaller table needs all its rows to learn from.
-_MOST_TREES = 6  # Undo goes back through this many builds. Each holds a copy of the rows.
+_MOST_TREES = 6  # Undo goes back through this many. Each holds a copy of the rows.
 _TUNED = (
     "This tree was shaped by hand or started from a saved one. If these rows played a part in that,"
     " the scores flatter it."
@@ -138,7 +139,7 @@ class Work:
         self.editor = treexml.edit(rows, start=start and start.model, **among(options, LEARNING))
         if is_built:
             self.editor.grow()
-        self.saved_model: treexml.Model | None = None
+        self.downloaded_steps: Sequence[object] | None = None
         self._evaluation = self.editor.model, self.editor.model.evaluate(self._scored_rows)
         lines = page_options.python_lines(table_name, options, start and start.expression)
         self._opening = [*(start.script if start else ()), *lines]
@@ -148,10 +149,14 @@ class Work:
         return len(self.editor.steps) - self.is_built
 
     @property
+    def is_downloaded(self) -> bool:
+        return self.downloaded_steps == self.editor.steps
+
+    @property
     def is_saved(self) -> bool:
         """Whether no edit would be lost with this tree."""
         is_untouched = not self.n_edits and (self.start is None or self.start.is_saved)
-        return is_untouched or self.saved_model is self.editor.model
+        return is_untouched or self.is_downloaded
 
     @property
     def evaluation(self) -> treexml.Evaluation:
@@ -183,7 +188,7 @@ class Session:
         self._options = options or {}
         self._table: Table | None = None
         self._waiting_model: Upload | None = None  # One that was opened before its table.
-        self._works: deque[Work] = deque(maxlen=_MOST_TREES)  # The last is the current one.
+        self._works: list[Work] = []  # The last is the current one.
         self._undone: list[Work | None] = []  # None stands for an edit, which its editor keeps.
 
     def state(self) -> dict[str, Any]:
@@ -198,8 +203,14 @@ class Session:
             "waiting_model": self._waiting_model and self._waiting_model.name,
             "can_undo": bool(self._works),
             "can_redo": bool(self._undone),
-            "is_saved": not self._works or self._work.is_saved,
+            "is_saved": self._is_saved,
         }
+
+    @property
+    def _is_saved(self) -> bool:
+        """Whether no tree has edits that would be lost, since the last one that was downloaded."""
+        since = takewhile(lambda work: not work.is_downloaded, reversed(self._works))
+        return all(work.is_saved for work in since)
 
     def _describe_tree(self) -> dict[str, Any]:
         work = self._work
@@ -227,7 +238,7 @@ class Session:
         if self._table is None or (self._table.data is None and self._table.training is None):
             self._waiting_model = upload
             return
-        options = among(self._options, {**PREPARING, **TESTING}) | page_options.of_model(model)
+        options = among(self._options, {**PREPARING, **TESTING}) | treexml.Editor.options_of(model)
         table = self._table_for(options)
         if (rows := table.training) is None:
             raise Refusal(
@@ -286,6 +297,8 @@ class Session:
         effective = self._effective(options)
         make = partial(Work, table.name, table.training, effective, start, is_built)
         self._works.append(abandonable("Building", make))
+        if len(self._works) > _MOST_TREES:  # The oldest goes, but one without edits goes first.
+            self._works.remove(min(self._works[:-1], key=lambda work: not work.is_saved))
         self._undone.clear()
         self._table, self._options = table, options
 
@@ -344,7 +357,7 @@ class Session:
         content: str | bytes
         if form == "xml":
             content, ending = model.to_xml(), ".xml"
-            work.saved_model = model
+            work.downloaded_steps = work.editor.steps
         elif form == "report":
             content, ending = abandonable("Reporting", work.report), "-report.html"
         elif form == "sample":  # The command line needs it as a file.
@@ -364,6 +377,11 @@ class Session:
         work, table, xml = self._work, self._table_for(self._options), f"{self._stem}.xml"
         needs_xml = not work.is_built or work.n_edits > 0
         options, output = work.options, xml
+        if "cost_matrix" in options:  # The tree has its costs in the order of this table's classes.
+            matrix = treexml.Editor.options_of(work.editor.model).get("cost_matrix")
+            options = options | {
+                "cost_matrix": page_options.inline_matrix(matrix or options["cost_matrix"])
+            }
         if needs_xml:  # With no room for another leaf, the learner adds nothing to the tree.
             options = options | {"start": xml, "max_leaves": work.editor.model.n_leaves}
             output = f"{self._stem}-again.xml"

@@ -84,7 +84,9 @@ def tree(model: treexml.Model, evaluation: treexml.Evaluation) -> Json:
     names = {"r2": "R²", "rmse": "RMSE"}
     if model.classes:
         names = {"accuracy": "Accuracy", "baseline": "Commonest class", "auc": "AUC"}
-        names |= {"mean_cost": "Mean cost"} if evaluation.has_costs else {}
+    if model.classes and evaluation.has_costs:  # The tree then aims at cost, and not at accuracy.
+        names = {"mean_cost": "Cost per row", "baseline_cost": "With no tree", **names}
+        del names["baseline"]
     scores = [
         {
             "title": title,
@@ -94,6 +96,8 @@ def tree(model: treexml.Model, evaluation: treexml.Evaluation) -> Json:
         for name, title in names.items()
     ]
     return {
+        # Two trees' scores can be compared only if this is the same.
+        "yardstick": [model.target, evaluation.n_rows, getattr(evaluation, "baseline_cost", None)],
         "target": model.target,
         "classes": model.tree.classes,
         "shown_class": evaluation.positive if model.classes else None,
@@ -132,7 +136,7 @@ def picture(
         if not is_folded:
             waiting += ((child, (*path, i)) for i, child in enumerate(children[number]))
     svg = model.export("svg", folded=[node["number"] for node in nodes if node["is_folded"]])
-    return {"svg": svg, "nodes": nodes}
+    return {"svg": svg, "nodes": nodes, "n_nodes": len(model.tree)}
 
 
 def node(

@@ -18,6 +18,7 @@ export function drawColumns() {
   const features = columns.map((column) => column.name).filter((other) => other !== target);
   const all = make("input", {
     key: "all", type: "checkbox", ariaLabel: "Use all columns", checked: !state.options.ignore,
+    indeterminate: state.options.ignore?.length < features.length,
     onchange: (event) => use(features, event.target.checked),
   });
   const titles = [make("label.switch", {}, all, "Use"), "Predict", "Column", "Kind", "Blanks", "Distribution", "Values"];

@@ -10,7 +10,7 @@
 import { drawColumns } from "./columns.js";
 import { byId, counted, fill, make } from "./dom.js";
 import "./files.js";
-import { showRemark } from "./messages.js";
+import { showMessages, showRemark } from "./messages.js";
 import "./node.js";
 import { drawOptions } from "./options.js";
 import { drawPicture, forgetPicture } from "./picture.js";
@@ -57,7 +57,7 @@ function drawHeader() {
 // `before` is the tree that the last step has replaced, if any.
 function drawScore(before) {
   const { target, scores, rows, size, is_held_out, is_blind, is_current } = state.tree;
-  const isComparable = before?.rows === rows && before.target === target;
+  const isComparable = String(before?.yardstick) === String(state.tree.yardstick) && before.scores[0].title === scores[0].title;
   const was = isComparable && before.scores[0].value !== scores[0].value && make("span.was", {}, `was ${before.scores[0].value}`);
   byId("size").textContent = `${target}: ${size}`;
   const caution =
@@ -72,7 +72,7 @@ function drawScore(before) {
 }
 
 on("change", ({ method, isMade, before }) => {
-  const isNew = isMade && [...OPENING, ...STARTING].includes(method);
+  const isNew = isMade && [...OPENING, ...STARTING, "catch_up"].includes(method);
   const hadFocus = document.activeElement;
   drawHeader();
   if (state.table) [drawOptions, drawColumns].forEach((draw) => draw());
@@ -84,14 +84,22 @@ on("change", ({ method, isMade, before }) => {
   (isMade && method !== "set_options" ? showAndDraw : show)(next);
   if (state.tree) drawScore(before?.tree);
   if (isMade && [...STARTING, "open_model"].includes(method) && !before.is_saved) {
-    showRemark("This has replaced a tree with your edits. Undo brings it back.");
+    showRemark("An earlier tree has edits that you have not downloaded. Undo goes back to it.");
+  }
+  if (method === "catch_up") {
+    byId("save").close();
+    showMessages({});
+    showRemark("The work was changed in another tab. This one now shows it as it stands.");
   }
   if (isNew && (hadFocus === document.body || !hadFocus.checkVisibility())) byId(view === "tree" ? "picture" : "build").focus();
 });
 
 for (const name of ["open", "data", "tree"]) byId(`show-${name}`).onclick = () => showAndDraw(name);
 for (const [id, method] of Object.entries({ build: "build", "by-hand": "start_by_hand", apply: "apply_options", undo: "undo", redo: "redo" })) {
-  byId(id).onclick = () => change(method);
+  byId(id).onclick = () => {
+    if (STARTING.includes(method)) sessionStorage.setItem("view", "tree"); // In case of a reload meanwhile.
+    change(method);
+  };
 }
 byId("show-save").onclick = showDownloads;
 byId("toggle-options").onclick = () => {

@@ -13,7 +13,8 @@ const isOffered = (part) => part.name && titleOf(part.name) && state.table;
 export function message(parts, kind, onDismiss, nextStep) {
   const goOn = () => nextStep && change(nextStep);
   const controls = new Map();
-  const words = parts.map((part) => {
+  const words = parts.map((part, i) => {
+    if (parts[i + 1] && isOffered(parts[i + 1]) && !part.name) return part.replace(/\bpass $/, "choose ");
     if (!isOffered(part)) return part.text ?? part;
     const { name, value, choices } = part;
     // Advice that has a value takes one click. An option that is named as the cause gets its control.
@@ -38,10 +39,11 @@ export const showRemark = (text) => byId("messages").append(message([text], "rem
 
 export function showMessages({ refusal, warnings = [], method }, place = byId("messages")) {
   // The table's own messages stay beside its columns.
-  const ofTable = new Set(state.table?.warnings.map((parts) => JSON.stringify(parts)));
+  const textOf = (parts) => parts.map((part) => part.text ?? part).join("");
+  const ofTable = new Set(state.table?.warnings.map(textOf));
   fill(place,
     refusal && message(refusal, "refusal", dismiss, NEXT_STEPS[method]),
-    warnings.filter((parts) => !ofTable.has(JSON.stringify(parts))).map((parts) => message(parts, "warning", dismiss, NEXT_STEPS[method])));
+    warnings.filter((parts) => !ofTable.has(textOf(parts))).map((parts) => message(parts, "warning", dismiss, NEXT_STEPS[method])));
 }
 
 on("messages", (reply) => {

@@ -75,7 +75,6 @@ function draw() {
         `Gain is the share of the ${state.tree.classes.length ? "entropy" : "variance"} that a split removes. `,
         "The order is the learner's, which also allows for the number of branches and cuts."),
     ]);
-  panel.dataset.path = path;
 }
 
 const listTitle = (title) =>

@@ -54,7 +54,7 @@ const OPTIONS = {
 };
 // These make no sense once the learner, or the target, is another.
 const OF_THE_LEARNER = ["confidence", "min_leaf", "j48"];
-const OF_THE_TARGET = ["task", "algorithm", "cost", "positive", "monotone", ...OF_THE_LEARNER];
+const OF_THE_TARGET = ["task", "algorithm", "cost", "cost_matrix", "positive", "monotone", ...OF_THE_LEARNER];
 const ONLY_FOR_CLASSES = ["cost", "positive", "confidence", "j48"];
 
 export const titleOf = (name) => OPTIONS[name]?.title;
@@ -75,6 +75,7 @@ export const setOption = (name, value) =>
   changeOptions((options) => {
     if (name === "target" || name === "task") OF_THE_TARGET.forEach((other) => delete options[other]);
     if (name === "algorithm") OF_THE_LEARNER.forEach((other) => delete options[other]);
+    if (name === "cost") delete options.cost_matrix;
     if (name === "prune") delete options.confidence;
     if (name === "nominal") options.numeric = without(options.numeric, value);
     if (name === "numeric") options.nominal = without(options.nominal, value);
@@ -85,8 +86,12 @@ export const setOption = (name, value) =>
 
 const valueOf = (name) => state.options[name] ?? OPTIONS[name].usual?.() ?? "";
 
-// `offered` are the choices that a message knows of, such as a workbook's sheets.
+// By file and option: the choices that a message has named, such as a workbook's sheets.
+const knownChoices = new Map();
+
 export function control(name, offered = []) {
+  const key = `${state.table.name} ${name}`;
+  if (offered.length) knownChoices.set(key, same(offered));
   const option = OPTIONS[name];
   if (option.control) return option.control();
   if (option.type === "checkbox") {
@@ -94,7 +99,7 @@ export function control(name, offered = []) {
     const box = make("input", { key: name, type: "checkbox", checked: name in state.options, onchange });
     return make("label.switch", {}, box, option.title);
   }
-  const choices = offered.length ? same(offered) : option.choices?.();
+  const choices = knownChoices.get(key) ?? option.choices?.();
   const value = option.isList ? "" : valueOf(name);
   const input = choices?.length ? choice(name, choices, value) : entry(name, value);
   const items = option.isList ? (state.options[name] ?? []) : [];
@@ -123,11 +128,12 @@ function entry(name, value) {
 const chip = (text, onclick) => make("button.chip", { onclick, ariaLabel: `Remove ${text}` }, make("bdi", {}, text), " ×");
 
 function costControl() {
-  const { cost } = state.options;
+  const { cost, cost_matrix } = state.options;
   const ones = Object.fromEntries(state.table.classes.map((label) => [label, 1]));
   const kinds = [[null, "All alike"], ["balanced", "Balanced: rare classes count"], [ones, "By class"]];
+  if (cost_matrix) kinds.push([null, "The saved model's matrix"]);
   const onchange = ({ target }) => setOption("cost", kinds[target.selectedIndex][0]);
-  const kind = cost === undefined ? 0 : cost === "balanced" ? 1 : 2;
+  const kind = cost_matrix ? 3 : cost === undefined ? 0 : cost === "balanced" ? 1 : 2;
   const amount = (label) =>
     make("label.inline", {}, make("span", {}, "To miss ", make("bdi", {}, label)), make("input", {
       key: `cost ${label}`, type: "number", min: 0, step: "any", value: cost[label] ?? 1,
@@ -147,10 +153,10 @@ function monotoneControl() {
     key: "monotone", onchange: ({ target }) => set(target.value, "up"),
   });
   // A saved model may bring the order of a column's labels.
-  const ways = (way) => (Array.isArray(way) ? [[way, way.join(" < ")]] : same(["up", "down"]));
+  const ways = (way) => (Array.isArray(way) ? [[way, way.join(" < ")]] : [["up", "raises it"], ["down", "lowers it"]]);
   const direction = ([name, way]) =>
-    make("label.inline", {}, make("bdi", {}, name), select([...ways(way), ["", "free"]], way, {
-      key: `monotone ${name}`, title: "How the answer may move as this column rises",
+    make("label.inline", {}, make("bdi", {}, name), select([...ways(way), ["", "remove"]], way, {
+      key: `monotone ${name}`, title: "What a higher value may do to the rate or number that is predicted",
       onchange: ({ target }) => (target.value ? set(name, ways(way)[target.selectedIndex][0]) : remove(name)),
     }));
   const hasRate = chosen.size > 0 && state.table.classes.length > 0;

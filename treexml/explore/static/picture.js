@@ -63,7 +63,7 @@ export async function drawPicture() {
   const { svg } = result;
   svg.role = "none";
   svg.querySelector("title").remove(); // It would pop up all over the picture.
-  byId("unfold").textContent = room === MOST_ROOM ? "Fold" : "Unfold all";
+  byId("unfold").textContent = room === MOST_ROOM ? "Fold" : result.n_nodes > MOST_ROOM ? "Unfold more" : "Unfold all";
   byId("unfold").disabled = room !== MOST_ROOM && !result.nodes.some((node) => node.is_folded);
   nodes = new Map(result.nodes.map((node) => [String(node.path), node]));
   for (const node of nodes.values()) addControls(node, svg.querySelector(`[data-node="${node.number}"]`));
@@ -102,11 +102,12 @@ function toggle(node) {
   drawPicture();
 }
 
-byId("unfold").onclick = () => {
+byId("unfold").onclick = async () => {
   const unfolds = room !== MOST_ROOM;
   refold();
   if (unfolds) [room, isRoomFixed] = [MOST_ROOM, true];
-  drawPicture();
+  await drawPicture();
+  if (unfolds) fitAll();
 };
 
 function select(path) {

@@ -38,7 +38,8 @@ function recipe(title, text, ...remarks) {
 
 export async function showDownloads() {
   const { result, refusal } = await ask("recipes");
-  if (!result) return announce("messages", { refusal });
+  if (refusal) announce("messages", { refusal });
+  if (!result) return;
   fill(byId("save-messages"));
   byId("all-rows").hidden = !state.tree.is_held_out || !state.tree.is_current;
   byId("all-rows").firstChild.textContent = `Its answers come from the ${whole(state.tree.training_rows)} training rows.`;

@@ -20,6 +20,7 @@ export function splitEditor(path, split, action, onSplit) {
   const submit = make("button.primary", {}, action);
   const blanks = make("label.inline");
   let [lastAt, nRequests] = [split.at, 0];
+  let chosenNumbers = []; // Those that the user has given to the groups of labels. They may have gaps.
 
   async function preview(changes) {
     Object.assign(chosen, changes);
@@ -31,22 +32,31 @@ export function splitEditor(path, split, action, onSplit) {
 
   function show({ branches, gain, at, missing }) {
     const rule = (b) => make("bdi.clamped", { title: b.rule }, shortRule(split, b));
-    const lines = branches.map((b, i) => row([String(i + 1), rule(b), whole(b.rows), figure(b)]));
+    const number = (i) => String(1 + (at === KNOWN ? i : (chosenNumbers[i] ?? i)));
+    // C4.5 gives each label a branch, though deep in a tree few of them have rows.
+    const isListed = (b) => b.rows > 0 || branches.length === 2;
+    const lines = branches.map((b, i) => isListed(b) && row([number(i), rule(b), whole(b.rows), figure(b)]));
+    const nEmpty = lines.filter((line) => !line).length;
+    if (nEmpty) lines.push(row(["", `and ${nEmpty} more`, "0", ""], { className: "quiet" }));
     fill(outcome, table("branches", ["", `Gain ${percent(gain)}`, "Rows", levelTitle()], lines));
-    const ways = [["", "are shared"], ...branches.map((_, i) => [i, `take branch ${i + 1}`]), [KNOWN, "are the split"]];
+    const ways = [["", "are shared"], ...branches.map((_, i) => [i, `take branch ${number(i)}`]), [KNOWN, "are the split"]];
     const onchange = ({ target: { value } }) =>
       preview(value === KNOWN ? { at: KNOWN, missing: null } : { at: lastAt === KNOWN ? null : lastAt, missing: value ? Number(value) : null });
     fill(blanks, "Blanks", select(ways, at === KNOWN ? KNOWN : (missing ?? ""), { key: "blanks", onchange }));
   }
 
-  const onChoice = (at, changes) => preview({ at: (lastAt = at), ...changes });
+  const onCut = (at) => preview({ at: (lastAt = at) });
+  const onGroups = (at, numbers) => {
+    [lastAt, chosenNumbers] = [at, numbers];
+    preview({ at, missing: null });
+  };
   const onsubmit = (event) => {
     event.preventDefault();
     onSplit(chosen);
   };
   show(split);
   return make("form", { onsubmit },
-    split.kind === "nominal" ? groupChooser(split, onChoice) : cutChooser(split, onChoice),
+    split.kind === "nominal" ? groupChooser(split, onGroups) : cutChooser(split, onCut),
     outcome, make("div.row.spread", {}, blanks, submit));
 }
 
@@ -132,7 +142,7 @@ function groupChooser({ at, bins, ordered }, onChoice) {
     const members = used.map(() => []);
     // A label that no row has here needs no branch of its own, so it may join the first.
     for (const [other, number] of branchOf) members[Math.max(0, used.indexOf(number))].push(other);
-    onChoice(members, { missing: null });
+    onChoice(members, used);
     showCut();
   }
 

@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 
-const [SMALLEST, LARGEST] = [0.05, 4];
+const [SMALLEST, LARGEST] = [0.05, 4]; // A tree that needs less can still be seen whole.
 const LARGEST_FIT = 1.3;
 const SMALLEST_AUTOMATIC = 0.55;
 const STEP = 1.25;
@@ -27,7 +27,7 @@ function pan(right, down) {
 }
 
 function zoomBy(factor, x = frame.clientWidth / 2, y = frame.clientHeight / 2) {
-  const zoom = Math.min(Math.max(view.zoom * factor, SMALLEST), LARGEST);
+  const zoom = Math.min(Math.max(view.zoom * factor, Math.min(SMALLEST, zoomFor(box))), LARGEST);
   view = { x: view.x + x / view.zoom - x / zoom, y: view.y + y / view.zoom - y / zoom, zoom };
   isAutomatic = false;
   apply();
@@ -58,7 +58,7 @@ function fit(smallest) {
 export const zoomIn = () => zoomBy(STEP);
 export const zoomOut = () => zoomBy(1 / STEP);
 export function fitAll() {
-  fit(SMALLEST);
+  fit(0);
   isAutomatic = view.zoom >= SMALLEST_AUTOMATIC;
 }
 export function forgetView() {
