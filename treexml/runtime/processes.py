@@ -26,7 +26,9 @@ from treexml.runtime.files import remove_temporary_files
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
-_SECONDS_ALONE = 0.05  # A job that ends sooner starts no worker.
+_SECONDS_ALONE = 0.02  # A job that ends sooner starts no worker.
+# A worker is idle while the thread that talks to it waits for Python's lock, by default for 5 ms.
+_SWITCH_SECONDS = 0.0005
 _WORKER_CODE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _NOTICE, _RETURNED, _RAISED = range(3)  # The kinds of message that a worker sends.
 _PIPE_ERRORS = (OSError, EOFError, ValueError, pickle.UnpicklingError)
@@ -69,6 +71,8 @@ def attempt_all(
             number, item = drawn
             outcomes[number] = worker.attempt(item) if worker else attempt(function, item)
 
+    usual_seconds = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         with jobs.current_listener().task(title) as update:
             ended = jobs.as_completed(
@@ -81,6 +85,7 @@ def attempt_all(
                         for late in (worker for worker in workers if not worker.is_ready):
                             late.stop()
     finally:
+        sys.setswitchinterval(usual_seconds)
         all_drawn.set()
         for worker in workers:
             worker.stop()

@@ -6,6 +6,7 @@ the fast path in `arrow_reader`. All others take the general one here, which spl
 """
 
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -31,6 +32,7 @@ from treexml.formats.declared import (
 from treexml.formats.source import Block, Source, TextReader, read_ahead
 
 ARROW_PAYS_FROM = 2**18  # Characters; below this, importing PyArrow takes longer.
+_PAYS_SOONER_ONCE_IMPORTED = 16  # By this factor, which matters in a folder of tables.
 
 _KEYWORD = re.compile(r"@([A-Za-z]+)[\0- ]*(.*)", re.DOTALL)
 _TYPE = re.compile(r"(numeric|real|integer|string|date|relational)(?:[\[(;].*)?", re.IGNORECASE)
@@ -170,7 +172,8 @@ def _read_body(text: TextReader, header: Declarations, request: ReadRequest) -> 
     """Yield the rows after the header, in at least one batch."""
     decoder = RowDecoder(len(header.attributes))
     read_fast = partial(_read_block_fast, attributes=header.attributes, verbatim=request.verbatim)
-    for block, batch in read_ahead(text.blocks(), read_fast, ARROW_PAYS_FROM):
+    sooner = _PAYS_SOONER_ONCE_IMPORTED if "pyarrow.compute" in sys.modules else 1
+    for block, batch in read_ahead(text.blocks(), read_fast, ARROW_PAYS_FROM // sooner):
         if batch is None:
             batch = _read_block(block, header.attributes, decoder, text, request)
         yield replace(
