@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from treexml.model import Model
     from treexml.predict.predictions import Explanation, Predictions
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _NAMES_BY_MODULE = {
     "analyse.comparison": ("Comparison",),
