@@ -96,7 +96,7 @@ def test_the_fast_arff_reader_takes_regular_rows(monkeypatch):
     results = record_results(monkeypatch, fast_arff)
     text = (SAMPLES / "loans.arff").read_text()
     body = text.partition("@data\n")[2]
-    assert rows_of(read_text(text + body * 9)) == rows_of(read_text(text)) * 10
+    assert rows_of(read_text(text + body * 9)) == _outcome(text, fast=False)[1] * 10
     assert [len(batch) for batch in results] == [10_000]
 
 

@@ -70,7 +70,7 @@ class Cache:
         with ExitStack() as stack:
             for path in filter(os.path.exists, self._paths):  # `is_writable` has made one.
                 with suppress(sqlite3.Error):
-                    lock = sqlite3.connect(path.with_suffix(".lock"), _LONGEST_WAIT_SECONDS)
+                    lock = sqlite3.connect(path.with_suffix(".lock"), timeout=_LONGEST_WAIT_SECONDS)
                     stack.enter_context(closing(lock)).execute("BEGIN EXCLUSIVE")
                     break
             yield
