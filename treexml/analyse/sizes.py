@@ -46,7 +46,7 @@ _RMSE = Metric("rmse", "RMSE", lambda e: e.rmse, format_quantity, lower_is_bette
 _FOR_CLASSES, _FOR_NUMBERS = (_ACCURACY, _AUC, _BRIER), (_R2, _MAE, _RMSE)
 
 
-class Estimate(NamedTuple):
+class ScoreWithError(NamedTuple):
     """A score over all the held-out rows, and its standard error from fold to fold."""
 
     value: float | None
@@ -58,7 +58,7 @@ class SizeScores(NamedTuple):
 
     max_leaves: int | None  # None for the c45 tree, whose pruning decides its size.
     leaves: float  # The mean number of leaves over the folds.
-    scores: dict[str, Estimate]
+    scores: dict[str, ScoreWithError]
 
 
 @dataclass(frozen=True, repr=False)
@@ -154,7 +154,7 @@ def _smallest_near_best(sizes: Sequence[SizeScores], metric: Metric) -> int:
     return min(n for n, loss in losses.items() if loss <= tolerated)
 
 
-def _format_estimate(metric: Metric, estimate: Estimate) -> str:
+def _format_estimate(metric: Metric, estimate: ScoreWithError) -> str:
     value, error = ("-" if x is None else metric.format(x) for x in estimate)
     return f"{value} ± {error}"
 
@@ -221,5 +221,5 @@ def _score_size(
         # The AUC is averaged over the folds, because pooling the rows would rank the probabilities
         # of different trees against each other.
         value = float(np.mean(values)) if metric is _AUC and values else metric.compute(pooled)
-        scores[metric.key] = Estimate(value, error)
+        scores[metric.key] = ScoreWithError(value, error)
     return SizeScores(limit, float(np.mean([len(tree.leaves) for tree in trees])), scores)

@@ -123,7 +123,7 @@ class Cell(NamedTuple):
     is_strong: bool = False
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     """A table whose first column names the rows."""
 
     title: str
@@ -135,7 +135,9 @@ class Table(NamedTuple):
     is_matrix: bool = False  # If so, it is only as wide as its cells need.
 
 
-Block = str | Table | TreePicture | list[Chart]  # A text is a paragraph. Charts stand side by side.
+Block = (
+    str | ReportTable | TreePicture | list[Chart]
+)  # A text is a paragraph. Charts stand side by side.
 
 
 class Section(NamedTuple):
@@ -152,7 +154,7 @@ class Headline(NamedTuple):
     detail: str
 
 
-class Document(NamedTuple):
+class ReportPage(NamedTuple):
     title: str
     subtitle: str
     opening: Sequence[str]
@@ -161,7 +163,7 @@ class Document(NamedTuple):
     sections: Sequence[Section]
 
 
-def render(document: Document) -> str:
+def render(document: ReportPage) -> str:
     return template.render(
         "report/report.html", document=document, style=template.read("report/report.css")
     )

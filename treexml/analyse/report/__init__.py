@@ -21,7 +21,7 @@ from treexml.analyse.report.leaves import tree_section
 from treexml.analyse.report.number import NumberReport
 from treexml.errors import DataError, counted, printable
 from treexml.export.plot import Axis
-from treexml.export.report import Chart, Document, Headline, Section, Series, Table, render
+from treexml.export.report import Chart, Headline, ReportPage, ReportTable, Section, Series, render
 from treexml.runtime.files import PathLike, open_replacement
 
 _PERIOD_INSET = 24
@@ -67,7 +67,7 @@ def render_report(evaluation: Evaluation) -> Report:
         printable(without_folders(text, evaluation))
         for text in (evaluation.method, *dict.fromkeys(evaluation.warnings))
     )
-    document = Document(
+    document = ReportPage(
         title=f"How well a decision tree predicts “{wording.name(evaluation.target.name)}”",
         subtitle=f"{method}, {counted(evaluation.n_rows, 'row')}",
         opening=[subject, *scores.findings(), _how_it_was_measured(evaluation)],
@@ -146,7 +146,7 @@ def _period_sections(evaluation: Evaluation) -> list[Section]:
     if len(periods) < len(evaluation.periods):
         caption = f"Periods with fewer than {MIN_ROWS} rows are left out."
     header = ["Period", "From", "To", "Rows", title, "95% interval", "Baseline", second.upper()]
-    table = Table("", caption, header, rows)
+    table = ReportTable("", caption, header, rows)
     return [Section("Over time", wording.judged_rows(evaluation), [[chart], table])]
 
 
@@ -156,5 +156,5 @@ def _run_section(evaluation: Evaluation) -> Section:
         f"This file holds no row of the data. Each point on a curve pools at least {MIN_ROWS} rows,"
         " and no leaf is shown that would give away a single row or group."
     )
-    table = Table("", "", [], facts, prose=(0, 1))
+    table = ReportTable("", "", [], facts, prose=(0, 1))
     return Section("To repeat this run", "", [table, evaluation.interval_method, privacy])

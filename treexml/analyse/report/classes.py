@@ -22,7 +22,16 @@ from treexml.data.dataset import Array
 from treexml.errors import counted
 from treexml.export import captions
 from treexml.export.plot import Axis
-from treexml.export.report import LINE_COLOURS, Block, Cell, Chart, Headline, Section, Series, Table
+from treexml.export.report import (
+    LINE_COLOURS,
+    Block,
+    Cell,
+    Chart,
+    Headline,
+    ReportTable,
+    Section,
+    Series,
+)
 
 _MOST_CLASSES = 12  # In a table.
 _MOST_NAMES = 5  # In a sentence.
@@ -226,7 +235,7 @@ class ClassReport:
 
     # The tables.
 
-    def _cut_off_table(self) -> list[Table]:
+    def _cut_off_table(self) -> list[ReportTable]:
         """Return the table, or nothing if there is no row to catch."""
         if self._positive is None:
             return self._error_cut_offs() if self._evaluation.accuracy < 1 else []
@@ -242,7 +251,7 @@ class ClassReport:
             for name, is_flagged in by_name.items()
         }
 
-    def _class_cut_offs(self, code: int) -> list[Table]:
+    def _class_cut_offs(self, code: int) -> list[ReportTable]:
         evaluation, other = self._evaluation, 1 - code
         is_positive, costs = self._scored.actual == code, evaluation.costs
 
@@ -265,9 +274,9 @@ class ClassReport:
         header = ["Chance", "Rows flagged", "Caught", "Precision", "False alarms", "Cost per row"]
         rows: list[list[str] | list[Cell]] = [cells(*item) for item in by_name.items()]
         rows.append([Cell(text, is_strong=True) for text in own])
-        return [Table("Cut-offs", caption, header, rows)]
+        return [ReportTable("Cut-offs", caption, header, rows)]
 
-    def _error_cut_offs(self) -> list[Table]:
+    def _error_cut_offs(self) -> list[ReportTable]:
         doubts = (1 - self._chances(self._scored.decisions)).round(_DECIMALS)
         is_wrong = self._scored.decisions != self._scored.actual
         rows = []
@@ -281,9 +290,9 @@ class ClassReport:
             " probabilities, its chance of being wrong reaches a cut-off."
         )
         header = ["Chance of error", "Rows flagged", "Errors caught", "Precision", "False alarms"]
-        return [Table("Cut-offs", caption, [*header, "Accuracy of the rest"], rows)]
+        return [ReportTable("Cut-offs", caption, [*header, "Accuracy of the rest"], rows)]
 
-    def _confusion_matrix(self) -> Table:
+    def _confusion_matrix(self) -> ReportTable:
         codes, confusion = self._commonest_codes(_MOST_CLASSES), self._evaluation.confusion
         labels = [self._labels[code] for code in codes]
         # A one in row i and column j puts class j into line i of the table.
@@ -301,9 +310,9 @@ class ClassReport:
             "The rows by their actual class (down) and the tree's answer (across). Right answers"
             " are in bold. The darker a cell, the more of that actual class it holds."
         )
-        return Table("Confusion matrix", caption, ["Actual", *labels], rows, is_matrix=True)
+        return ReportTable("Confusion matrix", caption, ["Actual", *labels], rows, is_matrix=True)
 
-    def _class_table(self) -> Table:
+    def _class_table(self) -> ReportTable:
         by_code = list(self._evaluation.per_class.values())
         rows = []
         for code in self._commonest_codes(_MOST_CLASSES):
@@ -318,9 +327,9 @@ class ClassReport:
         if len(rows) < len(by_code):
             caption += f" These are the {len(rows)} commonest of {len(by_code):,} classes."
         header = ["Class", "Rows", "Precision", "Recall", "FP rate", "F1", "AUC"]
-        return Table("Each class", caption, header, rows)
+        return ReportTable("Each class", caption, header, rows)
 
-    def _score_table(self) -> Table:
+    def _score_table(self) -> ReportTable:
         evaluation = self._evaluation
         gini = span(evaluation.intervals["gini"], score)
         rows = [
@@ -336,7 +345,7 @@ class ClassReport:
             ["Brier score", score(evaluation.brier_score, 4), "The probabilities' squared error"],
         ]
         shown = [row for row in rows if row[1] != NONE]
-        return Table("Other scores", "", ["Score", "Value", "Meaning"], shown, prose=(0, 2))
+        return ReportTable("Other scores", "", ["Score", "Value", "Meaning"], shown, prose=(0, 2))
 
 
 def _share_axis(title: str) -> Axis:

@@ -11,7 +11,7 @@ from treexml.analyse.report import wording
 from treexml.data.dataset import Dataset
 from treexml.data.roles import Training
 from treexml.errors import OptionError, counted
-from treexml.export.report import Block, Cell, Section, Table
+from treexml.export.report import Block, Cell, ReportTable, Section
 from treexml.learn.fit import fit
 from treexml.learn.folds import grouped_folds
 from treexml.learn.settings import Settings
@@ -109,7 +109,7 @@ def importance_section(evaluation: Evaluation) -> Section:
     if evaluation.n_rows > _SHUFFLED_ROWS:
         caption += f" It is measured on a sample of {_SHUFFLED_ROWS:,} rows."
     caption += _unlisted(trees, len(rises))
-    return Section(title, rows, [Table("", caption, ["Column", measure], cells)])
+    return Section(title, rows, [ReportTable("", caption, ["Column", measure], cells)])
 
 
 def _unlisted(trees: Sequence[Tree], n_listed: int) -> str:
@@ -180,11 +180,11 @@ def stability_section(evaluation: Evaluation) -> Section:
             for column in columns
         ]
         caption = f"How many of the trees test each column anywhere.{_unlisted(trees, len(rows))}"
-        blocks.append(Table("Columns in use", caption, ["Column", "Trees"], rows))
+        blocks.append(ReportTable("Columns in use", caption, ["Column", "Trees"], rows))
     return Section(title, "training rows", blocks)
 
 
-def _first_splits(trees: Sequence[Tree]) -> Table:
+def _first_splits(trees: Sequence[Tree]) -> ReportTable:
     roots = [tree.splits.get(ROOT) for tree in trees]
     rows: list[list[str | Cell]] = []
     counts = Counter(root.attribute if root else None for root in roots)
@@ -201,7 +201,7 @@ def _first_splits(trees: Sequence[Tree]) -> Table:
             text += ", at " + " to ".join(rules.format_threshold(attribute, end) for end in ends)
         rows.append([text, _recurrence(count, trees)])
     caption = "The column that each tree tests first, and for a number, where it is cut."
-    return Table("The first split", caption, ["Column", "Trees"], rows[:_MOST_COLUMNS])
+    return ReportTable("The first split", caption, ["Column", "Trees"], rows[:_MOST_COLUMNS])
 
 
 def _recurrence(count: int, trees: Sequence[Tree]) -> Cell:

@@ -19,7 +19,15 @@ from treexml.errors import counted
 from treexml.export import captions
 from treexml.export.picture.cards import threshold_formatter
 from treexml.export.plot import Axis
-from treexml.export.report import Block, Chart, Section, Series, Table, TreePicture, draw_to_fit
+from treexml.export.report import (
+    Block,
+    Chart,
+    ReportTable,
+    Section,
+    Series,
+    TreePicture,
+    draw_to_fit,
+)
 from treexml.predict.batch import BatchPredictor
 from treexml.tree import ROOT, Tree
 from treexml.tree.rules import format_rule
@@ -162,7 +170,7 @@ def _whose_rows(evaluation: Evaluation) -> str:
     return wording.judged_rows(evaluation)
 
 
-def _leaf_table(evaluation: Evaluation, leaves: Sequence[LeafScores]) -> Table:
+def _leaf_table(evaluation: Evaluation, leaves: Sequence[LeafScores]) -> ReportTable:
     tree = evaluation.tree
     write: Callable[[float | None], str] = percent
     if not tree.classes:
@@ -198,7 +206,7 @@ def _leaf_table(evaluation: Evaluation, leaves: Sequence[LeafScores]) -> Table:
         )
     rules = [wording.shortened(leaf.rule, _LONGEST_RULE) for leaf in leaves]
     prose = (0, 1) if tree.classes else (0,)
-    return Table("Leaves", caption, [*header, "95% interval", "Lift"], rows, prose, rules)
+    return ReportTable("Leaves", caption, [*header, "95% interval", "Lift"], rows, prose, rules)
 
 
 def _error_chart(evaluation: Evaluation, leaves: Sequence[LeafScores]) -> Chart:

@@ -6,7 +6,7 @@ from treexml.analyse.number_metrics import NumberEvaluation
 from treexml.analyse.report import wording
 from treexml.analyse.report.bands import MIN_ROWS, Bands
 from treexml.analyse.report.wording import below_headline, score, with_interval
-from treexml.export.report import Chart, Headline, Section, Series, Table
+from treexml.export.report import Chart, Headline, ReportTable, Section, Series
 
 _MOST_BANDS = 20
 
@@ -51,7 +51,7 @@ class NumberReport:
         ]
 
     def sections(self) -> list[Section]:
-        blocks: list[list[Chart] | Table] = [self._charts(), self._score_table()]
+        blocks: list[list[Chart] | ReportTable] = [self._charts(), self._score_table()]
         return [Section("How good the answers are", self._rows, blocks)]
 
     def _charts(self) -> list[Chart]:
@@ -90,7 +90,7 @@ class NumberReport:
         )
         return [against_actual, by_prediction]
 
-    def _score_table(self) -> Table:
+    def _score_table(self) -> ReportTable:
         evaluation, write = self._evaluation, self._write
         rows = [
             ["Mean absolute error", write(evaluation.mae), write(evaluation.baseline_mae)],
@@ -98,4 +98,4 @@ class NumberReport:
             ["R²", score(evaluation.r2), score(None if evaluation.r2 is None else 0)],
             ["Correlation", score(evaluation.correlation), score(None)],
         ]
-        return Table("Scores", "", ["Score", "The tree", "Always the mean"], rows)
+        return ReportTable("Scores", "", ["Score", "The tree", "Always the mean"], rows)
