@@ -148,6 +148,39 @@ def test_an_ambiguous_file_is_refused_with_its_cause(content, message):
         read_csv(content)
 
 
+RAGGED = "n,name,age,note\n1,Al,30\n2,Bo,41,late\n3,Cy\n4,Di,NA\n5,Ed,25,new\n"
+
+
+def test_rows_may_leave_out_their_last_empty_cells():
+    with pytest.warns(treexml.TreeXMLWarning, match="filled up the short rows .* from line 2"):
+        data = read_csv(RAGGED + "6,Flo,19\n")
+    assert data.column("age") == [30, 41, None, None, 25, 19]
+    assert data.column("note") == [None, "late", None, None, "new", None]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (RAGGED + "6,52,late\n", 7),
+        (RAGGED + "6\n", 7),
+        (RAGGED.replace("3,Cy", "3,Cy,,"), 2),
+        (RAGGED.replace("Bo,", "Bo\nJunior,"), 2),
+        (RAGGED.replace(",", " "), 2),
+        ("name,a,b\nAl,1,2\nBo,3,4\nCy,5,6\nDi,7,8\nmean,4\nleast,1\nmost,7\n", 6),
+    ],
+    ids=["a gap in the middle", "one cell", "too few", "a broken line", "spaces", "another table"],
+)
+@pytest.mark.filterwarnings("ignore:filled up")
+def test_a_row_that_may_be_short_for_another_reason_is_refused(text, line):
+    with pytest.raises(treexml.DataError, match=rf"^data\.csv:{line}: .* give every column a cell"):
+        read_csv(text)
+
+
+def test_a_header_that_is_shorter_than_the_rows_is_named_as_a_cause():
+    with pytest.raises(treexml.DataError, match="add a name for each column to the header"):
+        read_csv(CLEAN.replace(",class", ""))
+
+
 def test_files_joined_end_to_end_are_one_table():
     with pytest.warns(treexml.TreeXMLWarning, match=r"2 rows that repeat the header .*line 6, 11"):
         data = read_csv(CLEAN * 3)

@@ -31,6 +31,15 @@ def test_the_advised_command_gets_past_every_fault_and_loses_no_class(tmp_path, 
     assert "class (no, yes)" in done.stderr
 
 
+def test_many_words_and_a_few_other_cells_get_advice_that_keeps_the_numbers():
+    text = "x,c\n" + "".join(f"{cell},k\n" for cell in [*range(40), *"abcdefg", "<5"])
+    with pytest.raises(treexml.DataError, match="pass numeric='x', missing='<5' "):
+        read_text(text, "t.csv")
+    with pytest.warns(treexml.TreeXMLWarning, match="as missing in x"):
+        data = read_text(text, "t.csv", numeric="x", missing="<5")
+    assert data.column("x") == [*range(40), *[None] * 8]
+
+
 def test_the_advice_never_names_both_of_two_notations():
     with pytest.raises(treexml.DataError, match=r"add: notation='day-first'$"):
         read_text("a,b\n01/02/2020,03/01/2020\n", "t.csv")

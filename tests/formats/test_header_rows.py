@@ -19,6 +19,7 @@ def names_of(data):
     [
         ("ID,Days?,Renew?\n,Response,Response\n", ["ID", "Days?", "Renew?"]),
         ("id,weight,fit\n,kg,-\n", ["id", "weight", "fit"]),
+        ("id,rate,fit\nno.,1/s,flag\n", ["id", "rate", "fit"]),
         ("Applicant,,Decision\nNumber,Age,\n", ["Applicant Number", "Applicant Age", "Decision"]),
         ("A,A,B\nmean,sd,mean\n", ["A mean", "A sd", "B"]),
         ("Sales,,Good\n2019,2020,\n", ["Sales 2019", "Sales 2020", "Good"]),
@@ -99,7 +100,14 @@ def test_a_note_beside_one_row_is_neither_header_nor_target(line):
 
 
 @pytest.mark.parametrize(
-    "row", ["{n}.5,{n},yes", 'item {n},"R$ {n},50",see {n}', "note {n},2024-01-1{n}", ",{n}%,a {n}"]
+    "row",
+    [
+        "{n}.5,{n},yes",
+        "{n}.5,{n},1{n}",
+        'item {n},"R$ {n},50",see {n}',
+        "note {n},2024-01-1{n}",
+        ",{n}%,a {n}",
+    ],
 )
 def test_a_first_row_that_is_clearly_a_record_is_read_as_one(row):
     text = "".join(row.format(n=n) + "\n" for n in range(1, 9))
@@ -108,8 +116,10 @@ def test_a_first_row_that_is_clearly_a_record_is_read_as_one(row):
     assert len(read_text(text, "data.csv", header_rows=1)) == 7
 
 
-@pytest.mark.parametrize("row", ["{n}.5,{n}", "item {n},{n}450,see {n}"])
-def test_a_first_row_with_only_numbers_to_go_by_is_refused(row):
+@pytest.mark.parametrize(
+    "row", ["{n}.5,{n}", "{n}.1,{n}.2,{n}.3", "7{n}1,1{n}2,9{n}3", "item {n},{n}450,see {n}"]
+)
+def test_a_first_row_of_numbers_that_may_be_names_is_refused(row):
     with pytest.raises(treexml.DataError, match=r"looks like data.*header=False.*header_rows=1"):
         read_text("".join(row.format(n=n) + "\n" for n in range(1, 9)), "data.csv")
 

@@ -20,6 +20,8 @@ def column(*cells, **options):
 HOURS = [f"{hour:02}" for hour in range(24)] * 3
 ADDRESSES = [f"10.0.0.{n}" for n in range(30)]
 POSTCODES = ["17798", "23005-1234"] * 2 + ["10001"]
+SEASONS = [f"20{year:02}-{year + 1:02}" for year in range(13)]
+STREETS = ["10 Kings Heath", "1814 Oak Hill", "17 Elm Road"]
 LONG = [str(2**53 + n) for n in range(2)] * 2
 
 
@@ -37,6 +39,9 @@ LONG = [str(2**53 + n) for n in range(2)] * 2
         (["LOT/1/2016", "LOT/2/2016"], "nominal", ["LOT/1/2016", "LOT/2/2016"]),
         (["34B", "1A", "7A", "9C"], "nominal", ["34B", "1A", "7A", "9C"]),
         (POSTCODES, "nominal", POSTCODES),
+        (["2024-01", "2024-12"], "date", [datetime(2024, m, 1, tzinfo=UTC) for m in (1, 12)]),
+        (SEASONS * 2, "nominal", SEASONS * 2),
+        (STREETS, "nominal", STREETS),
         (["4G", "5G"] * 2, "nominal", ["4G", "5G"] * 2),
         (["Room 1", "Room 2", "Room 3"], "nominal", ["Room 1", "Room 2", "Room 3"]),
         (["1", "None"] * 5 + ["2"], "nominal", ["1", "None"] * 5 + ["2"]),
@@ -94,7 +99,7 @@ def test_numbers_with_one_unit_are_numbers(cells, unit, values, shown):
     assert attribute.display_value(values[0]) == shown
 
 
-@pytest.mark.parametrize("mark", ["-", ".", "unknown", "n.a.", "#DIV/0!", "0000-00-00"])
+@pytest.mark.parametrize("mark", ["-", ".", "nil", "unknown", "n.a.", "#DIV/0!", "0000-00-00"])
 def test_a_placeholder_among_numbers_is_missing_and_is_saved(mark):
     numbers = list(range(20))
     with pytest.warns(treexml.TreeXMLWarning, match=f"read '{mark}' as missing in x"):

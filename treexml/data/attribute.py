@@ -112,7 +112,8 @@ class Attribute:
             return self.format_value(stored)
         if self.notation == "clock":
             return format_time(stored)
+        if self.unit == SECONDS:
+            return format_duration(stored)
         if self.unit:
-            is_duration = self.unit == SECONDS
-            return format_duration(stored) if is_duration else format_amount(stored, self.unit)
+            return format_amount(format_number(stored), self.unit)
         return self.format_value(stored).zfill(self.padding)

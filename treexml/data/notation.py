@@ -207,17 +207,26 @@ def is_currency(unit: str | None) -> bool:
     return bool(unit and re.fullmatch(_CURRENCY, unit))
 
 
-def format_amount(number: float, unit: str) -> str:
-    """Format a finite number with its unit, so that `read_amount` reads it back."""
-    text = format_number(number)
+def exact_amount(text: str, notation: Notation | None) -> str:
+    """Return the value of a cell that `read_amount` reads, as a plain decimal with every digit."""
+    from decimal import Decimal
+
+    number, written = split_unit(text)
+    _, to_canonical = NUMBER_PATTERNS[notation or "decimal-point"]
+    number = number.translate(TO_ASCII).translate(to_canonical)
+    return format(Decimal(f"{number}e-2" if written == PERCENT else number), "f")
+
+
+def format_amount(text: str, unit: str) -> str:
+    """Give a plain decimal its unit, so that `read_amount` reads it back."""
     if unit == PERCENT:
         from decimal import Decimal
 
-        return format(Decimal(text).scaleb(2), "f") + PERCENT
+        return format(Decimal(f"{text}e2"), "f") + PERCENT
     if not is_currency(unit):
         return f"{text} {unit}"
     gap = " " if unit[-1].isalpha() or unit.endswith(".") else ""
-    return f"{'-' if number < 0 else ''}{unit}{gap}{text.removeprefix('-')}"
+    return f"{'-' if text.startswith('-') else ''}{unit}{gap}{text.removeprefix('-')}"
 
 
 # Times of day and durations.
@@ -315,6 +324,7 @@ _DATE_FORMS: list[tuple[Notation | None, str]] = [
     (None, f"{_MONTH_NAME}[-/ ]{_DAY}(?:[-/ ]|, ){_YEAR}"),
     (None, rf"{_DAY}\.{_MONTH}\.(?P<year>[0-9]{{4}}|(?<=[0-9]{{2}}\.[0-9]{{2}}\.)[0-9]{{2}})"),
     (None, "(?P<year>(?:19|20)[0-9]{2})(?P<month>[01][0-9])(?P<day>[0-3][0-9])"),
+    (None, "(?P<year>(?:19|20)[0-9]{2})-(?P<month>0[1-9]|1[0-2])(?P<day>)"),  # Its first day.
     ("day-first", f"{_DAY}[-/ ]{_MONTH}[-/ ]{_LAST_YEAR}"),
     ("month-first", f"{_MONTH}[-/ ]{_DAY}[-/ ]{_LAST_YEAR}"),
 ]
@@ -355,7 +365,7 @@ def _build_datetime(match: re.Match[str], first_year: int) -> datetime:
     midnight = datetime(
         full_year(int(year), first_year) if len(year) == 2 else int(year),
         int(month) if month.isdecimal() else month_number(month.removesuffix(".")),
-        int(match["day"]),
+        int(match["day"] or 1),
     )
     seconds = read_time(match["time"] or "0:00").get(None)
     if seconds is None or seconds >= SECONDS_PER_DAY:

@@ -76,9 +76,9 @@ def find_header(rows: Sequence[SampleRow], request: ReadRequest, source: str) ->
             return HeaderRow(tuple(first.cells[: len(names)]), first.line, span.start + 3, declared)
         is_first_row = span.stop - 1 == _first_filled(rows)
         values = [] if _count_matches(first, known) else _record_values(names, body)
-        # Numbers alone, or labels alone, might still be names.
-        is_clear = any(map(_shape, values)) and not all(map(read_number, values))
-        if is_clear and is_first_row and not known.texts:  # A model needs the columns' order.
+        if (
+            _cannot_be_names(values) and is_first_row and not known.texts
+        ):  # A model needs the columns' order.
             advice = f"if it is the header, pass {option('header_rows', first.line)}"
             warn(f"took line {first.line} of {source} for a record, not for column names; {advice}")
             return HeaderRow(("",) * len(first.cells), first.line, 0)
@@ -158,10 +158,12 @@ def _continues_header(rows: Sequence[SampleRow], marks: Collection[str]) -> bool
             lacks_identifier |= are_numbers and len(distinct) == len(body)
         elif cell == above or is_tick_box or PLACEHOLDER.fullmatch(cell):
             continue  # A cell that is merged downwards, the name of a tick box, or no unit.
-        elif cell in distinct or (are_numbers and looks_like_scalar(cell) and not has_years):
+        elif cell in distinct or (are_numbers and _shape(cell) and not has_years):
             return False
         elif cell.lower() in MISSING_SCALAR_TEXTS or cell in marks:
             n_unclear += 1
+        elif are_numbers and looks_like_scalar(cell) and not _shape(cell):
+            n_unclear += 1  # A unit such as 1/s, or a mistyped number.
         elif are_numbers or 2 * len(distinct) <= len(values):
             unlike.append(cell)
             is_marked |= are_numbers or not above
@@ -330,6 +332,19 @@ def _record_values(cells: Sequence[str], body: Sequence[SampleRow]) -> list[str]
         elif usual or 2 * len(set(below)) <= len(below):
             return []
     return alike if has_measure or 2 * len(alike) > len(cells) else []
+
+
+def _cannot_be_names(values: Sequence[str]) -> bool:
+    """Whether cells that are like those below them leave no doubt that their row is a record.
+
+    Labels alone might still be names. So might numbers alone, if they are whole, as the codes of
+    products are, or in order, as wavelengths are.
+    """
+    if not all(map(read_number, values)):
+        return any(map(_shape, values))
+    numbers = [min(read_number(text).values()) for text in values]
+    is_ordered = sorted(numbers) in (numbers, numbers[::-1])
+    return not is_ordered and not all(map(float.is_integer, numbers))
 
 
 def _shape(text: str) -> str | None:

@@ -112,6 +112,8 @@ class TypeInference:
         is_money = numbers.misfits.any() and is_currency(self._main_unit)
         if not is_money and self._misfits_are_typos(numbers.fitting):
             return None if self._are_codes(numbers) else self._with_padding(numbers)
+        if all(map(_is_span_of_years, self.texts(self._values))):
+            return None
         dates = self._read(replace(TEMPLATES["date"], notation=date_order))
         if dates.fitting.any() and self._misfits_are_typos(dates.fitting | self._date_shapes):
             return self._in_likelier_century(dates)
@@ -145,15 +147,20 @@ class TypeInference:
             first = self.cells.first_row(measured.misfits.tolist())[1]
             problem += f", nor {'are' if texts[2:] else 'is'} "
             problem += listing(quoted(text) for text in texts if text != first)
-        are_bare = [bool(read_number(text)) for text in texts]
-        is_number = measured.attribute.measure == "number" and measured.fitting.any()
         # A missing mark applies to every column, so a number or another's label would not do.
-        if len(texts) <= _MOST_MARKS_ADVISED and not any(are_bare) and labels.isdisjoint(texts):
+        unmarkable = labels.union(filter(read_number, texts))
+
+        def can_mark(marks: Sequence[str]) -> bool:
+            return len(marks) <= _MOST_MARKS_ADVISED and unmarkable.isdisjoint(marks)
+
+        is_number = measured.attribute.measure == "number" and measured.fitting.any()
+        not_words = [text for text in texts if not (read_number(text) or is_word(text))]
+        if can_mark(texts):
             remedies = [Remedy("missing", text) for text in texts]
             outcome = "if no value is meant"
-        elif is_number and all(bare or is_word(t) for bare, t in zip(are_bare, texts, strict=True)):
-            remedies = [Remedy("numeric", name)]
-            outcome = "to take bare numbers as they are, and words as missing"
+        elif is_number and can_mark(not_words):
+            remedies = [Remedy("numeric", name), *(Remedy("missing", text) for text in not_words)]
+            outcome = "to take bare numbers as they are, and other text as missing"
         else:
             return self._fault(measured.misfits, f"{problem}; correct the cells")
         advice = f"correct it, or pass {spell_remedies(remedies)} {outcome}"
@@ -326,7 +333,7 @@ class TypeInference:
         amounts = self._values & self._mask(lambda t: read_number(split_unit(t.strip("()"))[0]))
         has_few_units = len(self._rows_by_unit) <= _MOST_MIXED_UNITS
         are_mixed = has_few_units and n_distinct > 2 and self._misfits_are_typos(amounts)
-        return numbers if are_mixed and numbers.fitting.any() else None
+        return numbers if are_mixed and numbers.fitting.sum() > 1 else None
 
     def _fault(self, chosen: Array, problem: str, remedies: Sequence[Remedy] = ()) -> CellFault:
         """Make a fault at the first of the `chosen` cells."""
@@ -349,6 +356,12 @@ def _fitting_values(measured: Measured) -> Array:
 
 def _starts_like_scalar(text: str) -> bool:
     return looks_like_scalar(text) or split_unit(text)[1] is not None
+
+
+def _is_span_of_years(text: str) -> bool:
+    """Whether a cell may be a season or a school year, as ``2011-12`` may, and not a month."""
+    years = re.fullmatch("([0-9]{4})-([0-9]{2})", text)
+    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
 
 
 def _loses_digits(text: str) -> bool:

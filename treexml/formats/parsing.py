@@ -43,7 +43,7 @@ NO_VALUE: Readings = {None: math.nan}
 SPREADSHEET_ERROR = re.compile(r"#\S+[!?]|#N/?[A-Z]|#{3,}|Err:[0-9]{3}")
 # What people write for "no value" among numbers and dates. Among labels, these are labels.
 PLACEHOLDER = re.compile(
-    r"[-‐‑–—−_.…*/?\\ ]+|\\N|n[./]? ?[adr]\.?|k\. ?a\.?|nat|none|unk|unknown|missing|undefined"
+    r"[-‐‑–—−_.…*/?\\ ]+|\\N|n[./]? ?[adr]\.?|k\. ?a\.?|nat|nil|none|unk|unknown|missing|undefined"
     r"|no data|0000-00-00(?: 00:00:00)?|not (?:available|applicable|known)|无|暂无|暂无数据|未知"
     rf"|{SPREADSHEET_ERROR.pattern}",
     re.IGNORECASE,

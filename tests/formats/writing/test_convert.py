@@ -48,6 +48,39 @@ def test_long_decimals_are_kept_from_any_source(source):
     assert converted(source, "csv") == f"x,c\n{LONG},a\n,b\n"
 
 
+@pytest.mark.usefixtures("either_reader")
+@pytest.mark.filterwarnings("ignore:.* holds no units")
+@pytest.mark.parametrize(
+    ("cell", "other", "as_text", "bare"),
+    [
+        (f"{LONG} km", "2 km", f"{LONG} km", LONG),
+        (f"{LONG}%", "2%", f"{LONG}%", f"0.00{LONG[2:]}"),
+        (f'"€1.000,{LONG[2:]}"', "2", f"€100{LONG}", f"100{LONG}"),
+        (LONG, "-Inf", LONG, LONG),
+    ],
+)
+def test_long_decimals_are_kept_with_a_unit_or_beside_inf(tmp_path, cell, other, as_text, bare):
+    text = f"x,c\n{cell},a\n{other},b\nNA,c\n"
+    assert converted(named(text, "t.csv"), "csv").startswith(f"x,c\n{as_text},a\n")
+    numbers = treexml.read(named(text, "t.csv")).column("x")
+    for name in ("t.csv", "t.arff", "t.xrff", "t.jsonl", "t.parquet", "t.xlsx"):
+        treexml.convert(named(text, "t.csv"), tmp_path / name)
+        assert treexml.read(tmp_path / name).column("x") == numbers
+    assert f"\n{bare},a\n" in (tmp_path / "t.arff").read_text()
+    assert Decimal(pq.read_table(tmp_path / "t.parquet")["x"][0].as_py()) == Decimal(bare)
+
+
+@pytest.mark.parametrize(("format", "spelling"), [("arff", "-Infinity,"), ("jsonl", '"-inf"')])
+def test_infinity_beside_a_long_decimal_is_spelled_as_the_format_needs(format, spelling):
+    assert spelling in converted(named(f"x,c\n{LONG},a\n-Inf,b\n", "t.csv"), format)
+
+
+@pytest.mark.parametrize("unit", ["", "€"])
+def test_a_typed_number_keeps_its_point_beside_long_decimal_commas(unit):
+    rows = [{"x": unit + LONG.replace(".", ",")}, {"x": 1.5}]
+    assert converted(rows, "csv") == f"x\n{unit}{LONG}\n{unit}1.5\n"
+
+
 def test_a_unit_is_kept_in_text_and_told_of_elsewhere():
     text = "rate,c\n9.48%,a\n"
     assert converted(named(text, "t.csv"), "csv") == text

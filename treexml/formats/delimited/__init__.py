@@ -2,22 +2,24 @@
 
 The reader here yields columns of trimmed text, with a line number for each row. `dialect` finds the
 separator and splits the rows. Large regular blocks take the fast path in `arrow_reader`, and all
-others take the general one here. The writer is in `writer`.
+others take the general one here, which checks them with `row_lengths`. The writer is in `writer`.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from treexml import limits
 from treexml.data.dataset import Array
-from treexml.errors import DataError, counted, option, quoted
+from treexml.errors import DataError
 from treexml.formats.batches import FaultList, RawBatch, ReadRequest
 from treexml.formats.delimited.dialect import CsvDialect, SplitText, read_layout
+from treexml.formats.delimited.row_lengths import RowLengths
 from treexml.formats.non_records import (
     FEWEST_COLUMNS_WITH_NOTES,
     MOST_FOOTNOTES,
@@ -42,13 +44,14 @@ def read(source: Source, request: ReadRequest) -> Iterator[RawBatch]:
         "row",
         header.declared,
         dialect.delimiter,
-        sample,
+        frozenset(chain.from_iterable(sample)),
     )
-    return skip_non_records(_read_body(text, dialect, empty, request.faults))
+    lengths = RowLengths(len(header.names), sample, dialect.delimiter, text.name)
+    return skip_non_records(_read_body(text, dialect, lengths, empty, request.faults))
 
 
 def _read_body(
-    text: TextReader, dialect: CsvDialect, empty: RawBatch, faults: FaultList
+    text: TextReader, dialect: CsvDialect, lengths: RowLengths, empty: RawBatch, faults: FaultList
 ) -> Iterator[RawBatch]:
     """Yield at least one batch. Its columns are Arrow arrays, or lists if the file is small."""
     width = len(empty.names)
@@ -64,7 +67,7 @@ def _read_body(
             line += block.n_lines
         else:
             split = dialect.split_rows(rest + block.text, line)
-            columns, lines = _read_rows(split, dialect, width, text.name, faults)
+            columns, lines = _read_rows(split, dialect, lengths, faults)
             dialect.check_rest(split, text.name)
             rest, line = split.rest, split.lines[-1]
             limits.LINE_LENGTH.check(len(rest), text.name, line)
@@ -88,13 +91,13 @@ def _read_block_fast(block: Block, dialect: CsvDialect, width: int) -> Sequence[
 
 
 def _read_rows(
-    split: SplitText, dialect: CsvDialect, width: int, source: str, faults: FaultList
+    split: SplitText, dialect: CsvDialect, lengths: RowLengths, faults: FaultList
 ) -> tuple[list[Any], Array]:
     """Return the columns and the line of each row, skipping empty rows.
 
     This is the general reader. All errors about rows come from it, and none from the fast one.
     """
-    all_cells, lines = [], []
+    all_cells, lines, width = [], [], lengths.width
     first_note = _first_footnote(split, dialect, width)
     for row, line in zip(split.rows, split.lines, strict=False):
         cells = dialect.split_cells(row.rstrip(_END_OF_FILE), width)
@@ -103,9 +106,10 @@ def _read_rows(
         # In a table of one column, "" is how a missing value is told from an empty line.
         if not any(cells) and not (width == 1 and row == '""'):
             continue
+        if len(cells) < width:
+            cells = lengths.fill_up(cells, line)
         if len(cells) < width or any(cells[width:]):
-            message = _wrong_length_message(row, len(cells), width, dialect)
-            faults.add_row(DataError(message, source, line))
+            faults.add_row(lengths.fault(row, len(cells), line))
             continue
         all_cells += cells[:width]
         lines.append(line)
@@ -123,14 +127,3 @@ def _first_footnote(split: SplitText, dialect: CsvDialect, width: int) -> float:
         if has_words and not row.strip():
             first = line
     return first
-
-
-def _wrong_length_message(row: str, length: int, width: int, dialect: CsvDialect) -> str:
-    if length < width:
-        advice = "give every column a cell, even an empty one"
-    else:
-        advice = f"put values that hold {quoted(dialect.delimiter)} in double quotes"
-    return (
-        f"this row ({quoted(row)}) has {counted(length, 'value')}, but the table has"
-        f" {counted(width, 'column')}; {advice}, or set {option('delimiter')}"
-    )

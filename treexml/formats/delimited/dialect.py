@@ -124,10 +124,10 @@ _UTF_16_SAMPLE, _UTF_16_SHARE_OF_ZEROS = 200, 0.3
 
 def read_layout(
     text: TextReader, request: ReadRequest
-) -> tuple[CsvDialect, HeaderRow, frozenset[str]]:
+) -> tuple[CsvDialect, HeaderRow, list[Sequence[str]]]:
     """Find the dialect and the header, and consume the lines above the first record.
 
-    The third result has the cells of the first records.
+    The third result has the cells of each of the first records.
     """
     delimiter = request.options.delimiter
     if sep_line := _SEP_LINE.match(text.peek()):
@@ -148,7 +148,7 @@ def read_layout(
             header = header._replace(names=("", *header.names), declared=declared)
     for _ in islice(text.lines(), [*body, end][0].line - text.line - 1):
         pass
-    return dialect, header, frozenset(cell for row in body for cell in row.cells)
+    return dialect, header, [row.cells for row in body if row.n_filled]
 
 
 def _peek_sample(text: TextReader) -> str:

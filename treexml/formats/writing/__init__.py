@@ -17,6 +17,7 @@ import numpy as np
 
 from treexml.data.attribute import Attribute, Kind
 from treexml.data.dataset import Array, Dataset
+from treexml.data.notation import Notation, exact_amount, format_amount, format_number
 from treexml.errors import DataError, OptionError, listing, option, quoted, warn
 from treexml.formats import registry
 from treexml.formats.batches import VerbatimDataset
@@ -48,6 +49,8 @@ _OTHER_COMPRESSIONS = (".7z", ".br", ".bz2", ".lz4", ".xz", ".zip", ".zst")
 # The extensions that imply no format, so that any may be written under them.
 _NEUTRAL_EXTENSION = re.compile(r"\.(?:txt|text|out|dat|data|log|tmp|temp|bak|new|part)|[^a-z]*")
 _UNTYPED_FORMATS = ("csv", "tsv")  # In these, a number with its unit is as good as one without.
+# A number without an exponent that has more digits than a float keeps.
+_LONG = re.compile(rf"^(?!.*\d[eE][-+\d])(?:\D*\d){{{FLOAT_DIGITS + 1}}}")
 _SHORTEST_CODE = 3  # Numbers that are padded to fewer digits are hours, days or months.
 
 # Below this many cells, importing PyArrow takes longer than Python takes to join them. For 200,000
@@ -155,14 +158,19 @@ def _dataset_column(
         return attribute, measure_column(attribute, column)
     if attribute.is_coded:
         return attribute, stored_column(attribute, column)
+    as_read = data.texts.get(attribute.name) if isinstance(data, VerbatimDataset) else None
+    notation = attribute.notation
+    if as_read is not None and attribute.unit:
+        as_read, notation = _long_amounts(as_read, attribute, data.array(index)), None
+        if as_read and table_format.name in _UNTYPED_FORMATS:
+            texts = [text and format_amount(text, attribute.unit) for text in as_read]
+            return Attribute(attribute.name, "string"), CodedOutput(texts, np.arange(len(texts)))
     if _is_written_as_text(attribute, table_format):
         labels, codes = data.as_nominal(index)
         kind: Kind = "nominal" if table_format.declares_attributes else "string"
         return Attribute(attribute.name, kind, labels.values), CodedOutput(labels.values, codes)
-    if isinstance(data, VerbatimDataset) and attribute.name in data.texts:
-        exact = _long_numbers(
-            data.texts[attribute.name], attribute, data.array(index), table_format
-        )
+    if as_read is not None and attribute.measure == "number":
+        exact = _long_numbers(as_read, notation, data.array(index), table_format)
         if exact is not None:
             is_text = table_format.is_binary and exact.kind == "string"
             return Attribute(attribute.name, "string") if is_text else attribute, exact
@@ -182,18 +190,30 @@ def _has_unit(attribute: Attribute) -> bool:
     return attribute.unit is not None and attribute.measure == "number"
 
 
+def _long_amounts(column: Any, attribute: Attribute, values: Array) -> list[str | None] | None:
+    """Return numbers with a unit as plain decimals, if a float may have rounded one of them."""
+    from treexml.formats.parsing import load_cells
+
+    cells = load_cells(column)
+    is_long = [isinstance(cell, str) and bool(_LONG.search(cell)) for cell in cells.distinct]
+    if not (any(is_long) and _has_unit(attribute)) or np.isinf(values).any():
+        return None
+    texts = [None if np.isnan(value) else format_number(value) for value in values]
+    for row in np.flatnonzero(cells.per_row(is_long, False) & ~np.isnan(values)):
+        texts[row] = exact_amount(cells.texts[cells.codes[row]], attribute.notation)
+    return texts
+
+
 def _long_numbers(
-    column: Any, attribute: Attribute, values: Array, table_format: TableFormat
+    column: Any, notation: Notation | None, values: Array, table_format: TableFormat
 ) -> "ArrowOutput | None":
     """Return a column as it was read, if a float may have rounded it and the format need not."""
-    if attribute.unit or attribute.measure != "number":
-        return None
     if isinstance(column, list) and all(len(str(cell)) <= FLOAT_DIGITS for cell in column):
         return None
 
     from treexml.formats.writing.arrow import exact_numbers
 
-    return exact_numbers(column, attribute.notation, np.isnan(values), table_format.is_binary)
+    return exact_numbers(column, notation, np.isnan(values), table_format.is_binary)
 
 
 def write_lines(

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from treexml.data.attribute import MISSING, Kind
 from treexml.data.dataset import Array
-from treexml.data.notation import DECIMAL, Notation
+from treexml.data.notation import DECIMAL, INFINITY, Notation
 from treexml.formats import arrow_columns
 from treexml.formats.arrow_columns import is_text
 from treexml.formats.cells import cell_text
@@ -96,8 +96,12 @@ def exact_numbers(
     Text is rewritten with a decimal point and no separators. If the format `needs_type`, as Parquet
     does, it then becomes a decimal type, if one is wide enough.
     """
+    has_commas = notation == "decimal-comma"
     if isinstance(column, list):
-        column = nullable_strings([None if cell is None else cell_text(cell) for cell in column])
+        mark = "," if has_commas else "."  # Typed numbers must be written like the text among them.
+        column = nullable_strings(
+            [c.strip() if isinstance(c, str) else cell_text(c).replace(".", mark) for c in column]
+        )
     if pa.types.is_decimal(column.type) and column.type.precision > FLOAT_DIGITS:
         texts = column
     elif not is_text(column):
@@ -106,12 +110,14 @@ def exact_numbers(
         texts = column.cast(_TEXT)
         if arrow_columns.lengths(texts).max(initial=0) <= FLOAT_DIGITS:
             return None
-        has_commas = notation == "decimal-comma"
         texts = pc.replace_substring_regex(texts, "[.' ]" if has_commas else "[,' ]", "")
         texts = pc.replace_substring(texts, ",", ".")
     is_kept = fixed_width(pa.uint8(), (~is_missing).astype(np.uint8), np.ones(len(texts), bool))
     texts = pc.if_else(is_kept.cast(pa.bool_()), texts, pa.nulls(len(texts), texts.type))
-    if is_text(texts) and pc.match_substring_regex(texts, f"^{DECIMAL}$").false_count:
+    if (
+        is_text(texts)
+        and pc.match_substring_regex(texts, f"^(?:{DECIMAL}|{INFINITY})$").false_count
+    ):
         return None
     if not (needs_type and is_text(texts)):
         return ArrowOutput(texts)
@@ -133,6 +139,8 @@ def _floats_lose_digits(texts: Any) -> bool:
 def _as_decimals(texts: Any) -> Any:
     """Cast numbers to the decimal type that holds them all. If there is none, they stay text."""
     numbers = [Decimal(text) for text in pc.unique(texts).drop_null().to_pylist()]
+    if not all(number.is_finite() for number in numbers):
+        return texts
     scale = max(0, -min(int(number.as_tuple().exponent) for number in numbers))
     precision = scale + max(1, 1 + max(number.adjusted() for number in numbers))
     return texts.cast(pa.decimal128(precision, scale)) if precision <= _DECIMAL_DIGITS else texts

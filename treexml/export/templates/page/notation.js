@@ -119,7 +119,8 @@ function dateReadings(typed, { firstTwoDigitYear }) {
     const match = pattern.exec(text);
     if (!match) continue;
     const year = fullYear(match.groups.year, firstTwoDigitYear);
-    readings.set(notation, millisecondsOf({ ...match.groups, year }));
+    const day = match.groups.day || "1"; // A month stands for its first day.
+    readings.set(notation, millisecondsOf({ ...match.groups, year, day }));
   }
   return new Map([...readings].filter(([, value]) => !Number.isNaN(value)));
 }
