@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cache, cached_property, partial
-from typing import IO, Any, Generic, NamedTuple, TypeVar
+from typing import IO, TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from treexml.data.dataset import Array, Column, Dataset, missing_column, to_dens
 from treexml.data.labels import TextMatcher
 from treexml.data.roles import check_weights, weight_scale
 from treexml.errors import DataError, OptionError, TreeXMLError, listing, quoted
-from treexml.formats.ambiguity import NotationContext, NotationInference
 from treexml.formats.batches import (
     Batch,
     FaultList,
@@ -40,6 +39,9 @@ from treexml.formats.records.matching import (
     unseen_error,
 )
 from treexml.formats.registry import RecordSource, read_batches
+
+if TYPE_CHECKING:
+    from treexml.formats.ambiguity import NotationInference
 
 _WEIGHT = -1  # Wanted columns are keyed by attribute index. This is the key of the weight column.
 
@@ -292,7 +294,7 @@ class _Scan:
 
     def __init__(self, wanted: Mapping[int, _WantedColumn], options: ReadOptions) -> None:
         self.faults = FaultList()
-        self._wanted, self._context = wanted, NotationContext(options.notation)
+        self._wanted, self._stated_notations = wanted, options.notation
         self._notations: dict[int, NotationInference] = {}
         self._positions: dict[int, list[int]] = {}
         self._is_matched = False
@@ -333,8 +335,6 @@ class _Scan:
 
     def _convert(self, batch: Batch, keep: bool) -> _ScannedBatch:
         self._has_rows |= bool(len(batch))
-        if isinstance(batch, RawBatch):
-            self._context = self._context._replace(delimiter=batch.delimiter, sample=batch.sample)
         names = self._columns.names if keep else ()
         weights = np.ones(len(batch)) if isinstance(batch, RawBatch) else batch.weights
         scanned = _ScannedBatch({}, {}, weights, batch.lines, batch if keep else None, names)
@@ -356,8 +356,13 @@ class _Scan:
         if unseen:
             scanned.unseen[key] = unseen
         if parsed.clues:
+            from treexml.formats.ambiguity import NotationContext, NotationInference
+
+            context = NotationContext(self._stated_notations)
+            if isinstance(batch, RawBatch):
+                context = context._replace(delimiter=batch.delimiter, sample=batch.sample)
             measure = converter.attribute.measure
-            first = NotationInference(measure, origin.name, batch.source, self._context)
+            first = NotationInference(measure, origin.name, batch.source, context)
             self._notations.setdefault(key, first).add(parsed.clues)
 
     def _locate(self, batch: Batch, match: Callable[[Batch], ColumnMatcher], keep: bool) -> None:
