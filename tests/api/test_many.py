@@ -139,7 +139,7 @@ def test_a_folder_offers_its_tables_and_names_what_it_passes_over(tables, models
     (tables / "zipped.arff.gz").write_bytes(gzip.compress((tables / "weather.arff").read_bytes()))
     for name in ("notes.md", ".hidden.csv", "~$lock.xlsx"):
         (tables / name).write_text("no table")
-    with pytest.warns(treexml.TreeXMLWarning, match=r"passed over '?notes\.md'?;"):
+    with pytest.warns(treexml.TreeXMLWarning, match=r"passed over 'notes\.md';"):
         treexml.build_many(tables, models)
     assert contents(models).keys() == {f"{name}.xml" for name in [*NAMES, "zipped"]}
 

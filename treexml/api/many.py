@@ -26,6 +26,7 @@ from treexml.errors import (
     TreeXMLWarning,
     listing,
     option,
+    quoted,
     record_warnings,
     warn,
 )
@@ -97,7 +98,7 @@ def _list_sources(data: Any) -> list[Any]:
         companions = {(_split(table)[0], extension) for table in tables for extension in _NOT_ROWS}
         others = sorted(set(_visible_files(folder)) - set(tables))
         if names := [os.path.basename(file) for file in others if _split(file) not in companions]:
-            warn(f"{folder}: passed over {listing(names)}; if any is a table, name it too")
+            warn(f"{folder}: passed over {listing(map(quoted, names))}; name any table too")
     if not sources:
         raise OptionError("there is no table to work on; name at least one")
     return sources

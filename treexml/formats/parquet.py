@@ -68,7 +68,7 @@ def read_folder(path: str, request: ReadRequest) -> Iterator[RawBatch]:
         folder = dataset.dataset(path, format=table_format, partitioning="hive")
         files = list(folder.get_fragments())
         if not files:
-            raise DataError("this folder holds no Parquet files; name a data file", path)
+            raise DataError("this folder holds no table; name a data file", path)
         for file in files:
             note_input(file.path)  # It may be a link to a file outside the folder.
             if set(file.physical_schema.names) != set(files[0].physical_schema.names):
