@@ -223,3 +223,7 @@ def test_a_start_with_no_room_to_grow_keeps_its_answers():
     editor = treexml.edit(SAMPLES / "rents.csv", max_leaves=2).split((), "area")
     again = treexml.build(SAMPLES / "rents.csv", max_leaves=2, start=editor.model)
     assert again.to_xml() == editor.model.to_xml()
+
+
+def test_the_root_shows_the_note_on_the_model():
+    assert treexml.edit(SAMPLES / "weather.arff").note((), "Draft").node(()).note == "Draft"

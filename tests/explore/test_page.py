@@ -244,7 +244,8 @@ def test_a_large_tree_fits_the_screen_and_folds_pans_and_zooms(user):
 
     user.press(" ")
     assert cards.count() == 1
-    user.click("Unfold all")
+    while user.button("Unfold more").is_enabled():
+        user.click("Unfold more")
     assert cards.count() == len(treexml.build(treexml.holdout(SAMPLES / "loans.arff", 30)[0]).tree)
     user.click("Fold")
     assert cards.count() == n_shown
@@ -323,8 +324,10 @@ def test_a_sheet_can_be_chosen_in_the_message(user, tmp_path):
     user.page.locator(".message").get_by_label("Sheet").select_option(label="south")
     user.wait()
     assert "south wind" in user.text(".columns")
-    user.page.get_by_text("Reading the file").click()
+    user.field("Use south wind").uncheck()
+    user.wait()
     user.choose("Sheet", "north")
+    assert user.button("Build the tree").is_enabled()
     assert "north wind" in user.text(".columns")
 
 

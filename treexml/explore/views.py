@@ -136,7 +136,7 @@ def picture(
         if not is_folded:
             waiting += ((child, (*path, i)) for i, child in enumerate(children[number]))
     svg = model.export("svg", folded=[node["number"] for node in nodes if node["is_folded"]])
-    return {"svg": svg, "nodes": nodes, "n_nodes": len(model.tree)}
+    return {"svg": svg, "nodes": nodes}
 
 
 def node(

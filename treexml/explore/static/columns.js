@@ -3,10 +3,12 @@
 import { histogram } from "./charts.js";
 import { byId, counted, fill, make, percent, row, select, table, whole } from "./dom.js";
 import { message } from "./messages.js";
-import { changeOptions, setOption, without } from "./options.js";
+import { changeOptions, control, setOption, without } from "./options.js";
 import { state } from "./server.js";
 
 const KINDS = { nominal: "labels", numeric: "number", date: "date", string: "text" };
+// Only the columns show whether one of these was chosen well, so its control stays beside them.
+const KEPT_AT_HAND = ["encoding", "sheet", "table"];
 const use = (names, isUsed) =>
   changeOptions((options) => {
     const others = names.reduce(without, options.ignore ?? []);
@@ -23,7 +25,9 @@ export function drawColumns() {
   });
   const titles = [make("label.switch", {}, all, "Use"), "Predict", "Column", "Kind", "Blanks", "Distribution", "Values"];
   fill(byId("data"),
-    make("h2", {}, make("bdi", {}, name), rows !== null && make("span.quiet", {}, `: ${counted(rows, "row")}, ${counted(columns.length, "column")}`)),
+    make("div.row.spread", {},
+      make("h2", {}, make("bdi", {}, name), rows !== null && make("span.quiet", {}, `: ${counted(rows, "row")}, ${counted(columns.length, "column")}`)),
+      columns.length > 0 && KEPT_AT_HAND.filter((option) => option in state.options).map((option) => control(option))),
     refusal && message(refusal, "refusal"),
     warnings.map((parts) => message(parts, "warning")),
     columns.length > 0 && table("columns", titles, columns.map(columnRow)));

@@ -55,6 +55,9 @@ const OPTIONS = {
 // These make no sense once the learner, or the target, is another.
 const OF_THE_LEARNER = ["confidence", "min_leaf", "j48"];
 const OF_THE_TARGET = ["task", "algorithm", "cost", "cost_matrix", "positive", "monotone", ...OF_THE_LEARNER];
+// These give the table other columns, so the options that name columns go.
+const RENAMING = ["sheet", "table", "encoding", "delimiter", "header", "header_rows"];
+const OF_THE_COLUMNS = ["target", "ignore", "nominal", "numeric", "weight", "group", ...OF_THE_TARGET];
 const ONLY_FOR_CLASSES = ["cost", "positive", "confidence", "j48"];
 
 export const titleOf = (name) => OPTIONS[name]?.title;
@@ -73,6 +76,7 @@ export const without = (list, item) => (list ?? []).filter((other) => other !== 
 // Sets an option or, if it is a list, adds to it.
 export const setOption = (name, value) =>
   changeOptions((options) => {
+    if (RENAMING.includes(name) && state.table.columns.length > 1) OF_THE_COLUMNS.forEach((other) => delete options[other]);
     if (name === "target" || name === "task") OF_THE_TARGET.forEach((other) => delete options[other]);
     if (name === "algorithm") OF_THE_LEARNER.forEach((other) => delete options[other]);
     if (name === "cost") delete options.cost_matrix;

@@ -7,7 +7,7 @@ import { fitAll, forgetView, isAutomatic, reveal, showPicture, zoomIn, zoomOut, 
 
 const KNOB_RADIUS = 8;
 const [LEAST_ROOM, USUAL_ROOM, MOST_ROOM] = [4, 40, 1000]; // The number of nodes that unfold by themselves.
-const SHRINKING = 0.8;
+const [SHRINKING, GROWING] = [0.8, 3]; // What the room is multiplied by to fit the frame, and by Unfold more.
 const READABLE_ZOOM = 0.78;
 const READABLE_ZOOM_IF_WHOLE = 0.62; // To see all of a tree is worth smaller type.
 const frame = byId("picture");
@@ -63,8 +63,8 @@ export async function drawPicture() {
   const { svg } = result;
   svg.role = "none";
   svg.querySelector("title").remove(); // It would pop up all over the picture.
-  byId("unfold").textContent = room === MOST_ROOM ? "Fold" : result.n_nodes > MOST_ROOM ? "Unfold more" : "Unfold all";
-  byId("unfold").disabled = room !== MOST_ROOM && !result.nodes.some((node) => node.is_folded);
+  byId("fold").disabled = !isRoomFixed;
+  byId("unfold").disabled = room === MOST_ROOM || !result.nodes.some((node) => node.is_folded);
   nodes = new Map(result.nodes.map((node) => [String(node.path), node]));
   for (const node of nodes.values()) addControls(node, svg.querySelector(`[data-node="${node.number}"]`));
   while (!nodeAt(selected)) selected = selected.slice(0, -1);
@@ -102,12 +102,15 @@ function toggle(node) {
   drawPicture();
 }
 
-byId("unfold").onclick = async () => {
-  const unfolds = room !== MOST_ROOM;
+byId("fold").onclick = () => {
   refold();
-  if (unfolds) [room, isRoomFixed] = [MOST_ROOM, true];
+  drawPicture();
+};
+byId("unfold").onclick = async () => {
+  refold();
+  [room, isRoomFixed] = [Math.min(GROWING * Math.max(room, nodes.size), MOST_ROOM), true];
   await drawPicture();
-  if (unfolds) fitAll();
+  fitAll();
 };
 
 function select(path) {
