@@ -74,7 +74,7 @@ def serve(session: Session, port: int = 0) -> Iterator[str]:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     routes = _Routes(session, token)
-    app = Starlette(routes=routes.all(), middleware=[Middleware(_Guard, port, token)])
+    app = Starlette(routes=routes.all(), middleware=[Middleware(_AccessCheck, port, token)])
     config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none")
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -87,7 +87,7 @@ def serve(session: Session, port: int = 0) -> Iterator[str]:
         thread.join()
 
 
-class _Guard:
+class _AccessCheck:
     """Lets in only the page itself, and gives every reply the headers that confine it."""
 
     def __init__(self, app: ASGIApp, port: int, token: str) -> None:

@@ -65,10 +65,12 @@ def read_sample(name: str) -> Upload:
     return Upload(name, (folder / name).read_bytes())
 
 
-class Table:
+class OpenTable:
     """A file, as some options read it. If they cannot, `messages` has the refusal."""
 
-    def __init__(self, file: str | Upload, options: Options, before: "Table | None" = None) -> None:
+    def __init__(
+        self, file: str | Upload, options: Options, before: "OpenTable | None" = None
+    ) -> None:
         self.file, self.options = file, among(options, PREPARING)
         self.name = file if isinstance(file, str) else file.name
         # `training` has no cells in the columns that it leaves out, so the whole file is read too.
@@ -84,7 +86,9 @@ class Table:
             self.training = treexml.prepare(self._open(), **self.options)
 
     @classmethod
-    def read(cls, file: str | Upload, options: Options, before: "Table | None" = None) -> "Table":
+    def read(
+        cls, file: str | Upload, options: Options, before: "OpenTable | None" = None
+    ) -> "OpenTable":
         return abandonable("Reading", partial(cls, file, options, before))
 
     def _open(self) -> str | IO[bytes]:
@@ -186,7 +190,7 @@ class Session:
     def __init__(self, file: str | Upload | None = None, options: Options | None = None) -> None:
         self._unread = file  # It is read when the page first asks, which can then show progress.
         self._options = options or {}
-        self._table: Table | None = None
+        self._table: OpenTable | None = None
         self._waiting_model: Upload | None = None  # One that was opened before its table.
         self._works: list[Work] = []  # The last is the current one.
         self._undone: list[Work | None] = []  # None stands for an edit, which its editor keeps.
@@ -195,7 +199,7 @@ class Session:
         """Return all that the page shows, but for the picture and the selected node."""
         if file := self._unread:
             self._unread = None
-            self._table = Table.read(file, self._options)
+            self._table = OpenTable.read(file, self._options)
         return {
             "options": self._options,
             "table": self._table and self._table.view,
@@ -224,7 +228,7 @@ class Session:
     # Opening files, and choosing options.
 
     def open_table(self, upload: Upload) -> None:
-        self._table, self._options, self._unread = Table.read(upload, {}), {}, None
+        self._table, self._options, self._unread = OpenTable.read(upload, {}), {}, None
         self._works.clear()
         self._undone.clear()
         self._open_waiting_model()
@@ -260,12 +264,12 @@ class Session:
         self._table, self._options = self._table_for(options), options
         self._open_waiting_model()
 
-    def _table_for(self, options: Options) -> Table:
+    def _table_for(self, options: Options) -> OpenTable:
         if self._table is None:
             raise OptionError("open a table first")
         if self._table.options == among(options, PREPARING):
             return self._table
-        return Table.read(self._table.file, options, self._table)
+        return OpenTable.read(self._table.file, options, self._table)
 
     def _effective(self, options: Options) -> Options:
         """Return the options with the holdout that applies, as `treexml build` would take them."""
