@@ -227,9 +227,9 @@ class TypeInference:
 
     @cached_property
     def _units(self) -> list[str | None]:
-        """The unit of each distinct cell that is a number with one."""
+        """The unit of each distinct cell that is a number with one. ``2. Married`` is a label."""
         pairs = map(split_unit, self.cells.texts)
-        return [unit if unit and read_number(number) else None for number, unit in pairs]
+        return [unit if unit and n[-1] != "." and read_number(n) else None for n, unit in pairs]
 
     @cached_property
     def _rows_by_unit(self) -> Counter[str]:
@@ -317,7 +317,7 @@ class TypeInference:
         return (have_codes and is_repeated) or any(map(_NUMERIC_CODE.fullmatch, texts))
 
     def _refuse_unreadable(self, numbers: Measured) -> Measured | None:
-        """Keep dates that cannot be parsed, and numbers in mixed units, from passing for labels.
+        """Keep unreadable dates, and numbers with bounds or mixed units, from passing for labels.
 
         The first raise `CellFault`. For the second the result is `numbers`, with its misfits.
         """
@@ -330,7 +330,7 @@ class TypeInference:
                 day, month = (option("notation", order) for order in RIVAL_NOTATIONS["date"])
                 problem += f" or, if its year is last, pass {day} or {month}"
             raise self._fault(self._date_shapes, problem)
-        amounts = self._values & self._mask(lambda t: read_number(split_unit(t.strip("()"))[0]))
+        amounts = self._values & self._mask(_holds_number)
         has_few_units = len(self._rows_by_unit) <= _MOST_MIXED_UNITS
         are_mixed = has_few_units and n_distinct > 2 and self._misfits_are_typos(amounts)
         return numbers if are_mixed and numbers.fitting.sum() > 1 else None
@@ -356,6 +356,11 @@ def _fitting_values(measured: Measured) -> Array:
 
 def _starts_like_scalar(text: str) -> bool:
     return looks_like_scalar(text) or split_unit(text)[1] is not None
+
+
+def _holds_number(text: str) -> bool:
+    """Whether a cell is a number, perhaps with a unit, in brackets, or as a bound like ``<0.5``."""
+    return bool(read_number(split_unit(text.strip("()<>≤≥ "))[0]))
 
 
 def _is_span_of_years(text: str) -> bool:
