@@ -133,7 +133,8 @@ def assign_roles(data: Dataset, selection: ColumnSelection, task: Task | None = 
     if len(data.attributes) == 1 and data.attributes[0].exclusion_reason:
         raise data.error(
             f"there is only one column ({quoted(data.attributes[0].name)}), so nothing to learn"
-            f" from; if there should be more, name their separator with {option('delimiter')}",
+            " from; add more or, if this is a text file that has more, name their separator with"
+            f" {option('delimiter')}",
             0,
         )
     group = _group_index(data, selection, target)
