@@ -158,6 +158,11 @@ def test_rows_may_leave_out_their_last_empty_cells():
     assert data.column("note") == [None, "late", None, None, "new", None]
 
 
+def test_short_rows_of_numbers_are_filled_up_if_the_file_writes_its_inner_gaps():
+    data = read_csv("a,b,c\n" + "1,2\n4,,6\n" * 3)
+    assert data.column("c") == [None, 6] * 3
+
+
 @pytest.mark.parametrize(
     ("text", "line"),
     [
@@ -167,8 +172,9 @@ def test_rows_may_leave_out_their_last_empty_cells():
         (RAGGED.replace("Bo,", "Bo\nJunior,"), 2),
         (RAGGED.replace(",", " "), 2),
         ("name,a,b\nAl,1,2\nBo,3,4\nCy,5,6\nDi,7,8\nmean,4\nleast,1\nmost,7\n", 6),
+        ("a,b,c\n" + "1,2\n4,5,6\n" * 3, 2),
     ],
-    ids=["a gap in the middle", "one cell", "too few", "a broken line", "spaces", "another table"],
+    ids=["inner gap", "one cell", "too few", "broken line", "spaces", "another table", "any gap"],
 )
 @pytest.mark.filterwarnings("ignore:filled up")
 def test_a_row_that_may_be_short_for_another_reason_is_refused(text, line):

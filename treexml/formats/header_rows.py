@@ -76,9 +76,8 @@ def find_header(rows: Sequence[SampleRow], request: ReadRequest, source: str) ->
             return HeaderRow(tuple(first.cells[: len(names)]), first.line, span.start + 3, declared)
         is_first_row = span.stop - 1 == _first_filled(rows)
         values = [] if _count_matches(first, known) else _record_values(names, body)
-        if (
-            _cannot_be_names(values) and is_first_row and not known.texts
-        ):  # A model needs the columns' order.
+        # For a model's records, the user must confirm the order of the columns.
+        if _cannot_be_names(values) and is_first_row and not known.texts:
             advice = f"if it is the header, pass {option('header_rows', first.line)}"
             warn(f"took line {first.line} of {source} for a record, not for column names; {advice}")
             return HeaderRow(("",) * len(first.cells), first.line, 0)

@@ -2,7 +2,8 @@
 
 Many programs leave out the empty cells at the end of a row. But a short row may also be cut off, or
 lack a cell in its middle. So it is filled up only if the file shows that habit: several such rows
-stand among the full ones, with numbers and text in the same columns.
+stand among the full ones, with numbers and text in the same columns, and the gap is clearly at the
+end.
 """
 
 from collections.abc import Sequence
@@ -54,7 +55,11 @@ class RowLengths:
         if not full or self._delimiter == " ":  # Between spaces, any empty cell is left out.
             return False
         short = [cells for cells in self._sample[: full[-1]] if 1 < len(cells) < self.width]
-        return len(short) >= _FEWEST_ROWS_OF_A_HABIT and all(map(self._fits, short))
+        if len(short) < _FEWEST_ROWS_OF_A_HABIT or not all(map(self._fits, short)):
+            return False
+        writes_inner_gaps = any(cells[-1] and not all(cells) for cells in self._sample)
+        last_column = self._contents[self.width - 1] | {"nothing"}
+        return writes_inner_gaps or any(_content(cells[-1]) not in last_column for cells in short)
 
     @cached_property
     def _contents(self) -> list[set[str]]:
