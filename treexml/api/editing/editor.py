@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self, Unpack
 from treexml.analyse.usefulness import warn_if_of_little_use
 from treexml.api.editing import arguments
 from treexml.api.editing.views import (
-    Candidate,
-    Candidates,
+    CandidateSplit,
+    CandidateSplits,
     Node,
     Path,
     Profile,
@@ -72,7 +72,7 @@ class _Version(NamedTuple):
     step: Step | None  # The one that led here.
 
 
-class _Position(NamedTuple):
+class _Address(NamedTuple):
     """One node, as each part of the editor knows it."""
 
     path: Path
@@ -136,30 +136,32 @@ class Editor:
             paths.update(zip(tree.children[number], nodes[-1].children, strict=True))
         return nodes
 
-    def candidates(self, node: Sequence[int] = ()) -> Candidates:
+    def candidates(self, node: Sequence[int] = ()) -> CandidateSplits:
         """Return the best split on each column that the options allow one on, best first.
 
         The order is the learner's. The columns that it passes over come last, by their gain.
         """
         place, splits = self._place(self._find(node)), self._steerer.splits
-        offered, others = Candidates(), Candidates()
+        offered, others, sample = (
+            CandidateSplits(),
+            CandidateSplits(),
+            place.thinned(_MOST_SEARCHED),
+        )
         for attribute, proposal in splits.candidates(place).items():
-            if split := splits.best_split(
-                place, attribute, proposal, place.thinned(_MOST_SEARCHED)
-            ):
+            if split := splits.best_split(place, attribute, proposal, sample):
                 (offered if proposal else others).append(self._viewer.candidate(place, split))
         offered += sorted(others, key=lambda candidate: -candidate.gain)
         return offered
 
-    def current_split(self, node: Sequence[int] = ()) -> Candidate | None:
+    def current_split(self, node: Sequence[int] = ()) -> CandidateSplit | None:
         """Return the split that a node has, or None for a leaf."""
-        position = self._find(node)
-        inner = self._sketch.draft.inner_nodes.get(position.in_sketch)
-        return self._viewer.candidate(self._place(position), inner.split) if inner else None
+        address = self._find(node)
+        inner = self._sketch.draft.inner_nodes.get(address.in_sketch)
+        return self._viewer.candidate(self._place(address), inner.split) if inner else None
 
     def preview(
         self, node: Sequence[int], attribute: str, at: Any = None, *, missing: int | None = None
-    ) -> Candidate:
+    ) -> CandidateSplit:
         """Return the branches that `split` would make, and change nothing."""
         place = self._place(self._find(node))
         return self._viewer.candidate(place, self._make_split(place, attribute, at, missing))
@@ -197,8 +199,8 @@ class Editor:
                 "known" asks only whether the value is there.
             missing: The branch that takes missing values. By default the branches share them.
         """
-        position, sketch = self._find(node), self._sketch
-        place, number = self._place(position), position.in_sketch
+        address, sketch = self._find(node), self._sketch
+        place, number = self._place(address), address.in_sketch
         split = self._make_split(place, attribute, at, missing)
         old = sketch.draft.inner_nodes.get(number)
         if old and _is_alike(old.split, split):
@@ -210,47 +212,47 @@ class Editor:
             sketch = sketch.prune(number).graft({number: self._steerer.stump(place, split)})
         given = {"attribute": attribute, "at": at, "missing": missing}
         given = {name: value for name, value in given.items() if value is not None}
-        return self._apply(self._finish(sketch), Step("split", position.path, given))
+        return self._apply(self._finish(sketch), Step("split", address.path, given))
 
     def grow(self, node: Sequence[int] = ()) -> Self:
         """Let the learner grow and prune below each leaf at or under a node, but the fixed ones."""
-        position = self._find(node)
-        self._refuse_if_fixed(position.in_sketch)
-        sizes, place = [self._settings.max_leaves], self._place(position)
-        (grown,) = self._steerer.grow(self._sketch, position.in_sketch, sizes, place)
-        self._apply(grown, Step("grow", position.path, {}))
-        if not position.path:
+        address = self._find(node)
+        self._refuse_if_fixed(address.in_sketch)
+        sizes, place = [self._settings.max_leaves], self._place(address)
+        (grown,) = self._steerer.grow(self._sketch, address.in_sketch, sizes, place)
+        self._apply(grown, Step("grow", address.path, {}))
+        if not address.path:
             warn_if_of_little_use(self._tree)
         return self
 
     def prune(self, node: Sequence[int] = ()) -> Self:
         """Make a node a leaf."""
-        position = self._find(node)
-        self._refuse_if_fixed(*self._below(position.in_sketch))
-        sketch = self._sketch.prune(position.in_sketch)
-        return self._apply(self._finish(sketch), Step("prune", position.path, {}))
+        address = self._find(node)
+        self._refuse_if_fixed(*self._below(address.in_sketch))
+        sketch = self._sketch.prune(address.in_sketch)
+        return self._apply(self._finish(sketch), Step("prune", address.path, {}))
 
     def fix(self, node: Sequence[int], answer: Any) -> Self:
         """Make a node a leaf that gives this class or number, whatever its rows. None frees it."""
-        position, target = self._find(node), self._attributes[self._training.target]
-        sketch, number = self._sketch, position.in_sketch
+        address, target = self._find(node), self._attributes[self._training.target]
+        sketch, number = self._sketch, address.in_sketch
         fixed = {leaf: value for leaf, value in sketch.fixed.items() if leaf != number}
         if answer is not None:
-            self._refuse_if_fixed(*self._below(position.in_sketch))
+            self._refuse_if_fixed(*self._below(address.in_sketch))
             sketch = sketch.prune(number)
             if target.is_coded:
                 fixed[number] = find_class(target, answer, "the answer")
             else:
                 fixed[number] = arguments.read_number(target, answer)
-        step = Step("fix", position.path, {"answer": answer})
+        step = Step("fix", address.path, {"answer": answer})
         return self._apply(self._finish(replace(sketch, fixed=fixed)), step)
 
     def note(self, node: Sequence[int], text: str) -> Self:
         """Write a note on the branch that leads to a node, or on the model. "" removes it."""
-        position = self._find(node)
-        notes = {**self._sketch.notes, position.in_sketch: str(text or "")}
+        address = self._find(node)
+        notes = {**self._sketch.notes, address.in_sketch: str(text or "")}
         sketch = replace(self._sketch, notes={n: note for n, note in notes.items() if note})
-        return self._apply(self._finish(sketch), Step("note", position.path, {"text": text}))
+        return self._apply(self._finish(sketch), Step("note", address.path, {"text": text}))
 
     def undo(self) -> Self:
         """Take back the last edit."""
@@ -276,12 +278,12 @@ class Editor:
     def _tree(self) -> Tree:
         return self._versions[-1].tree
 
-    def _find(self, node: Sequence[int]) -> _Position:
+    def _find(self, node: Sequence[int]) -> _Address:
         if not isinstance(node, tuple | list):
             raise OptionError("a node is a tuple of branch positions, such as () or (1, 0)")
-        position = _Position((), ROOT, ROOT)
+        address = _Address((), ROOT, ROOT)
         for branch in node:
-            path, in_sketch, in_tree = position
+            path, in_sketch, in_tree = address
             children = self._tree.children[in_tree]
             if branch not in range(len(children)):
                 has = f"has {counted(len(children), 'branch', 'branches')}, counted from 0"
@@ -289,13 +291,13 @@ class Editor:
                 raise OptionError(f"there is no node {tuple(node)}: {path} {problem}")
             branch = int(branch)
             child = self._sketch.draft.inner_nodes[in_sketch].children[branch]
-            position = _Position((*path, branch), child, children[branch])
-        return position
+            address = _Address((*path, branch), child, children[branch])
+        return address
 
-    def _place(self, position: _Position) -> Place:
+    def _place(self, address: _Address) -> Place:
         """Return a node's rows. They are divided only from where its path leaves the last one."""
         place, number = self._steerer.root, ROOT
-        for depth, branch in enumerate(position.path):
+        for depth, branch in enumerate(address.path):
             split, children = self._sketch.draft.inner_nodes[number]
             if depth == len(self._followed) or self._followed[depth][:2] != (split, branch):
                 child = self._steerer.counter.children(place, split)[branch]
@@ -348,10 +350,8 @@ def _is_alike(old: Split, new: Split) -> bool:
 
 def _check_reachable(tree: Tree, before: Tree) -> None:
     if (dead := rules.dead_branches(tree)) and len(dead) > len(rules.dead_branches(before)):
-        branch, rule = (
-            rules.format_branch(tree, dead[0]),
-            rules.format_rule(tree, tree.parents[dead[0]]),
-        )
+        branch = rules.format_branch(tree, dead[0])
+        rule = rules.format_rule(tree, tree.parents[dead[0]])
         raise OptionError(
             f"{_EDIT} leaves a branch that no record can take: {branch}, where {rule}"
         )

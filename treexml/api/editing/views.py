@@ -79,7 +79,7 @@ class Profile(list[Bin]):
 
 
 @dataclass(frozen=True, repr=False)
-class Candidate:
+class CandidateSplit:
     """A split of a node. `Editor.split` makes it from `attribute`, `at` and `missing`."""
 
     attribute: str
@@ -89,10 +89,10 @@ class Candidate:
     branches: tuple[Segment, ...]
 
     def __repr__(self) -> str:
-        return repr(Candidates([self]))
+        return repr(CandidateSplits([self]))
 
 
-class Candidates(list[Candidate]):
+class CandidateSplits(list[CandidateSplit]):
     """A node's candidate splits, best first. It prints as a table."""
 
     def __repr__(self) -> str:
@@ -168,11 +168,8 @@ def observe(tree: Tree, node: int, records: RecordSource) -> Segment:
         classes = data.attributes[tree.target].values  # Records may bring further ones.
         targets.append(data.array(tree.target)[here > 0])
         weights.append(here[here > 0])
-    target, weight, rule = (
-        np.concatenate(targets),
-        np.concatenate(weights),
-        rules.format_rule(tree, node),
-    )
+    target, weight = np.concatenate(targets), np.concatenate(weights)
+    rule = rules.format_rule(tree, node)
     if not (rows := float(weight.sum())):
         return Segment(rule, 0.0, {}, None)
     if not classes:
@@ -191,16 +188,14 @@ class SplitViewer:
         # Conditions are worded for a tree, and a finished one has dropped its untested labels.
         self._wording = replace(any_tree, attributes=data.attributes)
 
-    def candidate(self, place: Place, split: Split) -> Candidate:
-        attribute, branches = (
-            self._attributes[split.attribute],
-            self._counter.by_branch(place, split),
+    def candidate(self, place: Place, split: Split) -> CandidateSplit:
+        attribute = self._attributes[split.attribute]
+        branches = self._counter.by_branch(place, split)
+        nodes = np.vstack([branches.sum(axis=0), branches])
+        losses = (
+            log_losses(nodes) if self._classes else Moments.of(self._target, nodes).squared_errors
         )
-        together = np.vstack([branches.sum(axis=0), branches])
-        moments = Moments.of(self._target, together)
-        before, *after = (
-            log_losses(together) if self._classes else moments.squared_errors
-        ).tolist()
+        before, *after = losses.tolist()
         segments = []
         for branch, condition in enumerate(self._conditions(place, split)):
             rule = rules.format_condition(self._wording, condition)
@@ -209,7 +204,7 @@ class SplitViewer:
             segments.append(Segment(rule, *self._figures(branches[branch])))
         gain = max(0.0, 1 - sum(after) / before) if before else 0.0
         at = write_split(attribute, split)
-        return Candidate(attribute.name, at, split.default, gain, tuple(segments))
+        return CandidateSplit(attribute.name, at, split.default, gain, tuple(segments))
 
     def _conditions(self, place: Place, split: Split) -> Iterator[Condition]:
         """Yield the condition of each branch, naming only the labels that occur here."""
