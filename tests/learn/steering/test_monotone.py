@@ -139,3 +139,19 @@ def test_a_holdout_can_learn_again_with_listed_labels():
     order = {"contract": ["two-year", "yearly", "monthly"]}
     result = treexml.build(rest, algorithm="compact", monotone=order).evaluate(held_out)
     assert result.plain is not None
+
+
+@pytest.mark.slow
+def test_a_tree_with_too_many_pairs_of_leaves_is_refused():
+    def halves(name, low, high):
+        if high - low == 1:
+            return "no"
+        cut = (low + high) // 2
+        below, above = halves(name, low, cut), halves(name, cut, high)
+        return f'<{name} lt="{cut}">{below}</{name}><{name} ge="{cut}">{above}</{name}>'
+
+    # A step in x can move a record from any of 6,000 leaves to any of 6,000 others.
+    start = f'<root><x le="0">{halves("a", 0, 6000)}</x><x gt="0">{halves("b", 0, 6000)}</x></root>'
+    rows = [{"x": i % 2, "a": i, "b": i, "y": ["no", "yes"][i % 2]} for i in range(4)]
+    with pytest.raises(treexml.LimitError, match="30,000,000 pairs of leaves"):
+        treexml.build(rows, start=start.encode(), monotone={"x": "up"})

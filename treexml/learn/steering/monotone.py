@@ -25,6 +25,7 @@ from treexml.tree.monotone import LeafOrder, broken_pair, describe_broken_pair
 _DIGITS = 3  # A pool's answer shows this many digits of the rarer rate, or of the answers' spread.
 _MOST_DECIMALS = 12  # Of a probability.
 _EMPTY_LEAF = 1e-9  # What a leaf without rows weighs in a pool, as a fraction of all rows.
+_ONE_LEAF_IN = 61  # A prime, so that the sample does not follow the shape of a regular tree.
 _PAIRS = Limit(
     30_000_000, "pairs of leaves to keep in order", "build a smaller tree with {min_rows}"
 )
@@ -88,16 +89,13 @@ def _with_probabilities(tree: Tree, scores: Mapping[int, float]) -> Tree:
 
 def _decimals(tree: Tree) -> int:
     """Return the decimal places of a pool's answer."""
+
+    def decimals_of(scale: float) -> int:
+        return _DIGITS - 1 - math.floor(math.log10(scale or 1))
+
     if tree.classes:
-        scale = float(tree.answers[ROOT].min())
-    else:
-        scale = float(np.ptp(tree.answers[list(tree.leaves)]))
-    decimals = _DIGITS - 1 - math.floor(math.log10(scale or 1))
-    return (
-        min(max(decimals, _DIGITS), _MOST_DECIMALS)
-        if tree.classes
-        else max(decimals, tree.decimals)
-    )
+        return min(max(decimals_of(tree.answers[ROOT].min()), _DIGITS), _MOST_DECIMALS)
+    return max(decimals_of(np.ptp(tree.answers[list(tree.leaves)])), tree.decimals)
 
 
 def _fixed_bounds(tree: Tree, decimals: int) -> tuple[dict[int, float], dict[int, float]]:
@@ -120,8 +118,15 @@ def _fixed_bounds(tree: Tree, decimals: int) -> tuple[dict[int, float], dict[int
 
 def _all_pairs(tree: Tree) -> Array:
     """Return the lesser and the greater leaf of each pair that must be in order, as two rows."""
+    order = LeafOrder(tree)
+    if len(tree.leaves) ** 2 > _PAIRS.maximum:
+        # To refuse quickly, estimate the number from the pairs whose lesser leaf is in a sample.
+        # Those are the ones out of order if the sample scores 1 and the other leaves 0.
+        is_sampled, estimate = tree.leaf_numbers % _ONE_LEAF_IN == 1, 0
+        for batch in order.pairs(is_sampled.astype(float)):
+            _PAIRS.check(estimate := estimate + _ONE_LEAF_IN * batch.shape[1])
     batches, n_pairs = [np.empty((2, 0), np.int32)], 0
-    for batch in LeafOrder(tree).pairs():
+    for batch in order.pairs():
         _PAIRS.check(n_pairs := n_pairs + batch.shape[1])
         batches.append(batch[:2].astype(np.int32))
     return np.hstack(batches)
