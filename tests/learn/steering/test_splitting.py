@@ -72,6 +72,23 @@ def test_a_size_that_cannot_be_meant_is_refused(options, message):
         treexml.build(LOANS, **options)
 
 
+@pytest.mark.parametrize("algorithm", ["c45", "compact"])
+def test_a_round_cut_keeps_min_leaf(algorithm):
+    data = table(4, 100, lambda r: [x := r.uniform(0, 100), (x < 8) != (r.random() < 0.1)])
+    least = sum(x <= 10 for x in data.column("a0")) + 1  # The cut at 10 is just too low.
+    model = treexml.build(data, algorithm=algorithm, min_leaf=least, round_thresholds=True)
+    assert model.n_leaves > 1
+    assert leaf_weights(model).min() >= least
+
+
+def test_a_first_split_that_the_learner_passes_over_keeps_min_leaf():
+    data = table(4, 100, lambda r: [x := r.random(), x > 0.97])
+    model = treexml.build(data, algorithm="compact", first="a0", min_leaf=40, max_leaves=2)
+    assert leaf_weights(model).min() >= 40
+    with pytest.raises(treexml.OptionError, match="divides the rows and meets min_leaf=51"):
+        treexml.build(data, first="a0", min_leaf=51)
+
+
 def noisy_step(cut, value):
     """A table whose class changes at `cut`, a fraction of the way along its column."""
     return table(5, 300, lambda r: [value(u := r.random()), (u > cut) != (r.random() < 0.2)])

@@ -2,7 +2,8 @@
 
 The kernels choose splits quickly, but from weights that costs have changed, and they leave out what
 only steering needs. `SplitMaker.adjust` has the last word on each of their splits. It gives it a
-default branch for `monotone`, rounds its cut, and sees that every branch has enough rows.
+default branch for `monotone`, rounds its cut, and sees that every branch has enough rows. Those
+changes move rows, so the splits below must be checked against `min_leaf` again too.
 """
 
 from dataclasses import replace
@@ -41,7 +42,7 @@ class SplitMaker:
     def __init__(self, grower: Grower, counter: RowCounter, wishes: Wishes) -> None:
         self._grower, self._wishes, self._data = grower, wishes, grower.training.data
         self._target, self._signs = grower.table.target, wishes.signs
-        self._rounds = grower.settings.round_thresholds
+        self._rounds, self._min_leaf = grower.settings.round_thresholds, grower.settings.leaf_weight
         self._row_weight = max(1.0, float(self._data.weights.mean()))
         self._counter = counter
         self._typical_value = cache(self._find_typical_value)
@@ -55,12 +56,15 @@ class SplitMaker:
             weights = weights * costs.class_weights[self._target.values[indices]]
         return GrowingNode(Rows(indices, weights), place.depth)
 
-    def losses(self, statistics: Array) -> Array:
+    def _losses(self, statistics: Array) -> Array:
         """Return each node's squared error or, for classes, its log loss as costs weigh it."""
         if isinstance(self._target, NumberTarget):
             return Moments.of(self._target, statistics).squared_errors
+        return log_losses(self._with_costs(statistics))
+
+    def _with_costs(self, statistics: Array) -> Array:
         costs = self._grower.costs
-        return log_losses(statistics if costs is None else statistics * costs.class_weights)
+        return statistics if costs is None else statistics * costs.class_weights
 
     # Choosing a split.
 
@@ -80,9 +84,7 @@ class SplitMaker:
             return split
         if found := (sample and self._search(sample, attribute)) or self._search(place, attribute):
             return self.adjust(place, found).split
-        branches = self._counter.by_branch(place, KnownSplit(attribute))
-        is_allowed = (self._counter.weights(branches) > 0) & self._has_enough_rows(branches)
-        return KnownSplit(attribute) if is_allowed.all() else None
+        return self._adjust(place, KnownSplit(attribute)).split
 
     def _search(self, place: Place, attribute: int) -> Split | None:
         if self._data.attributes[attribute].is_coded:
@@ -100,15 +102,11 @@ class SplitMaker:
     def _best_grouping(self, place: Place, attribute: int) -> SubsetSplit | None:
         """Return the best allowed cut of the labels, which are sorted by rate unless ordered."""
         bins, missing = self._counter.by_bin(place, attribute)
-        moments, is_ordered = (
-            Moments.of(self._target, bins),
-            self._data.attributes[attribute].ordered,
-        )
-        held = np.flatnonzero(moments.weights)
+        moments = Moments.of(self._target, bins)
+        held, is_ordered = np.flatnonzero(moments.weights), self._data.attributes[attribute].ordered
         if not is_ordered:
-            held = held[
-                moments.means[held, moments.sums.sum(axis=0).argmax()].argsort(kind="stable")
-            ]
+            commonest = moments.sums.sum(axis=0).argmax()  # A number has just one output.
+            held = held[moments.means[held, commonest].argsort(kind="stable")]
         losses = self._cut_losses(bins[held], missing, SubsetSplit(attribute, ()))
         if not np.isfinite(losses).any():
             return None
@@ -129,36 +127,54 @@ class SplitMaker:
         """
         known = np.stack([bins[:-1].cumsum(axis=0), bins[:0:-1].cumsum(axis=0)[::-1]], axis=1)
         sides = self._counter.with_missing(known, missing, split.default).reshape(-1, len(missing))
-        is_held = self._counter.weights(known.reshape(sides.shape)) > 0
-        is_allowed = (is_held & self._has_enough_rows(sides)).reshape(-1, 2).all(axis=1)
-        if sign := self._signs.get(split.attribute):
+        is_allowed = self._are_allowed(split.attribute, known.reshape(sides.shape), sides)
+        return np.where(is_allowed, self._losses(sides).reshape(-1, 2).sum(axis=1), np.inf)
+
+    def _are_allowed(self, attribute: int, known: Array, sides: Array) -> Array:
+        """Whether each of some cuts meets the wishes.
+
+        The arrays have two rows for each cut: the statistics of its low side and of its high side.
+        `known` leaves out the missing values.
+        """
+        is_large = (self._counter.weights(known) > 0) & self._has_min_rows(sides)
+        is_large &= self._has_min_leaf(sides)
+        is_allowed: Array = is_large[::2] & is_large[1::2]
+        if sign := self._signs.get(attribute):
             means = Moments.of(self._target, sides).means[:, -1]
             is_allowed &= sign * (means[1::2] - means[::2]) >= 0
-        return np.where(is_allowed, self.losses(sides).reshape(-1, 2).sum(axis=1), np.inf)
+        return is_allowed
 
-    def _has_enough_rows(self, statistics: Array) -> Array:
+    def _has_min_rows(self, statistics: Array) -> Array:
         return self._counter.weights(statistics) >= self._wishes.min_rows - EQUAL
+
+    def _has_min_leaf(self, statistics: Array) -> Array:
+        """As in the kernels, costs count towards `min_leaf`."""
+        return self._counter.weights(self._with_costs(statistics)) >= self._min_leaf - EQUAL
 
     # Adjusting a split to the wishes.
 
     def adjust(self, place: Place, split: Split) -> Adjusted:
         """Make one of the learner's splits meet the wishes."""
-        # Below a split of the user's, the learner may give branches to labels that cannot come.
-        is_retested = isinstance(split, SubsetSplit) and split.attribute in place.tested
-        if not (is_retested or self._wishes.min_rows or self._signs or self._rounds):
-            return Adjusted(split, list(range(split.n_branches)))
-        split = self.with_default(place, split)
-        if isinstance(split, ThresholdSplit) and (moved := self._move_cut(place, split)):
-            return Adjusted(moved, [0, 1])
+        if self._wishes.min_rows or self._signs or self._rounds or _is_retested(place, split):
+            return self._adjust(place, split)
+        return Adjusted(split, list(range(split.n_branches)))
+
+    def _adjust(self, place: Place, split: Split) -> Adjusted:
         known, missing = self._counter.by_known_branch(place, split)
+        split = self._with_default(place, split, known, missing)
         branches = self._counter.with_missing(known, missing, split.default)
-        is_lacking = ~self._has_enough_rows(branches)
-        if is_retested or split.n_branches == 2:
-            is_lacking |= self._counter.weights(known) <= 0
-        if isinstance(split, SubsetSplit):
-            return self._merge_branches(split, branches, is_lacking)
-        if isinstance(split, KnownSplit) and not is_lacking.any():
-            return Adjusted(split, [0, 1])
+        if isinstance(split, ThresholdSplit):
+            is_allowed = self._are_allowed(split.attribute, known, branches)[0]
+            if cut := split if is_allowed else self._best_cut(place, split):
+                return Adjusted(self._round(place, cut) if self._rounds else cut, [0, 1])
+        elif self._has_min_leaf(branches).sum() >= 2:
+            is_lacking = ~self._has_min_rows(branches)
+            if split.n_branches == 2 or _is_retested(place, split):
+                is_lacking |= self._counter.weights(known) <= 0
+            if not is_lacking.any():
+                return Adjusted(split, list(range(split.n_branches)))
+            if isinstance(split, SubsetSplit):
+                return self._merge_branches(split, branches, is_lacking)
         return Adjusted(None, [int(self._counter.weights(branches).argmax())])
 
     def with_default(self, place: Place, split: Split) -> Split:
@@ -168,14 +184,16 @@ class SplitMaker:
         the rows with missing values say otherwise, such a record goes where the column's typical
         value does. It then reaches the same leaves as a complete record, and ties no further ones.
         """
+        return self._with_default(place, split, *self._counter.by_known_branch(place, split))
+
+    def _with_default(self, place: Place, split: Split, known: Array, missing: Array) -> Split:
         is_needed = not place.tested.isdisjoint(self._signs.keys() - {split.attribute})
         if isinstance(split, KnownSplit) or split.default is not None or not is_needed:
             return split
-        known, missing = self._counter.by_known_branch(place, split)
         default = split.branch(self._typical_value(split.attribute)) or 0
         if missing.any():
-            losses = self.losses(known)
-            added = self.losses(known + missing) - losses
+            losses = self._losses(known)
+            added = self._losses(known + missing) - losses
             added[default] -= self._doubt(float(losses.sum()), place)
             default = int(np.where(self._counter.weights(known) > 0, added, np.inf).argmin())
         return replace(split, default=default)
@@ -196,31 +214,17 @@ class SplitMaker:
             per_nat = 2 * loss / float(place.rows.weights.sum())
         return _NATS_OF_DOUBT * per_nat * self._row_weight
 
-    def _move_cut(self, place: Place, split: ThresholdSplit) -> ThresholdSplit | None:
-        """Move a cut that is not allowed to the best that is, and round it if that is wanted."""
-        if rounded := self._round_if_allowed(place, split):
-            return rounded
-        moved = self._best_cut(place, split)
-        return moved and self._round_if_allowed(place, moved)
-
-    def _round_if_allowed(self, place: Place, split: ThresholdSplit) -> ThresholdSplit | None:
-        """Return the roundest cut that is about as good as `split`, or None if that is not allowed.
-
-        Without `round_thresholds` there is no other cut to try.
-        """
-        edge, cuts = split.highest_low, []
-        if self._rounds:
-            values = self._counter.values(place, split.attribute)
-            below = float(values[values <= edge].max(initial=-np.inf))
-            above = float(values[values > edge].min(initial=np.inf))
-            cuts = round_cuts(self._data.attributes[split.attribute], below, above)
+    def _round(self, place: Place, split: ThresholdSplit) -> ThresholdSplit:
+        """Return the roundest allowed cut that is about as good as `split`, which is allowed."""
+        values, edge = self._counter.values(place, split.attribute), split.highest_low
+        below = float(values[values <= edge].max(initial=-np.inf))
+        above = float(values[values > edge].min(initial=np.inf))
+        cuts = round_cuts(self._data.attributes[split.attribute], below, above)
         tried = [edge, *(cut.highest_low for cut in cuts)]
         edges = np.array(sorted(set(tried)))
         bins, missing = self._counter.by_bin(place, split.attribute, edges)
         loss, *losses = self._cut_losses(bins, missing, split)[edges.searchsorted(tried)].tolist()
-        if loss == np.inf or not cuts:
-            return split if loss < np.inf else None
-        unsplit = float(self.losses(bins.sum(axis=0, keepdims=True) + missing)[0])
+        unsplit = float(self._losses(bins.sum(axis=0, keepdims=True) + missing)[0])
         tie = EQUAL * unsplit
         most = loss + min(self._doubt(loss, place), _MOST_GAIN_LOST * (unsplit - loss)) + tie
         good = {cut: lost for cut, lost in zip(cuts, losses, strict=True) if lost <= most}
@@ -237,26 +241,31 @@ class SplitMaker:
         Ordered labels join a neighbour. The merged branch keeps the sibling's subtree.
         """
         groups, default = dict(enumerate(split.groups)), split.default
-        is_ordered, is_left = (
-            self._data.attributes[split.attribute].ordered,
-            np.ones_like(is_lacking),
-        )
+        is_ordered = self._data.attributes[split.attribute].ordered
+        remains = np.ones_like(is_lacking)
         while is_lacking.any() and len(groups) > 1:
             weights = self._counter.weights(branches)
             small = int(np.where(is_lacking, weights, np.inf).argmin())
-            is_lacking[small] = is_left[small] = False
-            others = np.flatnonzero(is_left)
+            is_lacking[small] = remains[small] = False
+            others = np.flatnonzero(remains)
             if is_ordered:
                 others = np.concatenate([others[others < small][-1:], others[others > small][:1]])
-            added = self.losses(branches[others] + branches[small]) - self.losses(branches[others])
+            added = self._losses(branches[others] + branches[small]) - self._losses(
+                branches[others]
+            )
             keeper = int(others[np.lexsort((-weights[others], added.round(9)))[0]])
             branches[keeper] += branches[small]
             groups[keeper] = tuple(sorted(groups[keeper] + groups.pop(small)))
             default = keeper if default == small else default
             if weights[small]:
-                is_lacking[keeper] = not self._has_enough_rows(branches[[keeper]])[0]
+                is_lacking[keeper] = not self._has_min_rows(branches[[keeper]])[0]
         kept = list(groups)
         if len(kept) == 1:
             return Adjusted(None, kept)
         default = None if default is None else kept.index(default)
         return Adjusted(SubsetSplit(split.attribute, tuple(groups.values()), default), kept)
+
+
+def _is_retested(place: Place, split: Split) -> bool:
+    """Whether a split above has divided the same labels, so that some of them cannot come here."""
+    return isinstance(split, SubsetSplit) and split.attribute in place.tested

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -72,6 +73,10 @@ class Steerer:
         sketch = self.recount(sketch, ROOT, self.root)
         if (first := self.wishes.first) is None:
             return sketch
+        if len(sketch.fixed) == sketch.draft.n_leaves:
+            raise OptionError(
+                f"every leaf of {option('start')} is fixed, so {option('first')} has none to split"
+            )
         begun = self._split_leaves(sketch, first, is_binary=False)
         if max_leaves and begun.draft.n_leaves > max_leaves:
             begun = self._split_leaves(sketch, first, is_binary=True)
@@ -91,14 +96,16 @@ class Steerer:
         return sketch.graft(subtrees)
 
     def no_split_error(self, attribute: int, wanted_by: str) -> OptionError:
-        name, needs = self.grower.training.data.attributes[attribute].name, []
-        if self.wishes.min_rows:
+        name, needs = self.grower.training.data.attributes[attribute].name, ["divides the rows"]
+        if self.settings.leaf_weight > max(1, self.wishes.min_rows):
+            needs.append(f"meets {option('min_leaf', ceil(self.settings.leaf_weight))}")
+        elif self.wishes.min_rows:
             needs.append(f"meets {option('min_rows', self.settings.min_rows)}")
         if attribute in self.wishes.monotone:
             needs.append(f"goes {self.wishes.monotone[attribute]}, as {option('monotone')} asks")
         return OptionError(
             f"{wanted_by} needs a split on {quoted(name)}, but there is none that"
-            f" {' and '.join(needs) or 'divides the rows'}"
+            f" {' and '.join(needs)}"
         )
 
     def walk(self, draft: Draft, top: int, place: Place) -> Iterator[tuple[int, Place]]:
@@ -173,25 +180,25 @@ class Steerer:
 
     def _adjust(self, grown: Draft, place: Place) -> Draft:
         """Adjust each split from the top down, and count the true rows at each node."""
-        inner_nodes, statistics = {}, [self.counter.statistics(place)]
+        inner_nodes, n_nodes = {}, 1
+        statistics = np.zeros_like(grown.statistics)  # Adjusting adds no nodes.
         waiting = [(ROOT, ROOT, place)]  # A grown node, the number that it gets, and its place.
         while waiting:
             node, number, place = waiting.pop()
             if not (inner := grown.inner_nodes.get(node)):
+                statistics[number] = self.counter.statistics(place)
                 continue
             split, branches = self.splits.adjust(place, inner.split)
             subtrees = [inner.children[branch] for branch in branches]
             if split is None:
                 waiting.append((subtrees[0], number, place))
                 continue
-            numbers = range(len(statistics), len(statistics) + split.n_branches)
-            inner_nodes[number], children = (
-                InnerNode(split, numbers),
-                self.counter.children(place, split),
-            )
-            statistics += map(self.counter.statistics, children)
-            waiting += zip(subtrees, numbers, children, strict=True)
-        return Draft(inner_nodes, np.array(statistics))
+            numbers = range(n_nodes, n_nodes + split.n_branches)
+            inner_nodes[number], n_nodes = InnerNode(split, numbers), numbers.stop
+            waiting += zip(subtrees, numbers, self.counter.children(place, split), strict=True)
+        for number, inner in reversed(inner_nodes.items()):
+            statistics[number] = statistics[inner.children].sum(axis=0)
+        return Draft(inner_nodes, statistics[:n_nodes].copy())
 
     def _finish_grown(self, sketch: Sketch, kept: frozenset[int], size: int | None) -> Finished:
         """Finish a tree, without the learner's splits that the monotone order has made level."""
