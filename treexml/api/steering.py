@@ -38,11 +38,14 @@ def match_steering(
     The rows gain any labels of `start` and `monotone`, and the warnings, for a report to repeat.
     """
     warnings: list[str] = []
-    training = order_labels(training, settings)
-    if start is not None:
-        tree = (start if isinstance(start, Model) else load(start)).tree
-        warnings += _what_may_be_lost(tree, settings)
+    if start is None:
+        training = order_labels(training, settings)
+    else:
+        tree = _load_start(start)
+        warnings += _what_may_be_lost(tree, training, settings)
+        training = order_labels(_with_codes_as_labels(training, tree), settings)
         training, tree = _restate(tree, training)
+        order_labels(training, settings)  # This refuses a list that lacks a label of `start`.
         settings = replace(settings, start=tree)
     wishes, top = Wishes.of(training, settings), settings.start or _single_leaf(training)
     if wishes.positive is not None:
@@ -65,8 +68,24 @@ def match_steering(
     return training._replace(warnings=(*training.warnings, *warnings)), settings
 
 
-def _what_may_be_lost(start: Tree, settings: Settings) -> Iterator[str]:
+def _load_start(start: Model | XmlSource) -> Tree:
+    if hasattr(start, "fit"):
+        raise OptionError(
+            f"{option('start')} takes a model; make one of a scikit-learn tree with"
+            " treexml.import_tree, or pass the model_ of one of treexml's estimators"
+        )
+    return (start if isinstance(start, Model) else load(start)).tree
+
+
+def _what_may_be_lost(start: Tree, training: Training, settings: Settings) -> Iterator[str]:
     """Yield a warning for each thing that the owner of a tree may wrongly expect to stay."""
+    columns, old_target = [a.name for a in training.data.attributes], start.attributes[start.target]
+    if not start.bare and old_target.name in set(columns) - {columns[training.target]}:
+        yield (
+            f"{option('start')} predicts {quoted(old_target.name)}, but the new tree predicts"
+            f" {quoted(columns[training.target])}; to keep the target, pass"
+            f" {option('target', old_target.name)}"
+        )
     if noted := sorted(start.uncounted.intersection(start.notes) - start.fixed):
         where = listing(rules.format_rule(start, leaf) for leaf in noted)
         yield (
@@ -81,16 +100,20 @@ def _what_may_be_lost(start: Tree, settings: Settings) -> Iterator[str]:
         )
 
 
+def _with_codes_as_labels(training: Training, start: Tree) -> Training:
+    """Make labels of the numbers, such as 0 and 1, that `start` tests as labels."""
+    data = training.data
+    for index in start.tested:
+        in_tree = start.attributes[index]
+        column = find_feature(training, in_tree.name, option("start"))
+        if in_tree.values and data.attributes[column].kind == "numeric":
+            data = data.with_columns({column: data.as_nominal(column)})
+    return training._replace(data=data)
+
+
 def _restate(tree: Tree, training: Training) -> tuple[Training, Tree]:
     """Rebuild a tree over the data's attributes. Of its answers, only the fixed ones stay."""
-    data = training.data
-    for index in tree.tested:
-        in_tree = tree.attributes[index]
-        column = find_feature(training, in_tree.name, option("start"))
-        if in_tree.values and data.attributes[column].kind == "numeric":  # Codes, such as 0 and 1.
-            data = data.with_columns({column: data.as_nominal(column)})
-    splits, data = restate_splits(tree, data)
-
+    splits, data = restate_splits(tree, training.data)
     target = data.attributes[training.target]
     builder = TreeBuilder(data.attributes, training.target)
     numbers = {ROOT: ROOT}  # The builder's number for each node of the tree.
@@ -134,7 +157,8 @@ def _add_fixed_leaf(builder: TreeBuilder, leaf: int, target: Attribute, answer: 
         number = np.nan
     if not np.isfinite(number):
         raise OptionError(
-            f"{wanted_by} answers {quoted(answer)}, but {quoted(target.name)} is a number"
+            f"{wanted_by} answers {quoted(answer)}, but the target, {quoted(target.name)}, is a"
+            f" number; correct the leaf, or name another column with {option('target')}"
         )
     builder.leaf(leaf, answer=[number], fixed=True)
 

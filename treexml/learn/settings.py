@@ -149,6 +149,8 @@ class Settings:
             raise OptionError("the minimum leaf size must be a number above 0")
         if explicit.get("min_leaf", 1) < 1:
             raise _fraction_error("min_leaf", explicit["min_leaf"])
+        if not isinstance(self.first, str | None):
+            raise OptionError(f"{option('first')} takes a column's name as text, not {self.first}")
         self.least_rows(total=0)  # This checks `min_rows`.
         if self.monotone is not None:
             _check_monotone(self.monotone)

@@ -1,8 +1,10 @@
 """Growing below the user's own splits: `start` and `first`."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from lxml import etree
+from sklearn.tree import DecisionTreeClassifier
 
 import treexml
 from tests.helpers import SAMPLES, cli, read_text
@@ -40,6 +42,8 @@ def test_what_a_start_does_not_pass_on_is_said():
     monotone = treexml.build(LOANS, "monthly income", monotone={"age": "up"})
     with pytest.warns(treexml.TreeXMLWarning, match="monotone in 'age', but the new tree"):
         treexml.build(LOANS, "monthly income", start=monotone)
+    with pytest.warns(treexml.TreeXMLWarning, match="pass target='monthly income'"):
+        treexml.build(LOANS, start=treexml.edit(LOANS, "monthly income").model)
 
 
 def test_a_small_fixed_leaf_is_named_once_in_a_cross_validation():
@@ -84,6 +88,32 @@ def test_a_start_may_test_a_column_of_numbers_as_labels():
     data = table(2, 60, lambda r: [code := r.choice([0, 1]), r.random(), "ny"[code]])
     start = b'<root><a0 value="1" fixed="true">n</a0><a0 value="0">n</a0></root>'
     assert treexml.build(data, start=start).predict({"a0": 1, "a1": 0.5}) == ["n"]
+
+
+def test_numbers_that_a_start_tests_as_labels_can_be_given_an_order():
+    data = table(2, 60, lambda r: [code := r.choice([0, 1]), r.random(), "ny"[code]])
+    start = b'<root><a0 value="1">n</a0><a0 value="0">n</a0></root>'
+    model = treexml.build(data, start=start, monotone={"a0": [1, 0]}, positive="y")
+    assert len(set(model.predict(data))) == 1  # The order opposes the rows.
+
+
+def test_an_order_of_labels_must_hold_those_that_only_the_start_has():
+    start = b'<root><windy in="TRUE gale">no</windy><windy value="FALSE">no</windy></root>'
+    with pytest.raises(treexml.OptionError, match="every label of 'windy'; add gale"):
+        treexml.build(WEATHER, start=start, monotone={"windy": ["FALSE", "TRUE"]})
+    model = treexml.build(WEATHER, start=start, monotone={"windy": ["FALSE", "TRUE", "gale"]})
+    assert xpath(model, "/root/windy")
+
+
+def test_an_imported_tree_is_a_start_but_its_estimator_is_not():
+    rows = pd.DataFrame({"x": np.arange(40) + 0.5, "z": [0, 1] * 20})
+    rows["y"] = np.where((rows.x >= 20) & (rows.z == 1), "yes", "no")
+    theirs = DecisionTreeClassifier(max_depth=1).fit(rows[["x"]], rows.y)
+    with pytest.raises(treexml.OptionError, match=r"with treexml\.import_tree"):
+        treexml.build(rows, start=theirs)
+    model = treexml.build(rows, start=treexml.import_tree(theirs))
+    assert model.tree.splits[0].threshold == pytest.approx(theirs.tree_.threshold[0])
+    assert model.predict(rows) == rows.y.tolist()
 
 
 def test_a_fixed_number_keeps_the_mean_of_its_rows():
@@ -137,6 +167,8 @@ def test_cross_validation_keeps_the_fixed_answer_in_every_fold():
         ({"start": POLICY, "min_rows": 20}, "start= leaves .* rows where housing = .*min_rows=20"),
         ({"first": "age", "min_rows": "60%"}, "first= needs a split on 'age'.* min_rows='60%'"),
         ({"start": POLICY, "ignore": ["age"]}, "start= needs 'age', but that is left out"),
+        ({"first": 0}, "first= takes a column's name as text, not 0"),
+        ({"start": b'<root fixed="true">decline</root>', "first": "age"}, "every leaf of start="),
         ({"first": "decision"}, "first= needs 'decision', but that is the target"),
         ({"start": POLICY.replace(b"decline", b"deny")}, "names 'deny', which is not a class"),
     ],

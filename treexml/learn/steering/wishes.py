@@ -35,7 +35,7 @@ class Wishes(NamedTuple):
                 raise OptionError(f"{option('monotone')} has {quoted(str(name))} both up and down")
         first = settings.first
         return cls(
-            first=find_feature(training, str(first), option("first")) if first else None,
+            first=find_feature(training, first, option("first")) if first else None,
             min_rows=settings.least_rows(float(training.data.weights.sum())),
             monotone=dict(sorted(monotone.items())),
             positive=_find_positive(training, settings),
