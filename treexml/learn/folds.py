@@ -60,31 +60,34 @@ def deal_rows(order: Array, n_folds: int) -> Array:
     return folds
 
 
-class _JavaRandom:
-    """The linear congruential generator that the Javadoc of java.util.Random specifies."""
+# The linear congruential generator that the Javadoc of java.util.Random specifies.
+_MULTIPLIER, _INCREMENT, _STATE_BITS, _DRAWN_BITS = 0x5DEECE66D, 0xB, 48, 31
+_DRAWS_AT_ONCE = 4096
 
-    _MULTIPLIER, _INCREMENT, _STATE_BITS, _DRAWN_BITS = 0x5DEECE66D, 0xB, 48, 31
 
-    def __init__(self, seed: int) -> None:
-        self._state = int(seed) ^ self._MULTIPLIER
-
-    def below(self, bound: int) -> int:
-        """Return what Java's `nextInt(bound)` does."""
-        n_possible = 1 << self._DRAWN_BITS
-        while True:
-            self._state = self._state * self._MULTIPLIER + self._INCREMENT
-            self._state %= 1 << self._STATE_BITS
-            drawn = self._state >> (self._STATE_BITS - self._DRAWN_BITS)
-            if bound.bit_count() == 1:
-                return drawn * bound // n_possible
-            if drawn < n_possible - n_possible % bound:  # The rest would favour low results.
-                return drawn % bound
+def _java_ints(seed: int, bounds: Array) -> Array:
+    """Return what Java's `nextInt(bound)` does for each of `bounds` in turn."""
+    n_possible, state = 1 << _DRAWN_BITS, np.uint64(int(seed) ^ _MULTIPLIER)
+    results, n_done = np.empty(len(bounds), np.int64), 0
+    while n_done < len(bounds):
+        batch = bounds[n_done : n_done + _DRAWS_AT_ONCE]
+        # After n steps the state is m^n x state + (1 + m + ... + m^(n - 1)) x increment.
+        powers = np.cumprod(np.array([1, _MULTIPLIER], np.uint64).repeat([1, len(batch)]))
+        states = (powers[1:] * state + powers[:-1].cumsum() * _INCREMENT) % (1 << _STATE_BITS)
+        drawn = (states >> (_STATE_BITS - _DRAWN_BITS)).astype(np.int64)
+        is_power_of_two = batch & (batch - 1) == 0
+        values = np.where(is_power_of_two, drawn * batch // n_possible, drawn % batch)
+        # A draw that would favour low results is thrown away, and the next batch starts after it.
+        is_unfair = drawn >= n_possible - n_possible % batch
+        n_fair = int(is_unfair.argmax()) if is_unfair.any() else len(batch)
+        results[n_done : n_done + n_fair] = values[:n_fair]
+        n_done, state = n_done + n_fair, states[min(n_fair, len(batch) - 1)]
+    return results
 
 
 def _shuffle(n_rows: int, seed: int) -> list[int]:
-    order, random = list(range(n_rows)), _JavaRandom(seed)
-    for last in range(n_rows - 1, 0, -1):
-        other = random.below(last + 1)
+    order, lasts = list(range(n_rows)), np.arange(n_rows - 1, 0, -1)
+    for last, other in zip(lasts.tolist(), _java_ints(seed, lasts + 1).tolist(), strict=True):
         order[last], order[other] = order[other], order[last]
     return order
 

@@ -41,7 +41,7 @@ CANCELLED = -1.0
 
 PYTHON_BUDGET = 300_000  # The steps that one call may take in plain Python.
 _PROGRESS_BAR_STEPS = 10_000_000
-_THREAD_STEPS = 500_000  # Machine code takes a few milliseconds for these, which needs no thread.
+_THREAD_STEPS = 5_000_000  # Machine code takes a twentieth of a second for these.
 
 # LLVM ends the process if machine code lacks a symbol, and which ones it needs depends on the
 # system. So `linker` is used only on the one where it is tested. Elsewhere Numba loads the code.

@@ -159,12 +159,14 @@ def partition(rows: Rows, branches: Array, n_branches: int, branch_weights: Arra
     If no row is shared, `rows` is reordered in place, so that a deep tree needs no more memory.
     """
     starts, known_weights, n_missing = np.zeros(n_branches + 1, np.int64), np.zeros(n_branches), 0
-    for i, branch in enumerate(branches):
+    for branch in branches:
         if branch >= 0:
             starts[branch + 1] += 1
-            known_weights[branch] += rows.weights[i]
         else:
             n_missing += 1
+    for i in range(len(branches) if n_missing else 0):  # Only shared rows need the known weights.
+        if branches[i] >= 0:
+            known_weights[branches[i]] += rows.weights[i]
     shares = np.zeros(n_branches)
     share_missing(branch_weights if len(branch_weights) else known_weights, _NEGLIGIBLE, shares)
     for branch in range(n_branches):
