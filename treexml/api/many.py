@@ -32,6 +32,7 @@ from treexml.errors import (
 )
 from treexml.formats.registry import FORMATS, DataSource
 from treexml.learn.settings import Learning
+from treexml.runtime import jobs
 from treexml.runtime.files import PathLike, guarding_inputs, name_of, note_input, note_output
 from treexml.runtime.processes import attempt, attempt_all
 
@@ -288,9 +289,10 @@ def compare(
             return design.contest([_prepare_learner(training, learner) for learner in keywords])
 
     def runs() -> Iterator[tuple["Contest", int]]:
-        """Read each table only when its turn comes, so that few are in memory at a time."""
-        for position in _largest_first(sources):
-            if isinstance(contest := attempt(read, position), TreeXMLError):
+        """Read just a few tables ahead, so that no core waits and few tables are in memory."""
+        waiting = _largest_first(sources)[::-1]
+        for position, contest in jobs.as_completed(partial(attempt, read), waiting):
+            if isinstance(contest, TreeXMLError):
                 errors[position] = contest
                 continue
             for repeat in range(design.repeats):
