@@ -60,14 +60,18 @@ def verdicts(checker, model, contents, folder):
 @pytest.mark.parametrize("checker", CHECKERS)
 def test_each_checker_catches_what_the_docs_say(checker, tmp_path):
     page = (ROOT / "docs" / "format.md").read_text(encoding="utf-8")
-    (table,) = [block for block in page.split("\n\n") if "| XSD 1.1 |" in block]
-    head, _, *rows = re.findall(r"(?m)^\| ?(.*?) ?\| ?(.*?) ?\| ?(.*?) ?\| ?(.*?) ?\|$", table)
-    catches = ["yes", *["`xmllint` only"] * (checker is by_xmllint)]
-    promised = {row[0]: row[head.index(CHECKERS[checker][0])] in catches for row in rows}
+    table = page[page.index("| XSD 1.0 |") :].split("\n\n")[0]
+    rows = re.findall(r"(?m)^\| (.*?) \| (.*?) \|$", table)
+    last = {by_xmllint: "XSD 1.0 in `xmllint`"}.get(checker, CHECKERS[checker][0])
+    n_rows = [name for name, _ in rows].index(last) + 1
+    promised = {
+        fault: row < n_rows for row, (_, faults) in enumerate(rows) for fault in faults.split("; ")
+    }
     contents = [text.encode() for text in (VALID, *(edit.applied() for edit in FAULTS.values()))]
     sound, *broken = verdicts(checker, load_text(VALID), contents, tmp_path)
     assert sound
-    assert {name: not valid for name, valid in zip(FAULTS, broken, strict=True)} == promised
+    names = [name[0].lower() + name[1:] for name in FAULTS]
+    assert {name: not valid for name, valid in zip(names, broken, strict=True)} == promised
 
 
 @pytest.mark.slow

@@ -1,8 +1,14 @@
 """Splitting ARFF lines into tokens, and decoding those. A token still has its quotes, if any.
 
-liac-arff does the decoding, but misreads many valid lines (docs/architecture.md lists how). So each
-line is first rewritten in a *safe* form that it gets right. It is told that every attribute is a
-string, so it unquotes and unescapes but converts nothing.
+liac-arff does the decoding, but misreads many valid lines. So each line is first rewritten in a
+*safe* form that it gets right. It is told that every attribute is a string, so it unquotes and
+unescapes but converts nothing. Given files as they are, it:
+
+- truncates 2.7 in an integer column, and keeps backslashes in names;
+- drops declarations that are indented by a tab;
+- hangs on a long value list followed by a comment, and crashes on an error that quotes a %;
+- knows no dates or row weights;
+- writes the text ? and the empty text as missing, and braces unquoted.
 """
 
 import re
