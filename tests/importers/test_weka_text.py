@@ -212,6 +212,8 @@ def test_a_single_leaf(text, answer):
         (BRANCHES.replace("(4.0)", "(4,0)"), ":4: this leaf does not end in figures"),
         (RUN.replace("J48 pruned tree", "PART decision list"), ":14: this run is of another"),
         ("J48 pruned tree\n-----\n", "no tree follows"),
+        ("J48 pruned tree\n-----\nx in {a, b}: y\nx = c: n\n", ":3: Weka prints no such test"),
+        ("x <= 1: y\nx > 1\n|   z is known: n\n|   z is missing: y\n", ":3: Weka prints no such"),
         ("a,b\n1,2\n", "no tree here"),
     ],
 )

@@ -36,6 +36,8 @@ _COUNT = r"(?:-(?=0\b))?(\d{1,30}(?:\.\d{1,30})?(?:E\d{1,2})?)"  # Weka may prin
 _LEAF_COUNTS = re.compile(rf" \({_COUNT}(?:/{_COUNT})?\)(?: \[{_COUNT}/{_COUNT}\])?$")
 # Our own j48 export writes these after a fixed leaf, and after the test of a default branch.
 _FIXED, _OR_MISSING = " [fixed]", " (or missing)"
+# It also writes these tests, which are not read.
+_GROUP_OR_KNOWN = re.compile(r" in \{| is (?:known|missing)(?::|$)")
 _MAX_SEPARATORS = 20  # Only this many of a line's signs, and of its colons, are tried.
 
 _ADVICE = "import a plain J48, Id3 or REPTree"
@@ -133,6 +135,13 @@ def read_printout(texts: Iterable[str], file: str) -> Printout:
     _refuse_wrapped_tree(lines[:start], file)
     sections, end = _read_sections(lines, start)
     before, after = [line.text for line in lines[:start]], [line.text for line in lines[end:]]
+    if after and _GROUP_OR_KNOWN.search(after[0]):
+        raise TreeXMLError(
+            "Weka prints no such test, and it cannot be imported; if treexml exported this tree,"
+            " use its XML model or its PMML export",
+            file,
+            lines[end].number,
+        )
     if not sections[_MAIN_TREE]:
         message = "no tree follows this heading; copy all of it"
         raise TreeXMLError(message, file, lines[end - 1].number)
