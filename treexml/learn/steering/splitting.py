@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treexml.data.dataset import Array
+from treexml.learn.draft import Draft
 from treexml.learn.engine.arrays import EQUAL
 from treexml.learn.engine.targets import NumberTarget
 from treexml.learn.grower import Grower, GrowingNode
@@ -20,7 +21,7 @@ from treexml.learn.losses import Moments, log_losses
 from treexml.learn.steering.counting import Place, RowCounter
 from treexml.learn.steering.rounding import round_cuts
 from treexml.learn.steering.wishes import Wishes
-from treexml.tree import KnownSplit, Split, SubsetSplit, ThresholdSplit
+from treexml.tree import ROOT, KnownSplit, Split, SubsetSplit, ThresholdSplit
 from treexml.tree.routing import Rows
 
 # The data support two splits about as well if their log likelihoods differ by no more than this,
@@ -44,6 +45,7 @@ class SplitMaker:
         self._target, self._signs = grower.table.target, wishes.signs
         self._rounds, self._min_leaf = grower.settings.round_thresholds, grower.settings.leaf_weight
         self._row_weight = max(1.0, float(self._data.weights.mean()))
+        self._checks_every_split = bool(wishes.min_rows or self._signs or self._rounds)
         self._counter = counter
         self._typical_value = cache(self._find_typical_value)
 
@@ -155,9 +157,20 @@ class SplitMaker:
 
     def adjust(self, place: Place, split: Split) -> Adjusted:
         """Make one of the learner's splits meet the wishes."""
-        if self._wishes.min_rows or self._signs or self._rounds or _is_retested(place, split):
+        if self._checks_every_split or _is_retested(place.tested, split):
             return self._adjust(place, split)
         return Adjusted(split, list(range(split.n_branches)))
+
+    def may_adjust(self, place: Place, grown: Draft) -> bool:
+        """Whether `adjust` might change any split of a subtree that was grown at `place`."""
+        if self._checks_every_split:
+            return True
+        tested = {ROOT: place.tested}
+        for node, (split, children) in grown.inner_nodes.items():
+            if _is_retested(tested[node], split):
+                return True
+            tested |= dict.fromkeys(children, tested[node] | {split.attribute})
+        return False
 
     def _adjust(self, place: Place, split: Split) -> Adjusted:
         known, missing = self._counter.by_known_branch(place, split)
@@ -169,7 +182,7 @@ class SplitMaker:
                 return Adjusted(self._round(place, cut) if self._rounds else cut, [0, 1])
         elif self._has_min_leaf(branches).sum() >= 2:
             is_lacking = ~self._has_min_rows(branches)
-            if split.n_branches == 2 or _is_retested(place, split):
+            if split.n_branches == 2 or _is_retested(place.tested, split):
                 is_lacking |= self._counter.weights(known) <= 0
             if not is_lacking.any():
                 return Adjusted(split, list(range(split.n_branches)))
@@ -266,6 +279,6 @@ class SplitMaker:
         return Adjusted(SubsetSplit(split.attribute, tuple(groups.values()), default), kept)
 
 
-def _is_retested(place: Place, split: Split) -> bool:
+def _is_retested(tested: frozenset[int], split: Split) -> bool:
     """Whether a split above has divided the same labels, so that some of them cannot come here."""
-    return isinstance(split, SubsetSplit) and split.attribute in place.tested
+    return isinstance(split, SubsetSplit) and split.attribute in tested

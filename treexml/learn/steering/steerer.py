@@ -180,6 +180,8 @@ class Steerer:
 
     def _adjust(self, grown: Draft, place: Place) -> Draft:
         """Adjust each split from the top down, and count the true rows at each node."""
+        if self.grower.costs is None and not self.splits.may_adjust(place, grown):
+            return grown  # The kernels have counted the true rows already.
         inner_nodes, n_nodes = {}, 1
         statistics = np.zeros_like(grown.statistics)  # Adjusting adds no nodes.
         waiting = [(ROOT, ROOT, place)]  # A grown node, the number that it gets, and its place.
