@@ -180,27 +180,37 @@ def serve() -> None:
     gc.set_threshold(*jobs.GARBAGE_THRESHOLDS)
     function, names_flags = pickle.load(questions)
     items: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_receive, args=[questions, items], daemon=True).start()
-    _send(answers, (_RETURNED, None))
-    with (
-        name_options_as_flags() if names_flags else nullcontext(),
-        jobs.listening(_ForwardingListener(answers)),
-    ):
-        while True:
-            try:
-                _send(answers, (_RETURNED, attempt(function, items.get())))
-            except Exception as error:
-                import traceback
-
-                error.add_note(f"In a worker process:\n{traceback.format_exc()}")
-                _send(answers, (_RAISED, error))
-
-
-def _receive(pipe: IO[bytes], items: SimpleQueue[Any]) -> None:
-    """Read items, and end the process at once when the parent closes the pipe or dies."""
+    # The work gets the second thread, since the main one would start a thread for every kernel.
+    arguments = function, names_flags, items, answers
+    threading.Thread(target=_answer, args=arguments, daemon=True).start()
     try:
         while True:
-            items.put(pickle.load(pipe))
+            items.put(pickle.load(questions))
     finally:
-        remove_temporary_files()
-        os._exit(0)
+        _exit()  # The parent has closed the pipe, or has died.
+
+
+def _answer(
+    function: Callable[[Any], Any], names_flags: bool, items: SimpleQueue[Any], pipe: IO[bytes]
+) -> None:
+    try:
+        _send(pipe, (_RETURNED, None))
+        with (
+            name_options_as_flags() if names_flags else nullcontext(),
+            jobs.listening(_ForwardingListener(pipe)),
+        ):
+            while True:
+                try:
+                    _send(pipe, (_RETURNED, attempt(function, items.get())))
+                except Exception as error:
+                    import traceback
+
+                    error.add_note(f"In a worker process:\n{traceback.format_exc()}")
+                    _send(pipe, (_RAISED, error))
+    finally:
+        _exit()
+
+
+def _exit() -> None:
+    remove_temporary_files()
+    os._exit(0)

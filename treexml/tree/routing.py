@@ -10,8 +10,9 @@ gives the same rows and weights in the same order. They differ only at a node wh
 negligible but not zero: `partition` then shares equally, as Weka does.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -57,8 +58,9 @@ def divide(rows: Rows, branches: Array, n_branches: int) -> list[Rows]:
     `branches` has the branch of each row, or NO_BRANCH for a row that is to be shared.
     """
     # NumPy sorts integers of one or two bytes in linear time.
-    order = np.argsort(branches.astype(np.min_scalar_type(-n_branches)), kind="stable")
-    missing, *by_branch = np.split(order, np.searchsorted(branches[order], np.arange(n_branches)))
+    order = branches.astype(np.min_scalar_type(-n_branches)).argsort(kind="stable")
+    ends = np.bincount(branches - NO_BRANCH, minlength=n_branches + 1).cumsum().tolist()
+    missing, *by_branch = (order[start:end] for start, end in pairwise([0, *ends]))
     shares = np.zeros(n_branches)
     if len(missing):
         known_weights = np.bincount(branches - NO_BRANCH, rows.weights, n_branches + 1)[1:]
@@ -67,7 +69,8 @@ def divide(rows: Rows, branches: Array, n_branches: int) -> list[Rows]:
     for known, share in zip(by_branch, shares.tolist(), strict=True):
         positions = np.concatenate([known, missing]) if share else known
         weights = rows.weights[positions]
-        weights[len(known) :] *= share
+        if share:
+            weights[len(known) :] *= share
         children.append(Rows(rows.indices[positions], weights))
     return children
 
@@ -81,12 +84,17 @@ def divide_by_split(rows: Rows, split: Split, column: Array) -> list[Rows]:
 
 
 def walk(
-    tree: Tree, data: Dataset, rows: Rows, split_at: Callable[[int, Rows], Split] | None = None
+    tree: Tree,
+    data: Dataset,
+    rows: Rows,
+    split_at: Callable[[int, Rows], Split] | None = None,
+    to_divide: Container[int] | None = None,
 ) -> Iterator[tuple[int, Rows]]:
     """Yield each node that some of `rows` reach, with its rows. Parents come before children.
 
     `data` must have the tree's attributes. `split_at` is called with each inner node and its rows,
     and returns the split to use in place of the tree's, such as one with a corrected threshold.
+    `to_divide` has the inner nodes below which to go on, by default all.
     """
     columns = {index: data.array(index) for index in tree.tested}
     # NumPy would convert narrower indices each time that it used them.
@@ -96,7 +104,7 @@ def walk(
         if not len(rows.indices):
             continue
         yield node, rows
-        if node in tree.splits:
+        if node in (tree.splits if to_divide is None else to_divide):
             split = split_at(node, rows) if split_at else tree.splits[node]
             children = divide_by_split(rows, split, columns[split.attribute])
             waiting += zip(tree.children[node], children, strict=True)
@@ -134,13 +142,18 @@ def mark_absent_members(tree: Tree, data: Dataset) -> Tree:
     if not grouped:
         return tree
     columns = {index: data.array(index) for index in {s.attribute for s in grouped.values()}}
-    marked = {node: split.with_occurring(set()) for node, split in grouped.items()}
-    for node, rows in walk(tree, data, select_rows(data.weights, data.weights > 0)):
+    above_grouped = set()
+    for node in reversed(range(len(tree))):  # Children come before their parents.
+        if node in grouped or node in above_grouped:
+            above_grouped.add(tree.parents[node])
+    marked, weighted = {}, select_rows(data.weights, data.weights > 0)
+    for node, rows in walk(tree, data, weighted, to_divide=above_grouped):
         if split := grouped.get(node):
             codes = columns[split.attribute][rows.indices]
             occurring = np.flatnonzero(np.bincount(codes[codes >= 0]))
             marked[node] = split.with_occurring(set(occurring.tolist()))
-    return replace(tree, splits={**tree.splits, **marked})
+    unreached = {node: grouped[node].with_occurring(set()) for node in grouped.keys() - marked}
+    return replace(tree, splits={**tree.splits, **marked, **unreached})
 
 
 class Partition(NamedTuple):

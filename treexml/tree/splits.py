@@ -204,9 +204,11 @@ class SubsetSplit:
 
     def branches(self, values: Array) -> Array:
         """Like `branch`, for an array of codes, with NO_BRANCH in place of None."""
-        distinct, inverse = np.unique(values, return_inverse=True)
-        by_distinct = [self.routes.get(value, NO_BRANCH) for value in distinct.tolist()]
-        return np.array(by_distinct, np.intp)[inverse]
+        highest = max(self.routes)
+        by_code = np.full(highest + 2, NO_BRANCH)  # The last item is for all codes without a group.
+        by_code[list(self.routes)] = list(self.routes.values())
+        branches: Array = by_code[np.where((values < 0) | (values > highest), -1, values)]
+        return branches
 
 
 @dataclass(frozen=True)
