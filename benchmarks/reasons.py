@@ -30,11 +30,14 @@ def main() -> None:
     model, values = random_model(random), random.random((N_RECORDS, N_COLUMNS))
     values[random.random(values.shape) < MISSING_SHARE] = np.nan
     records = [{f"x{index}": value for index, value in enumerate(row)} for row in values.tolist()]
+    seconds = []
     for member in ("labels", "reasons"):
         start = time.process_time()
         for batch in treexml.Model(model.tree).predict_batches(records):
             getattr(batch, member)
-        print(f"{member}: {time.process_time() - start:.2f} s of CPU")
+        seconds.append(time.process_time() - start)
+    labels, reasons = seconds
+    print(f"{reasons:.2f} s of CPU against {labels:.2f} s: {reasons / labels:.1f} times")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import argparse
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import treexml
@@ -23,6 +24,7 @@ def _beside_copy(title: str, records: Path, model: Path) -> list[str]:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", treexml.TreeXMLWarning)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=200_000)
     n_rows = parser.parse_args().rows

@@ -16,7 +16,6 @@ from treexml.analyse.cross_validation import (
     check_folds,
     check_repeats,
     describe_grouping,
-    find_groups,
     must_keep_groups,
     seed_of_repeat,
 )
@@ -121,7 +120,7 @@ class Design(NamedTuple):
             kind = "classes" if target.is_coded else "numbers"
             problem = f"{quoted(target.name)} holds {kind}, which have no {measure}"
             raise OptionError(f"{problem}; use {', '.join(fitting)}")
-        groups = find_groups(training)
+        groups = training.find_groups()
         keeps_groups = must_keep_groups(training, groups, self.seed)
         return Contest(self, learners, (measure, main), groups, keeps_groups)
 

@@ -204,11 +204,6 @@ def check_seed(seed: int) -> None:
 # Rows that belong together.
 
 
-def find_groups(training: Training) -> Array | None:
-    """Return a group number for each row: by its subject or, failing that, by its copies."""
-    return training.copies() if training.groups is None else training.groups
-
-
 def require_groups(training: Training, groups: Array) -> None:
     if not np.ptp(groups):
         problem = f"every row has the same {quoted(training.group_name)}, so none can be held out"
@@ -277,7 +272,7 @@ def cross_validate(
     if repeats > 1 and training.times is not None:
         problem = f"{option('by_time')} divides the rows in just one way"
         raise OptionError(f"{problem}; leave out {option('repeats')}")
-    groups = find_groups(training)
+    groups = training.find_groups()
     folds = Folds.assign(training, count, seed, groups, keeps_groups=False)
     in_groups = None
     if groups is not None and not folds.timeline:

@@ -8,7 +8,6 @@ import numpy as np
 from treexml.analyse.cross_validation import (
     check_seed,
     describe_grouping,
-    find_groups,
     must_keep_groups,
     require_groups,
     set_beside,
@@ -133,7 +132,7 @@ def hold_out(training: Training, percent: float, seed: int) -> tuple[Training, D
     if not 0 < percent < 100:
         raise OptionError("the part to hold out must be a percentage above 0 and below 100")
     check_seed(seed)
-    data, groups = training.data, find_groups(training)
+    data, groups = training.data, training.find_groups()
     split = Split.choose(training, percent, seed, groups, must_keep_groups(training, groups, seed))
     if not split.has_both_parts:
         message = f"holding out {percent:g}% of {counted(len(data), 'row')} leaves one part empty"

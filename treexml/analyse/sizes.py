@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treexml.analyse.cross_validation import Folds, find_groups, must_keep_groups, set_beside
+from treexml.analyse.cross_validation import Folds, must_keep_groups, set_beside
 from treexml.analyse.evaluation import Evaluation, format_note
 from treexml.data.roles import Training
 from treexml.errors import OptionError, counted, option, phrased, printable, quoted
@@ -161,7 +161,7 @@ def _format_estimate(metric: Metric, estimate: ScoreWithError) -> str:
 
 def compare_sizes(training: Training, settings: Settings, n_folds: int, seed: int) -> Sizes:
     """Cross-validate sizes from one leaf up to the unlimited tree's, or `settings.max_leaves`."""
-    groups = find_groups(training)
+    groups = training.find_groups()
     folds = Folds.assign(training, n_folds, seed, groups, must_keep_groups(training, groups, seed))
     target = folds.target
     n_leaves_unlimited = len(fit(folds.training, replace(settings, max_leaves=None)).leaves)

@@ -109,6 +109,10 @@ class Training(NamedTuple):
 
         return find_copies(self.data, self.target)
 
+    def find_groups(self) -> Array | None:
+        """Return a group number for each row: by its subject or, failing that, by its copies."""
+        return self.copies() if self.groups is None else self.groups
+
     def report(self) -> list[str]:
         """Return lines that say what was read, and what will be predicted."""
         target = self.data.attributes[self.target]

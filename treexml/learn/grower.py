@@ -156,7 +156,7 @@ class Grower:
     @cached_property
     def groups(self) -> Array | None:
         """For each row, a number that it shares with its subject's other rows, or its copies."""
-        return self.training.copies() if self.training.groups is None else self.training.groups
+        return self.training.find_groups()
 
     @cached_property
     def repetition(self) -> float:
