@@ -130,6 +130,8 @@ class Grower:
         if is_last and node is self.root:
             index = self._sorted_index
             del self._sorted_index  # It would be sorted again if it were needed after all.
+        elif node is self.root:
+            index = self._sorted_index._replace(items=self._sorted_index.items.copy())
         else:
             index = select_entries(self.table, self._sorted_index, node.rows)
         task, steps = self._make_task(node, index), growth_steps(self.table) * n_trees

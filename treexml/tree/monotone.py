@@ -135,12 +135,13 @@ class LeafOrder:
                 continue
             lesser, greater = np.where(rises[batch[2]], batch[:2], batch[1::-1])
             is_kept = most[lesser] > least[greater]
-            is_kept[is_kept] = self._are_possible(*batch[:, is_kept])
+            # `compress` is several times as quick as indexing columns with a mask.
+            is_kept[is_kept] = self._are_possible(*batch.compress(is_kept, axis=1))
             goes_on = self._n_onward[lesser] + self._n_onward[greater] > 0
             if (is_found := is_kept & ~goes_on).any():
-                yield np.array([lesser // 2, greater // 2, batch[2]])[:, is_found]
+                yield np.array([lesser // 2, greater // 2, batch[2]]).compress(is_found, axis=1)
             if (is_kept := is_kept & goes_on).any():
-                waiting.append(self._advance(batch[:, is_kept]))
+                waiting.append(self._advance(batch.compress(is_kept, axis=1)))
 
     def _are_possible(self, before: Array, after: Array, stepping: Array, tested: Array) -> Array:
         """Whether the two records can have such values of the attribute that was tested last."""

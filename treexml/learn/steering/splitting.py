@@ -230,8 +230,8 @@ class SplitMaker:
     def _round(self, place: Place, split: ThresholdSplit) -> ThresholdSplit:
         """Return the roundest allowed cut that is about as good as `split`, which is allowed."""
         values, edge = self._counter.values(place, split.attribute), split.highest_low
-        below = float(values[values <= edge].max(initial=-np.inf))
-        above = float(values[values > edge].min(initial=np.inf))
+        below = float(values.compress(values <= edge).max(initial=-np.inf))
+        above = float(values.compress(values > edge).min(initial=np.inf))
         cuts = round_cuts(self._data.attributes[split.attribute], below, above)
         tried = [edge, *(cut.highest_low for cut in cuts)]
         edges = np.array(sorted(set(tried)))
