@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from contextlib import suppress
 
 import pytest
@@ -32,7 +33,8 @@ def test_a_late_failure_leaves_the_old_output(weather, tmp_path):
 def test_an_interruption_is_quiet_and_leaves_the_old_output(weather, tmp_path, number):
     (tmp_path / "out.csv").write_text("precious")
     command = [*TREEXML, "predict", weather, "-", "-o", tmp_path / "out.csv"]
-    with subprocess.Popen(command, **PIPES) as process:
+    heed = partial(signal.signal, number, signal.SIG_DFL)  # The tests may run under nohup.
+    with subprocess.Popen(command, preexec_fn=heed, **PIPES) as process:
         while len(os.listdir(tmp_path)) < 3 and process.poll() is None:  # Until it has a draft.
             time.sleep(0.01)
         process.send_signal(number)

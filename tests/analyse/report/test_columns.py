@@ -110,7 +110,8 @@ def test_a_large_table_counts_the_trees_of_its_folds():
 
 def test_a_half_that_cannot_take_the_first_split_is_passed_over():
     rows = records({"k": ["u"] * 28 + ["v"] * 2} | made_up(30, "two"))
-    page = page_of(treexml.cross_validate(rows, folds=30, first="k", only=["k"], group=False))
+    options = {"first": "k", "only": ["k"], "min_leaf": 1, "group": False}
+    page = page_of(treexml.cross_validate(rows, folds=30, **options))
     assert 0 < recurrences(page, "The first split")["k"] < 20
     assert "bound to recur" in page.text_content()
 
