@@ -6,8 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from functools import partial
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
