@@ -67,7 +67,8 @@ _DRAWS_AT_ONCE = 4096
 
 def _java_ints(seed: int, bounds: Array) -> Array:
     """Return what Java's `nextInt(bound)` does for each of `bounds` in turn."""
-    n_possible, state = 1 << _DRAWN_BITS, np.uint64(int(seed) ^ _MULTIPLIER)
+    n_possible = 1 << _DRAWN_BITS
+    state = np.uint64((int(seed) ^ _MULTIPLIER) % (1 << _STATE_BITS))
     results, n_done = np.empty(len(bounds), np.int64), 0
     while n_done < len(bounds):
         batch = bounds[n_done : n_done + _DRAWS_AT_ONCE]
