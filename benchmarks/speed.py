@@ -3,6 +3,7 @@
 import argparse
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import treexml
@@ -80,6 +81,7 @@ def _large_jobs(files: dict[str, Path], scale: float, folder: Path) -> list[list
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", treexml.TreeXMLWarning)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weka", type=Path, default="/usr/share/java/weka.jar", help="its jar")
     parser.add_argument("--images", type=Path, help="an ARFF file in place of Fashion-MNIST")
