@@ -68,7 +68,8 @@ def _read_header(text: TextReader) -> Declarations:
             elif keyword == "relation":
                 relation = _parse_name(rest)
             elif keyword in ("output", "outputs"):
-                target = _parse_name(rest) if _parse_name(rest) in attributes else None
+                name = _parse_name(rest)
+                target = name if name in attributes else None
             elif keyword not in ("input", "inputs"):
                 raise SyntaxFault(
                     f"{quoted('@' + declaration[1])} is not @relation, @attribute or @data"

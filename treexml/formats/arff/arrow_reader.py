@@ -40,11 +40,10 @@ def read_regular_block(
         )
         parsers = CellParsers(attributes)
         for index, (attribute, chunks) in enumerate(zip(attributes, table.columns, strict=True)):
-            column = chunks.chunk(0)
-            if attribute.kind == "numeric" and verbatim:
+            column, is_number = chunks.chunk(0), attribute.kind == "numeric"
+            if is_number and verbatim:
                 texts[attribute.name] = column = pc.ascii_trim(column, " \t")
                 column = column.cast(pa.float64())
-            is_number = attribute.kind == "numeric"
             columns.append(_numbers(column) if is_number else _labels(column, parsers, index))
     except (_Irregular, SyntaxFault, UnicodeEncodeError, pa.ArrowInvalid):
         return None
