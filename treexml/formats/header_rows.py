@@ -75,7 +75,7 @@ def find_header(rows: Sequence[SampleRow], request: ReadRequest, source: str) ->
         if declared := _read_orange_header(three, source):
             return HeaderRow(tuple(first.cells[: len(names)]), first.line, span.start + 3, declared)
         is_first_row = span.stop - 1 == _first_filled(rows)
-        values = [] if _count_matches(first, known) else _record_values(names, body)
+        values = [] if _count_matches(first.cells, known) else _record_values(names, body)
         # For a model's records, the user must confirm the order of the columns.
         if _cannot_be_names(values) and is_first_row and not known.texts:
             advice = f"if it is the header, pass {option('header_rows', first.line)}"
@@ -125,7 +125,7 @@ def _found_span(rows: Sequence[SampleRow], known: TextMatcher, marks: Collection
     others = (range(a, b) for a in {span.start, max(start - 1, 0)} for b in range(stop, stop + 2))
 
     def count_matches(other: range) -> int:
-        return _count_matches(SampleRow(_join_rows(rows[other.start : other.stop]), 0), known)
+        return _count_matches(_join_rows(rows[other.start : other.stop]), known)
 
     return max([span, *others], key=count_matches)
 
@@ -237,16 +237,16 @@ def _table_columns(rows: Sequence[SampleRow]) -> list[int]:
     return sorted(place for place, n in counts.items() if n >= _LEAST_FILLED * len(rows))
 
 
-def _count_matches(row: SampleRow, known: TextMatcher) -> int:
+def _count_matches(cells: Sequence[str], known: TextMatcher) -> int:
     """Count the cells of a row that name a column of the model."""
-    return sum(known.find(cell) is not None for cell in set(row.cells)) if known.texts else 0
+    return sum(known.find(cell) is not None for cell in set(cells)) if known.texts else 0
 
 
 def best_match(rows: Sequence[SampleRow], known: TextMatcher) -> tuple[int, int]:
     """Return the position of the row that names most of the model's columns, and how many."""
     best = 0, 0
     for position, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        if (found := _count_matches(row, known)) > best[1]:
+        if (found := _count_matches(row.cells, known)) > best[1]:
             best = position, found
         # It names all but the target, so no later row can do better.
         if found >= max(2, len(known.texts) - 1):
