@@ -118,9 +118,10 @@ class Sample:
 
     def rate_interval(self, is_hit: Array) -> Interval:
         rate = float(self._shares @ is_hit)
-        estimate = self.estimate(min(rate, 1.0), is_hit - rate)
+        influences = is_hit - rate
+        estimate = self.estimate(min(rate, 1.0), influences)
         if self._groups is not None:
-            estimate = estimate._replace(n_groups=self.n_groups_in_variance(is_hit - rate))
+            estimate = estimate._replace(n_groups=self.n_groups_in_variance(influences))
         return estimate.as_rate()
 
     def mean_interval(self, values: Array) -> Interval | None:

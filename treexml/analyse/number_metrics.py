@@ -71,10 +71,11 @@ class NumberEvaluation(Evaluation):
         """Return the interval for the logarithm of 1 - R2, which is a ratio, as one for R2."""
         if self.r2 is None:
             return None
-        if not (unexplained := self.scored.mean(self.losses)):
+        losses = self.losses
+        if not (unexplained := self.scored.mean(losses)):
             return 1.0, 1.0
         deviations = _centre(self.scored, self.scored.actual)[0] / self.baseline_rmse
-        influences = self.losses / unexplained - deviations**2
+        influences = losses / unexplained - deviations**2
         estimate = self.sample.estimate(math.log(unexplained), influences)
         n_groups = self.sample.n_groups_in_variance(influences)
         ends = estimate._replace(n_groups=n_groups).as_mean()
