@@ -142,11 +142,8 @@ class Editor:
         The order is the learner's. The columns that it passes over come last, by their gain.
         """
         place, splits = self._place(self._find(node)), self._steerer.splits
-        offered, others, sample = (
-            CandidateSplits(),
-            CandidateSplits(),
-            place.thinned(_MOST_SEARCHED),
-        )
+        sample = place.thinned(_MOST_SEARCHED)
+        offered, others = CandidateSplits(), CandidateSplits()
         for attribute, proposal in splits.candidates(place).items():
             if split := splits.best_split(place, attribute, proposal, sample):
                 (offered if proposal else others).append(self._viewer.candidate(place, split))
