@@ -32,6 +32,7 @@ from treexml.runtime.files import PathLike, open_replacement
 from treexml.tree import Tree
 from treexml.tree.outcomes import python_labels
 from treexml.tree.rules import format_size
+from treexml.tree.tree import importance
 
 if TYPE_CHECKING:
     from treexml.analyse.drift import Drift
@@ -102,8 +103,6 @@ class Model:
     @property
     def importance(self) -> dict[str, float]:
         """Each tested attribute's share of the entropy or variance removed, largest first."""
-        from treexml.tree.tree import importance
-
         return importance(self.tree)
 
     def __repr__(self) -> str:
@@ -198,7 +197,7 @@ class Model:
         **reading: Unpack[ReadKeywords],
     ) -> NDArray[np.float64]:
         """Return the probabilities, as records x `classes`. The options are those of `predict`."""
-        require_classes(self.tree, "probabilities")
+        require_classes(self.tree)
         if walked := self._walk_one(records, engine, strict, reading):
             return walked.blend(self.tree)[None]
         batches = self._predict_in_batches(records, engine, strict, reading)

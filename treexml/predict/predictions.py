@@ -90,7 +90,7 @@ class Predictions:
 
     def probabilities_between(self, start: int, stop: int) -> NDArray[np.float64]:
         """Return the probabilities of a range of records, which saves memory with many classes."""
-        require_classes(self._tree, "probabilities")
+        require_classes(self._tree)
         return self.answers.between(start, stop).vectors(self._tree)
 
     @property
@@ -132,11 +132,11 @@ class Predictions:
         return Explainer(self._tree, self.records.data, self.answers.ends)
 
 
-def require_classes(tree: Tree, wanted: str) -> None:
-    """Raise OptionError for a regression tree. `wanted` names what needs classes."""
+def require_classes(tree: Tree) -> None:
+    """Raise OptionError for a regression tree, which has no probabilities."""
     if not tree.classes:
         target = quoted(tree.attributes[tree.target].name)
-        raise OptionError(f"{wanted} need classes, and this tree predicts the number {target}")
+        raise OptionError(f"probabilities need classes, and this tree predicts the number {target}")
 
 
 # Warning of values outside the training range.
