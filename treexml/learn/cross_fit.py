@@ -81,8 +81,7 @@ class SharedTable:
         Compact, costs and steering all take figures from the whole table.
         """
         settings = settings.for_target(training.data.attributes[training.target])
-        has_costs = settings.cost is not None or settings.cost_matrix is not None
-        if settings.algorithm == "compact" or has_costs or settings.is_steered:
+        if settings.algorithm == "compact" or settings.has_costs or settings.is_steered:
             return None
         grower = Grower(training, settings)
         if not is_dense(grower.table):

@@ -77,7 +77,7 @@ class Grower:
         self.training, has_min_leaf = training, settings.min_leaf is not None
         self.settings = settings = settings.for_target(training.data.attributes[training.target])
         self.costs = None
-        if settings.cost is not None or settings.cost_matrix is not None:
+        if settings.has_costs:
             from treexml.learn.costs import costs_for
 
             self.costs = costs_for(training, settings)

@@ -175,6 +175,10 @@ class Settings:
         return replace(self, algorithm="compact", min_leaf=self.min_leaf or _MIN_LEAF_FOR_NUMBERS)
 
     @property
+    def has_costs(self) -> bool:
+        return self.cost is not None or self.cost_matrix is not None
+
+    @property
     def is_steered(self) -> bool:
         return any(getattr(self, name) for name in STEERING) or self.positive is not None
 
