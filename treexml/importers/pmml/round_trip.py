@@ -186,14 +186,14 @@ def _read_split(
 ) -> Split:
     """Read the split that a Node's children make, and refuse any that we would not have written."""
     by_child = [list(simple_predicates_in(child.predicate)) for child in node.children]
-    fields = {simple.field for predicates in by_child for simple in predicates}
-    operators = [simple.operator for predicates in by_child for simple in predicates]
+    simples = [simple for predicates in by_child for simple in predicates]
+    fields = {simple.field for simple in simples}
+    operators = [simple.operator for simple in simples]
     ids = [child.element.get("id", "") for child in node.children]
     default_id = node.element.get("defaultChild")
     default = ids.index(default_id) if default_id in ids else None
     if len(fields) == 1 and all(by_child):
         [field] = fields
-        simples = [simple for predicates in by_child for simple in predicates]
         if any(simple.element.get("field") in known_flags for simple in simples):
             texts = [[simple.texts for simple in predicates] for predicates in by_child]
             if operators == ["equal", "equal"] and texts == [[("1",)], [("0",)]]:
