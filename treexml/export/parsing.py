@@ -158,6 +158,11 @@ class Input:
         return label
 
     @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The labels that a parsed cell can have, by code. The last may be `unseen_label`."""
+        return self.attribute.values + ((self.unseen_label,) if self.keeps_unseen else ())
+
+    @cached_property
     def aliases(self) -> dict[str, int]:
         """The other texts that match a label exactly: format 1 kept the quotes around some."""
         values = self.attribute.values

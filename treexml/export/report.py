@@ -10,13 +10,12 @@ from typing import Literal, NamedTuple
 from treexml.export import template
 from treexml.export.picture import canvas
 from treexml.export.picture.canvas import INK, MUTED, PAPER, SMALL, Picture
-from treexml.export.picture.cards import BLUE, ORANGE
+from treexml.export.picture.cards import OKABE_ITO
 from treexml.export.picture.drawing import draw
 from treexml.export.plot import FOOT_HEIGHT, Axis, Plot
 from treexml.tree import ROOT, Tree
 
-# Okabe and Ito's colours, which colour-blind people can tell apart.
-LINE_COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+LINE_COLOURS = OKABE_ITO
 _CHART_WIDTH, _WIDE_CHART_WIDTH, _PLOT_HEIGHT = 380, 780, 220
 _TOP_MARGIN, _RIGHT_MARGIN = 10, 26
 # A larger picture of a tree would have to shrink too far to be read on a printed page.

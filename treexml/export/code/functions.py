@@ -59,9 +59,8 @@ class _Variables:
         """
         split = self._tree.splits[node]
         column = self._inputs[split.attribute]
-        n_labels = len(column.attribute.values) + column.keeps_unseen
         kept = None
-        if isinstance(split, SubsetSplit) and len(split.routes) < n_labels:
+        if isinstance(split, SubsetSplit) and len(split.routes) < len(column.labels):
             kept = tuple(sorted(split.routes))
         if (split.attribute, kept) not in self._variables:
             self._variables[split.attribute, kept] = self._declare(split.attribute, kept)

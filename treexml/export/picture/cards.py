@@ -30,9 +30,10 @@ _LEAST_CUT = 3  # Cutting fewer digits than this is not worth an ellipsis.
 _LONGEST_FIXED_POINT = 24  # A longer number is mostly zeros, and gets an exponent.
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")  # A threshold without its unit.
 
-# The first six colours are Okabe and Ito's, which colour-blind people can tell apart.
+# Okabe and Ito's colours, which colour-blind people can tell apart.
 BLUE, ORANGE = "#0072b2", "#e69f00"
-_PALETTE = (BLUE, ORANGE, "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c6bb1", "#b8ad1e")
+OKABE_ITO = (BLUE, ORANGE, "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+_PALETTE = (*OKABE_ITO, "#8c6bb1", "#b8ad1e")
 _GOLDEN_TURN = 0.381966  # The golden angle, in turns. Hues this far apart never repeat.
 _LIGHTNESSES = (0.36, 0.62, 0.48)
 _DEEPEST_TINT = {BLUE: 0.42, ORANGE: 0.72}  # Dark text stays easy to read on these.

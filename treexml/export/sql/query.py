@@ -77,11 +77,6 @@ class Query:
             )
         return self.dialect.identifier(name)
 
-    def labels_of(self, index: int) -> tuple[str, ...]:
-        """Return the labels that an input can have, by code. The last may stand for unseen ones."""
-        column = self.columns[index]
-        return column.attribute.values + ((column.unseen_label,) if column.keeps_unseen else ())
-
     def class_sums(self) -> dict[str, Array]:
         """Map each column of probabilities or votes to what the nodes contribute to it."""
         tree = self.tree

@@ -101,8 +101,7 @@ def _add_split(
         if isinstance(before.condition, Subset):
             shares |= dict.fromkeys(before.condition.values, 1.0)
         elif before.condition is not None:
-            n_labels = len(tree.attributes[index].values) + columns[index].keeps_unseen
-            shares = dict.fromkeys(range(n_labels), 1.0)
+            shares = dict.fromkeys(range(len(columns[index].labels)), 1.0)
         for code in shares:
             taken = split.branch(code)
             shares[code] *= share if taken is None else float(taken == branch)
@@ -222,7 +221,7 @@ def _is_met(query: Query, condition: Condition) -> str:
     if isinstance(condition, Known):
         return f"{name} IS NOT NULL"
     if isinstance(condition, Subset):
-        all_labels = query.labels_of(condition.attribute)
+        all_labels = query.columns[condition.attribute].labels
         labels = [all_labels[code] for code in condition.values]
         held = [dialect.string(label) for label in labels if dialect.can_hold(label)]
         return layout.one_of(name, held) if held else f"{name} <> {name}"

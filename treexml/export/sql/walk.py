@@ -82,10 +82,11 @@ def _as_number(query: Query, index: int) -> Lines:
         return [f"({dialect.microseconds(name)}) / 1e3"]
     if attribute.kind == "numeric":
         return [name]
-    labels = {
-        code: label for code, label in enumerate(query.labels_of(index)) if dialect.can_hold(label)
-    }
-    whens = [f"WHEN {dialect.string(label)} THEN {code}" for code, label in labels.items()]
+    whens = [
+        f"WHEN {dialect.string(label)} THEN {code}"
+        for code, label in enumerate(query.columns[index].labels)
+        if dialect.can_hold(label)
+    ]
     return layout.wrap([f"CASE {name}", *whens, "END"])
 
 
@@ -133,7 +134,7 @@ class _StepTable:
         for place, (first, *others) in zip(places, split.groups, strict=True):
             yield _WalkStep(place, column, _EQUAL, first, 1, shares[place])
             yield from (_WalkStep(place, column, _EQUAL, code, 1) for code in others)
-        for code in range(len(self._query.labels_of(split.attribute))):
+        for code in range(len(self._query.columns[split.attribute].labels)):
             if split.branch(code) is None:
                 yield from (
                     _WalkStep(to, column, _EQUAL, code, share)
