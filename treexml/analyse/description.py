@@ -20,7 +20,7 @@ def describe(data: Dataset) -> str:
 
 
 def _describe_column(data: Dataset, index: int) -> list[str]:
-    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
+    attribute, known = data.attributes[index], data.known_values(index)
     values = ""
     if attribute.kind == "nominal":
         values = listing(attribute.values)

@@ -113,7 +113,7 @@ class _Columns:
 
 def _distinct_cells(batch: Batch, position: int) -> set[str]:
     if isinstance(batch, Dataset):
-        stored = np.unique(batch.array(position)[batch.known(position)])
+        stored = np.unique(batch.known_values(position))
         return set(map(batch.attributes[position].format_value, stored.tolist()))
     column = batch.columns[position]
     values = column if isinstance(column, list) else column.to_pylist()

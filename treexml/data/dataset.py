@@ -126,6 +126,11 @@ class Dataset:
         mask: Array = array != MISSING if self.attributes[index].is_coded else ~np.isnan(array)
         return mask
 
+    def known_values(self, index: int) -> Array:
+        """Return the stored values of one column, without the missing ones."""
+        values: Array = self.array(index)[self.known(index)]
+        return values
+
     def column(self, name: str) -> list[Cell]:
         """Return one column as str, float or datetime values, with None for missing ones."""
         index = self.index(name)

@@ -39,7 +39,7 @@ def may_hold_subjects(data: Dataset, index: int) -> bool:
     Unless it is named as subjects are, it needs more values than rows to each. The 20 shops of a
     `store_id`, with 40 rows each, are categories that new rows will have too.
     """
-    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
+    attribute, known = data.attributes[index], data.known_values(index)
     if not attribute.is_coded and not (attribute.measure == "number" and are_whole(known)):
         return False
     n_values = len(np.unique(known))

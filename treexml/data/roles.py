@@ -258,7 +258,7 @@ def _as_target(data: Dataset, index: int, task: Task | None) -> tuple[Attribute,
     """Convert the target column: to nominal for classification, or to numeric for regression."""
     if task not in (None, *get_args(Task)):
         raise OptionError(f"{quoted(str(task))} is not a task; use classification or regression")
-    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
+    attribute, known = data.attributes[index], data.known_values(index)
     if len(data) and not len(known):
         raise _target_error(data, index, "has no values")
     if task is None and attribute.kind == "numeric":
@@ -299,7 +299,7 @@ def _are_classes(attribute: Attribute, numbers: Array) -> bool:
 
 def _task_warnings(data: Dataset, index: int, chosen: Attribute) -> Iterator[str]:
     """Say how a target was taken if it has many whole values for classes, and few for a number."""
-    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
+    attribute, known = data.attributes[index], data.known_values(index)
     if attribute.kind != "numeric" or attribute.unit or attribute.padding or not are_whole(known):
         return
     n_distinct = len(np.unique(known))
@@ -360,7 +360,7 @@ def _exclusion_reason(data: Dataset, index: int, is_only_feature: bool) -> str:
     """Return why a tree should not test a column, or "" if it may."""
     attribute = data.attributes[index]
     if attribute.kind == "string" and attribute.values:
-        known = data.array(index)[data.known(index)]
+        known = data.known_values(index)
         n_distinct = len(np.unique(known))
         if n_distinct == len(known) or mostly_distinct(n_distinct, len(known)):
             return "an identifier or free text"

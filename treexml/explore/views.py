@@ -35,7 +35,7 @@ def table(data: treexml.Dataset | None, training: treexml.Training | None) -> Js
 
 
 def _column(data: treexml.Dataset, index: int, is_used: bool) -> Json:
-    attribute, known = data.attributes[index], data.array(index)[data.known(index)]
+    attribute, known = data.attributes[index], data.known_values(index)
     summary, bars = "", []
     if attribute.is_coded:
         counts = np.bincount(known, minlength=len(attribute.values))
