@@ -234,3 +234,9 @@ def test_a_command_that_learns_twice_warns_once(tmp_path):
     steering = ("--start", "policy.xml", "--min-rows", "20%")
     done = cli("build", SAMPLES / "churn.csv", *steering, "--cv", "2", cwd=tmp_path)
     assert done.stderr.count("does not apply to fixed leaves") == 1
+
+
+def test_a_tree_that_is_imported_to_standard_output_is_not_called_saved():
+    done = cli("import", "-", "-o", "-", input=treexml.build(WEATHER).export("pmml"))
+    assert "<outlook" in done.stdout
+    assert "saved as" not in done.stderr

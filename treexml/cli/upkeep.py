@@ -106,7 +106,7 @@ def import_command(
         **reading,
     )
     console.emit(model.to_xml(), output)
-    saved = f", saved as {output}" if output else ""
+    saved = f", saved as {output}" if output not in (None, "-") else ""
     console.say(f"Tree: {console.describe_size(model)}, predicting {model.target}{saved}")
 
 
